@@ -1,0 +1,19 @@
+/*
+ * The catalogue's paths: `a.b` enters a key, `a["x.y/z"]` any key, `a[]` each element of a list,
+ * and `a.**` everything beneath, at any depth.
+ */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+bool path_is_valid(const char *path);
+
+/*
+ * A new array of the values that `path` reaches; a NULL path reaches `root`. A missing field
+ * reaches nothing. A field of the wrong type on the way also sets `*mistyped`.
+ */
+json_t *path_select(json_t *root, const char *path, bool *mistyped);
+
+/* Lends the first value that `path` reaches, or NULL. */
+json_t *path_first(json_t *root, const char *path);

@@ -1,0 +1,36 @@
+# Writes text files as C strings, so that the installed program needs no other file.
+# A line "-- name: x" starts the string sql_x. Any other file is one string, named after the file.
+# With -v declare=1 it writes the header instead.
+
+function start(name) {
+    if (open && !declare) print "    ;"
+    print (declare ? "extern const char " name "[];" : "const char " name "[] = \"\"")
+    open = 1
+}
+
+BEGIN { print (declare ? "#pragma once" : "#include \"embedded.h\"") }
+
+FNR == 1 {
+    in_text = FILENAME !~ /^sql\/[^\/]*\.sql$/
+    if (in_text) {
+        name = FILENAME
+        sub(/.*\//, "", name)
+        gsub(/[^a-z0-9]/, "_", name)
+        start("file_" name)
+    }
+}
+
+/^-- name: / { start("sql_" $3); in_text = 1; next }
+
+declare || !in_text || /^--/ { next }
+
+{
+    line = ""
+    for (i = 1; i <= length($0); i++) {
+        character = substr($0, i, 1)
+        line = line (character ~ /["?\\]/ ? "\\" : "") character
+    }
+    print "    \"" line "\\n\""
+}
+
+END { if (!declare) print "    ;" }

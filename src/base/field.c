@@ -1,0 +1,159 @@
+#include "field.h"
+
+#include "clock.h"
+#include "text.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+json_t *field(const json_t *object, const char *path)
+{
+    for (;;) {
+        char key[64];
+        size_t length = strcspn(path, ".");
+        if (length >= sizeof key)
+            return NULL;
+        *(char *)mempcpy(key, path, length) = '\0';
+        json_t *value = json_object_get(object, key);
+        if (!value || !path[length])
+            return json_is_null(value) ? NULL : value;
+        object = value;
+        path += length + 1;
+    }
+}
+
+const char *field_text(const json_t *object, const char *path)
+{
+    return json_string_value(field(object, path));
+}
+
+const char *field_string(const json_t *object, const char *path)
+{
+    return text_or(field_text(object, path), "");
+}
+
+bool field_is(const json_t *object, const char *path, const char *text)
+{
+    return text_equal(field_text(object, path), text);
+}
+
+int64_t field_int(const json_t *object, const char *path, int64_t fallback)
+{
+    const json_t *value = field(object, path);
+    if (json_is_integer(value))
+        return json_integer_value(value);
+    if (!json_is_real(value))
+        return fallback;
+    double number = json_real_value(value);
+    if (number >= 0x1p63 || number <= -0x1p63)
+        return number > 0 ? INT64_MAX : -INT64_MAX;
+    return (int64_t)number;
+}
+
+bool field_true(const json_t *object, const char *path)
+{
+    const json_t *value = field(object, path);
+    const char *word = text_or(json_string_value(value), "");
+    return json_is_true(value) || json_number_value(value) != 0 || strcasecmp(word, "yes") == 0 ||
+           strcasecmp(word, "on") == 0;
+}
+
+int64_t field_time(const json_t *object, const char *path)
+{
+    int64_t time = 0;
+    return time_parse(field_text(object, path), &time) && time > 0 ? time : 0;
+}
+
+json_t *label_get(const json_t *object, const char *key)
+{
+    return json_object_get(field(object, "metadata.labels"), key);
+}
+
+json_t *annotation_get(const json_t *object, const char *key)
+{
+    return json_object_get(field(object, "metadata.annotations"), key);
+}
+
+json_t *condition_get(const json_t *object, const char *type)
+{
+    for_each_item (condition, field(object, "status.conditions"))
+        if (field_is(condition, "type", type))
+            return condition;
+    return NULL;
+}
+
+bool array_has_text(const json_t *array, const char *text)
+{
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (text_equal(json_string_value(json_array_get(array, i)), text))
+            return true;
+    return false;
+}
+
+char *array_join(json_t *texts, const char *separator)
+{
+    char *joined = NULL;
+    for_each_item (item, texts) {
+        scoped_text *text = scalar_text(item);
+        text_append(&joined, separator, "%s", text_or(text, ""));
+    }
+    return joined ? joined : text_format("%s", "");
+}
+
+char *scalar_text(const json_t *value)
+{
+    if (json_is_string(value))
+        return text_format("%s", json_string_value(value));
+    if (json_is_integer(value))
+        return text_format("%lld", json_integer_value(value));
+    if (json_is_real(value))
+        return text_format("%.15g", json_real_value(value));
+    if (json_is_boolean(value))
+        return text_format("%s", json_is_true(value) ? "true" : "false");
+    return NULL;
+}
+
+void set_text(json_t *object, const char *key, const char *text)
+{
+    if (text_is_empty(text) || json_object_set_new(object, key, json_string(text)) == 0)
+        return;
+    /* Not UTF-8: a file name, or an answer from something other than Kubernetes. */
+    scoped_text *printable = text_printable(text, SIZE_MAX);
+    json_object_set_new(object, key, json_string(printable));
+}
+
+void set_format(json_t *object, const char *key, const char *format, ...)
+{
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    set_text(object, key, allocated(length < 0 ? NULL : text));
+    free(text);
+}
+
+void set_flag(json_t *object, const char *key, bool flag)
+{
+    if (flag)
+        json_object_set_new(object, key, json_true());
+}
+
+void set_time(json_t *object, const char *key, int64_t time)
+{
+    if (time)
+        set_int(object, key, time);
+}
+
+void set_copy(json_t *object, const char *key, json_t *value)
+{
+    bool empty = (json_is_array(value) && json_array_size(value) == 0) ||
+                 (json_is_object(value) && json_object_size(value) == 0);
+    if (value && !empty)
+        json_object_set(object, key, value);
+}
+
+void set_int(json_t *object, const char *key, int64_t number)
+{
+    json_object_set_new(object, key, json_integer(number));
+}

@@ -1,0 +1,53 @@
+#include "log.h"
+
+#include "clock.h"
+#include "text.h"
+
+#include <stdarg.h>
+#include <unistd.h>
+
+enum { FIRST_DRAW_AFTER_MS = 300, REDRAW_AFTER_MS = 100, PROGRESS_WIDTH = 70 };
+
+static int64_t next_draw_ms;
+static bool progress_shown;
+
+void log_message(const char *format, ...)
+{
+    char line[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+
+    log_progress_end();
+    scoped_text *printable = text_printable(line, sizeof line);
+    fprintf(stderr, "stranded: %s\n", printable);
+}
+
+void log_progress(const char *format, ...)
+{
+    int64_t now_ms = clock_monotonic_ms();
+    if (!next_draw_ms)
+        next_draw_ms = now_ms + FIRST_DRAW_AFTER_MS;
+    if (now_ms < next_draw_ms)
+        return;
+    next_draw_ms = now_ms + REDRAW_AFTER_MS;
+    if (!isatty(STDERR_FILENO) || text_equal(getenv("TERM"), "dumb"))
+        return;
+
+    char line[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    scoped_text *printable = text_printable(line, PROGRESS_WIDTH);
+    fprintf(stderr, "\r%s\033[K", printable);
+    progress_shown = true;
+}
+
+void log_progress_end(void)
+{
+    if (progress_shown)
+        fputs("\r\033[K", stderr);
+    progress_shown = false;
+}

@@ -1,0 +1,117 @@
+#include "quantity.h"
+
+#include "field.h"
+#include "text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { DIGIT_LIMIT = 128, EXPONENT_LIMIT = 1000, NANO_DIGITS = 9 };
+
+struct scale {
+    const char *suffix;
+    int tens;
+    int twos;
+};
+
+static const struct scale scales[] = {
+    {"", 0, 0},    {"n", -9, 0},  {"u", -6, 0},  {"m", -3, 0},  {"k", 3, 0},   {"M", 6, 0},
+    {"G", 9, 0},   {"T", 12, 0},  {"P", 15, 0},  {"E", 18, 0},  {"Ki", 0, 10}, {"Mi", 0, 20},
+    {"Gi", 0, 30}, {"Ti", 0, 40}, {"Pi", 0, 50}, {"Ei", 0, 60},
+};
+
+static bool parse_scale(const char *suffix, struct scale *out)
+{
+    for (size_t i = 0; i < COUNT_OF(scales); i++) {
+        if (text_equal(suffix, scales[i].suffix)) {
+            *out = scales[i];
+            return true;
+        }
+    }
+    if (*suffix != 'e' && *suffix != 'E')
+        return false;
+    char *end = NULL;
+    long tens = strtol(suffix + 1, &end, 10);
+    if (*end || end == suffix + 1 || isspace((unsigned char)suffix[1]))
+        return false;
+    tens = tens > EXPONENT_LIMIT ? EXPONENT_LIMIT : tens;
+    *out = (struct scale){.tens = (int)(tens < -EXPONENT_LIMIT ? -EXPONENT_LIMIT : tens)};
+    return true;
+}
+
+/* Long multiplication on the decimal digits, so that no length of fraction loses precision. */
+static quantity evaluate(unsigned char *digits, int count, struct scale scale)
+{
+    unsigned __int128 carry = 0;
+    for (int i = count - 1; i >= 0; i--) {
+        carry += (unsigned __int128)digits[i] << scale.twos;
+        digits[i] = (unsigned char)(carry % 10);
+        carry /= 10;
+    }
+    quantity value = (quantity)carry;
+    bool remainder = false;
+    int kept = count + scale.tens + NANO_DIGITS;
+    for (int i = 0; (i < kept || i < count) && value <= QUANTITY_MAX; i++) {
+        int digit = i < count ? digits[i] : 0;
+        if (i < kept)
+            value = value * 10 + digit;
+        else
+            remainder = remainder || digit != 0;
+    }
+    value += remainder;
+    return value > QUANTITY_MAX ? QUANTITY_MAX : value;
+}
+
+bool quantity_parse(const char *text, quantity *out)
+{
+    text += strspn(text, " ");
+    size_t length = strlen(text);
+    while (length > 0 && text[length - 1] == ' ')
+        length--;
+    if (length == 0 || length >= DIGIT_LIMIT)
+        return false;
+    char trimmed[DIGIT_LIMIT] = {0};
+    memcpy(trimmed, text, length);
+
+    const char *at = trimmed + (*text == '-' || *text == '+');
+    unsigned char digits[DIGIT_LIMIT];
+    int count = 0;
+    int fraction_digits = 0;
+    for (; isdigit((unsigned char)*at); at++)
+        digits[count++] = (unsigned char)(*at - '0');
+    if (*at == '.')
+        for (at++; isdigit((unsigned char)*at); at++, fraction_digits++)
+            digits[count++] = (unsigned char)(*at - '0');
+
+    struct scale scale;
+    if (!parse_scale(at, &scale))
+        return false;
+    scale.tens -= fraction_digits;
+    *out = evaluate(digits, count, scale) * (*text == '-' ? -1 : 1);
+    return true;
+}
+
+bool quantity_from_json(const json_t *value, quantity *out)
+{
+    scoped_text *text = scalar_text(value);
+    return text && quantity_parse(text, out);
+}
+
+int64_t quantity_units(quantity value)
+{
+    return (int64_t)(value / QUANTITY_ONE + (value % QUANTITY_ONE > 0));
+}
+
+struct short_text quantity_describe_bytes(int64_t bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    double amount = (double)bytes;
+    size_t unit = 0;
+    for (; amount >= 1024; unit++)
+        amount /= 1024;
+    int64_t tenths = (int64_t)(amount * 10 + 0.5);
+    struct short_text result;
+    snprintf(result.text, sizeof result.text, "%.*f %s", tenths % 10 != 0, (double)tenths / 10,
+             bytes == 0 ? "GiB" : units[unit]);
+    return result;
+}

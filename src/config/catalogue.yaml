@@ -1,0 +1,311 @@
+# The platforms that stranded knows. docs/platforms.md describes the format.
+
+- name: stranded
+  protects:
+    - labels: {app.kubernetes.io/name: stranded}
+
+- name: Kubeflow Notebooks
+  group: kubeflow.org
+  kind: Notebook
+  creator: 'metadata.annotations["notebooks.kubeflow.org/creator"]'
+  stopped: {path: metadata.annotations.kubeflow-resource-stopped}
+  claims:
+    - {podSpec: spec.template.spec, homeAt: /home/jovyan}
+
+- name: Kubeflow Notebooks
+  group: kubeflow.org
+  kind: PVCViewer
+  claims:
+    - path: spec.pvc
+    - podSpec: spec.podSpec
+
+- name: Kubeflow Notebooks
+  group: tensorboard.kubeflow.org
+  kind: Tensorboard
+  claims:
+    - {path: spec.logspath, prefix: "pvc://", except: ["gs://", "s3://", /cns/], otherwise: tb-volume}
+
+- name: Kubeflow Profiles
+  group: kubeflow.org
+  kind: Profile
+  scope: Cluster
+  homeNames:
+    patterns: ["*-workspace", "workspace-*"]
+    namespaceLabels: {app.kubernetes.io/part-of: kubeflow-profile}
+
+- name: Kubeflow Workspaces
+  group: kubeflow.org
+  kind: Workspace
+  creator: &kubeflow-creator 'metadata.annotations["notebooks.kubeflow.org/created-by"]'
+  claimCreator: *kubeflow-creator
+  stopped: {path: spec.paused, equals: true}
+  claims:
+    - {path: spec.podTemplate.volumes.home, home: true}
+    - path: spec.podTemplate.volumes.data[].pvcName
+  uses:
+    - {group: kubeflow.org, kind: WorkspaceKind, path: spec.kind}
+
+- name: Kubeflow Workspaces
+  group: kubeflow.org
+  kind: WorkspaceKind
+  scope: Cluster
+  claims:
+    - path: spec.podTemplate.extraVolumes[].persistentVolumeClaim.claimName
+
+- name: jupyter-k8s
+  group: workspace.jupyter.org
+  kind: Workspace
+  creator: &jupyter-creator 'metadata.annotations["workspace.jupyter.org/created-by"]'
+  claimCreator: *jupyter-creator
+  stopped: {path: spec.desiredStatus, equals: Stopped}
+  claims:
+    - {template: "workspace-{name}-pvc", home: true, when: {path: spec.storage}}
+    # The name that releases before November 2025 gave it.
+    - {template: "jupyter-{name}-pvc", home: true, when: {path: spec.storage}}
+    - path: spec.volumes[].persistentVolumeClaimName
+  uses:
+    - group: workspace.jupyter.org
+      kind: WorkspaceTemplate
+      path: spec.templateRef.name
+      namespace: spec.templateRef.namespace
+      sharedNamespace: jupyter-k8s-shared
+  homes:
+    - labels: {workspace.jupyter.org/workspace-name: "*"}
+
+- name: jupyter-k8s
+  group: workspace.jupyter.org
+  kind: WorkspaceTemplate
+  claims:
+    - path: spec.defaultVolumes[].persistentVolumeClaimName
+
+- name: Kubeflow Trainer
+  group: trainer.kubeflow.org
+  kind: TrainJob
+  stopped: {path: spec.suspend, equals: true}
+  claims:
+    - podSpec: spec.podSpecOverrides[]
+    - podSpec: spec.podTemplateOverrides[].spec
+    - podSpec: spec.runtimePatches[].trainingRuntimeSpec.template.spec.replicatedJobs[].template.spec.template.spec
+  uses:
+    - group: trainer.kubeflow.org
+      kind: TrainingRuntime
+      path: spec.runtimeRef.name
+      when: {path: spec.runtimeRef.kind, equals: TrainingRuntime}
+    - group: trainer.kubeflow.org
+      kind: ClusterTrainingRuntime
+      path: spec.runtimeRef.name
+      unless: {path: spec.runtimeRef.kind, equals: TrainingRuntime}
+
+- name: Kubeflow Trainer
+  group: trainer.kubeflow.org
+  kind: OptimizationJob
+  claims:
+    - path: spec.trainJobTemplate.spec.**.persistentVolumeClaim.claimName
+  uses:
+    - group: trainer.kubeflow.org
+      kind: TrainingRuntime
+      path: spec.trainJobTemplate.spec.runtimeRef.name
+      when: {path: spec.trainJobTemplate.spec.runtimeRef.kind, equals: TrainingRuntime}
+    - group: trainer.kubeflow.org
+      kind: ClusterTrainingRuntime
+      path: spec.trainJobTemplate.spec.runtimeRef.name
+      unless: {path: spec.trainJobTemplate.spec.runtimeRef.kind, equals: TrainingRuntime}
+
+- name: Kubeflow Trainer
+  group: trainer.kubeflow.org
+  kind: TrainingRuntime
+  claims: &runtime-claims
+    - podSpec: spec.template.spec.replicatedJobs[].template.spec.template.spec
+    - path: spec.template.spec.volumeClaimPolicies[].templates[].metadata.name
+      template: "{value}-{user}"
+
+- name: Kubeflow Trainer
+  group: trainer.kubeflow.org
+  kind: ClusterTrainingRuntime
+  scope: Cluster
+  claims: *runtime-claims
+
+# A TrainJob's frozen runtime is in a ConfigMap, which is never read; its JobSet shows the result.
+- name: JobSet
+  group: jobset.x-k8s.io
+  kind: JobSet
+  claims:
+    - podSpec: spec.replicatedJobs[].template.spec.template.spec
+    - {path: "spec.volumeClaimPolicies[].templates[].metadata.name", template: "{value}-{name}"}
+
+- name: nebula-operator
+  group: apps.nebula-graph.io
+  kind: NebulaCluster
+  statefulSets:
+    - {template: "{name}-graphd", replicas: spec.graphd.replicas}
+    - {template: "{name}-metad", replicas: spec.metad.replicas}
+    - {template: "{name}-storaged", replicas: spec.storaged.replicas}
+
+- name: nebula-operator
+  group: autoscaling.nebula-graph.io
+  kind: NebulaAutoscaler
+  statefulSets:
+    - path: spec.nebulaClusterRef.name
+      template: "{value}-graphd"
+      replicas: spec.graphdPolicy.maxReplicas
+      autoscaler: true
+
+- name: OpenKruise
+  group: apps.kruise.io
+  kind: StatefulSet
+  claims:
+    - podSpec: spec.template.spec
+    - {path: "spec.volumeClaimTemplates[].metadata.name", template: "{value}-{name}-{ordinal}"}
+
+- name: Prometheus operator
+  group: monitoring.coreos.com
+  kind: Prometheus
+  statefulSets:
+    - {template: "prometheus-{name}", replicas: spec.replicas}
+    - {template: "prometheus-{name}-shard-{ordinal}", replicas: spec.replicas}
+
+- name: Prometheus operator
+  group: monitoring.coreos.com
+  kind: PrometheusAgent
+  statefulSets:
+    - {template: "prom-agent-{name}", replicas: spec.replicas}
+    - {template: "prom-agent-{name}-shard-{ordinal}", replicas: spec.replicas}
+
+- name: Prometheus operator
+  group: monitoring.coreos.com
+  kind: Alertmanager
+  statefulSets:
+    - {template: "alertmanager-{name}", replicas: spec.replicas}
+
+- name: Prometheus operator
+  group: monitoring.coreos.com
+  kind: ThanosRuler
+  statefulSets:
+    - {template: "thanos-ruler-{name}", replicas: spec.replicas}
+
+- name: Elastic Cloud on Kubernetes
+  group: elasticsearch.k8s.elastic.co
+  kind: Elasticsearch
+  statefulSets:
+    - {each: "spec.nodeSets[]", path: name, template: "{name}-es-{value}", replicas: count}
+
+- name: Zalando Postgres operator
+  group: acid.zalan.do
+  kind: postgresql
+  statefulSets:
+    - {template: "{name}", replicas: spec.numberOfInstances}
+
+- name: RabbitMQ operator
+  group: rabbitmq.com
+  kind: RabbitmqCluster
+  statefulSets:
+    - {template: "{name}-server", replicas: spec.replicas}
+
+- name: KubeVirt
+  group: kubevirt.io
+  kind: VirtualMachine
+  claims:
+    - path: spec.template.spec.volumes[].persistentVolumeClaim.claimName
+    - path: spec.template.spec.volumes[].dataVolume.name
+    - path: spec.template.spec.volumes[].ephemeral.persistentVolumeClaim.claimName
+    - path: spec.template.spec.volumes[].memoryDump.claimName
+    - path: spec.dataVolumeTemplates[].metadata.name
+    - {each: "spec.dataVolumeTemplates[].spec.source.pvc", path: name, namespace: namespace}
+  protects:
+    - labels: {persistent-state-for: "*"}
+
+- name: Containerized Data Importer
+  group: cdi.kubevirt.io
+  kind: DataVolume
+  claims:
+    - template: "{name}"
+    - {path: spec.source.pvc.name, namespace: spec.source.pvc.namespace}
+
+- name: Containerized Data Importer
+  group: cdi.kubevirt.io
+  kind: DataSource
+  claims:
+    - {path: spec.source.pvc.name, namespace: spec.source.pvc.namespace}
+
+- name: Argo Workflows
+  group: argoproj.io
+  kind: Workflow
+  claims:
+    - &anywhere-in-spec {path: spec.**.persistentVolumeClaim.claimName}
+    - {path: "spec.volumeClaimTemplates[].metadata.name", template: "{name}-{value}"}
+  uses:
+    - group: argoproj.io
+      kind: ClusterWorkflowTemplate
+      path: spec.workflowTemplateRef.name
+      when: {path: spec.workflowTemplateRef.clusterScope, equals: true}
+
+- name: Argo Workflows
+  group: argoproj.io
+  kind: CronWorkflow
+  claims: [*anywhere-in-spec]
+  uses:
+    - group: argoproj.io
+      kind: ClusterWorkflowTemplate
+      path: spec.workflowSpec.workflowTemplateRef.name
+      when: {path: spec.workflowSpec.workflowTemplateRef.clusterScope, equals: true}
+
+- {name: Argo Workflows, group: argoproj.io, kind: WorkflowTemplate, claims: [*anywhere-in-spec]}
+
+- name: Argo Workflows
+  group: argoproj.io
+  kind: ClusterWorkflowTemplate
+  scope: Cluster
+  claims: [*anywhere-in-spec]
+
+- {name: Tekton, group: tekton.dev, kind: PipelineRun, claims: [*anywhere-in-spec]}
+
+- {name: Tekton, group: tekton.dev, kind: TaskRun, claims: [*anywhere-in-spec]}
+
+- name: KServe
+  group: serving.kserve.io
+  kind: InferenceService
+  claims:
+    - {path: spec.**, prefix: "pvc://"}
+    - *anywhere-in-spec
+
+- name: CSI snapshots
+  group: snapshot.storage.k8s.io
+  kind: VolumeSnapshot
+  claims:
+    - path: spec.source.persistentVolumeClaimName
+      unless: {path: status.readyToUse, equals: true}
+
+- name: JupyterHub
+  claimCreator: 'metadata.annotations["hub.jupyter.org/username"]'
+  protects:
+    - labels: {component: singleuser-storage}
+    - labels: {hub.jupyter.org/username: "*"}
+    - annotations: {hub.jupyter.org/username: "*"}
+
+# The label is the user's name too, but escaped, so the annotation above comes first.
+- name: JupyterHub
+  claimCreator: 'metadata.labels["hub.jupyter.org/username"]'
+
+- name: Coder
+  claimCreator: 'metadata.labels["com.coder.user.username"]'
+  protects:
+    - labels: {com.coder.resource: "true"}
+    - labels: {com.coder.workspace.id: "*"}
+    - name: coder-*-home
+
+- name: DevWorkspace
+  protects:
+    - labels: {controller.devfile.io/devworkspace_pvc_type: "*"}
+    - labels: {controller.devfile.io/mount-to-devworkspace: "*"}
+    - name: claim-devworkspace
+
+- name: CloudNativePG
+  protects:
+    - labels: {cnpg.io/cluster: "*"}
+    - labels: {cnpg.io/pvcRole: "*"}
+    - annotations: {cnpg.io/hibernateClusterManifest: "*"}
+
+- name: Strimzi
+  protects:
+    - annotations: {strimzi.io/delete-claim: "*"}
+    - labels: {strimzi.io/cluster: "*"}
