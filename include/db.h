@@ -42,8 +42,8 @@ json_t *rows_next(struct rows *rows);
 void rows_close(struct rows *rows);
 #define scoped_rows __attribute__((cleanup(rows_close))) struct rows
 
-#define for_each_row(row, db, sql, parameters)                                                     \
-    for (scoped_rows row##_cursor = db_query(db, sql, parameters); row##_cursor.db;                \
+#define for_each_row(row, database, sql, parameters)                                               \
+    for (scoped_rows row##_cursor = db_query(database, sql, parameters); row##_cursor.db;          \
          row##_cursor.db = NULL)                                                                   \
         for (json_t * row; (row = rows_next(&row##_cursor));)
 

@@ -114,7 +114,8 @@ static int bind_value(sqlite3_stmt *statement, int index, const json_t *value)
         return sqlite3_bind_double(statement, index, json_real_value(value));
     if (json_is_boolean(value))
         return sqlite3_bind_int(statement, index, json_is_true(value));
-    return sqlite3_bind_text(statement, index, allocated(json_dumps(value, JSON_COMPACT)), -1, free);
+    return sqlite3_bind_text(statement, index, allocated(json_dumps(value, JSON_COMPACT)), -1,
+                             free);
 }
 
 struct rows db_query(struct db *db, const char *sql, const json_t *parameters)
@@ -172,10 +173,12 @@ json_t *rows_next(struct rows *rows)
         const char *name = sqlite3_column_name(rows->statement, column);
         bool is_json = text_ends_with(name, "_json");
         char key[64];
-        snprintf(key, sizeof key, "%.*s", (int)(strlen(name) - (is_json ? strlen("_json") : 0)), name);
+        snprintf(key, sizeof key, "%.*s", (int)(strlen(name) - (is_json ? strlen("_json") : 0)),
+                 name);
         json_t *value = column_value(rows->statement, column, is_json);
         if (json_object_set_new_nocheck(rows->row, key, value) < 0 && !rows->db->failed) {
-            error_write(&rows->db->failure, "a value of %s is damaged%s", key, remedy(SQLITE_CORRUPT));
+            error_write(&rows->db->failure, "a value of %s is damaged%s", key,
+                        remedy(SQLITE_CORRUPT));
             rows->db->failed = true;
         }
     }

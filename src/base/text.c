@@ -128,7 +128,8 @@ size_t text_distance(const char *a, const char *b)
         for (size_t column = 1; column <= width; column++) {
             bool same = tolower((unsigned char)a[row]) == tolower((unsigned char)b[column - 1]);
             size_t replace = diagonal + !same;
-            size_t shift = 1 + (costs[column] < costs[column - 1] ? costs[column] : costs[column - 1]);
+            size_t shift =
+                1 + (costs[column] < costs[column - 1] ? costs[column] : costs[column - 1]);
             diagonal = costs[column];
             costs[column] = replace < shift ? replace : shift;
         }

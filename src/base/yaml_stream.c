@@ -59,8 +59,7 @@ static int advance(struct reader *in)
         return error_set(in->err, "byte %zu: not UTF-8 or UTF-16 text: %s",
                          in->parser.problem_offset, in->parser.problem);
     return error_set(in->err, "line %zu: invalid YAML: %s %s", in->parser.problem_mark.line + 1,
-                     text_or(in->parser.problem, "no memory"),
-                     text_or(in->parser.context, "here"));
+                     text_or(in->parser.problem, "no memory"), text_or(in->parser.context, "here"));
 }
 
 static json_t *string_value(const yaml_event_t *event)
@@ -86,9 +85,8 @@ static json_t *scalar_value(const yaml_event_t *event)
         return json_null();
     if (strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0)
         return json_boolean(strcasecmp(text, "true") == 0);
-    json_t *number = text[strspn(text, "-+.eE0123456789")]
-                         ? NULL
-                         : json_loads(text, JSON_DECODE_ANY, NULL);
+    json_t *number =
+        text[strspn(text, "-+.eE0123456789")] ? NULL : json_loads(text, JSON_DECODE_ANY, NULL);
     return number ? number : string_value(event);
 }
 
@@ -195,7 +193,8 @@ static json_t *read_alias(struct reader *in)
     const char *name = (const char *)in->event.data.alias.anchor;
     const json_t *anchor = json_object_get(in->anchors, name);
     if (!anchor) {
-        error_write(in->err, "line %zu: *%.80s names no anchor; put text that starts with * in quotes",
+        error_write(in->err,
+                    "line %zu: *%.80s names no anchor; put text that starts with * in quotes",
                     line_of(in), name);
         return NULL;
     }
@@ -241,8 +240,9 @@ static json_t *read_node(struct reader *in, const char *path, int depth)
     if (!value || (in->weight_bytes > DOCUMENT_OBJECT_LIMIT_BYTES && too_large(in) < 0))
         return NULL;
     if (anchor)
-        json_object_set_new(in->anchors, anchor,
-                            json_pack("[OI]", value, (json_int_t)(in->weight_bytes - weight_before)));
+        json_object_set_new(
+            in->anchors, anchor,
+            json_pack("[OI]", value, (json_int_t)(in->weight_bytes - weight_before)));
     return json_incref(value);
 }
 

@@ -1,5 +1,16 @@
 # The platforms that stranded knows. docs/platforms.md describes the format.
 
+- {kind: ReplicationController, claims: &pod-template [{podSpec: spec.template.spec}]}
+- {group: apps, kind: StatefulSet, claims: *pod-template}
+- {group: apps, kind: Deployment, claims: *pod-template}
+- {group: apps, kind: ReplicaSet, claims: *pod-template}
+- {group: apps, kind: DaemonSet, claims: *pod-template}
+- {group: batch, kind: Job, claims: *pod-template}
+- group: batch
+  kind: CronJob
+  stopped: {path: spec.suspend, equals: true}
+  claims: [{podSpec: spec.jobTemplate.spec.template.spec}]
+
 - name: stranded
   protects:
     - labels: {app.kubernetes.io/name: stranded}

@@ -1,0 +1,47 @@
+/* The kinds that a scan reads, and what the platform entries say about each. */
+#pragma once
+
+#include "error.h"
+#include "shape.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+
+struct kind {
+    char id[320]; /* "Pod", "Notebook.kubeflow.org": two groups may have a kind of one name */
+    const char *group;
+    const char *name;
+    const char *version; /* these two are NULL for a custom kind, which discovery resolves */
+    const char *resource;
+    bool cluster_scoped;
+
+    bool required;     /* a scan without it is incomplete */
+    bool holds;        /* can hold or protect a claim */
+    bool reaches;      /* can name a claim in any namespace */
+    bool lends;        /* its claims count for the objects that use it */
+    bool shared;       /* can be used from another namespace */
+    bool must_resolve; /* a user named it, so its absence is more likely a slip than a fact */
+    json_t *entries;
+};
+
+struct catalogue {
+    struct kind *kinds; /* in the order in which they are listed */
+    size_t count;
+    json_t *entries;
+};
+
+/* `additions` is the policy's checked `platforms`. */
+int catalogue_load(struct catalogue *catalogue, json_t *additions, struct error *err);
+void catalogue_close(struct catalogue *catalogue);
+#define scoped_catalogue __attribute__((cleanup(catalogue_close))) struct catalogue
+
+/* NULL for a kind that is not read. */
+const struct kind *catalogue_find(const struct catalogue *catalogue, const char *group,
+                                  const char *name);
+
+/* The same for anything with `apiVersion` and `kind`: an object, or a reference to one. */
+const struct kind *catalogue_kind_of(const struct catalogue *catalogue, const json_t *object);
+
+/* The format of one entry. */
+extern const struct shape catalogue_entry_keys[];
+shape_test catalogue_entry_test;

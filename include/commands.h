@@ -1,0 +1,26 @@
+/* The commands. Each gives the exit status, and sets `err` with STATUS_FAILED and
+ * STATUS_WRONG_CALL. */
+#pragma once
+
+#include "catalogue.h"
+#include "db.h"
+#include "options.h"
+
+enum status {
+    STATUS_DONE = 0,
+    STATUS_FAILED = 1,
+    STATUS_WRONG_CALL = 2,
+    STATUS_INCOMPLETE = 3,
+    STATUS_FINDINGS = 4,
+};
+
+struct invocation {
+    const struct options *options;
+    json_t *policy;
+    const struct catalogue *catalogue;
+    struct db *db;
+    char *db_path; /* of the history, once it is open */
+};
+
+typedef enum status command_function(struct invocation *call, struct error *err);
+command_function command_scan, command_report, command_explain, command_history;

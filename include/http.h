@@ -1,0 +1,45 @@
+/* Requests to the API server, with verified TLS, timeouts and bounded retries. */
+#pragma once
+
+#include "error.h"
+
+#include <jansson.h>
+#include <stdint.h>
+#include <stdio.h>
+
+struct http;
+
+/* `access` is from kubeconfig.h. Sends nothing yet. */
+struct http *http_open(json_t *access, int64_t timeout_ms, struct error *err);
+void http_close(struct http **http);
+#define scoped_http __attribute__((cleanup(http_close))) struct http
+
+/* Until this is called, every method but GET is refused before a byte is sent. */
+void http_allow_writes(struct http *http);
+
+struct http_request {
+    const char *method; /* NULL for GET; only a GET is ever sent twice */
+    const char *path;   /* with its query, escaped */
+    const char *accept;
+    const char *content_type;
+    const char *body;
+};
+
+struct http_response {
+    long status; /* 0 when no whole answer came */
+    FILE *body;  /* a temporary file, so that no answer has to fit in memory */
+};
+
+void http_response_close(struct http_response *response);
+#define scoped_response __attribute__((cleanup(http_response_close))) struct http_response
+
+/* Anything but a 2xx is an error, which quotes the server's message. */
+int http_send(struct http *http, const struct http_request *request, struct http_response *response,
+              struct error *err);
+
+/* A small answer, parsed whole. `status` may be NULL. */
+json_t *http_get_json(struct http *http, const char *path, const char *accept, long *status,
+                      struct error *err);
+
+/* Makes text safe as one part of a path or query. */
+char *http_escape(const char *text);

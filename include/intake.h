@@ -1,0 +1,40 @@
+/* Takes objects from a source, one at a time, and keeps what the rules need in the private
+ * database. */
+#pragma once
+
+#include "catalogue.h"
+#include "db.h"
+
+struct intake {
+    struct db *db;
+    const struct catalogue *catalogue;
+    json_t *scope;
+    size_t object_count;
+};
+
+/* Makes the private tables, and the SQL functions that queries on them use. */
+void intake_prepare(struct db *db);
+
+/* Sets what in_scope(namespace) answers in SQL. */
+void intake_set_scope(struct db *db, json_t *scope);
+
+/* Fails only for what is no object at all: one that is merely odd is recorded as a doubt. */
+int intake_object(struct intake *intake, const struct kind *kind, json_t *object,
+                  struct error *err);
+
+/* Between begin and end, discard forgets all that was taken since begin. */
+void intake_begin_list(struct intake *intake);
+void intake_discard_list(struct intake *intake);
+void intake_end_list(struct intake *intake);
+
+#define COVERAGE_LISTED "listed"
+#define COVERAGE_ABSENT "absent"
+#define COVERAGE_NOT_IN_DUMP "not-in-dump"
+#define COVERAGE_FAILED "failed"
+
+/* In place of a namespace: all those that -n did not name. */
+#define OTHER_NAMESPACES "*"
+
+/* An empty `namespace` is the whole cluster. A `problem` is logged at once. */
+void intake_cover(struct intake *intake, const struct kind *kind, const char *namespace,
+                  const char *status, const char *problem);

@@ -1,0 +1,11 @@
+/* What labels, annotations and names say about a claim or a namespace. */
+#pragma once
+
+#include "catalogue.h"
+
+/*
+ * Adds to `facts`, where they apply: keep (the mark, in words) or keepUntil, protectedBy, home,
+ * keptByTool, creator, owner and homeNames.
+ */
+void marks_read(json_t *facts, const struct catalogue *catalogue, const struct kind *kind,
+                json_t *object);

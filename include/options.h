@@ -1,0 +1,59 @@
+/* The command line. */
+#pragma once
+
+#include "error.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum flag {
+    FLAG_KUBECONFIG = 1 << 0,
+    FLAG_CONTEXT = 1 << 1,
+    FLAG_NAMESPACE = 1 << 2,
+    FLAG_ALL_NAMESPACES = 1 << 3,
+    FLAG_TIMEOUT = 1 << 4,
+    FLAG_OUTPUT = 1 << 5,
+    FLAG_DB = 1 << 6,
+    FLAG_CONFIG = 1 << 7,
+    FLAG_FAIL_ON = 1 << 8,
+    FLAG_FROM = 1 << 9,
+    FLAG_NOW = 1 << 10,
+    FLAG_SNAPSHOT = 1 << 11,
+    FLAG_LIMIT = 1 << 12,
+    FLAG_HELP = 1 << 13,
+    FLAG_VERSION = 1 << 14,
+};
+
+struct options {
+    unsigned given; /* enum flag */
+    char **words;   /* the command, then its arguments */
+    int word_count;
+
+    const char *kubeconfig;
+    const char *context;
+    const char *db;
+    const char *config;
+    json_t *namespaces;
+    json_t *from;
+    bool json;
+    int fail_on_weight;
+    int64_t timeout_ms;
+    int64_t now;
+    int64_t snapshot;
+    int64_t limit;
+};
+
+int options_parse(struct options *options, int count, char **arguments, struct error *err);
+void options_drop(struct options *options);
+#define scoped_options __attribute__((cleanup(options_drop))) struct options
+
+/* Refuses a flag that the command does not take, and flags that contradict each other. */
+int options_check(const struct options *options, const char *command, unsigned accepted,
+                  struct error *err);
+void options_print_help(unsigned accepted);
+
+/* The flags that make a suggested command read the same data, each with a space in front. */
+char *options_same_source(const struct options *options);
+
+bool options_is_namespace(const char *name);

@@ -1,0 +1,37 @@
+/* One ordinal of a StatefulSet: whether it ever ran, and why it does not run now. */
+#pragma once
+
+#include "rules.h"
+
+struct replica {
+    const struct judge *judge;
+    const json_t *set; /* a row of sets_short_of_members */
+    json_t *key;       /* parameters that name the set and this ordinal */
+    json_t *row;       /* of sets_member */
+    json_t *claims;
+    const json_t *pod; /* its facts; NULL when there is no pod */
+};
+
+struct replica replica_load(const struct judge *judge, const json_t *set, int64_t ordinal);
+void replica_drop(struct replica *replica);
+#define scoped_replica __attribute__((cleanup(replica_drop))) struct replica
+
+enum replica_past {
+    REPLICA_MAY_HAVE_RUN,
+    REPLICA_NEVER_RAN,
+    REPLICA_NEVER_SEEN_TO_RUN, /* no pod and a bound claim: only the history speaks for it */
+};
+
+enum replica_past replica_past(const struct replica *replica);
+
+struct symptom {
+    char *text; /* NULL when nothing is wrong, or the ordinal only waits its turn */
+    const char *cause;
+    int64_t since;
+    bool since_expires;
+    bool node_coming; /* an autoscaler says that it is adding one */
+};
+
+struct symptom replica_symptom(const struct replica *replica);
+void symptom_drop(struct symptom *symptom);
+#define scoped_symptom __attribute__((cleanup(symptom_drop))) struct symptom

@@ -1,0 +1,24 @@
+/* Prints stored results on standard output, a row at a time. */
+#pragma once
+
+#include "result.h"
+
+void report_json(const struct result *result);
+
+/* `same_source` repeats the flags, such as --db, that a suggested command needs. */
+void report_table(const struct result *result, const char *same_source);
+
+/* The newest snapshot that covered the namespace's claims; 0 when there is none. */
+int64_t explain_pick_snapshot(struct db *db, const char *namespace);
+
+/* The explanation of one claim, as the JSON output has it. `claim` has namespace and name. */
+json_t *explain_load(const struct result *result, json_t *claim, struct error *err);
+void explain_table(const json_t *explanation);
+
+void history_load(struct db *db, int64_t limit, json_t *named);
+void history_json(struct db *db);
+void history_table(struct db *db);
+
+/* For a document that is printed piece by piece; any value that is safe to show on a terminal. */
+void report_json_value(const json_t *value);
+void report_json_document(const json_t *document);

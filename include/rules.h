@@ -1,0 +1,49 @@
+/* Rules read the snapshot, the policy and the time, and never the network. */
+#pragma once
+
+#include "catalogue.h"
+#include "db.h"
+
+struct rule;
+
+struct judge {
+    struct db *db;
+    const struct catalogue *catalogue;
+    const json_t *policy;
+    json_t *run; /* parameters for queries: source, snapshot, now */
+    int64_t now;
+    const struct rule *rule; /* the one that is running */
+};
+
+/* Fills the private tables `judged` and `found`. */
+void rules_run(struct judge *judge);
+
+/* Gives every claim its state, class and reason. */
+void verdicts_judge(const struct judge *judge);
+
+struct finding {
+    const char *kind;
+    const json_t *object; /* has namespace, name and uid */
+    const char *part;     /* of the object, where `since` starts anew when it changes */
+    const char *cause;
+    const char *message;
+    const char *advice;
+    json_t *details;
+    int64_t since;        /* 0: the first snapshot that showed it */
+    bool since_expires;   /* it is from an Event, so an earlier one that was stored stands */
+    int64_t wait_seconds; /* it is reported once it has lasted this long */
+};
+
+/* The `since` that the finding would be given. */
+int64_t finding_since(const struct judge *judge, const struct finding *finding);
+void finding_add(const struct judge *judge, const struct finding *finding);
+
+/* A verdict needed a list of this kind: if that list failed, the scan is incomplete. */
+void finding_depends_on(const struct judge *judge, const char *kind);
+
+/* "kubectl -n NAMESPACE VERB KIND NAME" for an object, safe to paste into a shell. */
+char *finding_command(const char *verb, const char *kind, const json_t *object);
+
+typedef void rule_detector(const struct judge *judge);
+rule_detector orphan_volume_detect, leftover_volume_detect, idle_volume_detect,
+    released_volume_detect, stuck_terminating_detect, stuck_scale_out_detect, stuck_replica_detect;

@@ -1,0 +1,19 @@
+/* One scan, from its source to a snapshot: list, store, judge, prune. */
+#pragma once
+
+#include "source.h"
+
+struct scan {
+    struct db *db;
+    const struct catalogue *catalogue;
+    json_t *policy;
+    json_t *scope;
+    const char *path; /* of the history; NULL keeps nothing */
+    int64_t now;      /* 0 takes the clock */
+
+    int64_t snapshot; /* out: its id */
+    bool misdated;    /* out: the scan failed because `now` is before the last snapshot */
+};
+
+/* Leaves the transaction open: the caller loads the result, then calls store_commit. */
+int scan_run(struct scan *scan, struct source *source, struct error *err);

@@ -1,0 +1,128 @@
+-- What one scan saw. These tables are in the run's private database.
+
+-- name: intake_create
+PRAGMA cache_size = -8000;
+
+CREATE TABLE seen (
+    id INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    namespace TEXT NOT NULL,
+    name TEXT NOT NULL,
+    uid TEXT NOT NULL,
+    stem TEXT, -- a name that ends in an ordinal, without it
+    ordinal INTEGER,
+    facts TEXT NOT NULL,
+    UNIQUE (kind, namespace, name) ON CONFLICT REPLACE
+);
+CREATE INDEX seen_member ON seen (kind, namespace, stem, ordinal) WHERE stem IS NOT NULL;
+
+-- An object names a claim.
+CREATE TABLE naming (
+    namespace TEXT NOT NULL, -- the claim's; '*' for any, '' for that of whoever uses the object
+    claim TEXT NOT NULL,
+    numbered INTEGER NOT NULL, -- `claim` is a stem, and any ordinal matches
+    kind TEXT NOT NULL,
+    holder_namespace TEXT NOT NULL,
+    holder TEXT NOT NULL,
+    uid TEXT NOT NULL,
+    creator TEXT,
+    rank INTEGER NOT NULL, -- enum holder_rank
+    pod TEXT, -- for a pod: JSON {running, scheduled, leaving}
+    why TEXT NOT NULL
+);
+
+-- An object uses another, such as a runtime, whose claims it then holds.
+CREATE TABLE usage (
+    kind TEXT NOT NULL,
+    holder_namespace TEXT NOT NULL,
+    holder TEXT NOT NULL,
+    uid TEXT NOT NULL,
+    creator TEXT,
+    who TEXT NOT NULL,
+    used_kind TEXT NOT NULL,
+    used_namespace TEXT NOT NULL,
+    used TEXT NOT NULL
+);
+
+-- An object sets the replica count of a StatefulSet.
+CREATE TABLE driver (
+    namespace TEXT NOT NULL,
+    set_name TEXT NOT NULL,
+    numbered INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    holder TEXT NOT NULL,
+    uid TEXT NOT NULL,
+    creator TEXT,
+    who TEXT NOT NULL,
+    field TEXT NOT NULL,
+    replicas INTEGER,
+    autoscaler INTEGER NOT NULL
+);
+
+-- A holder that could not be understood.
+CREATE TABLE doubt (kind TEXT NOT NULL, namespace TEXT NOT NULL, name TEXT NOT NULL, why TEXT NOT NULL);
+
+CREATE TABLE home_name (namespace TEXT NOT NULL, pattern TEXT NOT NULL, UNIQUE (namespace, pattern));
+
+-- Events are hints that expire, so they are never kept.
+CREATE TABLE event (
+    kind TEXT NOT NULL,
+    namespace TEXT NOT NULL,
+    name TEXT NOT NULL,
+    uid TEXT,
+    reason TEXT,
+    message TEXT,
+    first_at INTEGER,
+    last_at INTEGER
+);
+CREATE INDEX event_about ON event (namespace, name, kind);
+
+CREATE TABLE coverage (
+    topic TEXT NOT NULL, -- a kind, or a rule that was skipped
+    namespace TEXT NOT NULL, -- '' for all; '*' for those that -n did not name
+    status TEXT NOT NULL, -- listed, absent, not-in-dump, failed or skipped
+    error TEXT,
+    required INTEGER NOT NULL DEFAULT 0, -- its failure makes the scan incomplete
+    blinds TEXT -- where its failure makes unheld claims unknown; '' for everywhere
+);
+CREATE INDEX coverage_of ON coverage (topic, namespace);
+CREATE VIEW gap AS SELECT * FROM coverage WHERE status IN ('failed', 'skipped');
+
+-- name: intake_begin_list
+SAVEPOINT list;
+
+-- name: intake_discard_list
+ROLLBACK TO list;
+
+-- name: intake_end_list
+RELEASE list;
+
+-- name: intake_seen
+INSERT INTO seen (kind, namespace, name, uid, stem, ordinal, facts)
+VALUES (:kind, :namespace, :name, :uid, :stem, :ordinal, :facts);
+
+-- name: intake_naming
+INSERT INTO naming
+VALUES (:namespace, :name, :numbered, :kind, :holder_namespace, :holder, :uid, :creator, :rank,
+        :pod, :why);
+
+-- name: intake_usage
+INSERT INTO usage
+VALUES (:kind, :holder_namespace, :holder, :uid, :creator, :who, :used_kind, :namespace, :name);
+
+-- name: intake_driver
+INSERT INTO driver
+VALUES (:holder_namespace, :name, :numbered, :kind, :holder, :uid, :creator, :who, :field,
+        :replicas, :autoscaler IS NOT NULL);
+
+-- name: intake_doubt
+INSERT INTO doubt VALUES (:kind, :holder_namespace, :holder, :why);
+
+-- name: intake_home_names
+INSERT OR IGNORE INTO home_name SELECT :name, value FROM json_each(:facts, '$.homeNames');
+
+-- name: intake_event
+INSERT INTO event VALUES (:kind, :namespace, :name, :uid, :reason, :message, :first_at, :last_at);
+
+-- name: intake_coverage
+INSERT INTO coverage VALUES (:topic, :namespace, :status, :error, :required, :blinds);

@@ -1,0 +1,82 @@
+-- The members of StatefulSets. A count may be 2^31-1, so only ordinals that left a trace are visited.
+
+-- name: sets_gather
+CREATE TABLE set_pod AS
+SELECT s.namespace, s.name AS set_name, s.uid AS set_uid, pod.ordinal, pod.name, pod.uid, pod.facts,
+       pod.ordinal >= s.start AND pod.ordinal < s.end_ordinal AS in_range,
+       json_extract(pod.facts, '$.scheduled') IS NOT NULL AS scheduled,
+       json_extract(pod.facts, '$.ready') IS NOT NULL
+           AND coalesce(json_extract(pod.facts, '$.readyChangedAt')
+                        + json_extract(s.facts, '$.minReadySeconds') <= :now, TRUE) AS available
+FROM stateful_set AS s
+CROSS JOIN seen AS pod ON (pod.kind, pod.namespace, pod.stem) = ('Pod', s.namespace, s.name)
+WHERE coalesce(json_extract(pod.facts, '$.controller.kind'), 'StatefulSet') = 'StatefulSet';
+CREATE INDEX set_pod_member ON set_pod (namespace, set_name, ordinal);
+
+INSERT OR IGNORE INTO set_size
+SELECT :source, uid, end_ordinal, :snapshot FROM stateful_set AS s
+WHERE NOT EXISTS (SELECT 1 FROM gap
+                  WHERE topic = 'PersistentVolumeClaim' AND gap.namespace IN ('', s.namespace));
+
+INSERT INTO set_member SELECT :source, set_uid, ordinal, NOT in_range FROM set_pod WHERE scheduled
+ON CONFLICT DO UPDATE SET retired = 0 WHERE retired AND NOT excluded.retired;
+
+UPDATE set_member SET retired = 1
+WHERE (source, set_uid, ordinal) IN (
+    SELECT m.source, m.set_uid, m.ordinal FROM stateful_set AS s
+    CROSS JOIN set_member AS m ON (m.source, m.set_uid) = (:source, s.uid)
+    WHERE NOT m.retired AND (m.ordinal < s.start OR m.ordinal >= s.end_ordinal));
+
+-- name: sets_short_of_members
+SELECT :source AS source, namespace, name, uid, facts AS facts_json, start, replicas, end_ordinal
+FROM stateful_set AS s
+WHERE json_extract(facts, '$.deleted') IS NULL
+  AND replicas > (SELECT count(*) FROM set_pod
+                  WHERE (namespace, set_name) = (s.namespace, s.name) AND in_range AND available);
+
+-- name: sets_traced_ordinals
+SELECT ordinal FROM (
+    SELECT ordinal FROM set_pod WHERE (namespace, set_name) = (:namespace, :name)
+    UNION SELECT ordinal FROM set_claim WHERE (namespace, set_name) = (:namespace, :name)
+    UNION SELECT ordinal FROM set_member WHERE (source, set_uid) = (:source, :uid))
+WHERE ordinal >= :start AND ordinal < :end_ordinal
+ORDER BY ordinal DESC;
+
+-- name: sets_member
+SELECT :name || '-' || :ordinal AS name, :namespace AS namespace, :ordinal AS ordinal,
+       pod.uid, pod.facts AS pod_json,
+       (SELECT retired FROM set_member WHERE (source, set_uid, ordinal) = (:source, :uid, :ordinal))
+           AS retired,
+       (SELECT min(first_snapshot) FROM set_size
+        WHERE (source, set_uid) = (:source, :uid) AND end_ordinal <= :ordinal) AS first_seen_smaller
+FROM (SELECT 1)
+LEFT JOIN set_pod AS pod ON (pod.namespace, pod.set_name, pod.ordinal) = (:namespace, :name, :ordinal);
+
+-- name: sets_member_claims
+SELECT c.namespace, c.name, c.uid, c.facts AS facts_json, volume.facts AS volume_json,
+       json_extract(j.memory, '$.firstSnapshot') AS first_snapshot,
+       json_extract(j.memory, '$.mounted') AS seen_mounted
+FROM set_claim AS m
+CROSS JOIN seen AS c ON c.id = m.claim
+LEFT JOIN judged AS j ON (j.namespace, j.name) = (c.namespace, c.name)
+LEFT JOIN seen AS volume ON (volume.kind, volume.namespace, volume.name)
+                          = ('PersistentVolume', '', json_extract(c.facts, '$.volume'))
+WHERE (m.namespace, m.set_name, m.ordinal) = (:namespace, :name, :ordinal)
+ORDER BY c.name;
+
+-- name: sets_pods_below
+SELECT ordinal, available, json_extract(facts, '$.revision') AS revision FROM set_pod
+WHERE (namespace, set_name) = (:namespace, :name) AND in_range AND ordinal < :ordinal
+ORDER BY ordinal;
+
+-- name: sets_last_seen_without
+SELECT taken_at FROM snapshot
+WHERE source = :source
+  AND id <= (SELECT max(last_snapshot) FROM object
+             WHERE kind = 'StatefulSet.apps' AND uid = :uid AND +source = :source
+               AND json_extract(facts, '$.start') + json_extract(facts, '$.replicas') <= :ordinal)
+ORDER BY id DESC LIMIT 1;
+
+-- name: sets_driver
+SELECT kind, holder AS name, field, autoscaler FROM set_driver
+WHERE (namespace, driven) = (:namespace, :name) ORDER BY autoscaler DESC, kind, holder LIMIT 1;

@@ -1,0 +1,166 @@
+#include "commands.h"
+
+#include "field.h"
+#include "kubeconfig.h"
+#include "log.h"
+#include "report.h"
+#include "scan.h"
+#include "scope.h"
+#include "store.h"
+#include "text.h"
+
+#include <string.h>
+
+static enum status database_failure(const struct invocation *call, struct error *err)
+{
+    error_prepend(err, "database %s", text_or(call->db_path, "in $TMPDIR"));
+    return STATUS_FAILED;
+}
+
+static struct source *open_source(const struct options *options, struct error *err)
+{
+    if (options->given & FLAG_FROM)
+        return source_open_dumps(options->from);
+    scoped_json *access = kubeconfig_resolve(options->kubeconfig, options->context, err);
+    log_progress("connecting");
+    return access ? source_open_cluster(access, options->timeout_ms, err) : NULL;
+}
+
+/* On success the history is open, with the new snapshot as its newest, and not yet committed. */
+static enum status take_snapshot(struct invocation *call, struct error *err)
+{
+    const struct options *options = call->options;
+    scoped_source *source = open_source(options, err);
+    if (!source)
+        return STATUS_FAILED;
+    if (!options->db && !(options->given & FLAG_FROM)) {
+        call->db_path = store_default_path(source->origin, err);
+        if (!call->db_path || store_make_folder_for(call->db_path, err) < 0)
+            return STATUS_FAILED;
+    }
+    scoped_json *scope = scope_make(options->namespaces, call->policy);
+    struct scan scan = {.db = call->db,
+                        .catalogue = call->catalogue,
+                        .policy = call->policy,
+                        .scope = scope,
+                        .path = call->db_path,
+                        .now = options->now};
+    if (scan_run(&scan, source, err) < 0)
+        return scan.misdated ? STATUS_WRONG_CALL : STATUS_FAILED;
+    return STATUS_DONE;
+}
+
+/* The kubeconfig only says which database is meant: no request is sent. */
+static enum status open_history(struct invocation *call, struct error *err)
+{
+    if (!call->db_path) {
+        scoped_json *access =
+            kubeconfig_resolve(call->options->kubeconfig, call->options->context, err);
+        if (!access)
+            error_prepend(err, "with no --db, the kubeconfig says which database is meant");
+        call->db_path = access ? store_default_path(access, err) : NULL;
+        if (!call->db_path)
+            return STATUS_FAILED;
+    }
+    return store_open_for_reading(call->db, call->db_path, err) < 0 ? database_failure(call, err)
+                                                                    : STATUS_DONE;
+}
+
+static enum status print_result(struct invocation *call, struct error *err)
+{
+    const struct options *options = call->options;
+    scoped_result result = {0};
+    if (result_load(&result, call->db, options->snapshot, options->namespaces, err) < 0 ||
+        store_commit(call->db, err) < 0)
+        return database_failure(call, err);
+    log_progress_end();
+    scoped_text *same_source = options_same_source(options);
+    if (options->json)
+        report_json(&result);
+    else
+        report_table(&result, same_source);
+
+    bool reached =
+        options->fail_on_weight && result_worst_weight(&result) >= options->fail_on_weight;
+    if (db_check(call->db, err) < 0)
+        return database_failure(call, err);
+    if (!field_true(result.snapshot, "complete"))
+        return STATUS_INCOMPLETE;
+    return reached ? STATUS_FINDINGS : STATUS_DONE;
+}
+
+enum status command_scan(struct invocation *call, struct error *err)
+{
+    enum status status = take_snapshot(call, err);
+    return status == STATUS_DONE ? print_result(call, err) : status;
+}
+
+enum status command_report(struct invocation *call, struct error *err)
+{
+    enum status status = open_history(call, err);
+    return status == STATUS_DONE ? print_result(call, err) : status;
+}
+
+static json_t *claim_argument(const struct options *options)
+{
+    const char *word = options->words[1];
+    const char *flagged = json_string_value(json_array_get(options->namespaces, 0));
+    if (flagged && text_starts_with(word, "pvc/"))
+        word += strlen("pvc/");
+    const char *slash = strchr(word, '/');
+    scoped_text *namespace = slash ? text_format("%.*s", (int)(slash - word), word)
+                                   : text_format("%s", text_or(flagged, ""));
+    const char *name = slash ? slash + 1 : word;
+    bool agrees =
+        !flagged || (json_array_size(options->namespaces) == 1 && text_equal(flagged, namespace));
+    if (!agrees || !options_is_namespace(namespace) || !*name || strchr(name, '/'))
+        return NULL;
+    return json_pack("{ssss}", "namespace", namespace, "name", name);
+}
+
+enum status command_explain(struct invocation *call, struct error *err)
+{
+    const struct options *options = call->options;
+    scoped_json *claim = claim_argument(options);
+    if (!claim) {
+        error_write(err, "name the claim as NAMESPACE/CLAIM, or as CLAIM with one -n");
+        return STATUS_WRONG_CALL;
+    }
+    enum status status =
+        options->given & FLAG_FROM ? take_snapshot(call, err) : open_history(call, err);
+    if (status != STATUS_DONE)
+        return status;
+
+    int64_t snapshot = options->snapshot;
+    if (!snapshot)
+        snapshot = explain_pick_snapshot(call->db, field_text(claim, "namespace"));
+    scoped_result result = {0};
+    if (result_load(&result, call->db, snapshot, NULL, err) < 0)
+        return database_failure(call, err);
+    scoped_json *explanation = explain_load(&result, claim, err);
+    /* Closing without a commit unlocks the history, and keeps nothing of a dump. */
+    db_close(&call->db);
+    log_progress_end();
+    if (!explanation)
+        return STATUS_FAILED;
+    if (options->json)
+        report_json_document(explanation);
+    else
+        explain_table(explanation);
+    return STATUS_DONE;
+}
+
+enum status command_history(struct invocation *call, struct error *err)
+{
+    enum status status = open_history(call, err);
+    if (status != STATUS_DONE)
+        return status;
+    history_load(call->db, call->options->limit, call->options->namespaces);
+    if (store_commit(call->db, err) < 0)
+        return database_failure(call, err);
+    if (call->options->json)
+        history_json(call->db);
+    else
+        history_table(call->db);
+    return db_check(call->db, err) < 0 ? database_failure(call, err) : STATUS_DONE;
+}

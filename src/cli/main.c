@@ -1,0 +1,178 @@
+#include "commands.h"
+#include "field.h"
+#include "intake.h"
+#include "log.h"
+#include "policy.h"
+#include "terminal.h"
+#include "text.h"
+
+#include <curl/curl.h>
+#include <errno.h>
+#include <locale.h>
+#include <signal.h>
+#include <string.h>
+
+enum {
+    COMMON_FLAGS = FLAG_KUBECONFIG | FLAG_CONTEXT | FLAG_NAMESPACE | FLAG_ALL_NAMESPACES |
+                   FLAG_TIMEOUT | FLAG_OUTPUT | FLAG_DB | FLAG_CONFIG | FLAG_HELP,
+};
+
+static const struct command {
+    const char *name;
+    const char *argument;
+    const char *summary;
+    const char *examples[4];
+    command_function *run;
+    unsigned flags;
+} commands[] = {
+    {"scan",
+     NULL,
+     "List the cluster, store a snapshot, and name what is stranded or stuck",
+     {"stranded scan", "stranded scan -n team-a -o json --fail-on warning",
+      "stranded scan --from dumps/ --now 2026-01-02T03:04:05Z --db history.db"},
+     command_scan,
+     COMMON_FLAGS | FLAG_FAIL_ON | FLAG_FROM | FLAG_NOW},
+    {"report",
+     NULL,
+     "Print a stored snapshot's result again; needs no cluster",
+     {"stranded report", "stranded report --db history.db --snapshot 7 -o json"},
+     command_report,
+     COMMON_FLAGS | FLAG_FAIL_ON | FLAG_SNAPSHOT},
+    {"explain",
+     "NAMESPACE/CLAIM",
+     "Say why a claim has its verdict, and what happens next",
+     {"stranded explain team-a/lab-workspace",
+      "stranded explain -n team-a lab-workspace --from dumps/"},
+     command_explain,
+     COMMON_FLAGS | FLAG_SNAPSHOT | FLAG_FROM | FLAG_NOW},
+    {"history",
+     NULL,
+     "List the snapshots, and what changed between them",
+     {"stranded history", "stranded history -n team-a --limit 100"},
+     command_history,
+     COMMON_FLAGS | FLAG_LIMIT},
+};
+
+static void print_overview(void)
+{
+    terminal_print(
+        PLAIN, 0,
+        "stranded finds the volumes and scale-outs that Kubernetes left stranded, and says why.");
+    puts("\nUsage: stranded COMMAND [FLAGS]\n\nCommands:");
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        scoped_text *label = text_format("  %s", commands[i].name);
+        terminal_field(label, 11, "%s", commands[i].summary);
+    }
+    puts("\nExamples:");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        printf("  %s\n", commands[i].examples[0]);
+    puts("\nFlags (stranded COMMAND --help has them all):");
+    options_print_help(COMMON_FLAGS | FLAG_FROM | FLAG_VERSION);
+}
+
+static void print_help(const struct command *command)
+{
+    if (command) {
+        terminal_print(PLAIN, 0, "%s.", command->summary);
+        printf("\nUsage: stranded %s%s%s [FLAGS]\n\nExamples:\n", command->name,
+               command->argument ? " " : "", text_or(command->argument, ""));
+        for (size_t i = 0; i < COUNT_OF(command->examples) && command->examples[i]; i++)
+            printf("  %s\n", command->examples[i]);
+        puts("\nFlags:");
+        options_print_help(command->flags);
+    }
+    putchar('\n');
+    terminal_print(
+        PLAIN, 0,
+        "Exit status: 0 done; 1 could not run; 2 wrong call or configuration; 3 the scan was "
+        "incomplete; 4 a finding reached --fail-on.");
+}
+
+static const struct command *find_command(const char *name, struct error *err)
+{
+    scoped_text *names = NULL;
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (text_equal(name, commands[i].name))
+            return &commands[i];
+        text_append(&names, ", ", "%s", commands[i].name);
+    }
+    if (name)
+        error_write(err, "unknown command \"%s\"; the commands are %s", name, names);
+    else
+        error_write(err, "name a command: %s; see stranded --help", names);
+    return NULL;
+}
+
+static int check_call(const struct command *command, const struct options *options,
+                      struct error *err)
+{
+    int wanted = 1 + (command->argument != NULL);
+    if (options->word_count > wanted)
+        return error_set(err, "unexpected argument \"%s\"; see stranded %s --help",
+                         options->words[wanted], command->name);
+    if (options->word_count < wanted)
+        return error_set(err, "%s needs %s", command->name, command->argument);
+    return options_check(options, command->name, command->flags, err);
+}
+
+static enum status invoke(const struct command *command, const struct options *options,
+                          struct error *err)
+{
+    scoped_json *policy = policy_load(options->config, err);
+    scoped_catalogue catalogue = {0};
+    if (!policy || catalogue_load(&catalogue, field(policy, "platforms"), err) < 0)
+        return STATUS_WRONG_CALL;
+    struct invocation call = {
+        .options = options, .policy = policy, .catalogue = &catalogue, .db = db_open_private(err)};
+    if (!call.db)
+        return STATUS_FAILED;
+    call.db_path = options->db ? text_format("%s", options->db) : NULL;
+    intake_prepare(call.db);
+    enum status status = command->run(&call, err);
+    db_close(&call.db);
+    free(call.db_path);
+    return status;
+}
+
+static enum status dispatch(int count, char **arguments, struct error *err)
+{
+    scoped_options options = {0};
+    if (options_parse(&options, count, arguments, err) < 0)
+        return STATUS_WRONG_CALL;
+    if (options.given & FLAG_VERSION) {
+        puts("stranded " STRANDED_VERSION);
+        return STATUS_DONE;
+    }
+    bool help_word = text_equal(options.words[0], "help");
+    bool help = help_word || options.given & FLAG_HELP;
+    const char *name = options.words[help_word];
+    const struct command *command = find_command(name, err);
+    if (help && !name)
+        print_overview();
+    if (help && (command || !name)) {
+        print_help(command);
+        return STATUS_DONE;
+    }
+    if (!command || check_call(command, &options, err) < 0)
+        return STATUS_WRONG_CALL;
+    return invoke(command, &options, err);
+}
+
+int main(int count, char **arguments)
+{
+    /* Kubernetes speaks UTF-8, whatever the user's locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    signal(SIGPIPE, SIG_IGN);
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+
+    struct error err = {0};
+    enum status status = dispatch(count, arguments, &err);
+    if (status == STATUS_FAILED || status == STATUS_WRONG_CALL) {
+        log_message("%s", err.message);
+    } else if (fflush(stdout) != 0 || ferror(stdout)) {
+        log_message("writing the output: %s", strerror(errno));
+        status = STATUS_FAILED;
+    }
+    curl_global_cleanup();
+    return (int)status;
+}

@@ -1,0 +1,243 @@
+#include "options.h"
+
+#include "clock.h"
+#include "field.h"
+#include "result.h"
+#include "terminal.h"
+#include "text.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <string.h>
+
+enum { DEFAULT_TIMEOUT_MS = 60000, DEFAULT_HISTORY_LIMIT = 20, FIRST_LONG_CODE = 256 };
+
+static const struct flag_row {
+    const char *name;
+    const char *value;
+    const char *help;
+    enum flag flag;
+    char letter;
+} flags[] = {
+    {"kubeconfig", "FILE", "instead of $KUBECONFIG, ~/.kube/config or the pod's service account",
+     FLAG_KUBECONFIG, 0},
+    {"context", "NAME", "the kubeconfig context", FLAG_CONTEXT, 0},
+    {"namespace", "NAME", "only this namespace; repeatable", FLAG_NAMESPACE, 'n'},
+    {"all-namespaces", NULL, "the whole cluster, which is the default", FLAG_ALL_NAMESPACES, 'A'},
+    {"request-timeout", "TIME", "for each request (default 1m; 0 for none)", FLAG_TIMEOUT, 0},
+    {"from", "PATH",
+     "read kubectl get -o json or -o yaml output: a file, a folder or -; repeatable", FLAG_FROM, 0},
+    {"now", "TIME", "when the dump was made, such as 2026-01-02T03:04:05Z", FLAG_NOW, 0},
+    {"db", "FILE",
+     "the database (default: one for each cluster under $XDG_STATE_HOME/stranded; none with "
+     "--from)",
+     FLAG_DB, 0},
+    {"config", "FILE", "the configuration file", FLAG_CONFIG, 0},
+    {"snapshot", "ID", "this snapshot, not the newest", FLAG_SNAPSHOT, 0},
+    {"limit", "COUNT", "the newest COUNT snapshots (default 20)", FLAG_LIMIT, 0},
+    {"output", "FORMAT", "table (default) or json", FLAG_OUTPUT, 'o'},
+    {"fail-on", "SEVERITY", "exit 4 on a finding of at least info, warning or critical",
+     FLAG_FAIL_ON, 0},
+    {"help", NULL, "show this help", FLAG_HELP, 'h'},
+    {"version", NULL, "show the version", FLAG_VERSION, 0},
+};
+
+bool options_is_namespace(const char *name)
+{
+    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-");
+    return length > 0 && length <= 63 && !name[length] && name[0] != '-' && name[length - 1] != '-';
+}
+
+static bool parse_positive(const char *text, int64_t *out)
+{
+    char *end = NULL;
+    errno = 0;
+    *out = strtoll(text, &end, 10);
+    return !errno && !*end && *out > 0;
+}
+
+/* As in kubectl, a bare number is seconds. */
+static bool parse_timeout(const char *text, int64_t *milliseconds)
+{
+    size_t digits = strspn(text, "0123456789");
+    bool is_ms = digits > 0 && text_equal(text + digits, "ms");
+    scoped_text *duration =
+        !text[digits] || is_ms ? text_format("%.*ss", (int)digits, text) : text_format("%s", text);
+    bool valid = duration_parse(duration, milliseconds);
+    *milliseconds *= is_ms ? 1 : 1000;
+    return valid;
+}
+
+static void add_once(json_t *list, const char *value)
+{
+    if (!array_has_text(list, value))
+        json_array_append_new(list, json_string_nocheck(value));
+}
+
+/* Gives NULL for a good value, else what was expected. */
+static const char *take_value(struct options *options, enum flag flag, const char *value)
+{
+    switch (flag) {
+    case FLAG_KUBECONFIG:
+        options->kubeconfig = value;
+        break;
+    case FLAG_CONTEXT:
+        options->context = value;
+        break;
+    case FLAG_DB:
+        options->db = value;
+        break;
+    case FLAG_CONFIG:
+        options->config = value;
+        break;
+    case FLAG_FROM:
+        add_once(options->from, value);
+        break;
+    case FLAG_NAMESPACE:
+        add_once(options->namespaces, value);
+        return options_is_namespace(value) ? NULL
+                                           : "the name of one namespace (repeat -n for more)";
+    case FLAG_OUTPUT:
+        options->json = text_equal(value, "json");
+        return options->json || text_equal(value, "table") ? NULL : "table or json";
+    case FLAG_FAIL_ON:
+        options->fail_on_weight = severity_weight(value);
+        return options->fail_on_weight ? NULL : "info, warning or critical";
+    case FLAG_TIMEOUT:
+        return parse_timeout(value, &options->timeout_ms) ? NULL
+                                                          : "a duration such as 500ms, 30s or 2m";
+    case FLAG_NOW:
+        return time_parse(value, &options->now) && options->now > 0
+                   ? NULL
+                   : "an RFC 3339 time such as 2026-01-02T03:04:05Z";
+    case FLAG_SNAPSHOT:
+        return parse_positive(value, &options->snapshot) ? NULL : "an id from stranded history";
+    case FLAG_LIMIT:
+        return parse_positive(value, &options->limit) ? NULL : "a number above 0";
+    default:
+        break;
+    }
+    return *value ? NULL : "a value";
+}
+
+static int unknown_flag(const char *given, struct error *err)
+{
+    if (!text_starts_with(given, "--"))
+        return error_set(err, "unknown flag -%c; see stranded --help", optopt);
+    scoped_text *name = text_format("%.*s", (int)strcspn(given + 2, "="), given + 2);
+    const struct flag_row *nearest = flags;
+    for (const struct flag_row *row = flags; row < flags + COUNT_OF(flags); row++)
+        if (text_distance(name, row->name) < text_distance(name, nearest->name))
+            nearest = row;
+    if (text_distance(name, nearest->name) > strlen(nearest->name) / 2 &&
+        !text_starts_with(nearest->name, name))
+        return error_set(err, "unknown flag --%s; see stranded --help", name);
+    return error_set(err, "unknown flag --%s; did you mean --%s?", name, nearest->name);
+}
+
+static const struct flag_row *row_for(int code)
+{
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (code == FIRST_LONG_CODE + (int)i || (code && code == flags[i].letter))
+            return &flags[i];
+    return NULL;
+}
+
+/* getopt takes any unique prefix, which a later flag could make ambiguous and so break a script. */
+static bool is_abbreviated(const char *given, const struct flag_row *row)
+{
+    return strcspn(given + 2, "=") != strlen(row->name);
+}
+
+int options_parse(struct options *options, int count, char **arguments, struct error *err)
+{
+    *options = (struct options){.namespaces = json_array(),
+                                .from = json_array(),
+                                .timeout_ms = DEFAULT_TIMEOUT_MS,
+                                .limit = DEFAULT_HISTORY_LIMIT};
+    struct option long_flags[COUNT_OF(flags) + 1] = {0};
+    scoped_text *letters = text_format(":");
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        long_flags[i] =
+            (struct option){flags[i].name, flags[i].value != NULL, NULL, FIRST_LONG_CODE + (int)i};
+        if (flags[i].letter)
+            text_append(&letters, "", "%c%s", flags[i].letter, flags[i].value ? ":" : "");
+    }
+
+    for (int code; (code = getopt_long(count, arguments, letters, long_flags, NULL)) != -1;) {
+        const struct flag_row *row = row_for(code);
+        const char *given =
+            arguments[optind - 1 - (row && row->value && optarg == arguments[optind - 1])];
+        if (code == ':')
+            return error_set(err, "%s needs a value", given);
+        if (!row || (code >= FIRST_LONG_CODE && is_abbreviated(given, row)))
+            return unknown_flag(given, err);
+        options->given |= row->flag;
+        /* kubectl takes -o=json too. */
+        const char *value = row->value ? optarg + (code < FIRST_LONG_CODE && *optarg == '=') : NULL;
+        const char *expected = value ? take_value(options, row->flag, value) : NULL;
+        if (expected)
+            return error_set(err, "--%s: expected %s, not \"%s\"", row->name, expected, value);
+    }
+    options->words = arguments + optind;
+    options->word_count = count - optind;
+    return 0;
+}
+
+void options_drop(struct options *options)
+{
+    json_decref(options->namespaces);
+    json_decref(options->from);
+}
+
+int options_check(const struct options *options, const char *command, unsigned accepted,
+                  struct error *err)
+{
+    unsigned given = options->given;
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (given & flags[i].flag & ~accepted)
+            return error_set(err, "%s does not take --%s; see stranded %s --help", command,
+                             flags[i].name, command);
+    if (given & FLAG_NOW && !(given & FLAG_FROM))
+        return error_set(err, "--now dates a dump, so it needs --from");
+    if (given & FLAG_FROM && given & FLAG_SNAPSHOT)
+        return error_set(err, "--from makes a new snapshot, so it cannot go with --snapshot");
+    if (given & FLAG_NAMESPACE && given & FLAG_ALL_NAMESPACES)
+        return error_set(err, "give either --namespace or --all-namespaces");
+    return 0;
+}
+
+void options_print_help(unsigned accepted)
+{
+    for (const struct flag_row *row = flags; row < flags + COUNT_OF(flags); row++) {
+        scoped_text *label = text_format("  %c%c%c --%s %s", row->letter ? '-' : ' ',
+                                         row->letter ? row->letter : ' ', row->letter ? ',' : ' ',
+                                         row->name, text_or(row->value, ""));
+        if (accepted & row->flag)
+            terminal_field(label, 30, "%s", row->help);
+    }
+}
+
+static void repeat_flag(char **text, const char *name, const char *value)
+{
+    scoped_text *word = value ? text_shell_word(value) : NULL;
+    if (word)
+        text_append(text, "", " --%s %s", name, word);
+}
+
+char *options_same_source(const struct options *options)
+{
+    char *text = text_format("%s", "");
+    if (options->db) {
+        repeat_flag(&text, "db", options->db);
+    } else if (options->given & FLAG_FROM) {
+        for_each_item (path, options->from)
+            repeat_flag(&text, "from", json_string_value(path));
+        repeat_flag(&text, "now", options->now ? time_format(options->now).text : NULL);
+        repeat_flag(&text, "config", options->config);
+    } else {
+        repeat_flag(&text, "kubeconfig", options->kubeconfig);
+        repeat_flag(&text, "context", options->context);
+    }
+    return text;
+}

@@ -1,0 +1,147 @@
+#include "catalogue.h"
+
+#include "document.h"
+#include "embedded.h"
+#include "field.h"
+#include "text.h"
+
+#include <string.h>
+
+#define BUILT_IN(group_, version_, name_, resource_)                                               \
+    .group = (group_), .version = (version_), .name = (name_), .resource = (resource_)
+
+/* Claims come before all that can hold them, so a holder made in mid-scan is still seen. */
+static const struct kind built_in[] = {
+    {BUILT_IN("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims"), .required = true},
+    {BUILT_IN("", "v1", "Namespace", "namespaces"), .holds = true, .cluster_scoped = true},
+    {BUILT_IN("", "v1", "Pod", "pods"), .holds = true},
+    {BUILT_IN("apps", "v1", "StatefulSet", "statefulsets")},
+    {BUILT_IN("apps", "v1", "ReplicaSet", "replicasets")},
+    {BUILT_IN("apps", "v1", "Deployment", "deployments")},
+    {BUILT_IN("apps", "v1", "DaemonSet", "daemonsets")},
+    {BUILT_IN("", "v1", "ReplicationController", "replicationcontrollers")},
+    {BUILT_IN("batch", "v1", "Job", "jobs")},
+    {BUILT_IN("batch", "v1", "CronJob", "cronjobs")},
+    {BUILT_IN("autoscaling", "v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers"),
+     .holds = true},
+    {BUILT_IN("", "v1", "PersistentVolume", "persistentvolumes"), .required = true,
+     .cluster_scoped = true},
+    {BUILT_IN("", "v1", "ResourceQuota", "resourcequotas"), .required = true},
+    {BUILT_IN("", "v1", "LimitRange", "limitranges"), .required = true},
+    {BUILT_IN("storage.k8s.io", "v1", "StorageClass", "storageclasses"), .cluster_scoped = true},
+    {BUILT_IN("scheduling.k8s.io", "v1", "PriorityClass", "priorityclasses"),
+     .cluster_scoped = true},
+    {BUILT_IN("", "v1", "Event", "events")},
+};
+
+static size_t position_of(const struct catalogue *catalogue, const char *group, const char *name)
+{
+    size_t at = 0;
+    while (at < catalogue->count && !(text_equal(catalogue->kinds[at].name, name) &&
+                                      text_equal(catalogue->kinds[at].group, group)))
+        at++;
+    return at;
+}
+
+static struct kind *kind_add(struct catalogue *catalogue, struct kind kind)
+{
+    size_t at = position_of(catalogue, kind.group, kind.name);
+    if (at == catalogue->count) {
+        snprintf(kind.id, sizeof kind.id, "%s%s%s", kind.name, *kind.group ? "." : "", kind.group);
+        kind.entries = json_array();
+        catalogue->kinds = allocated(reallocarray(catalogue->kinds, at + 1, sizeof kind));
+        catalogue->kinds[catalogue->count++] = kind;
+    }
+    return &catalogue->kinds[at];
+}
+
+static struct kind *kind_named_by(struct catalogue *catalogue, const json_t *reference,
+                                  bool from_user)
+{
+    return kind_add(catalogue, (struct kind){.group = field_string(reference, "group"),
+                                             .name = field_string(reference, "kind"),
+                                             .must_resolve = from_user});
+}
+
+static void entry_add(struct catalogue *catalogue, json_t *entry, bool from_user)
+{
+    json_array_append(catalogue->entries, entry);
+    if (!field(entry, "kind"))
+        return;
+    struct kind *kind = kind_named_by(catalogue, entry, from_user);
+    json_array_append(kind->entries, entry);
+    kind->must_resolve |= from_user;
+    kind->cluster_scoped |= !kind->version && field_is(entry, "scope", "Cluster");
+    kind->holds |= field(entry, "claims") || field(entry, "uses") || field(entry, "statefulSets");
+    for_each_item (rule, field(entry, "claims"))
+        kind->reaches |= field(rule, "namespace") != NULL;
+
+    for_each_item (use, field(entry, "uses")) {
+        struct kind *used = kind_named_by(catalogue, use, from_user);
+        used->lends = true;
+        used->shared |= field(use, "namespace") || field(use, "sharedNamespace");
+    }
+}
+
+static json_t *load_embedded(struct error *err)
+{
+    static const struct shape keys[] = {{.key = "platforms",
+                                         .test = catalogue_entry_test,
+                                         .keys = catalogue_entry_keys,
+                                         .list = true},
+                                        {0}};
+    scoped_text *text = text_format("platforms:\n%s", file_catalogue_yaml);
+    scoped_file *file = allocated(fmemopen(text, strlen(text), "r"));
+    scoped_json *lines = json_object();
+    scoped_json *document = document_load_yaml(file, lines, err);
+    if (!document || shape_check(document, keys, lines, err) < 0)
+        return NULL;
+    return json_incref(field(document, "platforms"));
+}
+
+int catalogue_load(struct catalogue *catalogue, json_t *additions, struct error *err)
+{
+    scoped_json *embedded = load_embedded(err);
+    if (!embedded)
+        return error_wrap(err, "the built-in catalogue");
+    catalogue->entries = json_array();
+    for (size_t i = 0; i < COUNT_OF(built_in); i++)
+        kind_add(catalogue, built_in[i]);
+    for_each_item (entry, embedded)
+        entry_add(catalogue, entry, false);
+    for_each_item (entry, additions)
+        entry_add(catalogue, entry, true);
+
+    for (struct kind *kind = catalogue->kinds; kind < catalogue->kinds + catalogue->count; kind++) {
+        kind->required |= kind->holds || kind->must_resolve;
+        /* A cluster-wide template holds nothing by itself, only through the objects that use it. */
+        if (kind->cluster_scoped && kind->lends)
+            kind->holds = kind->reaches;
+    }
+    return 0;
+}
+
+void catalogue_close(struct catalogue *catalogue)
+{
+    for (size_t i = 0; i < catalogue->count; i++)
+        json_decref(catalogue->kinds[i].entries);
+    free(catalogue->kinds);
+    json_decref(catalogue->entries);
+}
+
+const struct kind *catalogue_find(const struct catalogue *catalogue, const char *group,
+                                  const char *name)
+{
+    size_t at = position_of(catalogue, group, name);
+    return at < catalogue->count ? &catalogue->kinds[at] : NULL;
+}
+
+const struct kind *catalogue_kind_of(const struct catalogue *catalogue, const json_t *object)
+{
+    const char *api_version = field_string(object, "apiVersion");
+    const char *slash = strchr(api_version, '/');
+    scoped_text *group = text_format("%.*s", slash ? (int)(slash - api_version) : 0, api_version);
+    const char *name = field_string(object, "kind");
+    /* One Event is served under two groups. */
+    return catalogue_find(catalogue, text_equal(group, "events.k8s.io") ? "" : group, name);
+}

@@ -1,0 +1,205 @@
+/* What a platform entry may say. docs/platforms.md explains each key. */
+#include "catalogue.h"
+
+#include "field.h"
+#include "path.h"
+#include "text.h"
+
+#include <string.h>
+
+#define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyz0123456789"
+
+static const char *path(const json_t *value)
+{
+    return json_is_string(value) && path_is_valid(json_string_value(value))
+               ? NULL
+               : "a path such as spec.volumes[].claimName or metadata.labels[\"a.b/c\"]";
+}
+
+static const char *scalar(const json_t *value)
+{
+    scoped_text *text = scalar_text(value);
+    return text ? NULL : "text, a number, true or false";
+}
+
+static const char *api_group(const json_t *value)
+{
+    const char *group = json_string_value(value);
+    return group && strlen(group) <= 253 && !group[strspn(group, LETTERS_AND_DIGITS "-.")]
+               ? NULL
+               : "an API group with no version, such as example.com";
+}
+
+static const char *kind_name(const json_t *value)
+{
+    const char *name = json_string_value(value);
+    return !text_is_empty(name) && strlen(name) <= 63 &&
+                   !name[strspn(name, LETTERS_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ-")]
+               ? NULL
+               : "a kind, such as Notebook";
+}
+
+static const char *scope(const json_t *value)
+{
+    const char *word = json_string_value(value);
+    return text_equal(word, "Cluster") || text_equal(word, "Namespaced") ? NULL
+                                                                         : "Cluster or Namespaced";
+}
+
+static const char *name_template(const json_t *value)
+{
+    static const char *const placeholders[] = {"{name}", "{value}", "{user}"};
+    const char *expected =
+        "a name in quotes, built with {name}, {value}, {user} or a last -{ordinal}";
+    const char *at = json_string_value(value);
+    if (text_is_empty(at))
+        return expected;
+    while (*at && !text_equal(at, "-{ordinal}")) {
+        size_t length = strchr(LETTERS_AND_DIGITS "-.", *at) ? 1 : 0;
+        for (size_t i = 0; i < COUNT_OF(placeholders); i++)
+            if (text_starts_with(at, placeholders[i]))
+                length = strlen(placeholders[i]);
+        if (length == 0)
+            return expected;
+        at += length;
+    }
+    return NULL;
+}
+
+static const char *patterns_by_key(const json_t *value)
+{
+    bool valid = json_object_size(value) > 0;
+    const char *key = NULL;
+    json_t *pattern = NULL;
+    json_object_foreach ((json_t *)value, key, pattern)
+        valid = valid && !scalar(pattern);
+    return valid ? NULL : "keys with values, such as {app: db}; \"*\" matches any value";
+}
+
+static const char *marker(const json_t *value)
+{
+    return json_object_size(value) > 0 ? NULL : "labels, annotations or name";
+}
+
+static const char *name_source(const json_t *rule)
+{
+    bool has_value = strstr(field_string(rule, "template"), "{value}") != NULL;
+    if (!field(rule, "path") && (has_value || !field(rule, "template")))
+        return "a path, or a template that needs no {value}";
+    if (field(rule, "path") && field(rule, "template") && !has_value)
+        return "{value} in the template, to stand for what the path finds";
+    return NULL;
+}
+
+static const char *claim_source(const json_t *rule)
+{
+    if (field(rule, "podSpec"))
+        return field(rule, "path") || field(rule, "template") || field(rule, "prefix")
+                   ? "podSpec without path, template or prefix"
+                   : NULL;
+    if (field(rule, "homeAt"))
+        return "podSpec beside homeAt";
+    if ((field(rule, "otherwise") || field(rule, "except")) && !field(rule, "prefix"))
+        return "prefix beside otherwise and except";
+    return name_source(rule);
+}
+
+static const struct shape condition_keys[] = {
+    {.key = "path", .test = path, .required = true},
+    {.key = "equals", .test = scalar},
+    {0},
+};
+
+static const struct shape claim_keys[] = {
+    {.key = "each", .test = path},
+    {.key = "path", .test = path},
+    {.key = "podSpec", .test = path},
+    {.key = "template", .test = name_template},
+    {.key = "prefix", .test = shape_text},
+    {.key = "except", .test = shape_text, .list = true},
+    {.key = "otherwise", .test = shape_text},
+    {.key = "namespace", .test = path},
+    {.key = "home", .test = shape_flag},
+    {.key = "homeAt", .test = shape_text},
+    {.key = "when", .keys = condition_keys},
+    {.key = "unless", .keys = condition_keys},
+    {0},
+};
+
+static const struct shape use_keys[] = {
+    {.key = "group", .test = api_group},
+    {.key = "kind", .test = kind_name, .required = true},
+    {.key = "each", .test = path},
+    {.key = "path", .test = path, .required = true},
+    {.key = "namespace", .test = path},
+    {.key = "sharedNamespace", .test = shape_text},
+    {.key = "when", .keys = condition_keys},
+    {.key = "unless", .keys = condition_keys},
+    {0},
+};
+
+static const struct shape stateful_set_keys[] = {
+    {.key = "each", .test = path},
+    {.key = "path", .test = path},
+    {.key = "template", .test = name_template},
+    {.key = "replicas", .test = path, .required = true},
+    {.key = "autoscaler", .test = shape_flag},
+    {.key = "when", .keys = condition_keys},
+    {.key = "unless", .keys = condition_keys},
+    {0},
+};
+
+static const struct shape marker_keys[] = {
+    {.key = "labels", .test = patterns_by_key},
+    {.key = "annotations", .test = patterns_by_key},
+    {.key = "name", .test = shape_text},
+    {0},
+};
+
+static const struct shape home_name_keys[] = {
+    {.key = "patterns", .test = shape_text, .list = true, .required = true},
+    {.key = "namespaceLabels", .test = patterns_by_key},
+    {0},
+};
+
+const struct shape catalogue_entry_keys[] = {
+    {.key = "name", .test = shape_text},
+    {.key = "group", .test = api_group},
+    {.key = "kind", .test = kind_name},
+    {.key = "scope", .test = scope},
+    {.key = "creator", .test = path},
+    {.key = "stopped", .keys = condition_keys},
+    {.key = "claims", .test = claim_source, .keys = claim_keys, .list = true},
+    {.key = "uses", .keys = use_keys, .list = true},
+    {.key = "statefulSets", .test = name_source, .keys = stateful_set_keys, .list = true},
+    {.key = "protects", .test = marker, .keys = marker_keys, .list = true},
+    {.key = "homes", .test = marker, .keys = marker_keys, .list = true},
+    {.key = "homeNames", .keys = home_name_keys},
+    {.key = "claimCreator", .test = path},
+    {0},
+};
+
+static bool is_forbidden(const json_t *reference)
+{
+    return text_is_empty(field_text(reference, "group")) &&
+           (field_is(reference, "kind", "Secret") || field_is(reference, "kind", "ConfigMap"));
+}
+
+const char *catalogue_entry_test(const json_t *entry)
+{
+    bool forbidden = is_forbidden(entry);
+    for_each_item (use, field(entry, "uses"))
+        forbidden = forbidden || is_forbidden(use);
+    if (forbidden)
+        return "a kind other than Secret and ConfigMap, which stranded never reads";
+
+    bool describes_objects =
+        field(entry, "claims") || field(entry, "uses") || field(entry, "statefulSets");
+    if (!field(entry, "kind") && (describes_objects || field(entry, "group")))
+        return "the key kind";
+    bool describes_claims = field(entry, "protects") || field(entry, "homes") ||
+                            field(entry, "homeNames") || field(entry, "claimCreator");
+    return describes_objects || describes_claims
+               ? NULL
+               : "one of claims, uses, statefulSets, protects, homes, homeNames or claimCreator";
+}

@@ -1,0 +1,17 @@
+namespaces: {include: ["*"], exclude: []}
+clean: {namespaces: []}
+volumes:
+  minAge: 15m
+  grace: 14d
+  neverBoundGrace: 1h
+  maxGap: 26h
+  notice: 3d
+  quarantine: 7d
+  delete: [workspace]
+  pricePerGiBMonth: {}
+scaleOuts: {stuckAfter: 15m, revert: true}
+resizes: {stuckAfter: 15m, revert: false}
+limits: {volumes: 20, storage: 1Ti, reverts: 3}
+history: {keep: 90d}
+notify: {}
+platforms: []

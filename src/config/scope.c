@@ -1,0 +1,35 @@
+#include "scope.h"
+
+#include "field.h"
+#include "text.h"
+
+#include <fnmatch.h>
+
+json_t *scope_make(json_t *named, json_t *policy)
+{
+    json_t *scope = json_copy(field(policy, "namespaces"));
+    json_object_set(scope, "named", named);
+    return scope;
+}
+
+bool glob_matches_any(json_t *globs, const char *name)
+{
+    for_each_item (glob, globs)
+        if (fnmatch(text_or(json_string_value(glob), ""), name, 0) == 0)
+            return true;
+    return false;
+}
+
+bool scope_is_named(const json_t *scope)
+{
+    return json_array_size(field(scope, "named")) > 0;
+}
+
+bool scope_covers(const json_t *scope, const char *namespace)
+{
+    if (text_is_empty(namespace))
+        return true;
+    return (!scope_is_named(scope) || array_has_text(field(scope, "named"), namespace)) &&
+           glob_matches_any(field(scope, "include"), namespace) &&
+           !glob_matches_any(field(scope, "exclude"), namespace);
+}

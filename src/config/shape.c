@@ -1,0 +1,149 @@
+#include "shape.h"
+
+#include "clock.h"
+#include "field.h"
+#include "quantity.h"
+#include "text.h"
+
+#include <string.h>
+
+const char *shape_text(const json_t *value)
+{
+    return text_is_empty(json_string_value(value)) ? "text (put a number or true in quotes)" : NULL;
+}
+
+const char *shape_flag(const json_t *value)
+{
+    static const char *const words[] = {"yes", "no", "on", "off"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasecmp(text_or(json_string_value(value), ""), words[i]) == 0)
+            return NULL;
+    return json_is_boolean(value) ? NULL : "true or false, without quotes";
+}
+
+const char *shape_count(const json_t *value)
+{
+    return json_is_integer(value) && json_integer_value(value) >= 0 ? NULL
+                                                                    : "a whole number, 0 or more";
+}
+
+const char *shape_duration(const json_t *value)
+{
+    scoped_text *text = scalar_text(value);
+    int64_t seconds = 0;
+    return duration_parse(text, &seconds)
+               ? NULL
+               : "a duration such as 90s, 15m, 1h30m, 14d or 2w, of at most 100 years";
+}
+
+const char *shape_quantity(const json_t *value)
+{
+    scoped_text *text = scalar_text(value);
+    quantity amount = 0;
+    /* Kubernetes reads a bare unit as zero; in a policy it is a slip. */
+    bool valid = text && strpbrk(text, "0123456789") && quantity_parse(text, &amount);
+    return valid && amount >= 0 ? NULL : "a size such as 500Gi or 1Ti";
+}
+
+/* A value that came through an alias has no line of its own, so its parent's is given. */
+static long long line_at(const json_t *lines, const char *path)
+{
+    scoped_text *prefix = text_format("%s", path);
+    for (size_t length = strlen(prefix); length > 0 && !json_object_get(lines, prefix);)
+        prefix[--length] = '\0';
+    return json_integer_value(json_object_get(lines, prefix));
+}
+
+static int refuse(const json_t *value, const char *expected, const char *path, const json_t *lines,
+                  struct error *err)
+{
+    scoped_text *given = json_is_string(value) && strstr(json_string_value(value), "://")
+                             ? text_format("%s", "that URL") /* It may hold a password. */
+                             : json_dumps(value, JSON_ENCODE_ANY);
+    return error_set(err, "line %lld: %s: expected %s, not %.100s", line_at(lines, path), path,
+                     expected, json_is_null(value) ? "a blank" : given);
+}
+
+struct suggestion {
+    size_t distance;
+    char path[128];
+};
+
+static void suggest(const char *key, const struct shape *keys, const char *parent, size_t penalty,
+                    struct suggestion *best)
+{
+    for (; keys->key; keys++) {
+        size_t distance = text_distance(key, keys->key);
+        char path[sizeof best->path];
+        snprintf(path, sizeof path, "%s%s%s", parent, *parent ? "." : "", keys->key);
+        if (distance + penalty < best->distance) {
+            best->distance = distance + penalty;
+            memcpy(best->path, path, sizeof path);
+        }
+        /* A key that lost its indentation belongs one level down. */
+        if (keys->keys && !keys->list)
+            suggest(key, keys->keys, path, penalty + 1, best);
+    }
+}
+
+static int check_keys(json_t *mapping, const struct shape *keys, const char *path,
+                      const json_t *lines, struct error *err);
+
+static int check_value(json_t *value, const struct shape *shape, const char *path,
+                       const json_t *lines, struct error *err)
+{
+    if (shape->keys && !json_is_object(value))
+        return refuse(value, "keys with values", path, lines, err);
+    if (shape->keys && check_keys(value, shape->keys, path, lines, err) < 0)
+        return -1;
+    const char *expected = shape->test ? shape->test(value) : NULL;
+    return expected ? refuse(value, expected, path, lines, err) : 0;
+}
+
+static int check_member(json_t *value, const struct shape *shape, const char *path,
+                        const json_t *lines, struct error *err)
+{
+    if (!shape->list)
+        return check_value(value, shape, path, lines, err);
+    if (!json_is_array(value))
+        return refuse(value, "a list, such as [a, b]", path, lines, err);
+    for_each_item (element, value) {
+        scoped_text *element_path = text_format("%s[%zu]", path, element_index);
+        if (check_value(element, shape, element_path, lines, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int check_keys(json_t *mapping, const struct shape *keys, const char *path,
+                      const json_t *lines, struct error *err)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (mapping, key, value) {
+        scoped_text *child = text_format("%s%s%.80s", path, *path ? "." : "", key);
+        const struct shape *shape = keys;
+        while (shape->key && !text_equal(shape->key, key))
+            shape++;
+        if (!shape->key) {
+            struct suggestion best = {.distance = SIZE_MAX};
+            suggest(key, keys, path, 0, &best);
+            return error_set(err, "line %lld: unknown key %s; did you mean %s?",
+                             line_at(lines, child), child, best.path);
+        }
+        if (json_is_null(value) && (shape->list || shape->keys))
+            json_object_set_new(mapping, key, shape->list ? json_array() : json_object());
+        if (check_member(json_object_get(mapping, key), shape, child, lines, err) < 0)
+            return -1;
+    }
+    for (; keys->key; keys++)
+        if (keys->required && !json_object_get(mapping, keys->key))
+            return error_set(err, "line %lld: %s needs the key %s", line_at(lines, path), path,
+                             keys->key);
+    return 0;
+}
+
+int shape_check(json_t *document, const struct shape *keys, const json_t *lines, struct error *err)
+{
+    return check_keys(document, keys, "", lines, err);
+}

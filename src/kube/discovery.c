@@ -1,0 +1,93 @@
+#include "discovery.h"
+
+#include "field.h"
+#include "text.h"
+
+#include <string.h>
+
+static const char aggregated[] =
+    "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
+
+/* Both forms of discovery become {group: [{version, resources, freshness}]}, best version first. */
+json_t *discovery_fetch(struct http *http, struct error *err)
+{
+    scoped_json *answer = http_get_json(http, "/apis", aggregated, NULL, err);
+    if (!answer)
+        return NULL;
+    bool is_aggregated = field_is(answer, "kind", "APIGroupDiscoveryList");
+    if (!is_aggregated && !field_is(answer, "kind", "APIGroupList")) {
+        error_write(
+            err, "the answer to /apis is no list of API groups; is this a Kubernetes API server?");
+        return NULL;
+    }
+    json_t *groups = json_pack("{s[{ss}]}", "", "version", "v1");
+    for_each_item (group, field(answer, is_aggregated ? "items" : "groups")) {
+        json_object_set(groups, field_string(group, is_aggregated ? "metadata.name" : "name"),
+                        field(group, "versions"));
+        for_each_item (version, field(group, "versions"))
+            set_flag(version, "known", is_aggregated);
+    }
+    return groups;
+}
+
+static void set_prefix(struct endpoint *endpoint, const char *group, const char *version)
+{
+    scoped_text *escaped = http_escape(version);
+    snprintf(endpoint->prefix, sizeof endpoint->prefix, "/%s%s/%s", *group ? "apis/" : "api", group,
+             escaped);
+}
+
+static int fetch_resources(struct http *http, json_t *version, const char *prefix,
+                           struct error *err)
+{
+    if (field_is(version, "freshness", "Stale"))
+        return error_set(err, "discovery says that %s is stale: its API service does not answer",
+                         prefix);
+    if (field_true(version, "known"))
+        return 0;
+    scoped_json *answer = http_get_json(http, prefix, NULL, NULL, err);
+    if (!answer)
+        return error_wrap(err, "discovering %s", prefix);
+    if (!field_is(answer, "kind", "APIResourceList"))
+        return error_set(err, "the answer to %s is no list of resources", prefix);
+    set_copy(version, "resources", field(answer, "resources"));
+    set_flag(version, "known", true);
+    return 0;
+}
+
+static bool find_resource(const json_t *version, const struct kind *kind, struct endpoint *endpoint)
+{
+    for_each_item (resource, field(version, "resources")) {
+        const char *plural =
+            text_or(field_text(resource, "resource"), field_string(resource, "name"));
+        if (strchr(plural, '/') || !(field_is(resource, "responseKind.kind", kind->name) ||
+                                     field_is(resource, "kind", kind->name)))
+            continue;
+        scoped_text *escaped = http_escape(plural);
+        snprintf(endpoint->resource, sizeof endpoint->resource, "%s", escaped);
+        endpoint->namespaced =
+            field_is(resource, "scope", "Namespaced") || field_true(resource, "namespaced");
+        return true;
+    }
+    return false;
+}
+
+enum presence discovery_locate(struct http *http, json_t *groups, const struct kind *kind,
+                               struct endpoint *endpoint, struct error *err)
+{
+    if (kind->version) {
+        set_prefix(endpoint, kind->group, kind->version);
+        snprintf(endpoint->resource, sizeof endpoint->resource, "%s", kind->resource);
+        endpoint->namespaced = !kind->cluster_scoped;
+        return PRESENCE_SERVED;
+    }
+    enum presence presence = PRESENCE_ABSENT;
+    for_each_item (version, json_object_get(groups, kind->group)) {
+        set_prefix(endpoint, kind->group, field_string(version, "version"));
+        if (fetch_resources(http, version, endpoint->prefix, err) < 0)
+            presence = PRESENCE_UNKNOWN;
+        else if (find_resource(version, kind, endpoint))
+            return PRESENCE_SERVED;
+    }
+    return presence;
+}

@@ -1,0 +1,228 @@
+#include "report.h"
+
+#include "clock.h"
+#include "embedded.h"
+#include "field.h"
+#include "terminal.h"
+#include "text.h"
+
+#include <string.h>
+
+enum { DETAIL_INDENT = 4, WIDEST_NAME = 56 };
+
+static void print_headline(const struct result *result)
+{
+    const json_t *summary = result->summary;
+    long long volumes = field_int(summary, "strandedVolumes", 0);
+    long long sets = field_int(summary, "stuckSets", 0);
+    bool complete = field_true(result->snapshot, "complete");
+    scoped_text *line =
+        text_format("%s stranded in %lld volume%s",
+                    quantity_describe_bytes(field_int(summary, "strandedBytes", 0)).text, volumes,
+                    text_plural(volumes));
+    if (field(summary, "strandedMonthlyCost"))
+        text_append(&line, " ", "(%.2f a month)",
+                    json_number_value(field(summary, "strandedMonthlyCost")));
+    terminal_print(complete ? BOLD : RED, 0, "%s; %lld StatefulSet%s stuck%s", line, sets,
+                   text_plural(sets), complete ? "" : "; but the scan is INCOMPLETE");
+
+    scoped_text *counts = NULL;
+    const char *state = NULL;
+    json_t *count = NULL;
+    json_object_foreach (field(summary, "states"), state, count)
+        text_append(&counts, ", ", "%lld %s", json_integer_value(count), state);
+    long long claims = field_int(summary, "volumes", 0);
+    terminal_print(PLAIN, 0, "%lld claim%s%s%s", claims, text_plural(claims), counts ? ": " : "",
+                   text_or(counts, ""));
+}
+
+static void print_origin(const json_t *snapshot)
+{
+    scoped_text *origin = text_format(
+        "%s", field_is(snapshot, "source", "dump") ? "a dump" : field_string(snapshot, "server"));
+    scoped_text *namespaces = array_join(field(snapshot, "namespaces"), ", ");
+    if (field(snapshot, "context"))
+        text_append(&origin, " ", "(context %s)", field_string(snapshot, "context"));
+    if (*namespaces)
+        text_append(&origin, ", ", "only namespace %s", namespaces);
+    terminal_print(DIM, 0, "Snapshot %lld of %s, taken %s; observed since %s",
+                   (long long)field_int(snapshot, "id", 0), origin,
+                   field_string(snapshot, "takenAt"), field_string(snapshot, "observedSince"));
+}
+
+static void print_heading(enum style style, const char *heading)
+{
+    putchar('\n');
+    terminal_print(style, 0, "%s", heading);
+}
+
+static void print_gaps(const json_t *snapshot)
+{
+    if (json_array_size(field(snapshot, "errors")) == 0)
+        return;
+    print_heading(field_true(snapshot, "complete") ? YELLOW : RED, "NOT CHECKED");
+    for_each_item (error, field(snapshot, "errors"))
+        terminal_field("  -", DETAIL_INDENT, "%s", json_string_value(error));
+    scoped_text *skipped = array_join(field(snapshot, "skippedRules"), ", ");
+    if (*skipped)
+        terminal_field("  -", DETAIL_INDENT, "rules skipped for that reason: %s", skipped);
+}
+
+static void print_rest(int64_t total, int64_t shown)
+{
+    if (total > shown)
+        terminal_print(DIM, 2, "and %lld more; a pipe, such as | less, gets them all",
+                       (long long)(total - shown));
+}
+
+static char *qualified_name(const json_t *row)
+{
+    return text_format("%s%s%s", field_string(row, "namespace"), field(row, "namespace") ? "/" : "",
+                       field_string(row, "name"));
+}
+
+static char *stranded_columns(const json_t *row, const char *size)
+{
+    if (!row)
+        return text_format("%-8s  %-11s  %9s  %-6s  %s", "STATE", "CLASS", "SIZE", "IDLE", "DUE");
+    return text_format("%-8s  %-11s  %9s  %-6s  %.10s", field_string(row, "state"),
+                       field_string(row, "class"), size,
+                       duration_format(field_int(row, "idle_seconds", 0)).text,
+                       field(row, "due_at") ? time_format(field_int(row, "due_at", 0)).text : "-");
+}
+
+static char *kept_columns(const json_t *row, const char *size)
+{
+    return text_format("%-9s  %-11s  %9s", row ? field_string(row, "state") : "STATE",
+                       row ? field_string(row, "class") : "CLASS", row ? size : "SIZE");
+}
+
+struct volume_section {
+    const char *heading;
+    const char *sql;
+    char *(*columns)(const json_t *row, const char *size); /* NULL gives the header */
+    int columns_width;
+};
+
+/* A name that does not fit gets a line of its own, since it must stay whole to be copied. */
+static void print_row(enum style style, const char *name, const char *columns, int name_width)
+{
+    if ((int)strlen(name) > name_width) {
+        terminal_line(style, "  %s", name);
+        name = "";
+    }
+    if (name_width < 0)
+        terminal_print(style, DETAIL_INDENT, "%s", columns);
+    else
+        terminal_line(style, "  %-*s  %s", name_width, name, columns);
+}
+
+static void print_volumes(const struct result *result, const struct volume_section *section,
+                          json_t *limits)
+{
+    int room = terminal_width() - section->columns_width - 4;
+    int name_width = (int)strlen("CLAIM");
+    for_each_row (row, result->db, section->sql, limits) {
+        scoped_text *name = qualified_name(row);
+        int width = (int)strlen(name);
+        name_width =
+            width > name_width && width <= room && width <= WIDEST_NAME ? width : name_width;
+    }
+    name_width = name_width > room ? -1 : name_width;
+
+    int64_t shown = 0;
+    int64_t total = 0;
+    for_each_row (row, result->db, section->sql, limits) {
+        if (shown++ == 0) {
+            scoped_text *header = section->columns(NULL, NULL);
+            print_heading(BOLD, section->heading);
+            print_row(DIM, "CLAIM", header, name_width);
+        }
+        struct short_text size = quantity_describe_bytes(field_int(row, "bytes", 0));
+        scoped_text *name = qualified_name(row);
+        scoped_text *columns = section->columns(row, field(row, "bytes") ? size.text : "?");
+        print_row(PLAIN, name, columns, name_width);
+        terminal_print(DIM, DETAIL_INDENT, "%s", field_string(row, "reason"));
+        total = field_int(row, "total", 0);
+    }
+    print_rest(total, shown);
+}
+
+/* A command comes last in the advice, and stays on one line so that it can be copied. */
+static void print_advice(const char *advice)
+{
+    const char *command = strstr(advice, "kubectl -n ");
+    terminal_field("    ->", DETAIL_INDENT + 3, "%.*s",
+                   (int)(command ? command - advice : INT32_MAX), advice);
+    if (command)
+        terminal_line(PLAIN, "%*s%s", DETAIL_INDENT + 3, "", command);
+}
+
+static void print_problems(const struct result *result, bool informative, json_t *limits)
+{
+    int64_t shown = 0;
+    int64_t total = 0;
+    int64_t now = field_int(result->stored, "taken_at", 0);
+    set_int(limits, "informative", informative);
+    for_each_row (row, result->db, sql_result_problems, limits) {
+        if (shown++ == 0)
+            print_heading(BOLD, informative ? "FOR INFORMATION" : "NEEDS ATTENTION");
+        scoped_text *name = qualified_name(row);
+        enum style style = informative                             ? PLAIN
+                           : field_is(row, "severity", "critical") ? RED
+                                                                   : YELLOW;
+        terminal_print(style, 2, "%s: %s %s, for %s%s%s%s", field_string(row, "rule"),
+                       field_string(row, "kind"), name,
+                       duration_format(now - field_int(row, "since", now)).text,
+                       field(row, "cause") ? " (" : "", field_string(row, "cause"),
+                       field(row, "cause") ? ")" : "");
+        terminal_print(PLAIN, DETAIL_INDENT, "%s", field_string(row, "message"));
+        print_advice(field_string(row, "advice"));
+        total = field_int(row, "total", 0);
+    }
+    print_rest(total, shown);
+}
+
+static void print_next_steps(const struct result *result, const char *same_source)
+{
+    scoped_json *one = json_pack("{si}", "limit", 1);
+    scoped_json *largest = db_row(result->db, sql_result_stranded_volumes, one);
+    bool complete = field_true(result->snapshot, "complete");
+    print_heading(BOLD, "NEXT");
+    if (!complete)
+        terminal_print(PLAIN, 2, "Mend what is named under NOT CHECKED, and scan again.");
+    if (largest) {
+        scoped_text *name = qualified_name(largest);
+        scoped_text *word = text_shell_word(name);
+        terminal_print(PLAIN, 2, "See the evidence for a claim, and how to keep it:");
+        terminal_line(PLAIN, "    stranded explain %s%s", word, same_source);
+    } else if (result_worst_weight(result) > severity_weight("info")) {
+        terminal_print(PLAIN, 2, "Follow the advice above, and scan again.");
+    } else if (complete) {
+        terminal_print(PLAIN, 2,
+                       "Nothing to do. Scan regularly: each snapshot adds to what is known.");
+    }
+}
+
+void report_table(const struct result *result, const char *same_source)
+{
+    static const struct volume_section sections[] = {
+        {"STRANDED VOLUMES", sql_result_stranded_volumes, stranded_columns, 52},
+        {"UNKNOWN: never taken for unwanted", sql_result_unknown_volumes, kept_columns, 33},
+        {"KEPT: no pod uses these, but they are wanted", sql_result_kept_volumes, kept_columns, 33},
+    };
+    scoped_json *limits = json_pack("{sI}", "limit", (json_int_t)terminal_row_limit());
+    print_headline(result);
+    print_origin(result->snapshot);
+    print_gaps(result->snapshot);
+    print_problems(result, false, limits);
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        print_volumes(result, &sections[i], limits);
+    print_problems(result, true, limits);
+    for_each_item (note, field(result->snapshot, "notes")) {
+        if (note_index == 0)
+            print_heading(BOLD, "NOTES");
+        terminal_field("  -", DETAIL_INDENT, "%s", json_string_value(note));
+    }
+    print_next_steps(result, same_source);
+}

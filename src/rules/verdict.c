@@ -1,0 +1,268 @@
+/* One state, one class and one reason for each claim. */
+#include "rules.h"
+
+#include "clock.h"
+#include "embedded.h"
+#include "field.h"
+#include "references.h"
+#include "text.h"
+
+#include <string.h>
+
+enum { LISTED_HOLDER_LIMIT = 10 };
+
+struct claim {
+    const struct judge *judge;
+    json_t *row; /* of verdicts_evidence */
+    const json_t *facts;
+    json_t *memory;  /* what earlier snapshots knew, brought up to date */
+    json_t *holders; /* sentences, the most telling first */
+    json_t *user;    /* the first hold by a pod that has not finished */
+    json_t *fate;    /* of the former owner, where nothing holds the claim */
+};
+
+static void claim_drop(struct claim *claim)
+{
+    json_decref(claim->memory);
+    json_decref(claim->holders);
+    json_decref(claim->user);
+    json_decref(claim->fate);
+}
+
+static void remember_owner(struct claim *claim, json_t *hold)
+{
+    /* A Notebook's pod outlives it by a moment, and must not take its place. */
+    int64_t rank = field_int(hold, "rank", RANK_COPY);
+    if (rank == RANK_COPY || rank > field_int(claim->memory, "owner.rank", RANK_COPY))
+        return;
+    json_t *owner = json_copy(hold);
+    json_object_del(owner, "pod");
+    json_object_del(owner, "why");
+    json_object_set_new(claim->memory, "owner", owner);
+}
+
+static void read_holds(struct claim *claim)
+{
+    bool named = field(claim->row, "set_name") != NULL;
+    for_each_row (hold, claim->judge->db, sql_holds_of_claim, claim->row) {
+        int64_t rank = field_int(hold, "rank", RANK_COPY);
+        if (json_array_size(claim->holders) == 0)
+            remember_owner(claim, hold);
+        if (json_array_size(claim->holders) < LISTED_HOLDER_LIMIT &&
+            !array_has_text(claim->holders, field_text(hold, "why")))
+            json_array_append(claim->holders, field(hold, "why"));
+        if (!claim->user && field_true(hold, "pod.running"))
+            claim->user = json_incref(hold);
+        set_flag(claim->memory, "home", rank == RANK_HOME);
+        set_flag(claim->memory, "mounted", field_true(hold, "pod.scheduled"));
+
+        named = named || rank < RANK_POD;
+        if (rank == RANK_POD && !named && !field_true(hold, "pod.leaving") &&
+            !field(claim->memory, "onlyByName"))
+            set_format(claim->memory, "onlyByName",
+                       "Pod %s used it while no workload named it, so what made that pod may want "
+                       "it again",
+                       field_string(hold, "name"));
+    }
+}
+
+static void read_owner_fate(struct claim *claim)
+{
+    if (json_array_size(claim->holders) > 0 || !field(claim->memory, "owner"))
+        return;
+    scoped_json *owner = json_copy(field(claim->memory, "owner"));
+    set_copy(owner, "namespace", field(claim->row, "namespace"));
+    claim->fate = db_row(claim->judge->db, sql_verdicts_owner_fate, owner);
+    if (field_true(claim->fate, "kind_gone") && field_int(owner, "rank", 0) <= RANK_PLATFORM)
+        set_format(claim->memory, "onlyByName",
+                   "its holder's whole kind, %s, was uninstalled or is no longer scanned",
+                   field_string(owner, "kind"));
+}
+
+/* Each test gives the reason why its state fits, or NULL. */
+
+static char *is_terminating(const struct claim *claim)
+{
+    return field(claim->facts, "deleted")
+               ? text_format("it was deleted, and waits for its finalizers")
+               : NULL;
+}
+
+static char *is_in_use(const struct claim *claim)
+{
+    if (claim->user)
+        return scalar_text(field(claim->user, "why"));
+    return field(claim->facts, "used")
+               ? text_format("its Unused condition is False, so a pod uses it")
+               : NULL;
+}
+
+static char *is_held(const struct claim *claim)
+{
+    int64_t min_age = field_int(claim->judge->policy, "volumes.minAge", 0);
+    if (json_array_size(claim->holders) > 0)
+        return scalar_text(json_array_get(claim->holders, 0));
+    if (min_age > 0 && field_int(claim->facts, "created", 0) > claim->judge->now - min_age)
+        return text_format("it is younger than minAge (%s)", duration_format(min_age).text);
+    return NULL;
+}
+
+static char *keep_mark(const struct claim *claim, const json_t *facts, const char *bearer)
+{
+    int64_t until = field_int(facts, "keepUntil", 0);
+    if (field(facts, "keep"))
+        return text_format("%s is marked %s", bearer, field_string(facts, "keep"));
+    if (until >= claim->judge->now)
+        return text_format("%s is marked stranded/keep-until %s", bearer, time_format(until).text);
+    return NULL;
+}
+
+static char *is_protected(const struct claim *claim)
+{
+    const char *platform = field_text(claim->facts, "protectedBy");
+    const char *user = field_string(claim->facts, "creator");
+    char *reason = keep_mark(claim, claim->facts, "it");
+    reason = reason ? reason : keep_mark(claim, field(claim->row, "space"), "its namespace");
+    if (reason || !platform)
+        return reason;
+    return text_format("it belongs to %s%s%s%s, and no object can show that it is unwanted",
+                       platform, *user ? " (user " : "", user, *user ? ")" : "");
+}
+
+static char *is_unknown(const struct claim *claim)
+{
+    return scalar_text(field(claim->row, "blind"));
+}
+
+static const char *mount_history(const struct claim *claim)
+{
+    return field(claim->memory, "mounted") ? "seen mounted earlier" : "never seen mounted";
+}
+
+static char *is_leftover(const struct claim *claim)
+{
+    if (!field(claim->row, "set_name"))
+        return NULL;
+    return text_format(
+        "ordinal %lld is outside the range of StatefulSet %s (%lld to %lld); %s",
+        (long long)field_int(claim->row, "ordinal", 0), field_string(claim->row, "set_name"),
+        (long long)field_int(claim->row, "start", 0),
+        (long long)field_int(claim->row, "end_ordinal", 0) - 1, mount_history(claim));
+}
+
+static char *is_orphan(const struct claim *claim)
+{
+    const char *kind = field_string(claim->memory, "owner.kind");
+    const char *creator = field_string(claim->memory, "owner.creator");
+    if (!*kind)
+        return text_format("nothing refers to it; %s", mount_history(claim));
+    const char *fate = field_true(claim->fate, "alive")       ? "no longer names it"
+                       : field_true(claim->fate, "kind_gone") ? "is no longer seen"
+                                                              : "was deleted";
+    return text_format("%.*s %s %s; %s%s%s", (int)strcspn(kind, "."), kind,
+                       field_string(claim->memory, "owner.name"), fate, mount_history(claim),
+                       *creator ? "; its creator was " : "", creator);
+}
+
+/* The first that fits is the claim's. */
+static const struct state {
+    const char *name;
+    char *(*test)(const struct claim *claim);
+    enum { IDLE_RESTARTS, IDLE_PAUSES, IDLE_COUNTS } idle;
+} states[] = {
+    {"terminating", is_terminating, IDLE_RESTARTS},
+    {"in-use", is_in_use, IDLE_RESTARTS},
+    {"held", is_held, IDLE_RESTARTS},
+    {"protected", is_protected, IDLE_RESTARTS},
+    {"unknown", is_unknown, IDLE_PAUSES},
+    {"leftover", is_leftover, IDLE_COUNTS},
+    {"orphan", is_orphan, IDLE_COUNTS},
+};
+
+static const char *class_of(const struct claim *claim)
+{
+    const json_t *row = claim->row;
+    if (field(claim->memory, "home") || field(claim->facts, "home"))
+        return "workspace";
+    /* A name is only a hint, so a set whose template is called "workspace" still keeps its own. */
+    if (field(row, "set_name") || field_is(row, "past_class", "statefulset") ||
+        field_int(claim->facts, "created", 0) <= field_int(row, "set_gone_at", -1))
+        return "statefulset";
+    bool hint_unread = field(row, "blind") && field_is(row, "past_class", "workspace");
+    return field_true(row, "named_as_home") || hint_unread ? "workspace" : "other";
+}
+
+static void set_times(json_t *verdict, const struct claim *claim, const struct state *state)
+{
+    int64_t now = claim->judge->now;
+    int64_t unused_at = field_int(claim->facts, "unusedAt", 0);
+    unused_at = unused_at > now ? now : unused_at;
+
+    int64_t idle_since = field_int(claim->row, "idle_since", state->idle == IDLE_COUNTS ? now : 0);
+    if (idle_since && state->idle != IDLE_RESTARTS)
+        set_time(verdict, "idle_since", unused_at > idle_since ? unused_at : idle_since);
+
+    int64_t unused_since = field_int(claim->row, "unused_since", unused_at ? unused_at : now);
+    if (!claim->user && !field(claim->facts, "used"))
+        set_time(verdict, "unused_since", unused_at > unused_since ? unused_at : unused_since);
+}
+
+static void set_safeguards(json_t *verdict, const struct claim *claim)
+{
+    bool maybe_never_bound = field(claim->facts, "unbound") && !field(claim->facts, "dataSource") &&
+                             !field_true(claim->row, "reserved");
+    if (!maybe_never_bound || !field_true(claim->row, "volumes_unread"))
+        set_int(verdict, "never_bound", maybe_never_bound);
+    set_copy(verdict, "only_by_name", field(claim->memory, "onlyByName"));
+    if (field(claim->facts, "keptByTool"))
+        set_format(verdict, "only_by_name", "it is marked %s",
+                   field_string(claim->facts, "keptByTool"));
+}
+
+static void judge_claim(const struct judge *judge, json_t *row)
+{
+    __attribute__((cleanup(claim_drop))) struct claim claim = {
+        .judge = judge,
+        .row = row,
+        .facts = field(row, "facts"),
+        .memory = field(row, "memory")
+                      ? json_incref(field(row, "memory"))
+                      : json_pack("{sO}", "firstSnapshot", field(judge->run, "snapshot")),
+        .holders = json_array()};
+    read_holds(&claim);
+    read_owner_fate(&claim);
+
+    const struct state *state = states;
+    scoped_text *reason = NULL;
+    while (!(reason = state->test(&claim)))
+        state++;
+
+    scoped_json *verdict = json_pack("{sOsOsOsssssssOsO}", "namespace", field(row, "namespace"),
+                                     "name", field(row, "name"), "uid", field(row, "uid"), "state",
+                                     state->name, "class", class_of(&claim), "reason", reason,
+                                     "holders", claim.holders, "memory", claim.memory);
+    set_copy(verdict, "bytes", field(claim.facts, "bytes"));
+    set_copy(verdict, "storage_class", field(claim.facts, "storageClass"));
+    set_copy(verdict, "created_at", field(claim.facts, "created"));
+    set_text(verdict, "contact",
+             text_or(field_text(claim.memory, "owner.creator"),
+                     text_or(field_text(claim.facts, "creator"), field_text(row, "space.owner"))));
+    set_times(verdict, &claim, state);
+    set_safeguards(verdict, &claim);
+    db_run(judge->db, sql_verdicts_add, verdict);
+}
+
+void verdicts_judge(const struct judge *judge)
+{
+    scoped_json *parameters = json_copy(judge->run);
+    json_t *lending_kinds = json_array();
+    for (size_t i = 0; i < judge->catalogue->count; i++)
+        if (!judge->catalogue->kinds[i].holds)
+            json_array_append_new(lending_kinds, json_string(judge->catalogue->kinds[i].id));
+    json_object_set_new(parameters, "lending_kinds", lending_kinds);
+
+    db_run(judge->db, sql_holds_gather, parameters);
+    db_run(judge->db, sql_verdicts_create, NULL);
+    for_each_row (row, judge->db, sql_verdicts_evidence, parameters)
+        judge_claim(judge, row);
+}

@@ -1,0 +1,75 @@
+/* Where a cluster's database lives when no --db is given. */
+#include "store.h"
+
+#include "field.h"
+#include "text.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static char *as_file_name(const char *text, int limit)
+{
+    char *name = text_format("%.*s", limit, text);
+    for (char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && *at != '.' && *at != '-')
+            *at = '_';
+    return name;
+}
+
+static char *newest_file(const char *folder, const char *prefix)
+{
+    char *newest = NULL;
+    double newest_time = 0;
+    DIR *listing = opendir(folder);
+    for (struct dirent *entry; listing && (entry = readdir(listing));) {
+        struct stat status;
+        if (!text_starts_with(entry->d_name, prefix) || !text_ends_with(entry->d_name, ".db") ||
+            fstatat(dirfd(listing), entry->d_name, &status, 0) < 0)
+            continue;
+        double time = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
+        if (time >= newest_time) {
+            free(newest);
+            newest = text_format("%s/%s", folder, entry->d_name);
+            newest_time = time;
+        }
+    }
+    if (listing)
+        closedir(listing);
+    return newest;
+}
+
+/*
+ * The name has the server, so that `report` finds it with no request, and the uid, so that a
+ * cluster made again at the same address starts afresh.
+ */
+char *store_default_path(const json_t *origin, struct error *err)
+{
+    const char *state_home = getenv("XDG_STATE_HOME");
+    if (text_is_empty(state_home) && text_is_empty(getenv("HOME"))) {
+        error_write(err, "neither XDG_STATE_HOME nor HOME is set; name a database with --db");
+        return NULL;
+    }
+    scoped_text *folder = text_is_empty(state_home)
+                              ? text_format("%s/.local/state/stranded", getenv("HOME"))
+                              : text_format("%s/stranded", state_home);
+    const char *address = field_string(origin, "server");
+    scoped_text *server = as_file_name(address + strcspn(address, "/") + strlen("//"), 180);
+    scoped_text *uid = as_file_name(text_or(field_text(origin, "uid"), "unknown"), 36);
+    scoped_text *prefix = text_format("%s@", server);
+    char *existing = field(origin, "uid") ? NULL : newest_file(folder, prefix);
+    return existing ? existing : text_format("%s/%s%s.db", folder, prefix, uid);
+}
+
+int store_make_folder_for(const char *path, struct error *err)
+{
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        scoped_text *folder = text_format("%.*s", (int)(slash - path), path);
+        if (mkdir(folder, 0700) < 0 && errno != EEXIST)
+            return error_set(err, "making %s: %s; name a database with --db", folder,
+                             strerror(errno));
+    }
+    return 0;
+}

@@ -1,0 +1,217 @@
+#include "source.h"
+
+#include "discovery.h"
+#include "field.h"
+#include "pager.h"
+#include "scope.h"
+#include "text.h"
+
+/* A server that has stopped answering would otherwise cost a timeout for every kind. */
+enum { SILENT_LIST_LIMIT = 3 };
+
+struct cluster {
+    struct source source;
+    struct http *http;
+    json_t *groups;
+    int silent_lists;
+};
+
+struct listing {
+    struct cluster *cluster;
+    struct intake *intake;
+    const struct kind *kind;
+    struct endpoint endpoint;
+    long status;
+    struct error failure;
+};
+
+static int listing_item(void *context, json_t *item, struct error *err)
+{
+    struct listing *listing = context;
+    return intake_object(listing->intake, listing->kind, item, err);
+}
+
+static void listing_discard(void *context)
+{
+    intake_discard_list(((struct listing *)context)->intake);
+}
+
+static int read_list(struct listing *listing, const char *namespace, const char *selector)
+{
+    struct cluster *cluster = listing->cluster;
+    if (cluster->silent_lists >= SILENT_LIST_LIMIT)
+        return error_set(&listing->failure, "not tried, because the server has stopped answering");
+    scoped_text *path =
+        text_format("%s%s%s/%s", listing->endpoint.prefix, *namespace ? "/namespaces/" : "",
+                    namespace, listing->endpoint.resource);
+    struct pager pager = {.path = path,
+                          .selector = selector,
+                          .kind = listing->kind->name,
+                          .item = listing_item,
+                          .discard = listing_discard,
+                          .context = listing};
+    intake_begin_list(listing->intake);
+    int outcome = pager_read(cluster->http, &pager, &listing->failure);
+    intake_end_list(listing->intake);
+    listing->status = pager.status;
+    cluster->silent_lists = pager.status ? 0 : cluster->silent_lists + 1;
+    return outcome;
+}
+
+/* A tenant who may not list namespaces can usually still read their own. */
+static int read_own_namespace(struct listing *listing, const char *namespace)
+{
+    scoped_text *path = text_format("/api/v1/namespaces/%s", namespace);
+    scoped_json *object =
+        http_get_json(listing->cluster->http, path, NULL, &listing->status, &listing->failure);
+    if (!object)
+        return -1;
+    if (!field_is(object, "kind", "Namespace") || !field_is(object, "metadata.name", namespace))
+        return error_set(&listing->failure, "the answer is not that Namespace");
+    return listing_item(listing, object, &listing->failure);
+}
+
+static bool is_kind(const struct listing *listing, const char *id)
+{
+    return text_equal(listing->kind->id, id);
+}
+
+static int read_kind_in(struct listing *listing, const char *namespace)
+{
+    /* Field selectors have no "or". */
+    static const char *const wanted_events[] = {"type=Warning", "reason=TriggeredScaleUp",
+                                                "reason=Nominated"};
+    if (is_kind(listing, "Namespace") && *namespace)
+        return read_own_namespace(listing, namespace);
+    if (!is_kind(listing, "Event"))
+        return read_list(listing, namespace, NULL);
+    for (size_t i = 0; i < COUNT_OF(wanted_events); i++)
+        if (read_list(listing, namespace, wanted_events[i]) < 0)
+            return -1;
+    return 0;
+}
+
+static void record_failure(const struct listing *listing, const char *namespace)
+{
+    const struct kind *kind = listing->kind;
+    bool in_one = *namespace && !text_equal(namespace, OTHER_NAMESPACES);
+    const char *verb = in_one && is_kind(listing, "Namespace") ? "get" : "list";
+    scoped_text *message = text_format("cannot %s %s%s%s%s%s: ", verb, listing->endpoint.resource,
+                                       *kind->group ? "." : "", kind->group,
+                                       in_one       ? " in namespace "
+                                       : *namespace ? " in other namespaces"
+                                                    : "",
+                                       in_one ? namespace : "");
+    if (listing->status == 403)
+        text_append(&message, "",
+                    "HTTP 403 Forbidden; add to a %s: {apiGroups: [\"%s\"], resources: [\"%s\"], "
+                    "verbs: [\"%s\"]}",
+                    in_one ? "Role" : "ClusterRole", kind->group, listing->endpoint.resource, verb);
+    else
+        text_append(&message, "", "%s", listing->failure.message);
+    intake_cover(listing->intake, kind, namespace, COVERAGE_FAILED, message);
+}
+
+static void read_named_namespaces(struct listing *listing)
+{
+    for_each_item (name, field(listing->intake->scope, "named")) {
+        const char *namespace = json_string_value(name);
+        if (read_kind_in(listing, namespace) == 0)
+            intake_cover(listing->intake, listing->kind, namespace, COVERAGE_LISTED, NULL);
+        else
+            record_failure(listing, namespace);
+    }
+}
+
+static void read_served_kind(struct listing *listing)
+{
+    const struct kind *kind = listing->kind;
+    bool can_narrow = scope_is_named(listing->intake->scope) &&
+                      (listing->endpoint.namespaced || is_kind(listing, "Namespace"));
+    bool wanted_everywhere = kind->reaches || kind->shared || !listing->endpoint.namespaced;
+    if (can_narrow && !wanted_everywhere) {
+        read_named_namespaces(listing);
+    } else if (read_kind_in(listing, "") == 0) {
+        intake_cover(listing->intake, kind, "", COVERAGE_LISTED, NULL);
+    } else if (can_narrow && listing->status == 403) {
+        if (listing->endpoint.namespaced)
+            record_failure(listing, OTHER_NAMESPACES);
+        read_named_namespaces(listing);
+    } else {
+        record_failure(listing, "");
+    }
+}
+
+static void read_kind(struct cluster *cluster, struct intake *intake, const struct kind *kind)
+{
+    struct listing listing = {.cluster = cluster, .intake = intake, .kind = kind};
+    enum presence presence =
+        discovery_locate(cluster->http, cluster->groups, kind, &listing.endpoint, &listing.failure);
+    if (presence == PRESENCE_SERVED) {
+        read_served_kind(&listing);
+    } else if (presence == PRESENCE_ABSENT && !kind->must_resolve) {
+        intake_cover(intake, kind, "", COVERAGE_ABSENT, NULL);
+    } else {
+        scoped_text *message = text_format(
+            "cannot list %s: %s", kind->id,
+            presence == PRESENCE_UNKNOWN
+                ? listing.failure.message
+                : "the server has no such kind; check its group and kind under platforms in the "
+                  "configuration");
+        intake_cover(intake, kind, "", COVERAGE_FAILED, message);
+    }
+}
+
+static int cluster_read(struct source *source, struct intake *intake, struct error *err)
+{
+    for (size_t i = 0; i < intake->catalogue->count; i++) {
+        read_kind((struct cluster *)source, intake, &intake->catalogue->kinds[i]);
+        if (db_check(intake->db, err) < 0)
+            return error_wrap(err, "the temporary database");
+    }
+    return 0;
+}
+
+static void cluster_close(struct source *source)
+{
+    struct cluster *cluster = (struct cluster *)source;
+    http_close(&cluster->http);
+    json_decref(cluster->groups);
+    json_decref(source->origin);
+    free(cluster);
+}
+
+/* A refusal leaves the uid unknown. Any other failure must not: it would pass for another cluster.
+ */
+static int identify(struct cluster *cluster, struct error *err)
+{
+    long status = 0;
+    scoped_json *list =
+        http_get_json(cluster->http, "/api/v1/namespaces?fieldSelector=metadata.name%3Dkube-system",
+                      NULL, &status, err);
+    for_each_item (namespace, field(list, "items"))
+        if (field_is(namespace, "metadata.name", "kube-system"))
+            set_text(cluster->source.origin, "uid", field_text(namespace, "metadata.uid"));
+    return list || status == 403 ? 0 : error_wrap(err, "reading namespace kube-system");
+}
+
+struct source *source_open_cluster(json_t *access, int64_t timeout_ms, struct error *err)
+{
+    struct cluster *cluster = allocated(calloc(1, sizeof *cluster));
+    json_t *origin = json_pack("{ss}", "source", "cluster");
+    set_text(origin, "cluster", field_text(access, "clusterName"));
+    set_text(origin, "context", field_text(access, "contextName"));
+    set_text(origin, "server", field_text(access, "server"));
+    cluster->source =
+        (struct source){.origin = origin, .read = cluster_read, .close = cluster_close};
+
+    cluster->http = http_open(access, timeout_ms, err);
+    if (cluster->http) {
+        cluster->groups = discovery_fetch(cluster->http, err);
+        if (cluster->groups && identify(cluster, err) == 0)
+            return &cluster->source;
+        error_prepend(err, "cannot connect to %s", field_string(access, "server"));
+    }
+    cluster_close(&cluster->source);
+    return NULL;
+}
