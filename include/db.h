@@ -42,10 +42,12 @@ json_t *rows_next(struct rows *rows);
 void rows_close(struct rows *rows);
 #define scoped_rows __attribute__((cleanup(rows_close))) struct rows
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `row` is a name to declare */
 #define for_each_row(row, database, sql, parameters)                                               \
     for (scoped_rows row##_cursor = db_query(database, sql, parameters); row##_cursor.db;          \
          row##_cursor.db = NULL)                                                                   \
         for (json_t * row; (row = rows_next(&row##_cursor));)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The first row as a new object, or NULL. */
 json_t *db_row(struct db *db, const char *sql, const json_t *parameters);

@@ -1,7 +1,7 @@
 /* Errors gain context on their way up, and are printed once, by main. */
 #pragma once
 
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 struct error {
     char message[2048];

@@ -13,10 +13,12 @@
 
 #define scoped_json json_auto_t
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name to declare */
 #define for_each_item(item, array)                                                                 \
     for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0)                   \
         for (json_t *item##_array = (array), *item;                                                \
              (item = json_array_get(item##_array, item##_index)); item##_index++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* NULL for a missing field and for a JSON null. */
 json_t *field(const json_t *object, const char *path);

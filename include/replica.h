@@ -24,6 +24,9 @@ enum replica_past {
 
 enum replica_past replica_past(const struct replica *replica);
 
+/* Its pod is, or would be, on a template that the other members do not all have yet. */
+bool replica_in_rollout(const struct replica *replica);
+
 struct symptom {
     char *text; /* NULL when nothing is wrong, or the ordinal only waits its turn */
     const char *cause;

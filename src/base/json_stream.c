@@ -114,7 +114,7 @@ static void cut_container(struct splitter *in)
             continue;
         }
         /* Indentation is most of what kubectl prints. */
-        if (byte != ' ' || (in->value[in->length - 1] != ' ' && in->value[in->length - 1] != '\n'))
+        if (byte != ' ' || !(kept_ends_with(in, " ") || kept_ends_with(in, "\n")))
             keep(in, byte);
         if (byte == '"')
             cut_string(in);

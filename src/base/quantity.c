@@ -70,8 +70,8 @@ bool quantity_parse(const char *text, quantity *out)
         length--;
     if (length == 0 || length >= DIGIT_LIMIT)
         return false;
-    char trimmed[DIGIT_LIMIT] = {0};
-    memcpy(trimmed, text, length);
+    char trimmed[DIGIT_LIMIT];
+    snprintf(trimmed, sizeof trimmed, "%.*s", (int)length, text);
 
     const char *at = trimmed + (*text == '-' || *text == '+');
     unsigned char digits[DIGIT_LIMIT];

@@ -244,23 +244,26 @@
   claims:
     - &anywhere-in-spec {path: spec.**.persistentVolumeClaim.claimName}
     - {path: "spec.volumeClaimTemplates[].metadata.name", template: "{name}-{value}"}
-  uses:
-    - group: argoproj.io
+  uses: &cluster-templates
+    - &cluster-template
+      group: argoproj.io
       kind: ClusterWorkflowTemplate
-      path: spec.workflowTemplateRef.name
-      when: {path: spec.workflowTemplateRef.clusterScope, equals: true}
+      each: spec.**.workflowTemplateRef
+      path: name
+      when: {path: clusterScope, equals: true}
+    - {<<: *cluster-template, each: spec.**.templateRef}
 
 - name: Argo Workflows
   group: argoproj.io
   kind: CronWorkflow
   claims: [*anywhere-in-spec]
-  uses:
-    - group: argoproj.io
-      kind: ClusterWorkflowTemplate
-      path: spec.workflowSpec.workflowTemplateRef.name
-      when: {path: spec.workflowSpec.workflowTemplateRef.clusterScope, equals: true}
+  uses: *cluster-templates
 
-- {name: Argo Workflows, group: argoproj.io, kind: WorkflowTemplate, claims: [*anywhere-in-spec]}
+- name: Argo Workflows
+  group: argoproj.io
+  kind: WorkflowTemplate
+  claims: [*anywhere-in-spec]
+  uses: *cluster-templates
 
 - name: Argo Workflows
   group: argoproj.io

@@ -133,7 +133,7 @@ static int select_context(json_t *access, const json_t *merged, const char *name
 
 static bool use_service_account(json_t *access)
 {
-    const char *host = getenv("KUBERNETES_SERVICE_HOST");
+    const char *host = text_or(getenv("KUBERNETES_SERVICE_HOST"), "");
     const char *port = getenv("KUBERNETES_SERVICE_PORT");
     if (text_is_empty(host) || text_is_empty(port))
         return false;

@@ -67,6 +67,14 @@ enum replica_past replica_past(const struct replica *replica)
     return past;
 }
 
+bool replica_in_rollout(const struct replica *replica)
+{
+    const char *update = field_text(replica->set, "facts.updateRevision");
+    const char *current = field_text(replica->set, "facts.currentRevision");
+    return current && update && !text_equal(current, update) &&
+           (!replica->pod || field_is(replica->pod, "revision", update));
+}
+
 /* The newest first. */
 static json_t *events_about(const struct replica *replica, const char *kind, const json_t *object)
 {
@@ -189,11 +197,8 @@ static void diagnose_scheduled(const struct replica *replica, struct symptom *sy
 {
     const json_t *pod = replica->pod;
     const char *name = field_string(replica->row, "name");
-    const char *update = field_text(replica->set, "facts.updateRevision");
     bool pending = field_is(pod, "phase", "Pending");
-    bool in_rollout = field_is(pod, "revision", update) &&
-                      field(replica->set, "facts.currentRevision") &&
-                      !field_is(replica->set, "facts.currentRevision", update);
+
     symptom->since = field_int(pod, "readyChangedAt", 0);
 
     scoped_json *events = pending ? events_about(replica, "Pod", replica->row) : NULL;
@@ -206,10 +211,10 @@ static void diagnose_scheduled(const struct replica *replica, struct symptom *sy
                                         field_string(event, "message"));
         }
     }
-    if (!symptom->text && (in_rollout || (pending && field(pod, "failing"))))
+    if (!symptom->text && (replica_in_rollout(replica) || (pending && field(pod, "failing"))))
         symptom->text =
-            text_format("%spod %s is not Ready: %s", in_rollout ? "the rollout is stuck, as " : "",
-                        name, text_or(field_text(pod, "failing"), field_string(pod, "phase")));
+            text_format("pod %s is not Ready: %s", name,
+                        text_or(field_text(pod, "failing"), field_string(pod, "phase")));
 }
 
 struct symptom replica_symptom(const struct replica *replica)

@@ -187,8 +187,16 @@ void stuck_replica_detect(const struct judge *judge)
             text_format("%s. This member may have run before and may hold data, so do "
                         "not scale in to be rid of it.",
                         cause_remedy(symptom.cause));
+        bool in_rollout = replica_in_rollout(&replica);
+        scoped_text *message =
+            text_format("%s%s", in_rollout ? "the rollout is stuck: " : "", symptom.text);
+        set_flag(details, "rollout", in_rollout);
+        if (in_rollout)
+            text_append(
+                &advice, " ",
+                "If the new template is at fault, roll it back, and then delete the stuck pod.");
         struct finding finding = finding_about(&replica, &symptom);
-        finding.message = symptom.text;
+        finding.message = message;
         finding.advice = advice;
         finding.details = details;
         finding_add(judge, &finding);

@@ -31,9 +31,10 @@ static void claim_drop(struct claim *claim)
 
 static void remember_owner(struct claim *claim, json_t *hold)
 {
-    /* A Notebook's pod outlives it by a moment, and must not take its place. */
+    /* A Notebook's pod outlives it by a moment, and must not take its place; a later user may. */
     int64_t rank = field_int(hold, "rank", RANK_COPY);
-    if (rank == RANK_COPY || rank > field_int(claim->memory, "owner.rank", RANK_COPY))
+    bool lesser = rank > field_int(claim->memory, "owner.rank", RANK_COPY);
+    if (rank == RANK_COPY || (lesser && !field(hold, "creator")))
         return;
     json_t *owner = json_copy(hold);
     json_object_del(owner, "pod");
