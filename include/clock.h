@@ -8,7 +8,7 @@
 
 enum { MINUTE_SECONDS = 60, HOUR_SECONDS = 3600, DAY_SECONDS = 86400 };
 
-/* RFC 3339, with any offset; a fraction of a second is dropped. */
+/* RFC 3339, with any offset and with T or a space; a fraction of a second is dropped. */
 bool time_parse(const char *text, int64_t *out);
 
 /* A time, or a bare date, which stands for the end of that day in UTC. */

@@ -55,5 +55,3 @@ void options_print_help(unsigned accepted);
 
 /* The flags that make a suggested command read the same data, each with a space in front. */
 char *options_same_source(const struct options *options);
-
-bool options_is_namespace(const char *name);

@@ -19,7 +19,8 @@ void replica_drop(struct replica *replica);
 enum replica_past {
     REPLICA_MAY_HAVE_RUN,
     REPLICA_NEVER_RAN,
-    REPLICA_NEVER_SEEN_TO_RUN, /* no pod and a bound claim: only the history speaks for it */
+    REPLICA_NOT_SEEN_TO_RUN, /* since it came into range: only the history speaks for it */
+    REPLICA_UNDECIDED,       /* the list that would tell has failed */
 };
 
 enum replica_past replica_past(const struct replica *replica);

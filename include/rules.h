@@ -38,8 +38,9 @@ struct finding {
 int64_t finding_since(const struct judge *judge, const struct finding *finding);
 void finding_add(const struct judge *judge, const struct finding *finding);
 
-/* A verdict needed a list of this kind: if that list failed, the scan is incomplete. */
-void finding_depends_on(const struct judge *judge, const char *kind);
+/* A verdict needs the list of this kind. True if it failed, which then makes the scan incomplete.
+ */
+bool finding_misses(const struct judge *judge, const char *kind);
 
 /* "kubectl -n NAMESPACE VERB KIND NAME" for an object, safe to paste into a shell. */
 char *finding_command(const char *verb, const char *kind, const json_t *object);

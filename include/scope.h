@@ -10,4 +10,5 @@ json_t *scope_make(json_t *named, json_t *policy);
 bool scope_covers(const json_t *scope, const char *namespace);
 
 bool scope_is_named(const json_t *scope);
+bool scope_is_namespace_name(const char *name);
 bool glob_matches_any(json_t *globs, const char *name);

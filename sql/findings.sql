@@ -21,7 +21,7 @@ VALUES (:rule, :kind, :namespace, :name, :subject, :pending IS NOT NULL, :severi
         :advice, :since, coalesce(:details, '{}'));
 
 -- name: findings_depended_on
-UPDATE coverage SET required = 1 WHERE topic = :kind AND status = 'failed';
+UPDATE coverage SET required = 1 WHERE topic = :kind AND status = 'failed' RETURNING topic;
 
 -- name: findings_claims_in_state
 SELECT namespace, name, uid, reason, bytes, storage_class AS storageClass, contact, idle_since

@@ -57,6 +57,20 @@ SELECT json_extract(facts, '$.claim.namespace') AS namespace, json_extract(facts
 FROM seen WHERE kind = 'PersistentVolume';
 CREATE INDEX reservation_of ON reservation (namespace, name);
 
+-- What is used may use something in turn.
+CREATE INDEX usage_by ON usage (kind, holder);
+WITH RECURSIVE chain AS (
+    SELECT * FROM usage WHERE holder_namespace <> ''
+    UNION
+    SELECT c.kind, c.holder_namespace, c.holder, c.uid, c.creator, c.who, u.used_kind,
+           iif(u.used_namespace = '' AND u.used_kind NOT IN (SELECT value FROM json_each(:cluster_templates)),
+               c.holder_namespace, u.used_namespace), u.used
+    FROM chain AS c
+    CROSS JOIN usage AS u ON (u.kind, u.holder) = (c.used_kind, c.used)
+                         AND u.holder_namespace IN (c.used_namespace, ''))
+INSERT INTO usage SELECT * FROM chain EXCEPT SELECT * FROM usage;
+DELETE FROM usage WHERE holder_namespace = '';
+
 CREATE INDEX naming_by_holder ON naming (kind, holder_namespace, holder) WHERE rank < 2;
 
 INSERT INTO naming
@@ -124,7 +138,8 @@ SELECT o.id, 5, o.kind, o.name, o.uid, NULL, NULL,
        'its owner, ' || kind_name(o.kind) || ' ' || o.name || iif(owner.id IS NULL, ', cannot be checked', ', exists')
 FROM ownership AS o
 LEFT JOIN seen AS owner
-       ON (owner.kind, owner.name) = (o.kind, o.name) AND owner.namespace IN (o.namespace, '')
+       ON (owner.kind, owner.name) = (o.kind, o.name) 
+      AND owner.namespace IN (iif(o.kind = 'Namespace', o.name, o.namespace), '')
       -- An object that was written by hand has a uid made of its kind and name.
       AND (o.uid IS NULL OR owner.uid = o.uid OR instr(owner.uid, '/'))
 WHERE owner.id IS NOT NULL
@@ -154,7 +169,7 @@ SELECT namespace, 'the list of ' || topic || ' objects is missing, and one that 
 FROM missed_usage
 UNION ALL
 SELECT namespace, why || ', and it may hold this claim' FROM doubt
-WHERE namespace <> '' OR kind NOT IN (SELECT value FROM json_each(:lending_kinds))
+WHERE namespace <> '' OR kind NOT IN (SELECT value FROM json_each(:cluster_templates))
 UNION ALL
 SELECT u.holder_namespace, d.why || ', and it may hold this claim'
 FROM doubt AS d

@@ -27,7 +27,7 @@ CREATE TABLE naming (
     uid TEXT NOT NULL,
     creator TEXT,
     rank INTEGER NOT NULL, -- enum holder_rank
-    pod TEXT, -- for a pod: JSON {running, scheduled, leaving}
+    pod TEXT, -- for a pod: JSON {running, controlled, scheduled, leaving}
     why TEXT NOT NULL
 );
 

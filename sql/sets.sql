@@ -15,17 +15,27 @@ CREATE INDEX set_pod_member ON set_pod (namespace, set_name, ordinal);
 
 INSERT OR IGNORE INTO set_size
 SELECT :source, uid, end_ordinal, :snapshot FROM stateful_set AS s
-WHERE NOT EXISTS (SELECT 1 FROM gap
-                  WHERE topic = 'PersistentVolumeClaim' AND gap.namespace IN ('', s.namespace));
+WHERE EXISTS (SELECT 1 FROM coverage
+              WHERE topic = 'PersistentVolumeClaim' AND namespace IN ('', s.namespace) AND status = 'listed')
+   OR json_extract(facts, '$.templates') IS NULL;
 
-INSERT INTO set_member SELECT :source, set_uid, ordinal, NOT in_range FROM set_pod WHERE scheduled
-ON CONFLICT DO UPDATE SET retired = 0 WHERE retired AND NOT excluded.retired;
+-- A pod names its set, so it counts even where the list of sets failed.
+INSERT INTO set_member
+SELECT :source, set_uid, ordinal, FALSE FROM set_pod WHERE scheduled
+UNION ALL
+SELECT :source, json_extract(facts, '$.controller.uid'), ordinal, FALSE
+FROM gap CROSS JOIN seen AS pod ON pod.kind = 'Pod' AND gap.namespace IN ('', pod.namespace)
+WHERE topic = 'StatefulSet.apps' AND ordinal IS NOT NULL AND json_extract(facts, '$.scheduled')
+  AND json_extract(facts, '$.controller.kind') = 'StatefulSet'
+  AND json_extract(facts, '$.controller.uid') IS NOT NULL
+ON CONFLICT DO UPDATE SET retired = FALSE WHERE retired;
 
+-- A set at zero is only paused.
 UPDATE set_member SET retired = 1
 WHERE (source, set_uid, ordinal) IN (
     SELECT m.source, m.set_uid, m.ordinal FROM stateful_set AS s
     CROSS JOIN set_member AS m ON (m.source, m.set_uid) = (:source, s.uid)
-    WHERE NOT m.retired AND (m.ordinal < s.start OR m.ordinal >= s.end_ordinal));
+    WHERE s.replicas > 0 AND NOT m.retired AND (m.ordinal < s.start OR m.ordinal >= s.end_ordinal));
 
 -- name: sets_short_of_members
 SELECT :source AS source, namespace, name, uid, facts AS facts_json, start, replicas, end_ordinal
@@ -69,12 +79,15 @@ SELECT ordinal, available, json_extract(facts, '$.revision') AS revision FROM se
 WHERE (namespace, set_name) = (:namespace, :name) AND in_range AND ordinal < :ordinal
 ORDER BY ordinal;
 
--- name: sets_last_seen_without
+-- name: sets_last_seen_whole
 SELECT taken_at FROM snapshot
-WHERE source = :source
+WHERE source = :source AND taken_at > :since
   AND id <= (SELECT max(last_snapshot) FROM object
-             WHERE kind = 'StatefulSet.apps' AND uid = :uid AND +source = :source
-               AND json_extract(facts, '$.start') + json_extract(facts, '$.replicas') <= :ordinal)
+             WHERE last_snapshot >= (SELECT min(id) FROM snapshot WHERE source = :source AND taken_at > :since)
+               AND +source = :source
+               AND ((kind, namespace, name) = ('Pod', :namespace, :name || '-' || :ordinal)
+                    OR uid = :uid
+                       AND json_extract(facts, '$.start') + json_extract(facts, '$.replicas') <= :ordinal))
 ORDER BY id DESC LIMIT 1;
 
 -- name: sets_driver

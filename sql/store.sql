@@ -50,6 +50,14 @@ WHERE last_snapshot IS NULL AND source = :source
 INSERT OR IGNORE INTO object
 SELECT :source, kind, namespace, name, uid, facts, :snapshot, NULL FROM seen;
 
+-- Where the list of claims failed, those last seen are judged, though not shown: a pod that uses
+-- one must still restart its idle time.
+INSERT OR IGNORE INTO seen (kind, namespace, name, uid, stem, ordinal, facts)
+SELECT kind, o.namespace, name, uid, name_stem(name),
+       CAST(substr(name, length(name_stem(name)) + 2) AS INTEGER), facts
+FROM gap CROSS JOIN object AS o ON o.source = :source AND o.kind = gap.topic AND o.last_snapshot IS NULL
+WHERE gap.topic = 'PersistentVolumeClaim' AND gap.namespace IN ('', o.namespace) AND in_scope(o.namespace);
+
 -- name: store_verdicts
 UPDATE verdict SET last_snapshot = :snapshot - 1
 WHERE last_snapshot IS NULL AND source = :source
@@ -62,9 +70,7 @@ WHERE last_snapshot IS NULL AND source = :source
              verdict.storage_class, verdict.created_at, verdict.contact, verdict.never_bound,
              verdict.only_by_name, verdict.idle_since, verdict.unused_since, verdict.holders,
              verdict.memory))
-  AND in_scope(namespace)
-  AND NOT EXISTS (SELECT 1 FROM gap
-                  WHERE topic = 'PersistentVolumeClaim' AND gap.namespace IN ('', verdict.namespace));
+  AND in_scope(namespace);
 
 INSERT INTO verdict
 SELECT :source, j.*, :now, :snapshot, NULL FROM judged AS j
@@ -160,4 +166,5 @@ WHERE source = :source AND until < :now - :keep
 DELETE FROM set_size
 WHERE NOT EXISTS (SELECT 1 FROM object WHERE kind = 'StatefulSet.apps' AND uid = set_uid);
 DELETE FROM set_member
-WHERE NOT EXISTS (SELECT 1 FROM object WHERE kind = 'StatefulSet.apps' AND uid = set_uid);
+WHERE NOT EXISTS (SELECT 1 FROM object WHERE kind = 'StatefulSet.apps' AND uid = set_uid)
+  AND NOT EXISTS (SELECT 1 FROM gap WHERE topic = 'StatefulSet.apps');

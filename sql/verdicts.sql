@@ -25,13 +25,14 @@ LEFT JOIN set_claim AS s ON s.rowid = (SELECT min(rowid) FROM set_claim WHERE cl
 LEFT JOIN verdict AS past ON past.rowid = (
     SELECT rowid FROM verdict WHERE (source, namespace, name, uid) = (:source, c.namespace, c.name, c.uid)
     ORDER BY first_snapshot DESC LIMIT 1)
-WHERE c.kind = 'PersistentVolumeClaim' AND in_scope(c.namespace)
-  AND NOT EXISTS (SELECT 1 FROM gap WHERE topic = c.kind AND gap.namespace IN ('', c.namespace));
+WHERE c.kind = 'PersistentVolumeClaim' AND in_scope(c.namespace);
 
 -- name: verdicts_owner_fate
 SELECT EXISTS (SELECT 1 FROM seen WHERE (kind, name, uid) = (:kind, :name, :uid)
                                     AND namespace IN (:namespace, '')) AS alive,
-       NOT EXISTS (SELECT 1 FROM coverage WHERE topic = :kind AND status <> 'absent') AS kind_gone;
+       (SELECT value FROM json_each(:kinds)
+        WHERE NOT EXISTS (SELECT 1 FROM coverage WHERE topic = value AND status <> 'absent')
+        ORDER BY value <> :kind LIMIT 1) AS lost_kind;
 
 -- name: verdicts_add
 INSERT INTO judged

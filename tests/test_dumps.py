@@ -127,6 +127,10 @@ BROKEN = {
     "table": (lambda: "NAME   STATUS\nspare  Bound\n", "dump.bad"),
     "status": (lambda: as_json([DUMP, FORBIDDEN]), "dump.bad"),
     "no-kind": (lambda: as_json([DUMP, {"metadata": {"name": "web"}}]), "kind"),
+    "bad-time": (lambda: as_json([DUMP, claim("ml/a", creationTimestamp="once")]), "Timestamp"),
+    "bad-namespace": (lambda: as_json([DUMP, claim("ML/a")]), "cannot be a namespace"),
+    "misspelt-kind": (lambda: as_json([DUMP, resource("v1", "pod", "ml/a")]), "did you mean Pod"),
+    "no-group": (lambda: as_json([DUMP, resource("v1", "Notebook", "ml/a")]), "kubeflow.org"),
     "binary": (lambda: bytes(range(256)), "dump.bad"),
     "alias-bomb": (lambda: ALIAS_BOMB, "16 MiB"),
     "oversize-json": (lambda: as_json([DUMP, listing([OVERSIZE])]), "16 MiB"),
@@ -161,7 +165,7 @@ def test_odd_objects_do_not_stop_the_scan(stranded, encode):
         claim("ml/nul", annotations={"note": "a\0b"}),
         claim("ml/huge", "1e30"),
         claim("ml/vast", "8Ei"),
-        claim("ml/garbled", "lots", labels=["a"], creationTimestamp="once"),
+        claim("ml/garbled", "lots", labels=["a"]),
     ]
     report = read(stranded, stranded.write("dump", encode([listing(ITEMS + odd)])))
     assert report["snapshot"]["complete"]

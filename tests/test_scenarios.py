@@ -5,6 +5,7 @@ A scenario has a `name`, perhaps a `config`, and `steps`; or it is its own singl
     at        its time, after T
     add       objects (see scenarios/notation.py); those of earlier steps remain
     remove    `Kind name` of objects that are gone
+    failed    kinds whose list is cut short in this step; config: the policy from now on
     flags     more arguments for `scan` and `report`; status: the exit status
     claims    name: `state`, `state/class` or fields. One never added is made, old and Bound.
     findings  all findings but those of orphans and leftovers; `volumeFindings` has those
@@ -26,7 +27,7 @@ from scenarios.notation import DURATION, Cluster, identify, kind_of, reference, 
 from support.product import ROOT
 
 STEP_KEYS = {"at", "add", "remove", "flags", "status", "claims", "findings", "volumeFindings",
-             "snapshot", "summary"}
+             "snapshot", "summary", "failed", "config"}
 VOLUME_RULES = {"orphan": "orphan-volume", "leftover": "leftover-volume"}
 SCENARIOS = [
     (f"{path.stem}: {scenario['name']}", scenario)
@@ -88,6 +89,16 @@ def comparisons(step, report):
             yield key, step[key], found
 
 
+def cut_short(dump, kinds):
+    """The dump with, for each of `kinds`, an empty first page in place of its objects."""
+    for kind in kinds:
+        named = reference(identify(kind, "any"))
+        dump["items"] = [item for item in dump["items"] if item["kind"] != named["kind"]]
+        dump["items"].append({"apiVersion": named["apiVersion"], "kind": named["kind"] + "List",
+                              "metadata": {"continue": "more"}, "items": []})
+    return dump
+
+
 def check_consistency(report):
     report_schema().validate(report)
     assert all(volume["reason"] for volume in report["volumes"])
@@ -102,6 +113,8 @@ def test_scenario(stranded, scenario):
     cluster = Cluster()
     config = stranded.write("policy.yaml", scenario.get("config", {}))
     for step in steps_of(scenario):
+        if "config" in step:
+            stranded.write("policy.yaml", step["config"])
         for text in step.get("remove", []):
             cluster.remove(text)
         for entry in step.get("add", []):
@@ -111,9 +124,10 @@ def test_scenario(stranded, scenario):
 
         at = "T+" + step.get("at", "0s")
         flags, status = ["--db", "history.db", *step.get("flags", [])], step.get("status", 0)
+        dump = stranded.write("dump.json", cut_short(cluster.dump(), step.get("failed", [])))
         report = stranded.json(
-            "scan", "--from", stranded.write("dump.json", cluster.dump()), "--now", with_times(at),
-            "--config", config, *flags, status=status,
+            "scan", "--from", dump, "--now", with_times(at), "--config", config, *flags,
+            status=status,
         )
         wrong = [
             f"at {at}, {what}:\n  expected {expected}\n  reported {actual}"
@@ -122,7 +136,8 @@ def test_scenario(stranded, scenario):
         ]
         if wrong:
             pytest.fail("\n".join(wrong), pytrace=False)
-        if "-n" not in flags and "namespaces" not in scenario.get("config", {}):
+        narrowed = "-n" in flags or "namespaces" in scenario.get("config", {})
+        if not narrowed and "Claim" not in step.get("failed", []):
             assert set(report.states()) == cluster.claims()
         check_consistency(report)
         assert stranded.json("report", *flags, status=status) == report

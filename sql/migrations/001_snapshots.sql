@@ -59,7 +59,7 @@ CREATE TABLE history.verdict (
     idle_since INTEGER, -- since when it is orphan or leftover
     unused_since INTEGER, -- since when no pod was seen to use it
     holders TEXT NOT NULL, -- JSON list of sentences
-    memory TEXT NOT NULL, -- JSON: {firstSnapshot, owner, mounted, home, onlyByName}
+    memory TEXT NOT NULL, -- JSON: {firstSnapshot, owner, kinds, mounted, home, onlyByName}
     first_at INTEGER NOT NULL,
     first_snapshot INTEGER NOT NULL,
     last_snapshot INTEGER

@@ -47,7 +47,8 @@ static bool parse_offset(const char *zone, int *seconds)
 
 bool time_parse(const char *text, int64_t *out)
 {
-    if (!text || !starts_like(text, "9999-99-99T99:99:99"))
+    if (!text ||
+        !(starts_like(text, "9999-99-99T99:99:99") || starts_like(text, "9999-99-99 99:99:99")))
         return false;
     const char *zone = text + strlen("9999-99-99T99:99:99");
     if (starts_like(zone, ".9"))

@@ -113,7 +113,7 @@ static json_t *claim_argument(const struct options *options)
     const char *name = slash ? slash + 1 : word;
     bool agrees =
         !flagged || (json_array_size(options->namespaces) == 1 && text_equal(flagged, namespace));
-    if (!agrees || !options_is_namespace(namespace) || !*name || strchr(name, '/'))
+    if (!agrees || !scope_is_namespace_name(namespace) || !*name || strchr(name, '/'))
         return NULL;
     return json_pack("{ssss}", "namespace", namespace, "name", name);
 }

@@ -170,7 +170,9 @@ int main(int count, char **arguments)
     if (status == STATUS_FAILED || status == STATUS_WRONG_CALL) {
         log_message("%s", err.message);
     } else if (fflush(stdout) != 0 || ferror(stdout)) {
-        log_message("writing the output: %s", strerror(errno));
+        /* A reader that has seen enough, such as head, needs no message. */
+        if (errno != EPIPE)
+            log_message("writing the output: %s", strerror(errno));
         status = STATUS_FAILED;
     }
     curl_global_cleanup();

@@ -3,6 +3,7 @@
 #include "clock.h"
 #include "field.h"
 #include "result.h"
+#include "scope.h"
 #include "terminal.h"
 #include "text.h"
 
@@ -41,12 +42,6 @@ static const struct flag_row {
     {"help", NULL, "show this help", FLAG_HELP, 'h'},
     {"version", NULL, "show the version", FLAG_VERSION, 0},
 };
-
-bool options_is_namespace(const char *name)
-{
-    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-");
-    return length > 0 && length <= 63 && !name[length] && name[0] != '-' && name[length - 1] != '-';
-}
 
 static bool parse_positive(const char *text, int64_t *out)
 {
@@ -95,8 +90,8 @@ static const char *take_value(struct options *options, enum flag flag, const cha
         break;
     case FLAG_NAMESPACE:
         add_once(options->namespaces, value);
-        return options_is_namespace(value) ? NULL
-                                           : "the name of one namespace (repeat -n for more)";
+        return scope_is_namespace_name(value) ? NULL
+                                              : "the name of one namespace (repeat -n for more)";
     case FLAG_OUTPUT:
         options->json = text_equal(value, "json");
         return options->json || text_equal(value, "table") ? NULL : "table or json";

@@ -12,7 +12,7 @@
 
 /* Claims come before all that can hold them, so a holder made in mid-scan is still seen. */
 static const struct kind built_in[] = {
-    {BUILT_IN("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims"), .required = true},
+    {BUILT_IN("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims"), .holds = true},
     {BUILT_IN("", "v1", "Namespace", "namespaces"), .holds = true, .cluster_scoped = true},
     {BUILT_IN("", "v1", "Pod", "pods"), .holds = true},
     {BUILT_IN("apps", "v1", "StatefulSet", "statefulsets")},

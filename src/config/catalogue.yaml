@@ -270,6 +270,7 @@
   kind: ClusterWorkflowTemplate
   scope: Cluster
   claims: [*anywhere-in-spec]
+  uses: *cluster-templates
 
 - {name: Tekton, group: tekton.dev, kind: PipelineRun, claims: [*anywhere-in-spec]}
 

@@ -4,6 +4,7 @@
 #include "text.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
 json_t *scope_make(json_t *named, json_t *policy)
 {
@@ -32,4 +33,10 @@ bool scope_covers(const json_t *scope, const char *namespace)
     return (!scope_is_named(scope) || array_has_text(field(scope, "named"), namespace)) &&
            glob_matches_any(field(scope, "include"), namespace) &&
            !glob_matches_any(field(scope, "exclude"), namespace);
+}
+
+bool scope_is_namespace_name(const char *name)
+{
+    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-");
+    return length > 0 && length <= 63 && !name[length] && name[0] != '-' && name[length - 1] != '-';
 }

@@ -238,7 +238,7 @@ static int read_certificate(json_t *access, size_t which, struct error *err)
     if (!pem)
         return *path ? error_wrap(err, "%s", key) : error_set(err, "%s is not base64", data_key);
     if (!strstr(pem, "-----BEGIN "))
-        return error_set(err, "%s %s holds no PEM text", *path ? key : data_key, path);
+        return error_set(err, "%s holds no PEM text", *path ? path : data_key);
     set_text(access, certificates[which].result, pem);
     return 0;
 }

@@ -111,7 +111,9 @@ static void print_row(enum style style, const char *name, const char *columns, i
         terminal_line(style, "  %s", name);
         name = "";
     }
-    if (name_width < 0)
+    if (name_width < 0 && (int)strlen(columns) + DETAIL_INDENT <= terminal_width())
+        terminal_line(style, "%*s%s", DETAIL_INDENT, "", columns);
+    else if (name_width < 0)
         terminal_print(style, DETAIL_INDENT, "%s", columns);
     else
         terminal_line(style, "  %-*s  %s", name_width, name, columns);

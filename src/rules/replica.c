@@ -33,11 +33,8 @@ static bool born_with_pod(const struct replica *replica, const json_t *claim)
     int64_t created = field_int(claim, "facts.created", 0);
     int64_t lead_seconds = field_int(replica->pod, "created", -1) - created;
     scoped_text *own_volume = text_format("pvc-%s", field_string(claim, "uid"));
-    if (!created || lead_seconds < 0 || lead_seconds > BORN_TOGETHER_SECONDS ||
-        field(claim, "facts.dataSource") || !field_is(claim, "facts.volume", own_volume))
-        return false;
-    finding_depends_on(replica->judge, "PersistentVolume");
-    return field_int(claim, "volume.created", 0) >= created;
+    return created && lead_seconds >= 0 && lead_seconds <= BORN_TOGETHER_SECONDS &&
+           !field(claim, "facts.dataSource") && field_is(claim, "facts.volume", own_volume);
 }
 
 static bool came_after_smaller_set(const struct replica *replica, const json_t *claim)
@@ -52,17 +49,22 @@ enum replica_past replica_past(const struct replica *replica)
     bool seen_scheduled = field_int(replica->row, "retired", 1) == 0;
     if (field(replica->pod, "scheduled") || seen_scheduled)
         return REPLICA_MAY_HAVE_RUN;
-    enum replica_past past = REPLICA_NEVER_RAN;
+    enum replica_past past =
+        field(replica->row, "retired") ? REPLICA_NOT_SEEN_TO_RUN : REPLICA_NEVER_RAN;
     for_each_item (claim, replica->claims) {
         if (field(claim, "facts.unbound"))
             continue;
         if (field(claim, "seen_mounted"))
             return REPLICA_MAY_HAVE_RUN;
-        if (born_with_pod(replica, claim))
-            continue;
+        if (born_with_pod(replica, claim)) {
+            if (finding_misses(replica->judge, "PersistentVolume"))
+                return REPLICA_UNDECIDED;
+            if (field_int(claim, "volume.created", 0) >= field_int(claim, "facts.created", 0))
+                continue;
+        }
         if (!came_after_smaller_set(replica, claim))
             return REPLICA_MAY_HAVE_RUN;
-        past = REPLICA_NEVER_SEEN_TO_RUN;
+        past = REPLICA_NOT_SEEN_TO_RUN;
     }
     return past;
 }
@@ -129,10 +131,10 @@ static void diagnose_missing(const struct replica *replica, struct symptom *symp
     if (!symptom->text)
         symptom->text = text_format("pod %s does not exist, and no Event says why", name);
 
-    /* Events of an earlier scale-out to this ordinal may still be about. */
-    scoped_json *smaller = db_row(replica->judge->db, sql_sets_last_seen_without, replica->key);
-    if (symptom->since && symptom->since < field_int(smaller, "taken_at", 0))
-        symptom->since = field_int(smaller, "taken_at", 0);
+    /* Events from before a snapshot in which nothing was missing may still be about. */
+    set_time(replica->key, "since", symptom->since);
+    scoped_json *whole = db_row(replica->judge->db, sql_sets_last_seen_whole, replica->key);
+    symptom->since = field_int(whole, "taken_at", symptom->since);
 }
 
 static void diagnose_claims(const struct replica *replica, struct symptom *symptom)

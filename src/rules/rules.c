@@ -82,10 +82,11 @@ void finding_add(const struct judge *judge, const struct finding *finding)
     db_run(judge->db, sql_findings_add, row);
 }
 
-void finding_depends_on(const struct judge *judge, const char *kind)
+bool finding_misses(const struct judge *judge, const char *kind)
 {
     scoped_json *parameters = json_pack("{ss}", "kind", kind);
-    db_run(judge->db, sql_findings_depended_on, parameters);
+    scoped_json *gap = db_row(judge->db, sql_findings_depended_on, parameters);
+    return gap != NULL;
 }
 
 char *finding_command(const char *verb, const char *kind, const json_t *object)

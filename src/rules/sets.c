@@ -15,6 +15,7 @@ enum { EXAMINED_REPLICA_LIMIT = 50 };
 struct fresh_run {
     int64_t lowest; /* the set's end_ordinal when there is none */
     bool by_history_alone;
+    bool undecided; /* so neither rule reports it */
 };
 
 static struct fresh_run find_fresh_run(const struct judge *judge, const json_t *set)
@@ -27,7 +28,8 @@ static struct fresh_run find_fresh_run(const struct judge *judge, const json_t *
             run.lowest = field_int(traced, "ordinal", 0) + 1;
             return run;
         }
-        run.by_history_alone |= past == REPLICA_NEVER_SEEN_TO_RUN;
+        run.undecided |= past == REPLICA_UNDECIDED;
+        run.by_history_alone |= past == REPLICA_NOT_SEEN_TO_RUN;
     }
     return run;
 }
@@ -125,7 +127,7 @@ void stuck_scale_out_detect(const struct judge *judge)
 {
     for_each_row (set, judge->db, sql_sets_short_of_members, judge->run) {
         struct fresh_run run = find_fresh_run(judge, set);
-        if (run.lowest >= field_int(set, "end_ordinal", 0))
+        if (run.undecided || run.lowest >= field_int(set, "end_ordinal", 0))
             continue;
         scoped_replica lowest = replica_load(judge, set, run.lowest);
         scoped_symptom symptom = replica_symptom(&lowest);

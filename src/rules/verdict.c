@@ -42,6 +42,14 @@ static void remember_owner(struct claim *claim, json_t *hold)
     json_object_set_new(claim->memory, "owner", owner);
 }
 
+static void remember_kind(struct claim *claim, json_t *kind)
+{
+    if (!field(claim->memory, "kinds"))
+        json_object_set_new(claim->memory, "kinds", json_array());
+    if (!array_has_text(field(claim->memory, "kinds"), json_string_value(kind)))
+        json_array_append(field(claim->memory, "kinds"), kind);
+}
+
 static void read_holds(struct claim *claim)
 {
     bool named = field(claim->row, "set_name") != NULL;
@@ -57,7 +65,12 @@ static void read_holds(struct claim *claim)
         set_flag(claim->memory, "home", rank == RANK_HOME);
         set_flag(claim->memory, "mounted", field_true(hold, "pod.scheduled"));
 
-        named = named || rank < RANK_POD;
+        if (rank <= RANK_PLATFORM)
+            remember_kind(claim, field(hold, "kind"));
+
+        /* The list that failed may well have had the pod's controller in it. */
+        named = named || rank < RANK_POD ||
+                (field(claim->row, "blind") && field_true(hold, "pod.controlled"));
         if (rank == RANK_POD && !named && !field_true(hold, "pod.leaving") &&
             !field(claim->memory, "onlyByName"))
             set_format(claim->memory, "onlyByName",
@@ -73,11 +86,12 @@ static void read_owner_fate(struct claim *claim)
         return;
     scoped_json *owner = json_copy(field(claim->memory, "owner"));
     set_copy(owner, "namespace", field(claim->row, "namespace"));
+    set_copy(owner, "kinds", field(claim->memory, "kinds"));
     claim->fate = db_row(claim->judge->db, sql_verdicts_owner_fate, owner);
-    if (field_true(claim->fate, "kind_gone") && field_int(owner, "rank", 0) <= RANK_PLATFORM)
+    if (field(claim->fate, "lost_kind"))
         set_format(claim->memory, "onlyByName",
                    "its holder's whole kind, %s, was uninstalled or is no longer scanned",
-                   field_string(owner, "kind"));
+                   field_string(claim->fate, "lost_kind"));
 }
 
 /* Each test gives the reason why its state fits, or NULL. */
@@ -157,9 +171,10 @@ static char *is_orphan(const struct claim *claim)
     const char *creator = field_string(claim->memory, "owner.creator");
     if (!*kind)
         return text_format("nothing refers to it; %s", mount_history(claim));
-    const char *fate = field_true(claim->fate, "alive")       ? "no longer names it"
-                       : field_true(claim->fate, "kind_gone") ? "is no longer seen"
-                                                              : "was deleted";
+    bool kind_lost = field_is(claim->fate, "lost_kind", kind);
+    const char *fate = field_true(claim->fate, "alive") ? "no longer names it"
+                       : kind_lost                      ? "is no longer seen"
+                                                        : "was deleted";
     return text_format("%.*s %s %s; %s%s%s", (int)strcspn(kind, "."), kind,
                        field_string(claim->memory, "owner.name"), fate, mount_history(claim),
                        *creator ? "; its creator was " : "", creator);
@@ -256,11 +271,11 @@ static void judge_claim(const struct judge *judge, json_t *row)
 void verdicts_judge(const struct judge *judge)
 {
     scoped_json *parameters = json_copy(judge->run);
-    json_t *lending_kinds = json_array();
+    json_t *cluster_templates = json_array();
     for (size_t i = 0; i < judge->catalogue->count; i++)
-        if (!judge->catalogue->kinds[i].holds)
-            json_array_append_new(lending_kinds, json_string(judge->catalogue->kinds[i].id));
-    json_object_set_new(parameters, "lending_kinds", lending_kinds);
+        if (judge->catalogue->kinds[i].cluster_scoped && !judge->catalogue->kinds[i].holds)
+            json_array_append_new(cluster_templates, json_string(judge->catalogue->kinds[i].id));
+    json_object_set_new(parameters, "cluster_templates", cluster_templates);
 
     db_run(judge->db, sql_holds_gather, parameters);
     db_run(judge->db, sql_verdicts_create, NULL);

@@ -245,7 +245,8 @@ static void record_pod(struct holder *holder)
     bool running =
         !field_is(pod, "status.phase", "Succeeded") && !field_is(pod, "status.phase", "Failed");
     json_object_set_new(holder->row, "pod",
-                        json_pack("{sbsbsb}", "running", running, "scheduled",
+                        json_pack("{sbsbsbsb}", "running", running, "controlled",
+                                  facts_controller(pod) != NULL, "scheduled",
                                   facts_pod_scheduled(pod), "leaving",
                                   field(pod, "metadata.deletionTimestamp") != NULL));
     scoped_json *volumes = select_all(holder, holder->object, "spec.volumes[]");

@@ -1,7 +1,10 @@
 #include "source.h"
 
+#include "clock.h"
 #include "document.h"
 #include "field.h"
+#include "path.h"
+#include "scope.h"
 #include "spool.h"
 #include "text.h"
 
@@ -57,6 +60,45 @@ static void note_list(struct reading *reading, const json_t *list)
         set_text(reading->cut_short, kind ? kind->id : "", reading->file);
 }
 
+/* The API server never gives these, but an edited dump may, and each would pass for an absence. */
+static int check_edits(const struct kind *kind, json_t *object, struct error *err)
+{
+    static const char *const times[] = {"metadata.creationTimestamp", "metadata.deletionTimestamp",
+                                        "status.conditions[].lastTransitionTime", "firstTimestamp"};
+    const char *name = field_string(object, "metadata.name");
+    const char *namespace = field_text(object, "metadata.namespace");
+    if (!text_is_empty(namespace) && !scope_is_namespace_name(namespace))
+        return error_set(err, "%s %s: \"%s\" cannot be a namespace", kind->name, name, namespace);
+    /* A tenant can put anything in the status of a custom resource, and no rule reads it. */
+    for (size_t i = 0; i < COUNT_OF(times) && kind->version; i++) {
+        bool mistyped = false;
+        int64_t time = 0;
+        scoped_json *found = path_select(object, times[i], &mistyped);
+        for_each_item (value, found)
+            if (!time_parse(json_string_value(value), &time))
+                return error_set(err, "%s %s: %s must be a time such as 2026-01-02T03:04:05Z",
+                                 kind->name, name, times[i]);
+    }
+    return 0;
+}
+
+/* Other groups do reuse kind names, so only a near miss in the same or the core group is refused.
+ */
+static int check_ignored(const struct catalogue *catalogue, const json_t *object, struct error *err)
+{
+    const char *api_version = field_string(object, "apiVersion");
+    for (const struct kind *kind = catalogue->kinds; kind < catalogue->kinds + catalogue->count;
+         kind++) {
+        bool same_group = *kind->group && text_starts_with(api_version, kind->group) &&
+                          api_version[strlen(kind->group)] == '/';
+        if ((same_group || !strchr(api_version, '/')) &&
+            strcasecmp(kind->name, field_string(object, "kind")) == 0)
+            return error_set(err, "there is no kind %s in %s; did you mean %s?",
+                             field_string(object, "kind"), api_version, kind->id);
+    }
+    return 0;
+}
+
 static int take(struct reading *reading, json_t *object, const json_t *list, struct error *err)
 {
     if (is_list(object)) {
@@ -82,7 +124,9 @@ static int take(struct reading *reading, json_t *object, const json_t *list, str
 
     const struct kind *kind = catalogue_kind_of(reading->intake->catalogue, object);
     if (!kind)
-        return 0;
+        return check_ignored(reading->intake->catalogue, object, err);
+    if (check_edits(kind, object, err) < 0)
+        return -1;
     set_flag(reading->kinds_seen, kind->id, true);
     if (text_equal(kind->id, "Namespace") && field_is(object, "metadata.name", "kube-system") &&
         *field_string(object, "metadata.uid")) {
@@ -91,7 +135,8 @@ static int take(struct reading *reading, json_t *object, const json_t *list, str
             return error_set(err, "a second kube-system: the dumps come from different clusters");
         set_copy(reading->origin, "uid", field(object, "metadata.uid"));
     }
-    if (!kind->cluster_scoped && !field(object, "metadata.namespace"))
+    if (!kind->cluster_scoped &&
+        (!field(object, "metadata.namespace") || field_is(object, "metadata.namespace", "")))
         set_text(field(object, "metadata"), "namespace", "default");
     return intake_object(reading->intake, kind, object, err);
 }

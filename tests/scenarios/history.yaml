@@ -173,3 +173,12 @@
     - {add: [{Notebook.kubeflow.org: lab, mounts: [home]}], claims: {home: held}}
     - {at: 1h, flags: [-n, other], claims: {other/x: orphan}}
     - {at: 2h, claims: {home: {state: held, formerOwner: null}}}
+
+- name: the last Notebook to use a claim is the one to ask, even as a data volume
+  steps:
+    - add: [{Notebook.kubeflow.org: first, mounts: ["a:/home/jovyan"], annotations: {notebooks.kubeflow.org/creator: user1}}]
+      claims: {a: held}
+    - at: 1h
+      remove: [Notebook.kubeflow.org first]
+      add: [{Notebook.kubeflow.org: second, mounts: ["a:/data"], annotations: {notebooks.kubeflow.org/creator: user2}}]
+    - {at: 2h, remove: [Notebook.kubeflow.org second], claims: {a: {class: workspace, contact: user2, reason: ~second}}}

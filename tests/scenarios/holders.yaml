@@ -184,3 +184,7 @@
   config: {volumes: {minAge: 0s}}
   add: [{Claim: new, created: T}, {Claim: future, created: T+1m}]
   claims: {new: orphan, future: orphan}
+
+- name: a Namespace as the owner
+  add: [{Namespace: other}, {Claim: a, owner: Namespace other}]
+  claims: {a: held}

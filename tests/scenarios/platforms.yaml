@@ -210,3 +210,10 @@
     persistence-bus-server-2: held
     persistence-bus-0: orphan
     other/pgdata-orders-1: orphan
+
+- name: an Argo cluster template that another one refers to
+  add:
+    - {CronWorkflow.argoproj.io: nightly, spec.workflowSpec.workflowTemplateRef: {name: outer, clusterScope: true}}
+    - {ClusterWorkflowTemplate.argoproj.io: /outer, "spec.templates[].templateRef": {name: inner, clusterScope: true}}
+    - {ClusterWorkflowTemplate.argoproj.io: /inner, spec.mounts: [a], spec.workflowTemplateRef: {name: outer, clusterScope: true}}
+  claims: {a: held, b: orphan, other/a: orphan}

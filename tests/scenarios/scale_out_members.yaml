@@ -229,3 +229,19 @@
 - name: sets of one name in two namespaces are judged apart
   add: [*db, {Member: db-1, <<: *fresh}, {StatefulSet: other/db, replicas: 2, ready: [0, 1]}]
   findings: [{rule: stuck-scale-out, namespace: ml}]
+
+- name: members that ran before a pause at zero are not new afterwards
+  steps:
+    - add: [{StatefulSet: db, replicas: 2, templates: [], ready: [0, 1]}]
+    - {at: 1h, remove: [Pod db-0, Pod db-1], add: [{StatefulSet: db, replicas: 0, templates: []}]}
+    - at: 3h
+      add: [{StatefulSet: db, replicas: 2, templates: [], ready: [0]}, {Member: db-1, <<: *fresh, created: T+2h}]
+      findings: *may-have-run
+
+- name: an Event from before the pod was last seen does not date its absence
+  steps:
+    - add:
+        - {StatefulSet: db, replicas: 2, ready: [0, 1]}
+        - {Event: old, about: StatefulSet db, since: T-40m, reason: FailedCreate, message: "exceeded quota: q"}
+    - {at: 1m, remove: [Pod db-1], findings: []}
+    - {at: 16m, findings: [{rule: stuck-replica, since: T}]}
