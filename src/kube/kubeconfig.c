@@ -237,9 +237,7 @@ static int read_certificate(json_t *access, size_t which, struct error *err)
     scoped_text *pem = *path ? text_read_file(path, err) : text_from_base64(data);
     if (!pem)
         return *path ? error_wrap(err, "%s", key) : error_set(err, "%s is not base64", data_key);
-    if (!strstr(pem, "-----BEGIN "))
-        return error_set(err, "%s holds no PEM text", *path ? path : data_key);
-    set_text(access, certificates[which].result, pem);
+    set_format(access, certificates[which].result, "%s%s", pem, *path ? "\n" : "");
     return 0;
 }
 
@@ -253,5 +251,9 @@ int kubeconfig_read_certificates(json_t *access, struct error *err)
                               "keep one");
     if (!field(access, "certificate") != !field(access, "key"))
         return error_set(err, "client-certificate and client-key are needed together");
+    for (size_t i = 0; i < COUNT_OF(certificates); i++)
+        if (field(access, certificates[i].result) &&
+            !strstr(field_string(access, certificates[i].result), "-----BEGIN "))
+            return error_set(err, "the %s holds no PEM text", certificates[i].key);
     return 0;
 }

@@ -38,7 +38,8 @@ static json_t *identity_of(const struct kind *kind, const json_t *object)
 
 int intake_object(struct intake *intake, const struct kind *kind, json_t *object, struct error *err)
 {
-    log_progress("reading %s: %zu objects so far", kind->id, ++intake->object_count);
+    log_progress("reading %s: %zu objects so far", text_or(kind->resource, kind->id),
+                 ++intake->object_count);
     if (text_equal(kind->id, "Event")) {
         take_event(intake, object);
         return 0;
