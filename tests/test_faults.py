@@ -242,8 +242,9 @@ def test_a_dead_group_that_holds_nothing_is_ignored(stranded, server, aggregated
 
 
 @pytest.mark.parametrize("answer", [
-    HTML, Answer({}), failure(403, "Forbidden", "forbidden"), failure(401, "Unauthorized", "no"),
-], ids=["html", "empty-object", "403", "401"])
+    HTML, Answer({}), Answer({"kind": "APIGroupList"}),
+    failure(403, "Forbidden", "forbidden"), failure(401, "Unauthorized", "no"),
+], ids=["html", "empty-object", "no-groups", "403", "401"])
 def test_without_discovery_there_is_no_scan(stranded, server, answer):
     server.script("/apis", answer, forever=True)
     done = stranded.run("scan", "--db", "state.db", status=1)

@@ -125,7 +125,7 @@ def test_a_server_must_speak_http(refused, server, stranded):
     ({"client-certificate": "tls.crt"}, ["client-key"]),
     ({"client-certificate": "tls.crt", "client-key-data": f"{TOKEN}*"},
      ["client-key-data", "base64"]),
-    ({"client-certificate": "tls.crt", "client-key-data": ENCODED_TOKEN}, ["client-key-data"]),
+    ({"client-certificate": "tls.crt", "client-key-data": ENCODED_TOKEN}, ["client-key", "PEM"]),
     ({"client-certificate": "tls.crt", "client-key": "tls.crt"}, ["client certificate", "key"]),
     ({"token": f"{TOKEN}\r\nX-Extra: 1"}, ["token", "control character"]),
     ({"token": TOKEN, "as": "user1\nX-Extra: 1"}, ["control character"]),
