@@ -23,4 +23,5 @@ def pytest_unconfigure(config):
     passed, failed, errors, skipped = (
         len(stats.get(outcome, [])) for outcome in ("passed", "failed", "error", "skipped")
     )
-    print(f"{passed} passed, {failed + errors} failed" + (f", {skipped} skipped" if skipped else ""))
+    ending = f", {skipped} skipped" if skipped else ""
+    print(f"{passed} passed, {failed + errors} failed{ending}")

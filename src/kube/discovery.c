@@ -15,13 +15,16 @@ json_t *discovery_fetch(struct http *http, struct error *err)
     if (!answer)
         return NULL;
     bool is_aggregated = field_is(answer, "kind", "APIGroupDiscoveryList");
-    if (!is_aggregated && !field_is(answer, "kind", "APIGroupList")) {
+    json_t *listed = field(answer, is_aggregated ? "items" : "groups");
+    /* Every server has some; with none, each platform would pass for uninstalled. */
+    if ((!is_aggregated && !field_is(answer, "kind", "APIGroupList")) ||
+        json_array_size(listed) == 0) {
         error_write(
             err, "the answer to /apis is no list of API groups; is this a Kubernetes API server?");
         return NULL;
     }
     json_t *groups = json_pack("{s[{ss}]}", "", "version", "v1");
-    for_each_item (group, field(answer, is_aggregated ? "items" : "groups")) {
+    for_each_item (group, listed) {
         json_object_set(groups, field_string(group, is_aggregated ? "metadata.name" : "name"),
                         field(group, "versions"));
         for_each_item (version, field(group, "versions"))
@@ -45,9 +48,12 @@ static int fetch_resources(struct http *http, json_t *version, const char *prefi
                          prefix);
     if (field_true(version, "known"))
         return 0;
-    scoped_json *answer = http_get_json(http, prefix, NULL, NULL, err);
+    scoped_json *answer =
+        field(version, "failure") ? NULL : http_get_json(http, prefix, NULL, NULL, err);
+    if (!answer && !field(version, "failure"))
+        set_text(version, "failure", err->message);
     if (!answer)
-        return error_wrap(err, "discovering %s", prefix);
+        return error_set(err, "discovering %s: %s", prefix, field_string(version, "failure"));
     if (!field_is(answer, "kind", "APIResourceList"))
         return error_set(err, "the answer to %s is no list of resources", prefix);
     set_copy(version, "resources", field(answer, "resources"));
