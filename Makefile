@@ -4,9 +4,9 @@ CFLAGS ?= -O2 -g
 # Debian's Python sees Debian's pytest, whatever else is on PATH.
 PYTHON ?= /usr/bin/python3
 
-LIBRARIES := libcurl jansson sqlite3 yaml-0.1
+LIBRARIES := libcurl jansson sqlite3 yaml-0.1 libpcre2-8
 BUILD_PACKAGES := gcc libc6-dev pkg-config libcurl4-openssl-dev libjansson-dev libsqlite3-dev \
-	libyaml-dev
+	libyaml-dev libpcre2-dev
 TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest python3-yaml python3-jsonschema \
 	openssl ca-certificates time
 LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy python3-flake8 shellcheck
@@ -78,7 +78,7 @@ bench:
 	@$(MAKE) -s -j$(JOBS) all
 	@cd tests && $(PYTHON) -m bench
 
-FORMATTED := $(SOURCES) $(wildcard include/*.h tests/unit/*.[ch])
+FORMATTED := $(SOURCES) $(wildcard include/*.h src/*/*.h tests/unit/*.[ch])
 
 lint:
 	@.ci/install-packages $(LINT_PACKAGES)

@@ -39,7 +39,12 @@ void catalogue_close(struct catalogue *catalogue);
 const struct kind *catalogue_find(const struct catalogue *catalogue, const char *group,
                                   const char *name);
 
-/* The same for anything with `apiVersion` and `kind`: an object, or a reference to one. */
+const struct kind *catalogue_find_id(const struct catalogue *catalogue, const char *id);
+
+/* The quota key that counts this kind. A custom kind's plural is taken to be regular. */
+char *catalogue_count_key(const struct kind *kind);
+
+/* The kind of anything with `apiVersion` and `kind`: an object, or a reference to one. */
 const struct kind *catalogue_kind_of(const struct catalogue *catalogue, const json_t *object);
 
 /* The format of one entry. */

@@ -23,4 +23,12 @@ struct invocation {
 };
 
 typedef enum status command_function(struct invocation *call, struct error *err);
-command_function command_scan, command_report, command_explain, command_history;
+command_function command_scan, command_report, command_explain, command_history, command_check,
+    command_doctor;
+
+/* Scans `namespaces`, with `proposals` laid over them if not NULL. The history is left open. */
+enum status take_snapshot(struct invocation *call, json_t *namespaces, json_t *proposals,
+                          struct error *err);
+
+/* Commits, prints the newest snapshot or that of --snapshot, and gives its exit status. */
+enum status print_result(struct invocation *call, struct error *err);

@@ -17,5 +17,11 @@ bool facts_pod_scheduled(const json_t *pod);
 /* Pending, and never given a volume. */
 bool facts_claim_unbound(const json_t *claim);
 
+/* {state, since, message, wanted, actual, unreported}, or NULL when no resize is stuck. */
+json_t *facts_of_resize(const json_t *pod);
+
+/* A replica count, held between 0 and 2^31-1. */
+int64_t facts_count(const json_t *object, const char *path, int64_t fallback);
+
 /* Sets text that a tenant chose, cut to a length that cannot swell the database. */
 void facts_set_quoted(json_t *facts, const char *key, const json_t *value);

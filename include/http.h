@@ -14,11 +14,15 @@ struct http *http_open(json_t *access, int64_t timeout_ms, struct error *err);
 void http_close(struct http **http);
 #define scoped_http __attribute__((cleanup(http_close))) struct http
 
-/* Until this is called, every method but GET is refused before a byte is sent. */
+/* These two are asked with a POST, but store nothing, and so count as reads. */
+#define HTTP_IDENTITY_REVIEW "/apis/authentication.k8s.io/v1/selfsubjectreviews"
+#define HTTP_ACCESS_REVIEW "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
+
+/* Until this is called, all but reads are refused before a byte is sent. */
 void http_allow_writes(struct http *http);
 
 struct http_request {
-    const char *method; /* NULL for GET; only a GET is ever sent twice */
+    const char *method; /* NULL for GET; only a read is ever sent twice */
     const char *path;   /* with its query, escaped */
     const char *accept;
     const char *content_type;
@@ -40,6 +44,10 @@ int http_send(struct http *http, const struct http_request *request, struct http
 /* A small answer, parsed whole. `status` may be NULL. */
 json_t *http_get_json(struct http *http, const char *path, const char *accept, long *status,
                       struct error *err);
+
+/* The same for any request. */
+json_t *http_send_json(struct http *http, const struct http_request *request, long *status,
+                       struct error *err);
 
 /* Makes text safe as one part of a path or query. */
 char *http_escape(const char *text);

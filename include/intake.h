@@ -9,6 +9,7 @@ struct intake {
     struct db *db;
     const struct catalogue *catalogue;
     json_t *scope;
+    bool for_check;
     size_t object_count;
 };
 
@@ -21,6 +22,9 @@ void intake_set_scope(struct db *db, json_t *scope);
 /* Fails only for what is no object at all: one that is merely odd is recorded as a doubt. */
 int intake_object(struct intake *intake, const struct kind *kind, json_t *object,
                   struct error *err);
+
+/* Lays an object of `check` over the one of its name, if any. Its kind must be in the catalogue. */
+int intake_proposal(struct intake *intake, json_t *object, struct error *err);
 
 /* Between begin and end, discard forgets all that was taken since begin. */
 void intake_begin_list(struct intake *intake);

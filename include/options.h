@@ -23,6 +23,8 @@ enum flag {
     FLAG_LIMIT = 1 << 12,
     FLAG_HELP = 1 << 13,
     FLAG_VERSION = 1 << 14,
+    FLAG_FILENAME = 1 << 15,
+    FLAG_RBAC = 1 << 16,
 };
 
 struct options {
@@ -36,6 +38,8 @@ struct options {
     const char *config;
     json_t *namespaces;
     json_t *from;
+    json_t *files;
+    const char *rbac;
     bool json;
     int fail_on_weight;
     int64_t timeout_ms;

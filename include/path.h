@@ -17,3 +17,6 @@ json_t *path_select(json_t *root, const char *path, bool *mistyped);
 
 /* Lends the first value that `path` reaches, or NULL. */
 json_t *path_first(json_t *root, const char *path);
+
+/* {path} is met when the field is present, {path, equals} when it has that value; NULL never is. */
+bool path_condition_met(const json_t *condition, json_t *context);

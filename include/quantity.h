@@ -24,5 +24,11 @@ struct short_text {
     char text[48];
 };
 
+/* total + count * value, saturating. */
+quantity quantity_add(quantity total, quantity value, int64_t count);
+
+/* As Kubernetes would take it: "1500m", or "1536Mi" for a resource that is measured in bytes. */
+struct short_text quantity_format(quantity value, const char *resource);
+
 /* For people: "1.5 GiB". */
 struct short_text quantity_describe_bytes(int64_t bytes);

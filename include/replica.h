@@ -1,7 +1,7 @@
 /* One ordinal of a StatefulSet: whether it ever ran, and why it does not run now. */
 #pragma once
 
-#include "rules.h"
+#include "symptom.h"
 
 struct replica {
     const struct judge *judge;
@@ -28,14 +28,5 @@ enum replica_past replica_past(const struct replica *replica);
 /* Its pod is, or would be, on a template that the other members do not all have yet. */
 bool replica_in_rollout(const struct replica *replica);
 
-struct symptom {
-    char *text; /* NULL when nothing is wrong, or the ordinal only waits its turn */
-    const char *cause;
-    int64_t since;
-    bool since_expires;
-    bool node_coming; /* an autoscaler says that it is adding one */
-};
-
+/* It has no text when nothing is wrong, or the ordinal only waits its turn. */
 struct symptom replica_symptom(const struct replica *replica);
-void symptom_drop(struct symptom *symptom);
-#define scoped_symptom __attribute__((cleanup(symptom_drop))) struct symptom

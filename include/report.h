@@ -8,6 +8,9 @@ void report_json(const struct result *result);
 /* `same_source` repeats the flags, such as --db, that a suggested command needs. */
 void report_table(const struct result *result, const char *same_source);
 
+void report_check_table(const struct result *result);
+void report_doctor_table(const json_t *diagnosis);
+
 /* The newest snapshot that covered the namespace's claims; 0 when there is none. */
 int64_t explain_pick_snapshot(struct db *db, const char *namespace);
 

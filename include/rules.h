@@ -12,6 +12,7 @@ struct judge {
     const json_t *policy;
     json_t *run; /* parameters for queries: source, snapshot, now */
     int64_t now;
+    bool checking; /* the objects of `check` lie over the snapshot, and only they are reported */
     const struct rule *rule; /* the one that is running */
 };
 
@@ -25,6 +26,7 @@ struct finding {
     const char *kind;
     const json_t *object; /* has namespace, name and uid */
     const char *part;     /* of the object, where `since` starts anew when it changes */
+    const char *severity; /* NULL for the rule's own */
     const char *cause;
     const char *message;
     const char *advice;
@@ -38,6 +40,9 @@ struct finding {
 int64_t finding_since(const struct judge *judge, const struct finding *finding);
 void finding_add(const struct judge *judge, const struct finding *finding);
 
+/* True where a list that the running rule needs has failed. */
+bool finding_is_skipped(const struct judge *judge, const json_t *object);
+
 /* A verdict needs the list of this kind. True if it failed, which then makes the scan incomplete.
  */
 bool finding_misses(const struct judge *judge, const char *kind);
@@ -45,6 +50,13 @@ bool finding_misses(const struct judge *judge, const char *kind);
 /* "kubectl -n NAMESPACE VERB KIND NAME" for an object, safe to paste into a shell. */
 char *finding_command(const char *verb, const char *kind, const json_t *object);
 
+const char *rule_id(const struct rule *rule);
+
+/* Puts each object of `check` to admission; proposal_outcome_detect reports what came of it. */
+void proposals_try(const struct judge *judge);
+
 typedef void rule_detector(const struct judge *judge);
 rule_detector orphan_volume_detect, leftover_volume_detect, idle_volume_detect,
-    released_volume_detect, stuck_terminating_detect, stuck_scale_out_detect, stuck_replica_detect;
+    released_volume_detect, stuck_terminating_detect, stuck_scale_out_detect, stuck_replica_detect,
+    blocked_workspace_detect, template_violation_detect, missing_priority_class_detect,
+    stuck_resize_detect, ineffective_quota_detect, proposal_outcome_detect;

@@ -18,4 +18,7 @@ int store_open_for_reading(struct db *db, const char *path, struct error *err);
 int store_open_for_writing(struct db *db, const char *path, const json_t *origin,
                            struct error *err);
 
+/* Says, in words, whether a scan of `origin` could use the file. It changes nothing. */
+char *store_inspect(struct db *db, const char *path, const json_t *origin, struct error *err);
+
 int store_commit(struct db *db, struct error *err);

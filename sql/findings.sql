@@ -53,3 +53,6 @@ SELECT reason, message, first_at FROM event
 WHERE (namespace, name, kind) = (:namespace, :name, :kind)
   AND (uid IS NULL OR uid = :uid OR instr(:uid, '/'))
 ORDER BY last_at DESC, rowid DESC;
+
+-- name: findings_skipped
+SELECT 1 FROM gap WHERE topic = :rule AND namespace IN ('', :namespace);

@@ -2,7 +2,7 @@
 
 -- name: holds_gather
 CREATE TABLE stateful_set AS
-SELECT namespace, name, uid, facts,
+SELECT namespace, name, uid, facts, aside,
        json_extract(facts, '$.start') AS start,
        json_extract(facts, '$.replicas') AS replicas,
        json_extract(facts, '$.start') + json_extract(facts, '$.replicas') AS end_ordinal,

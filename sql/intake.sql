@@ -12,6 +12,9 @@ CREATE TABLE seen (
     stem TEXT, -- a name that ends in an ordinal, without it
     ordinal INTEGER,
     facts TEXT NOT NULL,
+    aside TEXT, -- see aside.h
+    controller_kind TEXT,
+    controller TEXT,
     UNIQUE (kind, namespace, name) ON CONFLICT REPLACE
 );
 CREATE INDEX seen_member ON seen (kind, namespace, stem, ordinal) WHERE stem IS NOT NULL;
@@ -64,6 +67,13 @@ CREATE TABLE doubt (kind TEXT NOT NULL, namespace TEXT NOT NULL, name TEXT NOT N
 
 CREATE TABLE home_name (namespace TEXT NOT NULL, pattern TEXT NOT NULL, UNIQUE (namespace, pattern));
 
+-- A pod template names a PriorityClass.
+CREATE TABLE template_class (kind TEXT NOT NULL, namespace TEXT NOT NULL, name TEXT NOT NULL, class TEXT NOT NULL);
+
+-- The objects of `check`, each with the one that it would replace, and what admission would say.
+CREATE TABLE proposed (kind TEXT, namespace TEXT, name TEXT, old_facts TEXT, old_aside TEXT, UNIQUE (kind, namespace, name));
+CREATE TABLE outcome (rule TEXT, kind TEXT, namespace TEXT, name TEXT, uid TEXT, outcome TEXT);
+
 -- Events are hints that expire, so they are never kept.
 CREATE TABLE event (
     kind TEXT NOT NULL,
@@ -98,8 +108,11 @@ ROLLBACK TO list;
 RELEASE list;
 
 -- name: intake_seen
-INSERT INTO seen (kind, namespace, name, uid, stem, ordinal, facts)
-VALUES (:kind, :namespace, :name, :uid, :stem, :ordinal, :facts);
+INSERT INTO seen (kind, namespace, name, uid, stem, ordinal, facts, aside, controller_kind, controller)
+VALUES (:kind, :namespace, :name, :uid, :stem, :ordinal, :facts, :aside, :controller_kind, :controller);
+
+-- name: intake_template_class
+INSERT INTO template_class VALUES (:kind, :holder_namespace, :holder, :name);
 
 -- name: intake_naming
 INSERT INTO naming

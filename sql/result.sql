@@ -72,6 +72,7 @@ SELECT (SELECT count(*) FROM shown_volume) AS volumes,
        round(sum(monthly_cost), 4) AS strandedMonthlyCost,
        (SELECT count(*) FROM (SELECT DISTINCT namespace, name FROM shown_finding
                               WHERE rule IN ('stuck-scale-out', 'stuck-replica'))) AS stuckSets,
+       (SELECT count(*) FROM shown_finding WHERE rule = 'blocked-workspace') AS blockedWorkspaces,
        (SELECT json_group_object(state, claims)
         FROM (SELECT state, count(*) AS claims FROM shown_volume GROUP BY state)) AS states_json
 FROM shown_volume WHERE state IN ('orphan', 'leftover');

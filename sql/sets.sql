@@ -38,9 +38,11 @@ WHERE (source, set_uid, ordinal) IN (
     WHERE s.replicas > 0 AND NOT m.retired AND (m.ordinal < s.start OR m.ordinal >= s.end_ordinal));
 
 -- name: sets_short_of_members
-SELECT :source AS source, namespace, name, uid, facts AS facts_json, start, replicas, end_ordinal
+SELECT :source AS source, namespace, name, uid, facts AS facts_json, aside AS aside_json, start, replicas,
+       end_ordinal
 FROM stateful_set AS s
-WHERE json_extract(facts, '$.deleted') IS NULL
+WHERE NOT EXISTS (SELECT 1 FROM generated WHERE (kind, namespace, name) = ('StatefulSet.apps', s.namespace, s.name))
+  AND json_extract(facts, '$.deleted') IS NULL
   AND replicas > (SELECT count(*) FROM set_pod
                   WHERE (namespace, set_name) = (s.namespace, s.name) AND in_range AND available);
 
@@ -54,7 +56,7 @@ ORDER BY ordinal DESC;
 
 -- name: sets_member
 SELECT :name || '-' || :ordinal AS name, :namespace AS namespace, :ordinal AS ordinal,
-       pod.uid, pod.facts AS pod_json,
+       pod.uid, pod.facts AS facts_json,
        (SELECT retired FROM set_member WHERE (source, set_uid, ordinal) = (:source, :uid, :ordinal))
            AS retired,
        (SELECT min(first_snapshot) FROM set_size

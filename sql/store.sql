@@ -21,6 +21,10 @@ PRAGMA history.user_version;
 -- name: store_table_count
 SELECT count(*) AS tables FROM history.sqlite_schema;
 
+-- name: store_health
+SELECT (SELECT quick_check FROM history.pragma_quick_check WHERE schema = 'history') AS damage,
+       (SELECT count(*) FROM snapshot) AS snapshots;
+
 -- name: store_cluster
 SELECT uid, server FROM cluster;
 

@@ -98,3 +98,11 @@ json_t *path_first(json_t *root, const char *path)
     scoped_json *found = path ? path_select(root, path, &mistyped) : NULL;
     return json_array_get(found, 0);
 }
+
+bool path_condition_met(const json_t *condition, json_t *context)
+{
+    const json_t *value = path_first(context, field_text(condition, "path"));
+    scoped_text *wanted = scalar_text(field(condition, "equals"));
+    scoped_text *actual = wanted ? scalar_text(value) : NULL;
+    return wanted ? text_equal(wanted, actual) : value != NULL;
+}

@@ -102,6 +102,40 @@ int64_t quantity_units(quantity value)
     return (int64_t)(value / QUANTITY_ONE + (value % QUANTITY_ONE > 0));
 }
 
+quantity quantity_add(quantity total, quantity value, int64_t count)
+{
+    quantity product = 0;
+    if (__builtin_mul_overflow(value, count, &product) ||
+        __builtin_add_overflow(total, product, &total))
+        return (value < 0) == (count < 0) ? QUANTITY_MAX : -QUANTITY_MAX;
+    return total > QUANTITY_MAX ? QUANTITY_MAX : total < -QUANTITY_MAX ? -QUANTITY_MAX : total;
+}
+
+struct short_text quantity_format(quantity value, const char *resource)
+{
+    bool bytes = text_ends_with(resource, "memory") || text_ends_with(resource, "storage") ||
+                 strstr(resource, "hugepages-");
+    struct short_text best;
+    snprintf(best.text, sizeof best.text, "%lld", (long long)quantity_units(value));
+    bool exact = value % QUANTITY_ONE == 0;
+    for (const struct scale *scale = scales + 1; scale < scales + COUNT_OF(scales); scale++) {
+        quantity unit = 1;
+        for (int tens = -NANO_DIGITS; tens < scale->tens; tens++)
+            unit *= 10;
+        unit <<= scale->twos;
+        if (value % unit != 0 || value / unit > INT64_MAX || value / unit < -INT64_MAX ||
+            (!bytes && unit > QUANTITY_ONE))
+            continue;
+        struct short_text candidate;
+        snprintf(candidate.text, sizeof candidate.text, "%lld%s", (long long)(value / unit),
+                 scale->suffix);
+        if (!exact || strlen(candidate.text) < strlen(best.text))
+            best = candidate;
+        exact = true;
+    }
+    return best;
+}
+
 struct short_text quantity_describe_bytes(int64_t bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};

@@ -26,24 +26,25 @@ static struct source *open_source(const struct options *options, struct error *e
     return access ? source_open_cluster(access, options->timeout_ms, err) : NULL;
 }
 
-/* On success the history is open, with the new snapshot as its newest, and not yet committed. */
-static enum status take_snapshot(struct invocation *call, struct error *err)
+enum status take_snapshot(struct invocation *call, json_t *namespaces, json_t *proposals,
+                          struct error *err)
 {
     const struct options *options = call->options;
     scoped_source *source = open_source(options, err);
     if (!source)
         return STATUS_FAILED;
-    if (!options->db && !(options->given & FLAG_FROM)) {
+    if (!options->db && !(options->given & FLAG_FROM) && !proposals) {
         call->db_path = store_default_path(source->origin, err);
         if (!call->db_path || store_make_folder_for(call->db_path, err) < 0)
             return STATUS_FAILED;
     }
-    scoped_json *scope = scope_make(options->namespaces, call->policy);
+    scoped_json *scope = scope_make(namespaces, call->policy);
     struct scan scan = {.db = call->db,
                         .catalogue = call->catalogue,
                         .policy = call->policy,
                         .scope = scope,
                         .path = call->db_path,
+                        .proposals = proposals,
                         .now = options->now};
     if (scan_run(&scan, source, err) < 0)
         return scan.misdated ? STATUS_WRONG_CALL : STATUS_FAILED;
@@ -66,22 +67,27 @@ static enum status open_history(struct invocation *call, struct error *err)
                                                                     : STATUS_DONE;
 }
 
-static enum status print_result(struct invocation *call, struct error *err)
+enum status print_result(struct invocation *call, struct error *err)
 {
     const struct options *options = call->options;
+    bool checking = options->given & FLAG_FILENAME;
     scoped_result result = {0};
-    if (result_load(&result, call->db, options->snapshot, options->namespaces, err) < 0 ||
+    if (result_load(&result, call->db, options->snapshot, checking ? NULL : options->namespaces,
+                    err) < 0 ||
         store_commit(call->db, err) < 0)
         return database_failure(call, err);
     log_progress_end();
     scoped_text *same_source = options_same_source(options);
     if (options->json)
         report_json(&result);
+    else if (checking)
+        report_check_table(&result);
     else
         report_table(&result, same_source);
 
-    bool reached =
-        options->fail_on_weight && result_worst_weight(&result) >= options->fail_on_weight;
+    int threshold =
+        options->fail_on_weight || !checking ? options->fail_on_weight : severity_weight("warning");
+    bool reached = threshold && result_worst_weight(&result) >= threshold;
     if (db_check(call->db, err) < 0)
         return database_failure(call, err);
     if (!field_true(result.snapshot, "complete"))
@@ -91,7 +97,7 @@ static enum status print_result(struct invocation *call, struct error *err)
 
 enum status command_scan(struct invocation *call, struct error *err)
 {
-    enum status status = take_snapshot(call, err);
+    enum status status = take_snapshot(call, call->options->namespaces, NULL, err);
     return status == STATUS_DONE ? print_result(call, err) : status;
 }
 
@@ -126,8 +132,9 @@ enum status command_explain(struct invocation *call, struct error *err)
         error_write(err, "name the claim as NAMESPACE/CLAIM, or as CLAIM with one -n");
         return STATUS_WRONG_CALL;
     }
-    enum status status =
-        options->given & FLAG_FROM ? take_snapshot(call, err) : open_history(call, err);
+    enum status status = options->given & FLAG_FROM
+                             ? take_snapshot(call, call->options->namespaces, NULL, err)
+                             : open_history(call, err);
     if (status != STATUS_DONE)
         return status;
 

@@ -51,6 +51,19 @@ static const struct command {
      {"stranded history", "stranded history -n team-a --limit 100"},
      command_history,
      COMMON_FLAGS | FLAG_LIMIT},
+    {"check",
+     NULL,
+     "Say whether the objects of a file would run, before they are created",
+     {"stranded check -f notebook.yaml",
+      "helm template ./chart | stranded check -n team-a -f - --from dump.json"},
+     command_check,
+     COMMON_FLAGS | FLAG_FILENAME | FLAG_FAIL_ON | FLAG_FROM | FLAG_NOW},
+    {"doctor",
+     NULL,
+     "Check the connection, permissions, database and configuration",
+     {"stranded doctor", "stranded doctor --rbac scan | kubectl --context admin apply -f -"},
+     command_doctor,
+     COMMON_FLAGS | FLAG_RBAC},
 };
 
 static void print_overview(void)
@@ -168,6 +181,7 @@ int main(int count, char **arguments)
     struct error err = {0};
     enum status status = dispatch(count, arguments, &err);
     if (status == STATUS_FAILED || status == STATUS_WRONG_CALL) {
+        fflush(stdout);
         log_message("%s", err.message);
     } else if (fflush(stdout) != 0 || ferror(stdout)) {
         /* A reader that has seen enough, such as head, needs no message. */

@@ -20,6 +20,10 @@ static const struct flag_row {
     enum flag flag;
     char letter;
 } flags[] = {
+    {"filename", "PATH", "the objects to check: a file, a folder or -; repeatable", FLAG_FILENAME,
+     'f'},
+    {"rbac", "PURPOSE", "print only the missing RBAC, for scan or for clean, as YAML", FLAG_RBAC,
+     0},
     {"kubeconfig", "FILE", "instead of $KUBECONFIG, ~/.kube/config or the pod's service account",
      FLAG_KUBECONFIG, 0},
     {"context", "NAME", "the kubeconfig context", FLAG_CONTEXT, 0},
@@ -88,6 +92,12 @@ static const char *take_value(struct options *options, enum flag flag, const cha
     case FLAG_FROM:
         add_once(options->from, value);
         break;
+    case FLAG_FILENAME:
+        add_once(options->files, value);
+        break;
+    case FLAG_RBAC:
+        options->rbac = value;
+        return text_equal(value, "scan") || text_equal(value, "clean") ? NULL : "scan or clean";
     case FLAG_NAMESPACE:
         add_once(options->namespaces, value);
         return scope_is_namespace_name(value) ? NULL
@@ -148,6 +158,7 @@ int options_parse(struct options *options, int count, char **arguments, struct e
 {
     *options = (struct options){.namespaces = json_array(),
                                 .from = json_array(),
+                                .files = json_array(),
                                 .timeout_ms = DEFAULT_TIMEOUT_MS,
                                 .limit = DEFAULT_HISTORY_LIMIT};
     struct option long_flags[COUNT_OF(flags) + 1] = {0};
@@ -183,6 +194,7 @@ void options_drop(struct options *options)
 {
     json_decref(options->namespaces);
     json_decref(options->from);
+    json_decref(options->files);
 }
 
 int options_check(const struct options *options, const char *command, unsigned accepted,
@@ -197,6 +209,10 @@ int options_check(const struct options *options, const char *command, unsigned a
         return error_set(err, "--now dates a dump, so it needs --from");
     if (given & FLAG_FROM && given & FLAG_SNAPSHOT)
         return error_set(err, "--from makes a new snapshot, so it cannot go with --snapshot");
+    if (accepted & FLAG_FILENAME && !(given & FLAG_FILENAME))
+        return error_set(err, "%s needs -f, with the objects to check", command);
+    if (array_has_text(options->files, "-") && array_has_text(options->from, "-"))
+        return error_set(err, "-f and --from cannot both read standard input");
     if (given & FLAG_NAMESPACE && given & FLAG_ALL_NAMESPACES)
         return error_set(err, "give either --namespace or --all-namespaces");
     return 0;

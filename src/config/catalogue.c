@@ -5,6 +5,7 @@
 #include "field.h"
 #include "text.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define BUILT_IN(group_, version_, name_, resource_)                                               \
@@ -144,4 +145,20 @@ const struct kind *catalogue_kind_of(const struct catalogue *catalogue, const js
     const char *name = field_string(object, "kind");
     /* One Event is served under two groups. */
     return catalogue_find(catalogue, text_equal(group, "events.k8s.io") ? "" : group, name);
+}
+
+const struct kind *catalogue_find_id(const struct catalogue *catalogue, const char *id)
+{
+    const char *dot = strchr(id, '.');
+    scoped_text *name = text_format("%.*s", (int)strcspn(id, "."), id);
+    return catalogue_find(catalogue, dot ? dot + 1 : "", name);
+}
+
+char *catalogue_count_key(const struct kind *kind)
+{
+    char *key = text_format("count/%s%s%s%s", text_or(kind->resource, kind->name),
+                            kind->resource ? "" : "s", *kind->group ? "." : "", kind->group);
+    for (char *letter = key; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return key;
 }

@@ -228,7 +228,10 @@ static int describe_refusal(const struct http_response *response, struct error *
 int http_send(struct http *http, const struct http_request *request, struct http_response *response,
               struct error *err)
 {
-    bool is_read = text_equal(text_or(request->method, "GET"), "GET");
+    bool is_read =
+        text_equal(text_or(request->method, "GET"), "GET") ||
+        (text_equal(request->method, "POST") && (text_equal(request->path, HTTP_IDENTITY_REVIEW) ||
+                                                 text_equal(request->path, HTTP_ACCESS_REVIEW)));
     if (!is_read && !http->writes_allowed)
         return error_set(err, "refusing to %s %s: writes are not switched on", request->method,
                          request->path);
@@ -255,16 +258,23 @@ int http_send(struct http *http, const struct http_request *request, struct http
 json_t *http_get_json(struct http *http, const char *path, const char *accept, long *status,
                       struct error *err)
 {
+    return http_send_json(http, &(struct http_request){.path = path, .accept = accept}, status,
+                          err);
+}
+
+json_t *http_send_json(struct http *http, const struct http_request *request, long *status,
+                       struct error *err)
+{
     scoped_response response = {0};
-    int outcome =
-        http_send(http, &(struct http_request){.path = path, .accept = accept}, &response, err);
+    int outcome = http_send(http, request, &response, err);
     if (status)
         *status = response.status;
     if (outcome < 0)
         return NULL;
     json_t *document = json_loadf(response.body, JSON_ALLOW_NUL, NULL);
     if (!document)
-        error_write(err, "the answer to %s is not JSON; is this a Kubernetes API server?", path);
+        error_write(err, "the answer to %s is not JSON; is this a Kubernetes API server?",
+                    request->path);
     return document;
 }
 

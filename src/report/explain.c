@@ -143,6 +143,8 @@ static void print_volume(const json_t *volume)
         terminal_field("Former owner", LABEL_WIDTH, "%s %s",
                        field_string(volume, "formerOwner.kind"),
                        field_string(volume, "formerOwner.name"));
+    if (field(volume, "blockedBy") && !field(volume, "formerOwner"))
+        terminal_field("Last blocked", LABEL_WIDTH, "by %s", field_string(volume, "blockedBy"));
     terminal_field("Contact", LABEL_WIDTH, "%s", text_or(field_text(volume, "contact"), "unknown"));
     terminal_field("Class", LABEL_WIDTH, "%s", field_string(volume, "class"));
     terminal_field("Size", LABEL_WIDTH, "%s", size);

@@ -53,6 +53,7 @@ json_t *result_volume(const json_t *row)
     json_object_set_new(volume, "neverBound",
                         field(row, "never_bound") ? json_boolean(field_true(row, "never_bound"))
                                                   : json_null());
+    put(volume, "blockedBy", row, "memory.owner.blockedBy");
     put(volume, "onlyByName", row, "only_by_name");
     put(volume, "holders", row, "holders");
     return volume;
@@ -105,6 +106,7 @@ static json_t *public_snapshot(const json_t *stored)
     json_object_set_new(snapshot, "errors", errors);
     json_object_set_new(snapshot, "skippedRules", skipped);
     put(snapshot, "notes", stored, "coverage.notes");
+    set_copy(snapshot, "checked", field(stored, "coverage.checked"));
     return snapshot;
 }
 

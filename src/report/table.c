@@ -23,8 +23,12 @@ static void print_headline(const struct result *result)
     if (field(summary, "strandedMonthlyCost"))
         text_append(&line, " ", "(%.2f a month)",
                     json_number_value(field(summary, "strandedMonthlyCost")));
-    terminal_print(complete ? BOLD : RED, 0, "%s; %lld StatefulSet%s stuck%s", line, sets,
-                   text_plural(sets), complete ? "" : "; but the scan is INCOMPLETE");
+    text_append(&line, "; ", "%lld StatefulSet%s stuck", sets, text_plural(sets));
+    long long blocked = field_int(summary, "blockedWorkspaces", 0);
+    if (blocked > 0)
+        text_append(&line, "; ", "%lld workspace%s blocked", blocked, text_plural(blocked));
+    terminal_print(complete ? BOLD : RED, 0, "%s%s", line,
+                   complete ? "" : "; but the scan is INCOMPLETE");
 
     scoped_text *counts = NULL;
     const char *state = NULL;
@@ -173,11 +177,14 @@ static void print_problems(const struct result *result, bool informative, json_t
         enum style style = informative                             ? PLAIN
                            : field_is(row, "severity", "critical") ? RED
                                                                    : YELLOW;
-        terminal_print(style, 2, "%s: %s %s, for %s%s%s%s", field_string(row, "rule"),
-                       field_string(row, "kind"), name,
-                       duration_format(now - field_int(row, "since", now)).text,
-                       field(row, "cause") ? " (" : "", field_string(row, "cause"),
-                       field(row, "cause") ? ")" : "");
+        scoped_text *title =
+            text_format("%s: %s %s", field_string(row, "rule"), field_string(row, "kind"), name);
+        if (field_int(row, "since", now) < now)
+            text_append(&title, ", ", "for %s",
+                        duration_format(now - field_int(row, "since", now)).text);
+        if (field(row, "cause") && !field_is(row, "cause", field_text(row, "rule")))
+            text_append(&title, " ", "(%s)", field_string(row, "cause"));
+        terminal_print(style, 2, "%s", title);
         terminal_print(PLAIN, DETAIL_INDENT, "%s", field_string(row, "message"));
         print_advice(field_string(row, "advice"));
         total = field_int(row, "total", 0);
@@ -206,6 +213,36 @@ static void print_next_steps(const struct result *result, const char *same_sourc
     }
 }
 
+static void print_notes(const json_t *snapshot)
+{
+    for_each_item (note, field(snapshot, "notes")) {
+        if (note_index == 0)
+            print_heading(BOLD, "NOTES");
+        terminal_field("  -", DETAIL_INDENT, "%s", json_string_value(note));
+    }
+}
+
+void report_check_table(const struct result *result)
+{
+    const json_t *snapshot = result->snapshot;
+    int64_t count = (int64_t)json_array_size(field(snapshot, "checked"));
+    int worst = result_worst_weight(result);
+    const char *answer = worst >= severity_weight("warning") ? "not everything would work"
+                         : worst > 0 || json_array_size(field(snapshot, "errors")) > 0
+                             ? "no obstacle found, but see below"
+                             : "no obstacle found";
+    terminal_print(BOLD, 0, "%lld object%s checked against %s: %s", (long long)count,
+                   text_plural(count), text_or(field_text(snapshot, "server"), "a dump"), answer);
+    terminal_print(DIM, 0,
+                   "Quotas, LimitRanges, PriorityClasses and templates count; room on the nodes "
+                   "and webhooks do not.");
+    scoped_json *limits = json_pack("{si}", "limit", -1);
+    print_gaps(snapshot);
+    print_problems(result, false, limits);
+    print_problems(result, true, limits);
+    print_notes(snapshot);
+}
+
 void report_table(const struct result *result, const char *same_source)
 {
     static const struct volume_section sections[] = {
@@ -221,10 +258,6 @@ void report_table(const struct result *result, const char *same_source)
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         print_volumes(result, &sections[i], limits);
     print_problems(result, true, limits);
-    for_each_item (note, field(result->snapshot, "notes")) {
-        if (note_index == 0)
-            print_heading(BOLD, "NOTES");
-        terminal_field("  -", DETAIL_INDENT, "%s", json_string_value(note));
-    }
+    print_notes(result->snapshot);
     print_next_steps(result, same_source);
 }

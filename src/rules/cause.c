@@ -1,5 +1,6 @@
 #include "cause.h"
 
+#include "field.h"
 #include "text.h"
 
 #include <string.h>
@@ -71,6 +72,49 @@ const char *cause_of_refusal(const char *message)
 
 const char *cause_remedy(const char *cause)
 {
-    return first_meaning(remedies, COUNT_OF(remedies), cause,
+    return first_meaning(remedies, COUNT_OF(remedies), text_or(cause, ""),
                          "Look for the cause with kubectl describe");
+}
+
+const char *cause_named(const char *cause)
+{
+    for (size_t i = 0; i < COUNT_OF(remedies); i++)
+        if (text_equal(cause, remedies[i].words))
+            return remedies[i].words;
+    return "unknown";
+}
+
+/* From "... used: cpu=1,memory=2Gi, ..." */
+static json_t *amounts_after(const char *message, const char *label)
+{
+    json_t *amounts = json_object();
+    const char *start = strstr(message, label);
+    start = start ? start + strlen(label) : "";
+    scoped_text *list = text_format("%.*s", (int)strcspn(start, " "), start);
+    for (char *rest = list, *pair; (pair = strsep(&rest, ","));) {
+        const char *resource = strsep(&pair, "=");
+        set_text(amounts, resource, pair);
+    }
+    return amounts;
+}
+
+json_t *cause_numbers(const char *message)
+{
+    const char *quota = strstr(message, "exceeded quota: ");
+    if (!quota)
+        return NULL;
+    quota += strlen("exceeded quota: ");
+    scoped_json *requested = amounts_after(quota, " requested: ");
+    scoped_json *used = amounts_after(quota, " used: ");
+    scoped_json *hard = amounts_after(quota, " limited: ");
+    scoped_json *exceeded = json_array();
+    const char *resource = NULL;
+    json_t *amount = NULL;
+    json_object_foreach (requested, resource, amount)
+        json_array_append_new(exceeded,
+                              json_pack("{ss#sssOsO?sO}", "quota", quota, (int)strcspn(quota, ","),
+                                        "resource", resource, "requested", amount, "used",
+                                        json_object_get(used, resource), "hard",
+                                        json_object_get(hard, resource)));
+    return json_array_size(exceeded) ? json_pack("{sO}", "exceeded", exceeded) : NULL;
 }

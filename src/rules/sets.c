@@ -34,16 +34,14 @@ static struct fresh_run find_fresh_run(const struct judge *judge, const json_t *
     return run;
 }
 
-static struct finding finding_about(const struct replica *replica, const struct symptom *symptom)
+static struct finding finding_about(const struct replica *replica, const struct symptom *symptom,
+                                    json_t *details)
 {
-    return (struct finding){.kind = "StatefulSet",
-                            .object = replica->set,
-                            .part = field_text(replica->row, "name"),
-                            .cause = symptom->cause,
-                            .since = symptom->since,
-                            .since_expires = symptom->since_expires,
-                            .wait_seconds =
-                                field_int(replica->judge->policy, "scaleOuts.stuckAfter", 0)};
+    struct finding finding = symptom_finding(symptom, replica->judge, details);
+    finding.kind = "StatefulSet";
+    finding.object = replica->set;
+    finding.part = field_text(replica->row, "name");
+    return finding;
 }
 
 static json_t *replica_details(const struct replica *replica)
@@ -101,7 +99,7 @@ static void report_scale_out(const struct replica *lowest, const struct symptom 
     long long replicas = field_int(lowest->set, "replicas", 0);
     long long revert_to = run->lowest - field_int(lowest->set, "start", 0);
     scoped_json *details = replica_details(lowest);
-    set_flag(details, "nodeAutoscaling", symptom->node_coming);
+
     set_flag(details, "onlyByName", run->by_history_alone);
     scoped_text *message = text_format("%lld of %lld replica%s never ran; %s", replicas - revert_to,
                                        replicas, text_plural(replicas), symptom->text);
@@ -116,10 +114,10 @@ static void report_scale_out(const struct replica *lowest, const struct symptom 
         text_append(&advice, "; or", "%s %s",
                     risks_data ? ", if its claims may be deleted with it," : "", back);
     }
-    struct finding finding = finding_about(lowest, symptom);
+    struct finding finding = finding_about(lowest, symptom, details);
     finding.message = message;
     finding.advice = advice;
-    finding.details = details;
+
     finding_add(lowest->judge, &finding);
 }
 
@@ -166,7 +164,7 @@ static int64_t longest_stuck(const struct judge *judge, json_t *set)
     for_each_item (ordinal, ordinals) {
         scoped_replica replica = replica_load(judge, set, json_integer_value(ordinal));
         scoped_symptom symptom = replica_symptom(&replica);
-        struct finding finding = finding_about(&replica, &symptom);
+        struct finding finding = finding_about(&replica, &symptom, NULL);
         int64_t since = symptom.text ? finding_since(judge, &finding) : INT64_MAX;
         if (since < earliest) {
             earliest = since;
@@ -197,10 +195,10 @@ void stuck_replica_detect(const struct judge *judge)
             text_append(
                 &advice, " ",
                 "If the new template is at fault, roll it back, and then delete the stuck pod.");
-        struct finding finding = finding_about(&replica, &symptom);
+        struct finding finding = finding_about(&replica, &symptom, details);
         finding.message = message;
         finding.advice = advice;
-        finding.details = details;
+
         finding_add(judge, &finding);
     }
 }

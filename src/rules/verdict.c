@@ -39,6 +39,8 @@ static void remember_owner(struct claim *claim, json_t *hold)
     json_t *owner = json_copy(hold);
     json_object_del(owner, "pod");
     json_object_del(owner, "why");
+    if (field_is(claim->memory, "owner.uid", field_text(owner, "uid")))
+        set_copy(owner, "blockedBy", field(claim->memory, "owner.blockedBy"));
     json_object_set_new(claim->memory, "owner", owner);
 }
 
@@ -63,7 +65,10 @@ static void read_holds(struct claim *claim)
         if (!claim->user && field_true(hold, "pod.running"))
             claim->user = json_incref(hold);
         set_flag(claim->memory, "home", rank == RANK_HOME);
-        set_flag(claim->memory, "mounted", field_true(hold, "pod.scheduled"));
+        if (field_true(hold, "pod.scheduled")) {
+            set_flag(claim->memory, "mounted", true);
+            json_object_del(field(claim->memory, "owner"), "blockedBy");
+        }
 
         if (rank <= RANK_PLATFORM)
             remember_kind(claim, field(hold, "kind"));
@@ -175,9 +180,13 @@ static char *is_orphan(const struct claim *claim)
     const char *fate = field_true(claim->fate, "alive") ? "no longer names it"
                        : kind_lost                      ? "is no longer seen"
                                                         : "was deleted";
-    return text_format("%.*s %s %s; %s%s%s", (int)strcspn(kind, "."), kind,
-                       field_string(claim->memory, "owner.name"), fate, mount_history(claim),
-                       *creator ? "; its creator was " : "", creator);
+    char *reason = text_format("%.*s %s %s; %s%s%s", (int)strcspn(kind, "."), kind,
+                               field_string(claim->memory, "owner.name"), fate,
+                               mount_history(claim), *creator ? "; its creator was " : "", creator);
+    if (field(claim->memory, "owner.blockedBy"))
+        text_append(&reason, "; ", "it was blocked by %s",
+                    field_string(claim->memory, "owner.blockedBy"));
+    return reason;
 }
 
 /* The first that fits is the claim's. */

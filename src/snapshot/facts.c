@@ -1,7 +1,9 @@
 #include "facts.h"
 
+#include "digest.h"
 #include "field.h"
 #include "marks.h"
+#include "path.h"
 #include "quantity.h"
 #include "text.h"
 
@@ -73,8 +75,11 @@ static void pod_facts(json_t *facts, const json_t *pod)
     copy_text(facts, "phase", pod, "status.phase");
     set_flag(facts, "scheduled", facts_pod_scheduled(pod));
     controller_facts(facts, pod);
-    /* Only the health of a StatefulSet's pods matters; that of the others would be mere churn. */
-    if (facts_controller(pod) && !field_is(facts, "controller.kind", "StatefulSet"))
+    json_object_set_new(facts, "resize", facts_of_resize(pod));
+    /* Once they have started, only the health of a StatefulSet's pods matters; the rest is churn.
+     */
+    if (facts_controller(pod) && !field_is(facts, "controller.kind", "StatefulSet") &&
+        !text_equal(text_or(field_text(pod, "status.phase"), "Pending"), "Pending"))
         return;
 
     const json_t *ready = condition_get(pod, "Ready");
@@ -87,6 +92,7 @@ static void pod_facts(json_t *facts, const json_t *pod)
     const json_t *scheduling = condition_get(pod, "PodScheduled");
     if (field_is(scheduling, "status", "False")) {
         json_t *unscheduled = new_part(facts, "unscheduled");
+        json_object_set_new(unscheduled, "pod", digest_pod(field(pod, "spec")));
         copy_text(unscheduled, "reason", scheduling, "reason");
         facts_set_quoted(unscheduled, "message", field(scheduling, "message"));
         set_time(unscheduled, "since", field_time(scheduling, "lastTransitionTime"));
@@ -154,7 +160,7 @@ static void volume_facts(json_t *facts, const json_t *volume)
     }
 }
 
-static int64_t count_at(const json_t *object, const char *path, int64_t fallback)
+int64_t facts_count(const json_t *object, const char *path, int64_t fallback)
 {
     int64_t count = field_int(object, path, fallback);
     return count < 0 ? 0 : count > INT32_MAX ? INT32_MAX : count;
@@ -162,11 +168,11 @@ static int64_t count_at(const json_t *object, const char *path, int64_t fallback
 
 static void stateful_set_facts(json_t *facts, const json_t *set)
 {
-    set_int(facts, "replicas", count_at(set, "spec.replicas", 1));
-    set_int(facts, "start", count_at(set, "spec.ordinals.start", 0));
+    set_int(facts, "replicas", facts_count(set, "spec.replicas", 1));
+    set_int(facts, "start", facts_count(set, "spec.ordinals.start", 0));
     set_flag(facts, "parallel", field_is(set, "spec.podManagementPolicy", "Parallel"));
-    if (count_at(set, "spec.minReadySeconds", 0) > 0)
-        set_int(facts, "minReadySeconds", count_at(set, "spec.minReadySeconds", 0));
+    if (facts_count(set, "spec.minReadySeconds", 0) > 0)
+        set_int(facts, "minReadySeconds", facts_count(set, "spec.minReadySeconds", 0));
     set_flag(facts, "deletesClaimsWhenScaled",
              field_is(set, "spec.persistentVolumeClaimRetentionPolicy.whenScaled", "Delete"));
     copy_text(facts, "currentRevision", set, "status.currentRevision");
@@ -182,13 +188,41 @@ static void autoscaler_facts(json_t *facts, const json_t *autoscaler)
 {
     copy_text(facts, "targetKind", autoscaler, "spec.scaleTargetRef.kind");
     copy_text(facts, "target", autoscaler, "spec.scaleTargetRef.name");
-    set_int(facts, "maxReplicas", count_at(autoscaler, "spec.maxReplicas", INT32_MAX));
+    set_int(facts, "maxReplicas", facts_count(autoscaler, "spec.maxReplicas", INT32_MAX));
 }
 
+/* The server enforces the status, which follows the spec within moments. */
 static void quota_facts(json_t *facts, const json_t *quota)
 {
     set_copy(facts, "hard", field(quota, "spec.hard"));
+    set_copy(facts, "hard", field(quota, "status.hard"));
     set_copy(facts, "used", field(quota, "status.used"));
+    set_flag(facts, "counted", field(quota, "status.hard"));
+    scoped_json *scopes = json_array();
+    for_each_item (name, field(quota, "spec.scopes"))
+        json_array_append_new(scopes, json_pack("{sOss}", "scopeName", name, "operator", "Exists"));
+    json_array_extend(scopes, field(quota, "spec.scopeSelector.matchExpressions"));
+    set_copy(facts, "scopes", scopes);
+}
+
+static void limit_range_facts(json_t *facts, const json_t *range)
+{
+    set_copy(facts, "limits", field(range, "spec.limits"));
+}
+
+static void priority_class_facts(json_t *facts, const json_t *class)
+{
+    set_flag(facts, "default", field_true(class, "globalDefault"));
+    set_int(facts, "value", field_int(class, "value", 0));
+}
+
+static void storage_class_facts(json_t *facts, const json_t *class)
+{
+    static const char *const marks[] = {"storageclass.kubernetes.io/is-default-class",
+                                        "storageclass.beta.kubernetes.io/is-default-class"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        set_flag(facts, "default",
+                 text_equal(json_string_value(annotation_get(class, marks[i])), "true"));
 }
 
 static const struct {
@@ -201,6 +235,9 @@ static const struct {
     {"StatefulSet.apps", stateful_set_facts},
     {"HorizontalPodAutoscaler.autoscaling", autoscaler_facts},
     {"ResourceQuota", quota_facts},
+    {"LimitRange", limit_range_facts},
+    {"PriorityClass.scheduling.k8s.io", priority_class_facts},
+    {"StorageClass.storage.k8s.io", storage_class_facts},
 };
 
 json_t *facts_of(const struct catalogue *catalogue, const struct kind *kind, json_t *object)
@@ -212,6 +249,8 @@ json_t *facts_of(const struct catalogue *catalogue, const struct kind *kind, jso
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         if (text_equal(kind->id, readers[i].kind))
             readers[i].read(facts, object);
+    for_each_item (entry, kind->entries)
+        set_flag(facts, "stopped", path_condition_met(field(entry, "stopped"), object));
     marks_read(facts, catalogue, kind, object);
     return facts;
 }
@@ -228,8 +267,12 @@ static int64_t first_time_of(const json_t *event, const char *const paths[3])
 json_t *facts_of_event(const json_t *event)
 {
     const json_t *about = field(event, field(event, "regarding") ? "regarding" : "involvedObject");
-    if (!field_is(about, "kind", "StatefulSet") && !field_is(about, "kind", "Pod") &&
-        !field_is(about, "kind", "PersistentVolumeClaim"))
+    static const char *const kinds[] = {
+        "Pod", "PersistentVolumeClaim", "StatefulSet", "ReplicaSet", "Notebook", "Workspace"};
+    bool wanted = false;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        wanted = wanted || field_is(about, "kind", kinds[i]);
+    if (!wanted)
         return NULL;
     json_t *row = json_pack(
         "{ssssss}", "kind", field_string(about, "kind"), "name", field_string(about, "name"),

@@ -1,5 +1,6 @@
 #include "intake.h"
 
+#include "aside.h"
 #include "embedded.h"
 #include "facts.h"
 #include "field.h"
@@ -36,6 +37,40 @@ static json_t *identity_of(const struct kind *kind, const json_t *object)
     return row;
 }
 
+/* The ownerReference says whose part an object is; without one, the operators' labels do. */
+static void set_controller(json_t *row, const struct intake *intake, const struct kind *kind,
+                           const json_t *object)
+{
+    static const char *const labels[][2] = {
+        {KIND_NOTEBOOK, "notebook-name"},
+        {KIND_KUBEFLOW_WORKSPACE, "notebooks.kubeflow.org/workspace-name"},
+        {KIND_JUPYTER_WORKSPACE, "workspace.jupyter.org/workspace-name"}};
+    const json_t *owner = facts_controller(object);
+    const struct kind *owner_kind = owner ? catalogue_kind_of(intake->catalogue, owner) : NULL;
+    if (owner_kind) {
+        set_text(row, "controller_kind", owner_kind->id);
+        set_text(row, "controller", field_text(owner, "name"));
+    }
+    bool runs_pods = text_equal(kind->id, "Pod") || text_equal(kind->group, "apps");
+    for (size_t i = 0; i < COUNT_OF(labels) && runs_pods; i++) {
+        const char *workspace = json_string_value(label_get(object, labels[i][1]));
+        /* A dump may lack the ReplicaSet between a pod and its workspace, so a pod's label wins. */
+        if (workspace &&
+            (!owner || (text_equal(kind->id, "Pod") && field_is(owner, "kind", "ReplicaSet")))) {
+            set_text(row, "controller_kind", labels[i][0]);
+            set_text(row, "controller", workspace);
+        }
+    }
+}
+
+int intake_proposal(struct intake *intake, json_t *object, struct error *err)
+{
+    const struct kind *kind = catalogue_kind_of(intake->catalogue, object);
+    scoped_json *identity = identity_of(kind, object);
+    db_run(intake->db, sql_check_propose, identity);
+    return intake_object(intake, kind, object, err);
+}
+
 int intake_object(struct intake *intake, const struct kind *kind, json_t *object, struct error *err)
 {
     log_progress("reading %s: %zu objects so far", text_or(kind->resource, kind->id),
@@ -51,13 +86,15 @@ int intake_object(struct intake *intake, const struct kind *kind, json_t *object
                          field_string(object, "metadata.name"));
 
     scoped_json *row = identity_of(kind, object);
-    bool in_scope = scope_covers(intake->scope, field_text(row, "namespace"));
+    bool wanted = kind->shared || scope_covers(intake->scope, field_text(row, "namespace"));
     /* From outside the scope, an object can still hold a claim inside it. */
-    if (in_scope || kind->reaches || kind->shared || text_equal(kind->id, "PersistentVolumeClaim"))
+    if (wanted || kind->reaches || text_equal(kind->id, "PersistentVolumeClaim"))
         references_record(intake, kind, object, row);
-    if (!in_scope)
+    if (!wanted)
         return 0;
     json_object_set_new(row, "facts", facts_of(intake->catalogue, kind, object));
+    json_object_set_new(row, "aside", aside_of(kind, object, intake->for_check));
+    set_controller(row, intake, kind, object);
     db_run(intake->db, sql_intake_seen, row);
     if (field(row, "facts.homeNames"))
         db_run(intake->db, sql_intake_home_names, row);

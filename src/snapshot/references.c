@@ -54,22 +54,14 @@ static const char *select_text(struct holder *holder, json_t *context, const cha
     return json_string_value(json_array_get(texts, 0));
 }
 
-static bool is_met(const json_t *condition, json_t *context)
-{
-    const json_t *value = path_first(context, field_text(condition, "path"));
-    scoped_text *wanted = scalar_text(field(condition, "equals"));
-    scoped_text *actual = wanted ? scalar_text(value) : NULL;
-    return wanted ? text_equal(wanted, actual) : value != NULL;
-}
-
 /* The places in the object where a rule applies. */
 static json_t *contexts_of(struct holder *holder, const json_t *rule)
 {
     scoped_json *all = select_all(holder, holder->object, field_text(rule, "each"));
     json_t *contexts = json_array();
     for_each_item (context, all)
-        if ((!field(rule, "when") || is_met(field(rule, "when"), context)) &&
-            !is_met(field(rule, "unless"), context))
+        if ((!field(rule, "when") || path_condition_met(field(rule, "when"), context)) &&
+            !path_condition_met(field(rule, "unless"), context))
             json_array_append(contexts, context);
     return contexts;
 }
@@ -159,6 +151,10 @@ static json_t *volumes_mounted_at(const json_t *pod_spec, const char *folder)
 static void record_pod_spec(struct holder *holder, const json_t *rule, json_t *pod_spec,
                             const char *namespace)
 {
+    if (*field_string(pod_spec, "priorityClassName")) {
+        scoped_json *row = reference_to(holder, "", field_string(pod_spec, "priorityClassName"));
+        db_run(holder->intake->db, sql_intake_template_class, row);
+    }
     scoped_json *homes = volumes_mounted_at(pod_spec, field_string(rule, "homeAt"));
     scoped_json *volumes = select_all(holder, pod_spec, "volumes[]");
     for_each_item (volume, volumes) {
@@ -228,7 +224,7 @@ static void record_entry(struct holder *holder, const json_t *entry)
 
     facts_set_quoted(holder->row, "creator",
                      path_first(holder->object, field_text(entry, "creator")));
-    if (is_met(field(entry, "stopped"), holder->object))
+    if (path_condition_met(field(entry, "stopped"), holder->object))
         set_format(holder->row, "who", "%s %s (stopped)", holder->kind->name, holder->name);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         for_each_item (rule, field(entry, parts[i].key)) {

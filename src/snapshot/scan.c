@@ -23,9 +23,9 @@ static int open_history(struct scan *scan, const struct source *source, struct e
     return 0;
 }
 
-static int read_source(struct scan *scan, struct source *source, struct error *err)
+static int read_source(struct scan *scan, struct source *source, struct intake *intake,
+                       struct error *err)
 {
-    struct intake intake = {.db = scan->db, .catalogue = scan->catalogue, .scope = scan->scope};
     intake_set_scope(scan->db, scan->scope);
     /* Locked first, so that snapshots of a cluster are stored in the order in which they were read.
      */
@@ -33,13 +33,13 @@ static int read_source(struct scan *scan, struct source *source, struct error *e
         if (open_history(scan, source, err) < 0)
             return -1;
         scan->now = time(NULL);
-        return source->read(source, &intake, err);
+        return source->read(source, intake, err);
     }
     /* Read first, so that a broken dump does not even create the file. */
-    intake_begin_list(&intake);
-    if (source->read(source, &intake, err) < 0)
+    intake_begin_list(intake);
+    if (source->read(source, intake, err) < 0)
         return -1;
-    intake_end_list(&intake);
+    intake_end_list(intake);
     return open_history(scan, source, err);
 }
 
@@ -66,6 +66,8 @@ static void record_snapshot(struct scan *scan, const struct source *source, json
                         json_pack("{sOsOsoso}", "origin", source->origin, "scope", scan->scope,
                                   "lists", db_rows(scan->db, sql_store_lists, NULL), "notes",
                                   notes));
+    scoped_json *checked = db_rows(scan->db, sql_check_listed, NULL);
+    set_copy(field(run, "coverage"), "checked", checked);
     json_object_set_new(run, "policy", policy_record(scan->policy));
     db_run(scan->db, sql_store_snapshot, run);
 
@@ -76,8 +78,15 @@ static void record_snapshot(struct scan *scan, const struct source *source, json
 
 int scan_run(struct scan *scan, struct source *source, struct error *err)
 {
-    if (read_source(scan, source, err) < 0)
+    struct intake intake = {.db = scan->db,
+                            .catalogue = scan->catalogue,
+                            .scope = scan->scope,
+                            .for_check = scan->proposals != NULL};
+    if (read_source(scan, source, &intake, err) < 0)
         return -1;
+    for_each_item (object, scan->proposals)
+        if (intake_proposal(&intake, object, err) < 0)
+            return -1;
     scoped_json *run = run_parameters(scan, source);
     int64_t now = field_int(run, "now", 0);
     int64_t previous_at = field_int(run, "previous_at", 0);
@@ -95,7 +104,8 @@ int scan_run(struct scan *scan, struct source *source, struct error *err)
                               .catalogue = scan->catalogue,
                               .policy = scan->policy,
                               .run = run,
-                              .now = now});
+                              .now = now,
+                              .checking = intake.for_check});
     log_progress("storing the snapshot");
     db_run(scan->db, sql_store_verdicts, run);
     db_run(scan->db, sql_store_findings, run);

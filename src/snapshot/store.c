@@ -5,6 +5,7 @@
 #include "text.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -83,6 +84,36 @@ int store_open_for_writing(struct db *db, const char *path, const json_t *origin
         db_run(db, migrations[next], NULL);
     db_run(db, sql_store_claim_cluster, origin);
     return db_check(db, err);
+}
+
+char *store_inspect(struct db *db, const char *path, const json_t *origin, struct error *err)
+{
+    scoped_text *copy = text_format("%s", path);
+    const char *folder = dirname(copy);
+    bool exists = access(path, F_OK) == 0;
+    if (access(folder, W_OK) < 0 || (exists && access(path, R_OK | W_OK) < 0)) {
+        error_write(err, "it cannot be written: %s", strerror(errno));
+        return NULL;
+    }
+    int64_t format = 0;
+    if (exists) {
+        attach(db, path);
+        format = read_format(db, err);
+    }
+    if (format <= 0)
+        return format < 0 ? NULL : text_format("the first scan will make it");
+    if (check_cluster(db, origin, err) < 0)
+        return NULL;
+    scoped_json *health = db_row(db, sql_store_health, NULL);
+    if (db_check(db, err) < 0)
+        return NULL;
+    if (field_is(health, "damage", "ok"))
+        return text_format("sound, of format %lld, with %lld snapshot%s", (long long)format,
+                           (long long)field_int(health, "snapshots", 0),
+                           text_plural(field_int(health, "snapshots", 0)));
+    error_write(err, "it is damaged (%.200s); restore a backup, or choose another file with --db",
+                field_string(health, "damage"));
+    return NULL;
 }
 
 int store_commit(struct db *db, struct error *err)

@@ -1,5 +1,6 @@
 #include "source.h"
 
+#include "connection.h"
 #include "discovery.h"
 #include "field.h"
 #include "pager.h"
@@ -11,8 +12,7 @@ enum { SILENT_LIST_LIMIT = 3 };
 
 struct cluster {
     struct source source;
-    struct http *http;
-    json_t *groups;
+    struct connection connection;
     int silent_lists;
 };
 
@@ -51,7 +51,7 @@ static int read_list(struct listing *listing, const char *namespace, const char 
                           .discard = listing_discard,
                           .context = listing};
     intake_begin_list(listing->intake);
-    int outcome = pager_read(cluster->http, &pager, &listing->failure);
+    int outcome = pager_read(cluster->connection.http, &pager, &listing->failure);
     intake_end_list(listing->intake);
     listing->status = pager.status;
     cluster->silent_lists = pager.status ? 0 : cluster->silent_lists + 1;
@@ -62,8 +62,8 @@ static int read_list(struct listing *listing, const char *namespace, const char 
 static int read_own_namespace(struct listing *listing, const char *namespace)
 {
     scoped_text *path = text_format("/api/v1/namespaces/%s", namespace);
-    scoped_json *object =
-        http_get_json(listing->cluster->http, path, NULL, &listing->status, &listing->failure);
+    scoped_json *object = http_get_json(listing->cluster->connection.http, path, NULL,
+                                        &listing->status, &listing->failure);
     if (!object)
         return -1;
     if (!field_is(object, "kind", "Namespace") || !field_is(object, "metadata.name", namespace))
@@ -145,8 +145,8 @@ static void read_served_kind(struct listing *listing)
 static void read_kind(struct cluster *cluster, struct intake *intake, const struct kind *kind)
 {
     struct listing listing = {.cluster = cluster, .intake = intake, .kind = kind};
-    enum presence presence =
-        discovery_locate(cluster->http, cluster->groups, kind, &listing.endpoint, &listing.failure);
+    enum presence presence = discovery_locate(cluster->connection.http, cluster->connection.groups,
+                                              kind, &listing.endpoint, &listing.failure);
     if (presence == PRESENCE_SERVED) {
         read_served_kind(&listing);
     } else if (presence == PRESENCE_ABSENT && !kind->must_resolve) {
@@ -174,44 +174,18 @@ static int cluster_read(struct source *source, struct intake *intake, struct err
 
 static void cluster_close(struct source *source)
 {
-    struct cluster *cluster = (struct cluster *)source;
-    http_close(&cluster->http);
-    json_decref(cluster->groups);
-    json_decref(source->origin);
-    free(cluster);
-}
-
-/* A refusal leaves the uid unknown. Any other failure must not: it would pass for another cluster.
- */
-static int identify(struct cluster *cluster, struct error *err)
-{
-    long status = 0;
-    scoped_json *list =
-        http_get_json(cluster->http, "/api/v1/namespaces?fieldSelector=metadata.name%3Dkube-system",
-                      NULL, &status, err);
-    for_each_item (namespace, field(list, "items"))
-        if (field_is(namespace, "metadata.name", "kube-system"))
-            set_text(cluster->source.origin, "uid", field_text(namespace, "metadata.uid"));
-    return list || status == 403 ? 0 : error_wrap(err, "reading namespace kube-system");
+    connection_close(&((struct cluster *)source)->connection);
+    free(source);
 }
 
 struct source *source_open_cluster(json_t *access, int64_t timeout_ms, struct error *err)
 {
     struct cluster *cluster = allocated(calloc(1, sizeof *cluster));
-    json_t *origin = json_pack("{ss}", "source", "cluster");
-    set_text(origin, "cluster", field_text(access, "clusterName"));
-    set_text(origin, "context", field_text(access, "contextName"));
-    set_text(origin, "server", field_text(access, "server"));
-    cluster->source =
-        (struct source){.origin = origin, .read = cluster_read, .close = cluster_close};
-
-    cluster->http = http_open(access, timeout_ms, err);
-    if (cluster->http) {
-        cluster->groups = discovery_fetch(cluster->http, err);
-        if (cluster->groups && identify(cluster, err) == 0)
-            return &cluster->source;
-        error_prepend(err, "cannot connect to %s", field_string(access, "server"));
+    if (connection_open(&cluster->connection, access, timeout_ms, err) < 0) {
+        cluster_close(&cluster->source);
+        return NULL;
     }
-    cluster_close(&cluster->source);
-    return NULL;
+    cluster->source = (struct source){
+        .origin = cluster->connection.origin, .read = cluster_read, .close = cluster_close};
+    return &cluster->source;
 }

@@ -1,257 +1,44 @@
 #include "source.h"
 
-#include "clock.h"
-#include "document.h"
+#include "dump.h"
 #include "field.h"
-#include "path.h"
-#include "scope.h"
-#include "spool.h"
 #include "text.h"
-
-#include <dirent.h>
-#include <errno.h>
-#include <string.h>
-#include <sys/stat.h>
 
 struct dumps {
     struct source source;
     json_t *paths;
-};
-
-struct reading {
     struct intake *intake;
-    json_t *origin;
-    json_t *kinds_seen;
-    json_t *cut_short; /* kind id, or "" for a list of mixed kinds: the file */
-    const char *file;
-    size_t document_count;
-    FILE *untyped; /* items whose list has not yet said what kind they are */
 };
 
-static bool is_typed(const json_t *object)
+static int take_object(void *context, const struct kind *kind, json_t *object, struct error *err)
 {
-    return *field_string(object, "kind") && *field_string(object, "apiVersion");
-}
-
-/* The API server leaves the type off the items of a PodList, and the like. */
-static void inherit_type(json_t *item, const json_t *list)
-{
-    const char *kind = field_string(list, "kind");
-    if (is_typed(list) && text_ends_with(kind, "List") && !text_equal(kind, "List")) {
-        set_format(item, "kind", "%.*s", (int)(strlen(kind) - strlen("List")), kind);
-        set_copy(item, "apiVersion", field(list, "apiVersion"));
-    }
-}
-
-static bool is_list(const json_t *document)
-{
-    const json_t *items = json_object_get(document, "items");
-    return !field(document, "metadata.name") && (json_is_array(items) || json_is_null(items));
-}
-
-static void note_list(struct reading *reading, const json_t *list)
-{
-    scoped_json *example = json_object();
-    inherit_type(example, list);
-    const struct kind *kind = catalogue_kind_of(reading->intake->catalogue, example);
-    if (kind && !text_equal(kind->id, "Pod"))
-        set_flag(reading->kinds_seen, kind->id, true);
-    if (*field_string(list, "metadata.continue") && (kind || !is_typed(example)))
-        set_text(reading->cut_short, kind ? kind->id : "", reading->file);
-}
-
-/* The API server never gives these, but an edited dump may, and each would pass for an absence. */
-static int check_edits(const struct kind *kind, json_t *object, struct error *err)
-{
-    static const char *const times[] = {"metadata.creationTimestamp", "metadata.deletionTimestamp",
-                                        "status.conditions[].lastTransitionTime", "firstTimestamp"};
-    const char *name = field_string(object, "metadata.name");
-    const char *namespace = field_text(object, "metadata.namespace");
-    if (!text_is_empty(namespace) && !scope_is_namespace_name(namespace))
-        return error_set(err, "%s %s: \"%s\" cannot be a namespace", kind->name, name, namespace);
-    /* A tenant can put anything in the status of a custom resource, and no rule reads it. */
-    for (size_t i = 0; i < COUNT_OF(times) && kind->version; i++) {
-        bool mistyped = false;
-        int64_t time = 0;
-        scoped_json *found = path_select(object, times[i], &mistyped);
-        for_each_item (value, found)
-            if (!time_parse(json_string_value(value), &time))
-                return error_set(err, "%s %s: %s must be a time such as 2026-01-02T03:04:05Z",
-                                 kind->name, name, times[i]);
-    }
-    return 0;
-}
-
-/* Other groups do reuse kind names, so only a near miss in the same or the core group is refused.
- */
-static int check_ignored(const struct catalogue *catalogue, const json_t *object, struct error *err)
-{
-    const char *api_version = field_string(object, "apiVersion");
-    for (const struct kind *kind = catalogue->kinds; kind < catalogue->kinds + catalogue->count;
-         kind++) {
-        bool same_group = *kind->group && text_starts_with(api_version, kind->group) &&
-                          api_version[strlen(kind->group)] == '/';
-        if ((same_group || !strchr(api_version, '/')) &&
-            strcasecmp(kind->name, field_string(object, "kind")) == 0)
-            return error_set(err, "there is no kind %s in %s; did you mean %s?",
-                             field_string(object, "kind"), api_version, kind->id);
-    }
-    return 0;
-}
-
-static int take(struct reading *reading, json_t *object, const json_t *list, struct error *err)
-{
-    if (is_list(object)) {
-        note_list(reading, object);
-        for_each_item (item, field(object, "items"))
-            if (take(reading, item, object, err) < 0)
-                return -1;
-        return 0;
-    }
-    if (!is_typed(object))
-        inherit_type(object, list);
-    if (!is_typed(object))
-        return error_set(err, "not a Kubernetes object, for it has no apiVersion and kind; make "
-                              "dumps with kubectl get -o json or -o yaml");
-    if (field_is(object, "kind", "Status") || field_is(object, "kind", "Table") ||
-        field_is(object, "kind", "PartialObjectMetadata"))
-        return error_set(err,
-                         "a %s, where whole objects should be; make dumps with kubectl get "
-                         "-o json or -o yaml",
-                         field_string(object, "kind"));
-    if (text_ends_with(field_text(object, "kind"), "List") && !field(object, "metadata.name"))
-        return error_set(err, "a %s with no list of items", field_string(object, "kind"));
-
-    const struct kind *kind = catalogue_kind_of(reading->intake->catalogue, object);
-    if (!kind)
-        return check_ignored(reading->intake->catalogue, object, err);
-    if (check_edits(kind, object, err) < 0)
-        return -1;
-    set_flag(reading->kinds_seen, kind->id, true);
+    struct dumps *dumps = context;
+    json_t *origin = dumps->source.origin;
+    const char *uid = field_string(object, "metadata.uid");
     if (text_equal(kind->id, "Namespace") && field_is(object, "metadata.name", "kube-system") &&
-        *field_string(object, "metadata.uid")) {
-        if (field(reading->origin, "uid") &&
-            !field_is(reading->origin, "uid", field_text(object, "metadata.uid")))
+        *uid) {
+        if (field(origin, "uid") && !field_is(origin, "uid", uid))
             return error_set(err, "a second kube-system: the dumps come from different clusters");
-        set_copy(reading->origin, "uid", field(object, "metadata.uid"));
+        set_text(origin, "uid", uid);
     }
-    if (!kind->cluster_scoped &&
-        (!field(object, "metadata.namespace") || field_is(object, "metadata.namespace", "")))
-        set_text(field(object, "metadata"), "namespace", "default");
-    return intake_object(reading->intake, kind, object, err);
+    return intake_object(dumps->intake, kind, object, err);
 }
 
-static int dump_item(void *context, json_t *item, const json_t *head, struct error *err)
+static void record_coverage(struct intake *intake, const struct dump_reader *reader,
+                            const struct kind *kind)
 {
-    struct reading *reading = context;
-    if (is_typed(item) || is_typed(head) || is_list(item))
-        return take(reading, item, head, err);
-    /* Sorted keys put `items` before `kind`. */
-    if (!reading->untyped && !(reading->untyped = spool_open(err)))
-        return -1;
-    json_dumpf(item, reading->untyped, JSON_COMPACT | JSON_ENCODE_ANY);
-    fputc('\n', reading->untyped);
-    return 0;
-}
-
-static int take_untyped(struct reading *reading, const json_t *list, struct error *err)
-{
-    scoped_file *spool = reading->untyped;
-    reading->untyped = NULL;
-    if (spool_rewind(spool, err) < 0)
-        return -1;
-    scoped_text *line = NULL;
-    for (size_t capacity = 0; getline(&line, &capacity, spool) > 0;) {
-        scoped_json *item = json_loads(line, JSON_DECODE_ANY, NULL);
-        if (take(reading, item, list, err) < 0)
-            return -1;
-    }
-    return ferror(spool) ? error_set(err, "reading a temporary file: %s", strerror(errno)) : 0;
-}
-
-static int dump_end(void *context, json_t *document, struct error *err)
-{
-    struct reading *reading = context;
-    reading->document_count++;
-    if (reading->untyped && take_untyped(reading, document, err) < 0)
-        return -1;
-    /* kubectl prints `kind` after the items, so YAML that lost its end still parses. */
-    if (is_list(document) && field(document, "apiVersion") && !field(document, "kind"))
-        return error_set(err, "the list has no kind, so the file seems to be cut short");
-    return take(reading, document, NULL, err);
-}
-
-static int read_stream(struct reading *reading, FILE *file, const char *name, struct error *err)
-{
-    struct document_visitor visitor = {.item = dump_item, .end = dump_end, .context = reading};
-    reading->file = name;
-    reading->document_count = 0;
-    int first = ungetc(getc(file), file);
-    int status = first == '{' || first == '[' ? document_read_json(file, &visitor, err)
-                                              : document_read_yaml(file, &visitor, err);
-    file_drop(&reading->untyped);
-    reading->untyped = NULL;
-    /* This is what a kubectl that failed leaves behind. */
-    if (status == 0 && reading->document_count == 0)
-        status = error_set(err, "it is empty");
-    return status < 0 ? error_wrap(err, "dump %s", name) : 0;
-}
-
-static int read_path(struct reading *reading, const char *path, bool named, size_t *file_count,
-                     struct error *err);
-
-static int is_visible(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
-
-static int read_folder(struct reading *reading, const char *path, size_t *file_count,
-                       struct error *err)
-{
-    struct dirent **entries = NULL;
-    int count = scandir(path, &entries, is_visible, alphasort);
-    int status = count < 0 ? error_set(err, "dump %s: %s", path, strerror(errno)) : 0;
-    for (int i = 0; i < count; i++) {
-        scoped_text *child =
-            text_format("%s%s%s", path, text_ends_with(path, "/") ? "" : "/", entries[i]->d_name);
-        if (status == 0)
-            status = read_path(reading, child, false, file_count, err);
-        free(entries[i]);
-    }
-    free(entries);
-    return status;
-}
-
-static int read_path(struct reading *reading, const char *path, bool named, size_t *file_count,
-                     struct error *err)
-{
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-        return read_folder(reading, path, file_count, err);
-    const char *ending = text_or(strrchr(path, '.'), "");
-    if (!named && strcasecmp(ending, ".json") != 0 && strcasecmp(ending, ".yaml") != 0 &&
-        strcasecmp(ending, ".yml") != 0)
-        return 0;
-    ++*file_count;
-    scoped_file *file = fopen(path, "re");
-    return file ? read_stream(reading, file, path, err)
-                : error_set(err, "dump %s: %s", path, strerror(errno));
-}
-
-static void record_coverage(const struct reading *reading, const struct kind *kind)
-{
-    const json_t *cut_file = json_object_get(reading->cut_short, kind->id);
-    bool seen = json_object_get(reading->kinds_seen, kind->id);
+    const json_t *cut_file = json_object_get(reader->cut_short, kind->id);
+    bool seen = json_object_get(reader->kinds_seen, kind->id);
     if (!cut_file && seen)
-        cut_file = json_object_get(reading->cut_short, "");
+        cut_file = json_object_get(reader->cut_short, "");
     scoped_text *problem = NULL;
     if (cut_file)
         problem = text_format("%s holds only one page of %s, for it has a continue token",
                               json_string_value(cut_file), text_or(kind->resource, kind->id));
-    else if (!seen && text_equal(kind->id, "Pod"))
+    else if (!seen && text_equal(kind->id, "Pod") && !intake->for_check)
         problem = text_format("%s", "the dump holds no pods, so it cannot show that a claim is "
                                     "unused; add the output of kubectl get pods -A -o json");
-    intake_cover(reading->intake, kind, "",
+    intake_cover(intake, kind, "",
                  problem ? COVERAGE_FAILED
                  : seen  ? COVERAGE_LISTED
                          : COVERAGE_NOT_IN_DUMP,
@@ -260,23 +47,21 @@ static void record_coverage(const struct reading *reading, const struct kind *ki
 
 static int dumps_read(struct source *source, struct intake *intake, struct error *err)
 {
+    struct dumps *dumps = (struct dumps *)source;
+    dumps->intake = intake;
     scoped_json *kinds_seen = json_object();
     scoped_json *cut_short = json_object();
-    struct reading reading = {.intake = intake,
-                              .origin = source->origin,
-                              .kinds_seen = kinds_seen,
-                              .cut_short = cut_short};
-    for_each_item (item, ((struct dumps *)source)->paths) {
-        const char *path = json_string_value(item);
-        size_t file_count = text_equal(path, "-");
-        if ((file_count ? read_stream(&reading, stdin, "on standard input", err)
-                        : read_path(&reading, path, true, &file_count, err)) < 0)
-            return -1;
-        if (file_count == 0)
-            return error_set(err, "dump %s: the folder has no .json, .yaml or .yml file", path);
-    }
+    struct dump_reader reader = {.catalogue = intake->catalogue,
+                                 .noun = "dump",
+                                 .default_namespace = "default",
+                                 .object = take_object,
+                                 .context = dumps,
+                                 .kinds_seen = kinds_seen,
+                                 .cut_short = cut_short};
+    if (dump_read(&reader, dumps->paths, err) < 0)
+        return -1;
     for (size_t i = 0; i < intake->catalogue->count; i++)
-        record_coverage(&reading, &intake->catalogue->kinds[i]);
+        record_coverage(intake, &reader, &intake->catalogue->kinds[i]);
     return 0;
 }
 

@@ -1,0 +1,39 @@
+#include "pattern.h"
+
+#include "error.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+enum { STEP_LIMIT = 200000, HEAP_LIMIT_KIB = 2048 };
+
+static int count_step(pcre2_callout_block *block, void *steps)
+{
+    (void)block;
+    return ++*(long *)steps > STEP_LIMIT ? PCRE2_ERROR_MATCHLIMIT : 0;
+}
+
+enum pattern_result pattern_search(const char *pattern, const char *text)
+{
+    int problem = 0;
+    PCRE2_SIZE offset = 0;
+    /* PCRE2's own limit starts afresh at each position in the text, so callouts count the whole. */
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
+                                     PCRE2_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_BACKSLASH_C |
+                                         PCRE2_AUTO_CALLOUT,
+                                     &problem, &offset, NULL);
+    if (!code)
+        return problem == PCRE2_ERROR_PATTERN_TOO_LARGE ? PATTERN_TOO_COSTLY : PATTERN_INVALID;
+    long steps = 0;
+    pcre2_match_context *context = allocated(pcre2_match_context_create(NULL));
+    pcre2_set_callout(context, count_step, &steps);
+    pcre2_set_heap_limit(context, HEAP_LIMIT_KIB);
+    pcre2_match_data *match = allocated(pcre2_match_data_create(1, NULL));
+    int outcome = pcre2_match(code, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, 0, match, context);
+    pcre2_match_data_free(match);
+    pcre2_match_context_free(context);
+    pcre2_code_free(code);
+    return outcome >= 0                     ? PATTERN_MATCHES
+           : outcome == PCRE2_ERROR_NOMATCH ? PATTERN_DIFFERS
+                                            : PATTERN_TOO_COSTLY;
+}

@@ -1,0 +1,41 @@
+#include "connection.h"
+
+#include "discovery.h"
+#include "field.h"
+
+/* A refusal leaves the uid unknown. Any other failure must not: it would pass for another cluster.
+ */
+static int identify(struct connection *connection, struct error *err)
+{
+    long status = 0;
+    scoped_json *list = http_get_json(
+        connection->http, "/api/v1/namespaces?fieldSelector=metadata.name%3Dkube-system", NULL,
+        &status, err);
+    for_each_item (namespace, field(list, "items"))
+        if (field_is(namespace, "metadata.name", "kube-system"))
+            set_text(connection->origin, "uid", field_text(namespace, "metadata.uid"));
+    return list || status == 403 ? 0 : error_wrap(err, "reading namespace kube-system");
+}
+
+int connection_open(struct connection *connection, json_t *access, int64_t timeout_ms,
+                    struct error *err)
+{
+    *connection = (struct connection){.http = http_open(access, timeout_ms, err),
+                                      .origin = json_pack("{ss}", "source", "cluster")};
+    if (!connection->http)
+        return -1;
+    set_text(connection->origin, "cluster", field_text(access, "clusterName"));
+    set_text(connection->origin, "context", field_text(access, "contextName"));
+    set_text(connection->origin, "server", field_text(access, "server"));
+    connection->groups = discovery_fetch(connection->http, err);
+    if (!connection->groups || identify(connection, err) < 0)
+        return error_wrap(err, "cannot connect to %s", field_string(access, "server"));
+    return 0;
+}
+
+void connection_close(struct connection *connection)
+{
+    http_close(&connection->http);
+    json_decref(connection->groups);
+    json_decref(connection->origin);
+}

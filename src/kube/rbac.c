@@ -1,0 +1,74 @@
+/* Writes the roles and bindings that would grant what is missing. */
+#include "permissions.h"
+
+#include "field.h"
+#include "text.h"
+
+#include <string.h>
+
+/* A JSON string is a YAML string, whatever it holds. */
+static char *quoted(const char *text)
+{
+    scoped_json *value = json_string(text);
+    return allocated(json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII));
+}
+
+static char *subject_of(const char *user)
+{
+    static const char prefix[] = "system:serviceaccount:";
+    const char *account = text_starts_with(user, prefix) ? user + strlen(prefix) : "";
+    const char *colon = strchr(account, ':');
+    scoped_text *name = quoted(colon ? colon + 1 : user);
+    if (!colon)
+        return text_format("{kind: User, apiGroup: rbac.authorization.k8s.io, name: %s}", name);
+    scoped_text *bare = text_format("%.*s", (int)(colon - account), account);
+    scoped_text *namespace = quoted(bare);
+    return text_format("{kind: ServiceAccount, namespace: %s, name: %s}", namespace, name);
+}
+
+static uint32_t checksum(const char *text)
+{
+    uint32_t sum = 2166136261U;
+    for (; *text; text++)
+        sum = (sum ^ (unsigned char)*text) * 16777619U;
+    return sum;
+}
+
+static void append_role(char **yaml, const char *purpose, const char *namespace, const char *rules,
+                        const char *subject)
+{
+    /* Named after its content, so that applying it never takes back what an earlier one gave. */
+    scoped_text *content = text_format("%s%s", rules, subject);
+    scoped_text *name = text_format("stranded-%s-%08x", purpose, checksum(content));
+    scoped_text *place = text_format(*namespace ? ", namespace: \"%s\"" : "%s", namespace);
+    const char *kind = *namespace ? "Role" : "ClusterRole";
+    text_append(
+        yaml, "",
+        "---\napiVersion: rbac.authorization.k8s.io/v1\nkind: %s\nmetadata: {name: "
+        "%s%s}\nrules:\n%s"
+        "---\napiVersion: rbac.authorization.k8s.io/v1\nkind: %sBinding\nmetadata: {name: %s%s}\n"
+        "roleRef: {apiGroup: rbac.authorization.k8s.io, kind: %s, name: %s}\nsubjects:\n- %s\n",
+        kind, name, place, rules, kind, name, place, kind, name, subject);
+}
+
+char *permissions_rbac(json_t *needs, const char *purpose, const char *user)
+{
+    scoped_json *rules_by_namespace = json_object();
+    for_each_item (need, needs) {
+        if (field_true(need, "allowed") || !field_is(need, "purpose", purpose))
+            continue;
+        const char *namespace = field_string(need, "namespace");
+        set_format(rules_by_namespace, namespace,
+                   "%s- {apiGroups: [\"%s\"], resources: [\"%s\"], verbs: [\"%s\"]}\n",
+                   text_or(json_string_value(json_object_get(rules_by_namespace, namespace)), ""),
+                   field_string(need, "group"), field_string(need, "resource"),
+                   field_string(need, "verb"));
+    }
+    char *yaml = text_format("%s", "");
+    scoped_text *subject = subject_of(user);
+    const char *namespace = NULL;
+    json_t *rules = NULL;
+    json_object_foreach (rules_by_namespace, namespace, rules)
+        append_role(&yaml, purpose, namespace, json_string_value(rules), subject);
+    return yaml;
+}

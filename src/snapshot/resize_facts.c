@@ -1,0 +1,53 @@
+/* An in-place resize that the kubelet has not carried out. */
+#include "facts.h"
+
+#include "digest.h"
+#include "field.h"
+#include "text.h"
+
+/* The pod's spec with the resources that its containers really have. */
+static json_t *actual_spec(const json_t *pod, json_t *unreported)
+{
+    static const char *const lists[][2] = {{"containers", "status.containerStatuses"},
+                                           {"initContainers", "status.initContainerStatuses"}};
+    json_t *spec = json_deep_copy(field(pod, "spec"));
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        scoped_json *reported = json_object();
+        for_each_item (status, field(pod, lists[i][1]))
+            json_object_set(reported, field_string(status, "name"), field(status, "resources"));
+        for_each_item (container, field(spec, lists[i][0])) {
+            json_t *resources = json_object_get(reported, field_string(container, "name"));
+            bool resizable = i == 0 || field_is(container, "restartPolicy", "Always");
+            if (resizable && resources)
+                json_object_set(container, "resources", resources);
+            else if (resizable && json_object_size(field(container, "resources")) > 0)
+                json_array_append(unreported, field(container, "name"));
+        }
+    }
+    return spec;
+}
+
+json_t *facts_of_resize(const json_t *pod)
+{
+    const json_t *pending = condition_get(pod, "PodResizePending");
+    const json_t *progress = condition_get(pod, "PodResizeInProgress");
+    const json_t *condition =
+        field_is(pending, "status", "True")                                             ? pending
+        : field_is(progress, "status", "True") && field_is(progress, "reason", "Error") ? progress
+                                                                                        : NULL;
+    /* Before Kubernetes 1.33 there was only status.resize. */
+    const char *state =
+        condition ? field_text(condition, "reason") : field_text(pod, "status.resize");
+    if (!text_equal(state, "Infeasible") && !text_equal(state, "Deferred") &&
+        !text_equal(state, "Error"))
+        return NULL;
+
+    scoped_json *unreported = json_array();
+    scoped_json *spec = actual_spec(pod, unreported);
+    json_t *resize = json_pack("{sssoso}", "state", state, "wanted", digest_pod(field(pod, "spec")),
+                               "actual", digest_pod(spec));
+    set_copy(resize, "unreported", unreported);
+    set_time(resize, "since", field_time(condition, "lastTransitionTime"));
+    facts_set_quoted(resize, "message", field(condition, "message"));
+    return resize;
+}
