@@ -27,13 +27,15 @@ struct hearing {
 };
 
 void hearing_record(struct hearing *hearing, const char *list, json_t *obstacle);
-void hearing_doubt(struct hearing *hearing, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void hearing_doubt(struct hearing *hearing, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /* Rounded up to thousandths, as the server stores it. */
 struct amount amount_in(const json_t *resources, const char *resource);
 
 /* `side` is REQUESTS or LIMITS. A pod's amount leaves out its overhead. */
-struct amount container_amount(const struct pod *pod, const json_t *container, const char *side, const char *resource);
+struct amount container_amount(const struct pod *pod, const json_t *container, const char *side,
+                               const char *resource);
 struct amount pod_amount(const struct pod *pod, const char *side, const char *resource);
 bool pod_has_own_resources(const struct pod *pod);
 const char *pod_qos_class(const struct pod *pod);
