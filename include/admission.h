@@ -18,11 +18,10 @@
 #include <jansson.h>
 
 /*
- * Gives {verdict: admitted, refused or unknown; cause; message; details}. The details have every
- * obstacle, not only the first that the server would name:
- *   exceeded: [{quota, resource, requested, used, hard}]
- *   unspecified: [{quota, resource, containers}]
- *   outOfRange: [{limitRange, type, container, resource, constraint, bound, value}]
+ * Gives {verdict: admitted, refused or unknown; cause; message; details; unreadable, where the
+ * demand is at fault}. The details have every obstacle, not only the first that the server would
+ * name: exceeded: [{quota, resource, requested, used, hard}] unspecified: [{quota, resource,
+ * containers}] outOfRange: [{limitRange, type, container, resource, constraint, bound, value}]
  *   invalid: [{container, resource, problem}]
  *   classes: [name]
  */

@@ -34,5 +34,8 @@ struct finding symptom_finding(const struct symptom *symptom, const struct judge
  * room. */
 json_t *admission_outcome(const struct judge *judge, const json_t *object, json_t *demand);
 
+/* Appends a claim, or what it grows by if `existing` is not NULL. */
+void demand_add_claim(json_t *demand, json_t *claim, json_t *existing);
+
 /* Appends pods to a demand, with the claims of their ephemeral volumes. */
 void demand_add_pods(json_t *demand, json_t *pod, int64_t count);

@@ -142,7 +142,7 @@ LEFT JOIN seen AS owner
       AND owner.namespace IN (iif(o.kind = 'Namespace', o.name, o.namespace), '')
       -- An object that was written by hand has a uid made of its kind and name.
       AND (o.uid IS NULL OR owner.uid = o.uid OR instr(owner.uid, '/'))
-WHERE owner.id IS NOT NULL
+WHERE owner.id IS NOT NULL OR o.kind = 'Namespace' AND NOT in_scope(o.name)
    OR NOT EXISTS (SELECT 1 FROM coverage
                   WHERE topic = o.kind AND coverage.namespace IN ('', o.namespace) AND status <> 'failed');
 

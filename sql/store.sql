@@ -134,7 +134,9 @@ SELECT 'namespace ' || value || iif(in_scope(value), ' was not found',
                                     ' is left out by the configuration, so it was not scanned')
 FROM json_each(:scope, '$.named')
 WHERE NOT in_scope(value)
-   OR NOT EXISTS (SELECT 1 FROM seen WHERE namespace = value)
+   OR NOT EXISTS (SELECT 1 FROM seen
+                  WHERE namespace = value
+                    AND (kind, namespace, name) NOT IN (SELECT kind, namespace, name FROM proposed WHERE old_facts IS NULL))
       AND NOT EXISTS (SELECT 1 FROM gap WHERE topic = 'Namespace')
 UNION ALL
 SELECT * FROM (

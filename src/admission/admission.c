@@ -161,7 +161,8 @@ json_t *admission_decide(const json_t *rules, json_t *demand)
         const char *problem =
             text_or(field_text(item, "pod.unreadable"), field_text(item, "claim.unreadable"));
         if (problem && !field(item, "earlier"))
-            return unknown_because(problem);
+            return json_pack("{sssss{}sb}", "verdict", "unknown", "message", problem, "details",
+                             "unreadable", true);
     }
     /* Their defaults could change every number. */
     if (array_has_text(field(rules, "unread"), "LimitRange"))

@@ -93,11 +93,13 @@ bool array_has_text(const json_t *array, const char *text)
 char *array_join(json_t *texts, const char *separator)
 {
     char *joined = NULL;
+    size_t length = 0;
+    FILE *stream = allocated(open_memstream(&joined, &length));
     for_each_item (item, texts) {
         scoped_text *text = scalar_text(item);
-        text_append(&joined, separator, "%s", text_or(text, ""));
+        fprintf(stream, "%s%s", item_index ? separator : "", text_or(text, ""));
     }
-    return joined ? joined : text_format("%s", "");
+    return allocated(fclose(stream) == 0 ? joined : NULL);
 }
 
 char *scalar_text(const json_t *value)

@@ -15,6 +15,22 @@ void demand_add_pods(json_t *demand, json_t *pod, int64_t count)
         demand_add(demand, "claim", json_incref(claim), count);
 }
 
+void demand_add_claim(json_t *demand, json_t *claim, json_t *existing)
+{
+    quantity wanted = 0;
+    quantity present = 0;
+    /* A claim neither shrinks nor changes its class. */
+    if (quantity_from_json(field(claim, "requests.storage"), &wanted) &&
+        quantity_from_json(field(existing, "requests.storage"), &present) && wanted <= present)
+        return;
+    json_t *grown = json_copy(claim);
+    if (existing)
+        json_object_set_new(grown, "storageClass",
+                            json_string(field_string(existing, "storageClass")));
+    demand_add(demand, "claim", grown, 1);
+    demand_add(demand, "claim", json_incref(existing), -1);
+}
+
 static quantity shortfall_of(const json_t *exceeded)
 {
     quantity requested = 0;

@@ -37,7 +37,8 @@ static json_t *examine(const struct judge *judge, const json_t *quota, const cha
     if (text_starts_with(key, "count/")) {
         /* Only the server knows its types: it leaves an unknown one out of what is used. */
         add = counted_key_near(judge, key);
-        ignored = field(quota, "counted") && !json_object_get(field(quota, "used"), key);
+        ignored = field(quota, "counted") ? !json_object_get(field(quota, "used"), key)
+                                          : add && !strchr(key, '.');
     } else if (infix) {
         const char *suffix = infix + strlen(class_infix);
         ignored = !text_equal(suffix, "requests.storage") &&

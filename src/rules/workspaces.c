@@ -37,24 +37,21 @@ static json_t *jupyter_pod(const struct judge *judge, json_t *workspace, json_t 
 {
     scoped_template search = template_find(judge, workspace);
     scoped_json *spec = template_apply_defaults(workspace, search.found);
-    bool present = false;
+    scoped_json *existing = NULL;
     static const char *const prefixes[] = {"workspace", "jupyter"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+    for (size_t i = 0; i < COUNT_OF(prefixes) && !existing; i++) {
         scoped_json *key = json_pack("{sssO}", "kind", "PersistentVolumeClaim", "namespace",
                                      field(workspace, "namespace"));
         set_format(key, "name", "%s-%s-pvc", prefixes[i], field_string(workspace, "name"));
-        scoped_json *existing = db_row(judge->db, sql_diagnosis_object, key);
-        present = present || existing;
-        /* `check` charges a claim that grows for the difference. */
-        demand_add(demand, "claim", json_incref(field(existing, "aside.claim")),
-                   -(judge->checking && field(spec, "storage")));
+        existing = db_row(judge->db, sql_diagnosis_object, key);
     }
-    if (field(spec, "storage") && (!present || judge->checking)) {
+    if (field(spec, "storage") && (!existing || judge->checking)) {
         scoped_text *size = scalar_text(field(spec, "storage.size"));
         scoped_json *claim = json_pack("{s{sO?s{s{ss}}}}", "spec", "storageClassName",
                                        field(spec, "storage.storageClassName"), "resources",
                                        "requests", "storage", text_or(size, "10Gi"));
-        demand_add(demand, "claim", digest_claim(claim), 1);
+        scoped_json *digest = digest_claim(claim);
+        demand_add_claim(demand, digest, field(existing, "aside.claim"));
     }
     return digest_single_container(field(spec, "resources"), field(spec, "initContainers"));
 }
@@ -97,6 +94,8 @@ void workspace_demand(const struct judge *judge, json_t *workspace, json_t *part
     const struct platform *platform = platform_of(workspace);
     const json_t *workload = live_part(parts, platform->workload);
     scoped_json *pod = platform->pod(judge, workspace, demand);
+    if (field(workspace, "facts.stopped"))
+        return;
     demand_add_pods(demand, workload && !as_written ? field(workload, "aside.pod") : pod, 1);
     for (size_t i = 0; i < COUNT_OF(platform->counted_as); i++)
         demand_add(demand, "object", json_string(platform->counted_as[i]), !workload);

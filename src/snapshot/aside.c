@@ -33,6 +33,9 @@ static void read_workload(json_t *aside, json_t *object, const char *root)
             field_true(object, "spec.suspend") ? 0
             : completions < count              ? completions
                                                : count);
+    set_flag(aside, "uncounted", !field(spec, "replicas") && !field(spec, "parallelism"));
+    if (field(spec, "replicas") && !json_is_number(field(spec, "replicas")))
+        set_text(field(aside, "pod"), "unreadable", "its replicas is not a number");
     add_claim_templates(aside, field(spec, "volumeClaimTemplates"));
 }
 
@@ -107,6 +110,7 @@ static const struct reader readers[] = {
     {"DaemonSet.apps", read_workload, "spec", FOR_CHECK},
     {"Job.batch", read_workload, "spec", FOR_CHECK},
     {"CronJob.batch", read_workload, "spec.jobTemplate.spec", FOR_CHECK},
+    {"JobSet.jobset.x-k8s.io", read_runtime, "spec", FOR_CHECK},
     {KIND_TRAIN_JOB, read_train_job, "spec.trainer", FOR_CHECK},
     {"TrainingRuntime.trainer.kubeflow.org", read_runtime, "spec.template.spec", FOR_CHECK},
     {"ClusterTrainingRuntime.trainer.kubeflow.org", read_runtime, "spec.template.spec", FOR_CHECK},

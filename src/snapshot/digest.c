@@ -21,7 +21,11 @@ static void copy_amounts(json_t *digest, json_t *target, const char *key, json_t
     json_t *amount = NULL;
     quantity value = 0;
     json_object_foreach (amounts, resource, amount)
-        readable = readable && quantity_from_json(amount, &value) && value >= 0;
+        if (!quantity_from_json(amount, &value) || value < 0) {
+            scoped_text *what = text_format("%s.%.100s", key, resource);
+            mark_unreadable(digest, what);
+            readable = false;
+        }
     if (readable)
         set_copy(target, key, amounts);
     else
