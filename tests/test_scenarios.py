@@ -9,6 +9,7 @@ A scenario has a `name`, perhaps a `config`, and `steps`; or it is its own singl
     flags     more arguments for `scan` and `report`; status: the exit status
     claims    name: `state`, `state/class` or fields. One never added is made, old and Bound.
     findings  all findings but those of orphans and leftovers; `volumeFindings` has those
+    secret    text that must be in neither the report nor the database
     snapshot, summary
 
 Expectations name only the fields that matter. `~a & b` are regular expressions to search for,
@@ -27,7 +28,7 @@ from scenarios.notation import DURATION, Cluster, identify, kind_of, reference, 
 from support.product import ROOT
 
 STEP_KEYS = {"at", "add", "remove", "flags", "status", "claims", "findings", "volumeFindings",
-             "snapshot", "summary", "failed", "config"}
+             "snapshot", "summary", "failed", "config", "secret"}
 VOLUME_RULES = {"orphan": "orphan-volume", "leftover": "leftover-volume"}
 SCENARIOS = [
     (f"{path.stem}: {scenario['name']}", scenario)
@@ -63,7 +64,8 @@ def matches(expected, actual):
         return all(re.search(pattern, text, re.I) for pattern in expected[1:].split(" & "))
     if isinstance(expected, str) and re.fullmatch(rf"{DURATION}(\.\.{DURATION})?", expected):
         bounds = [seconds(bound) for bound in expected.split("..")]
-        return isinstance(actual, int) and bounds[0] <= actual <= bounds[-1]
+        # 500m is a quantity, too.
+        return actual == expected or isinstance(actual, int) and bounds[0] <= actual <= bounds[-1]
     if isinstance(expected, float):
         return actual == pytest.approx(expected, abs=0.005)
     return expected == actual
@@ -140,6 +142,10 @@ def test_scenario(stranded, scenario):
         if not narrowed and "Claim" not in step.get("failed", []):
             assert set(report.states()) == cluster.claims()
         check_consistency(report)
+        if "secret" in step:
+            assert step["secret"] in dump.read_text() and step["secret"] not in json.dumps(report)
+            stored = b"".join(path.read_bytes() for path in stranded.home.glob("history.db*"))
+            assert stored and step["secret"].encode() not in stored
         assert stranded.json("report", *flags, status=status) == report
 
 

@@ -1,14 +1,20 @@
 """Expands the scenarios' short notation to Kubernetes objects.
 
-An entry is a mapping that starts with `Kind: name`. A custom kind is written `Kind.group`. A name
-is `name` (in namespace ml), `namespace/name`, or `/name` for a cluster-scoped custom resource.
+An entry is a mapping that starts with `Kind: name`. A custom kind is written `Kind.group`, unless
+it is in ALIASES. A name is `name` (in namespace ml), `namespace/name`, or `/name` for a
+cluster-scoped custom resource.
 
     Any kind     labels, annotations, finalizers, created, deleted, owner (`Kind name`),
                  uid (any word: another object of the same name)
-    Workloads    mounts: [claim, claim:/mount/path]; `some.path.mounts` puts a pod spec anywhere
+    Workloads    mounts: [claim, claim:/mount/path]; `some.path.mounts` puts a pod spec anywhere;
+                 requests, limits (of the one container), priority (a class's name)
     Claim        size, class, pending; it is otherwise Bound to a volume that `volume` adjusts
-    Pod          state (see POD_STATES), or unschedulable: message; since
+    Pod          state (see POD_STATES), or unschedulable: message; since;
+                 resize (a condition's reason), actual (its container's real resources)
     StatefulSet  replicas, templates (default [data]), parallel, ready: [ordinals to add as Members]
+                 size, class (of each template)
+    Quota        hard, used (by default 0 for each key)
+    Runtime      jobs: {name: a workload's fields}; ClusterRuntime likewise
     Member       a set's pod and its claims, born together; `claim` adjusts the claims
     HPA          target (`Kind name`), max
     Event        about (`Kind name`), since
@@ -29,15 +35,28 @@ ALIASES = {
     "Claim": "PersistentVolumeClaim",
     "Volume": "PersistentVolume",
     "HPA": "HorizontalPodAutoscaler",
+    "Quota": "ResourceQuota",
+    "Notebook": "Notebook.kubeflow.org",
+    "JupyterWorkspace": "Workspace.workspace.jupyter.org",
+    "Template": "WorkspaceTemplate.workspace.jupyter.org",
+    "TrainJob": "TrainJob.trainer.kubeflow.org",
+    "Runtime": "TrainingRuntime.trainer.kubeflow.org",
+    "ClusterRuntime": "ClusterTrainingRuntime.trainer.kubeflow.org",
 }
 API_VERSIONS = {
     **dict.fromkeys(["Deployment", "ReplicaSet", "DaemonSet", "StatefulSet"], "apps/v1"),
     **dict.fromkeys(["Job", "CronJob"], "batch/v1"),
     "HorizontalPodAutoscaler": "autoscaling/v2",
     "StorageClass": "storage.k8s.io/v1",
+    "PriorityClass": "scheduling.k8s.io/v1",
 }
-CLUSTER_SCOPED = {"Namespace", "PersistentVolume", "StorageClass"}
+CLUSTER_SCOPED = {"Namespace", "PersistentVolume", "StorageClass", "PriorityClass"}
 POD_SPECS = {"Pod": "spec", "CronJob": "spec.jobTemplate.spec.template.spec"}
+POD_FIELDS = {
+    "requests": "containers[].resources.requests",
+    "limits": "containers[].resources.limits",
+    "priority": "priorityClassName",
+}
 METADATA = {
     "labels": "labels",
     "annotations": "annotations",
@@ -125,6 +144,21 @@ def pod_spec(mounts):
     return {"containers": [container], "volumes": volumes}
 
 
+def take_pod_spec(fields):
+    spec = pod_spec(fields.pop("mounts", []))
+    for short in POD_FIELDS.keys() & fields.keys():
+        put(spec, POD_FIELDS[short], fields.pop(short))
+    return spec
+
+
+def replicated_job(name, fields):
+    job = {"name": name}
+    put(job, "template.spec.template.spec", take_pod_spec(fields))
+    for path, value in fields.items():
+        put(job, path, value)
+    return job
+
+
 class Cluster:
     """The objects that exist at one step. It starts with a pod, or no dump would prove anything."""
 
@@ -169,8 +203,8 @@ class Cluster:
             owner = reference(identify(*fields.pop("owner").split(), namespace))
             metadata["ownerReferences"] = [dict(owner, controller=True)]
         item["metadata"] = metadata
-        if "mounts" in fields or kind in ("Pod", "StatefulSet"):
-            put(item, POD_SPECS.get(kind, "spec.template.spec"), pod_spec(fields.pop("mounts", [])))
+        if fields.keys() & {"mounts", *POD_FIELDS} or kind in ("Pod", "StatefulSet"):
+            put(item, POD_SPECS.get(kind, "spec.template.spec"), take_pod_spec(fields))
         shape = {
             "PersistentVolumeClaim": self.shape_claim,
             "PersistentVolume": self.shape_volume,
@@ -178,6 +212,9 @@ class Cluster:
             "StatefulSet": self.shape_set,
             "HorizontalPodAutoscaler": self.shape_autoscaler,
             "Event": self.shape_event,
+            "ResourceQuota": self.shape_quota,
+            ALIASES["Runtime"]: self.shape_runtime,
+            ALIASES["ClusterRuntime"]: self.shape_runtime,
         }.get(kind)
         if shape:
             shape(key, item, fields)
@@ -240,6 +277,13 @@ class Cluster:
         if state == "gated":
             pod["spec"]["schedulingGates"] = [{"name": "example.com/admission"}]
         pod["status"] = {"phase": phase}
+        if "resize" in fields:
+            reason = fields.pop("resize")
+            condition = "PodResizeInProgress" if reason == "Error" else "PodResizePending"
+            conditions.append({"type": condition, "status": "True", "reason": reason})
+        if "actual" in fields:
+            status = {"name": "main", "resources": fields.pop("actual")}
+            pod["status"]["containerStatuses"] = [status]
         if conditions:
             pod["status"]["conditions"] = [dict(c, lastTransitionTime=since) for c in conditions]
 
@@ -250,6 +294,11 @@ class Cluster:
             podManagementPolicy="Parallel" if fields.pop("parallel", False) else "OrderedReady",
             volumeClaimTemplates=[{"metadata": {"name": name}} for name in templates],
         )
+        if "size" in fields:
+            spec = {"resources": {"requests": {"storage": fields.pop("size")}},
+                    "storageClassName": fields.pop("class", "standard")}
+            for template in stateful_set["spec"]["volumeClaimTemplates"]:
+                template["spec"] = spec
         stateful_set["status"] = {"currentRevision": "r1", "updateRevision": "r1"}
         self.objects[key] = stateful_set
         for ordinal in fields.pop("ready", []):
@@ -275,6 +324,16 @@ class Cluster:
         target = reference(identify(*fields.pop("target").split(), key[1]))
         del target["uid"]
         autoscaler["spec"] = {"scaleTargetRef": target, "maxReplicas": fields.pop("max")}
+
+    def shape_quota(self, key, quota, fields):
+        hard = fields.pop("hard")
+        quota["spec"] = {"hard": hard}
+        quota["status"] = {"hard": hard, "used": fields.pop("used", dict.fromkeys(hard, "0"))}
+
+    def shape_runtime(self, key, runtime, fields):
+        if "jobs" in fields:
+            jobs = [replicated_job(*job) for job in fields.pop("jobs").items()]
+            put(runtime, "spec.template.spec.replicatedJobs", jobs)
 
     def shape_event(self, key, event, fields):
         about = identify(*fields.pop("about").split(), key[1])
