@@ -25,6 +25,8 @@ CUSTOM_KINDS = {
     "TrainJob": ("trainer.kubeflow.org/v1alpha1", "Namespaced"),
     "ClusterTrainingRuntime": ("trainer.kubeflow.org/v1alpha1", "Cluster"),
     "NebulaCluster": ("apps.nebula-graph.io/v1alpha1", "Namespaced"),
+    "Workspace": ("workspace.jupyter.org/v1alpha1", "Namespaced"),
+    "WorkspaceTemplate": ("workspace.jupyter.org/v1alpha1", "Namespaced"),
     # Not in the catalogue: for tests of `platforms:`.
     "Render": ("studio.example.com/v1", "Namespaced"),
 }
