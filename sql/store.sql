@@ -22,8 +22,10 @@ PRAGMA history.user_version;
 SELECT count(*) AS tables FROM history.sqlite_schema;
 
 -- name: store_health
-SELECT (SELECT quick_check FROM history.pragma_quick_check WHERE schema = 'history') AS damage,
-       (SELECT count(*) FROM snapshot) AS snapshots;
+PRAGMA history.quick_check(1);
+
+-- name: store_snapshot_count
+SELECT count(*) AS snapshots FROM snapshot;
 
 -- name: store_cluster
 SELECT uid, server FROM cluster;

@@ -28,7 +28,8 @@ static const char *remedy(int code)
         return "; another run is using it, so try again when that has ended";
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
-        return "; it was left as it is: restore a backup, or choose another file with --db";
+        return "; it is damaged or no database, and was left as it is: restore a backup, or choose "
+               "another file with --db";
     case SQLITE_FULL:
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN:

@@ -105,14 +105,14 @@ char *store_inspect(struct db *db, const char *path, const json_t *origin, struc
     if (check_cluster(db, origin, err) < 0)
         return NULL;
     scoped_json *health = db_row(db, sql_store_health, NULL);
+    int64_t snapshots = number_from(db, sql_store_snapshot_count, "snapshots");
     if (db_check(db, err) < 0)
         return NULL;
-    if (field_is(health, "damage", "ok"))
+    if (field_is(health, "quick_check", "ok"))
         return text_format("sound, of format %lld, with %lld snapshot%s", (long long)format,
-                           (long long)field_int(health, "snapshots", 0),
-                           text_plural(field_int(health, "snapshots", 0)));
+                           (long long)snapshots, text_plural(snapshots));
     error_write(err, "it is damaged (%.200s); restore a backup, or choose another file with --db",
-                field_string(health, "damage"));
+                field_string(health, "quick_check"));
     return NULL;
 }
 
