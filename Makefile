@@ -7,7 +7,7 @@ PYTHON ?= /usr/bin/python3
 LIBRARIES := libcurl jansson sqlite3 yaml-0.1 libpcre2-8
 BUILD_PACKAGES := gcc libc6-dev pkg-config libcurl4-openssl-dev libjansson-dev libsqlite3-dev \
 	libyaml-dev libpcre2-dev
-TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest python3-yaml python3-jsonschema \
+TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest python3-pytest-xdist python3-yaml python3-jsonschema \
 	openssl ca-certificates time
 LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy python3-flake8 shellcheck
 
@@ -71,7 +71,7 @@ test-programs: build/stranded build/checked/stranded $(UNITS)
 test:
 	@.ci/install-packages $(TEST_PACKAGES)
 	@$(MAKE) -s -j$(JOBS) test-programs
-	@$(PYTHON) -m pytest tests $(PYTEST_FLAGS)
+	@$(PYTHON) -m pytest tests -n 3 --dist loadfile $(PYTEST_FLAGS)
 
 bench:
 	@.ci/install-packages $(TEST_PACKAGES)

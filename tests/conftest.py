@@ -19,6 +19,8 @@ def pytest_runtest_makereport():
 
 
 def pytest_unconfigure(config):
+    if hasattr(config, "workerinput"):
+        return
     stats = config.pluginmanager.get_plugin("terminalreporter").stats
     passed, failed, errors, skipped = (
         len(stats.get(outcome, [])) for outcome in ("passed", "failed", "error", "skipped")
