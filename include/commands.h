@@ -3,8 +3,10 @@
 #pragma once
 
 #include "catalogue.h"
+#include "connection.h"
 #include "db.h"
 #include "options.h"
+#include "report.h"
 
 enum status {
     STATUS_DONE = 0,
@@ -19,12 +21,19 @@ struct invocation {
     json_t *policy;
     const struct catalogue *catalogue;
     struct db *db;
-    char *db_path; /* of the history, once it is open */
+    struct connection connection; /* once connect_cluster has made it */
+    char *db_path;                /* of the history, once it is open */
 };
 
 typedef enum status command_function(struct invocation *call, struct error *err);
 command_function command_scan, command_report, command_explain, command_history, command_check,
-    command_doctor;
+    command_doctor, command_clean, command_restore;
+
+int connect_cluster(struct invocation *call, struct error *err);
+enum status database_failure(const struct invocation *call, struct error *err);
+
+/* {namespace, name}, from NAMESPACE/CLAIM or from -n and CLAIM. */
+json_t *claim_argument(const struct options *options, struct error *err);
 
 /* Scans `namespaces`, with `proposals` laid over them if not NULL. The history is left open. */
 enum status take_snapshot(struct invocation *call, json_t *namespaces, json_t *proposals,
@@ -32,3 +41,7 @@ enum status take_snapshot(struct invocation *call, json_t *namespaces, json_t *p
 
 /* Commits, prints the newest snapshot or that of --snapshot, and gives its exit status. */
 enum status print_result(struct invocation *call, struct error *err);
+
+/* The same for a result that is loaded and committed. */
+enum status show_result(struct invocation *call, const struct result *result, table_printer *table,
+                        struct error *err);

@@ -20,6 +20,9 @@ bool facts_claim_unbound(const json_t *claim);
 /* {state, since, message, wanted, actual, unreported}, or NULL when no resize is stuck. */
 json_t *facts_of_resize(const json_t *pod);
 
+/* Adds storage, untrusted and quarantine to a PersistentVolume's facts. */
+void facts_add_quarantine(json_t *facts, const json_t *volume);
+
 /* A replica count, held between 0 and 2^31-1. */
 int64_t facts_count(const json_t *object, const char *path, int64_t fallback);
 

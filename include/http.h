@@ -4,6 +4,7 @@
 #include "error.h"
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -20,6 +21,9 @@ void http_close(struct http **http);
 
 /* Until this is called, all but reads are refused before a byte is sent. */
 void http_allow_writes(struct http *http);
+
+/* How far this machine's clock was ahead of the last Date header; false if none has come. */
+bool http_clock_skew(const struct http *http, int64_t *seconds);
 
 struct http_request {
     const char *method; /* NULL for GET; only a read is ever sent twice */

@@ -10,6 +10,7 @@ struct intake {
     const struct catalogue *catalogue;
     json_t *scope;
     bool for_check;
+    bool holders_only; /* only the kinds that can hold or protect a claim are read */
     size_t object_count;
 };
 

@@ -5,7 +5,8 @@
 
 /*
  * Adds to `facts`, where they apply: keep (the mark, in words) or keepUntil, protectedBy, home,
- * keptByTool, creator, owner and homeNames.
+ * keptByTool, creator, owner, homeNames, optedIn, what stranded itself wrote on a claim, and who
+ * may own a replica count.
  */
 void marks_read(json_t *facts, const struct catalogue *catalogue, const struct kind *kind,
                 json_t *object);

@@ -25,6 +25,10 @@ enum flag {
     FLAG_VERSION = 1 << 14,
     FLAG_FILENAME = 1 << 15,
     FLAG_RBAC = 1 << 16,
+    FLAG_APPLY = 1 << 17,
+    FLAG_DRY_RUN = 1 << 18,
+    FLAG_AS = 1 << 19,
+    FLAG_VOLUME = 1 << 20,
 };
 
 struct options {
@@ -40,6 +44,8 @@ struct options {
     json_t *from;
     json_t *files;
     const char *rbac;
+    const char *as;
+    const char *volume;
     bool json;
     int fail_on_weight;
     int64_t timeout_ms;
@@ -59,3 +65,5 @@ void options_print_help(unsigned accepted);
 
 /* The flags that make a suggested command read the same data, each with a space in front. */
 char *options_same_source(const struct options *options);
+
+bool options_is_object_name(const char *name);

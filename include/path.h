@@ -20,3 +20,6 @@ json_t *path_first(json_t *root, const char *path);
 
 /* {path} is met when the field is present, {path, equals} when it has that value; NULL never is. */
 bool path_condition_met(const json_t *condition, json_t *context);
+
+/* The JSON Pointer from `root` to that very value, or NULL. */
+char *path_pointer(json_t *root, const json_t *value);

@@ -13,6 +13,7 @@ enum holder_rank {
     RANK_POD = 4,
     RANK_OWNER = 5,
     RANK_COPY = 6,
+    RANK_MENTION = 7, /* holds no claim, but keeps its volume from being purged */
 };
 
 /* `identity` has the object's kind, namespace, name and uid. */

@@ -30,3 +30,10 @@ bool replica_in_rollout(const struct replica *replica);
 
 /* It has no text when nothing is wrong, or the ordinal only waits its turn. */
 struct symptom replica_symptom(const struct replica *replica);
+
+/*
+ * For the lowest of the ordinals that never ran: how to undo the scale-out, in words. `details`
+ * has revertTo, and gains revertCommand, drivenBy, seenSmaller and any revertObstacle.
+ */
+char *replica_way_back(const struct replica *lowest, const struct symptom *symptom,
+                       json_t *details);

@@ -6,9 +6,17 @@
 void report_json(const struct result *result);
 
 /* `same_source` repeats the flags, such as --db, that a suggested command needs. */
-void report_table(const struct result *result, const char *same_source);
+typedef void table_printer(const struct result *result, const char *same_source);
+table_printer report_table, report_check_table, report_plan_table, report_applied_table;
 
-void report_check_table(const struct result *result);
+/* The parts that those tables share. `action` is from result_action. */
+void report_overview(const struct result *result);
+void report_notes(const json_t *snapshot);
+void report_actions(const struct result *result);
+void report_action(const json_t *action);
+
+void report_quarantine_table(json_t *volumes);
+
 void report_doctor_table(const json_t *diagnosis);
 
 /* The newest snapshot that covered the namespace's claims; 0 when there is none. */
@@ -25,3 +33,5 @@ void history_table(struct db *db);
 /* For a document that is printed piece by piece; any value that is safe to show on a terminal. */
 void report_json_value(const json_t *value);
 void report_json_document(const json_t *document);
+void report_json_rows(struct db *db, const char *key, const char *sql,
+                      json_t *(*convert)(const json_t *));

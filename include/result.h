@@ -26,3 +26,6 @@ int result_worst_weight(const struct result *result);
 json_t *result_volume(const json_t *row);
 json_t *result_finding(const json_t *row);
 json_t *result_time(int64_t time);
+
+/* Of a row of shown_action or of the journal. */
+json_t *result_action(const json_t *row);

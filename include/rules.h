@@ -50,6 +50,10 @@ bool finding_misses(const struct judge *judge, const char *kind);
 /* "kubectl -n NAMESPACE VERB KIND NAME" for an object, safe to paste into a shell. */
 char *finding_command(const char *verb, const char *kind, const json_t *object);
 
+/* For a claim or a volume: the text with its size in front, and the details that they share. */
+char *volume_sized(const json_t *object, const char *text);
+json_t *volume_details(const json_t *claim);
+
 const char *rule_id(const struct rule *rule);
 
 /* Puts each object of `check` to admission; proposal_outcome_detect reports what came of it. */

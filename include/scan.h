@@ -8,9 +8,11 @@ struct scan {
     const struct catalogue *catalogue;
     json_t *policy;
     json_t *scope;
-    const char *path;  /* of the history; NULL keeps nothing */
-    json_t *proposals; /* the objects of `check`, or NULL */
-    int64_t now;       /* 0 takes the clock */
+    const char *path;   /* of the history; NULL keeps nothing */
+    json_t *proposals;  /* the objects of `check`, or NULL */
+    json_t *known_size; /* {uid, ordinal}: a set that is known to have ended below that ordinal */
+    bool holders_only;  /* see intake.h */
+    int64_t now;        /* 0 takes the clock */
 
     int64_t snapshot; /* out: its id */
     bool misdated;    /* out: the scan failed because `now` is before the last snapshot */

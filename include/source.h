@@ -1,6 +1,7 @@
 /* Where a snapshot's objects come from: a cluster, or dumps of one. */
 #pragma once
 
+#include "connection.h"
 #include "error.h"
 #include "intake.h"
 
@@ -18,8 +19,8 @@ struct source {
     void (*close)(struct source *source);
 };
 
-/* Connects and logs in. `access` is from kubeconfig.h. */
-struct source *source_open_cluster(json_t *access, int64_t timeout_ms, struct error *err);
+/* The connection must outlive the source. */
+struct source *source_open_cluster(const struct connection *connection);
 
 /* Each path is a file, a folder or "-". */
 struct source *source_open_dumps(json_t *paths);

@@ -22,3 +22,6 @@ int store_open_for_writing(struct db *db, const char *path, const json_t *origin
 char *store_inspect(struct db *db, const char *path, const json_t *origin, struct error *err);
 
 int store_commit(struct db *db, struct error *err);
+
+/* Lets go of the history, and of any lock on it. */
+void store_detach(struct db *db);

@@ -22,3 +22,11 @@ void terminal_field(const char *label, int indent, const char *format, ...) PRIN
 
 /* A line that is never wrapped: a row of columns, or a command to be copied. */
 void terminal_line(enum style style, const char *format, ...) PRINTF_LIKE(2);
+
+void terminal_heading(enum style style, const char *heading);
+
+/* Says how many rows a section left out. */
+void terminal_rest(int64_t total, int64_t shown);
+
+/* A field whose text may end in a kubectl command, which stays on one line. */
+void terminal_advice(const char *label, int indent, const char *text);

@@ -61,6 +61,10 @@ WHERE last_snapshot IN (SELECT id - 1 FROM shown_snapshot)
                   WHERE (new.source, new.namespace, new.name, new.rule, new.first_snapshot)
                       = (old.source, old.namespace, old.name, old.rule, old.last_snapshot + 1));
 
+INSERT INTO shown_action (at, action, kind, namespace, name, uid, outcome, reason, details, effect)
+SELECT at, action, kind, namespace, name, uid, outcome, reason, details, effect FROM journal
+WHERE :named IS NULL OR namespace IN (SELECT value FROM json_each(:named)) ORDER BY id DESC;
+
 DELETE FROM shown_change
 WHERE :named IS NOT NULL AND namespace NOT IN (SELECT value FROM json_each(:named));
 CREATE INDEX shown_change_in ON shown_change (snapshot, namespace, name);

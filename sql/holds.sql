@@ -20,7 +20,7 @@ WITH autoscaler AS MATERIALIZED (
     FROM seen WHERE kind = 'HorizontalPodAutoscaler.autoscaling')
 INSERT INTO driver
 SELECT a.namespace, coalesce(s.name, a.target), 0, a.kind, a.name, a.uid, NULL,
-       'HorizontalPodAutoscaler ' || a.name, 'spec.maxReplicas', a.replicas, 1
+       'HorizontalPodAutoscaler ' || a.name, 'spec.maxReplicas', a.replicas, 1, NULL, NULL
 FROM autoscaler AS a
 LEFT JOIN stateful_set AS s
        ON (s.namespace, s.controller, s.controller_kind) = (a.namespace, a.target, a.target_kind)
@@ -100,7 +100,7 @@ SELECT claim.id, n.rank, n.kind, n.holder, n.uid, n.creator, n.pod, n.why
 FROM seen AS claim
 CROSS JOIN naming AS n ON n.claim IN (claim.name, claim.stem) AND n.namespace IN (claim.namespace, '*')
                       AND n.claim = iif(n.numbered, claim.stem, claim.name)
-WHERE claim.kind = 'PersistentVolumeClaim';
+WHERE claim.kind = 'PersistentVolumeClaim' AND n.rank < 7;
 
 INSERT INTO hold
 SELECT claim, iif(controller IS NULL, 2, 3), 'StatefulSet.apps', set_name, uid, NULL, NULL,

@@ -59,7 +59,9 @@ CREATE TABLE driver (
     who TEXT NOT NULL,
     field TEXT NOT NULL,
     replicas INTEGER,
-    autoscaler INTEGER NOT NULL
+    autoscaler INTEGER NOT NULL,
+    pointer TEXT, -- JSON Pointer to the count
+    revert INTEGER
 );
 
 -- A holder that could not be understood.
@@ -73,6 +75,13 @@ CREATE TABLE template_class (kind TEXT NOT NULL, namespace TEXT NOT NULL, name T
 -- The objects of `check`, each with the one that it would replace, and what admission would say.
 CREATE TABLE proposed (kind TEXT, namespace TEXT, name TEXT, old_facts TEXT, old_aside TEXT, UNIQUE (kind, namespace, name));
 CREATE TABLE outcome (rule TEXT, kind TEXT, namespace TEXT, name TEXT, uid TEXT, outcome TEXT);
+
+-- The plan of `clean`, or the journal's part in a stored snapshot.
+CREATE TABLE shown_action (
+    id INTEGER PRIMARY KEY, at INTEGER, snapshot INTEGER, action TEXT, kind TEXT, namespace TEXT, name TEXT, uid TEXT,
+    outcome TEXT, reason TEXT, held_by TEXT, due_at INTEGER, details TEXT, effect TEXT
+);
+CREATE INDEX shown_action_on ON shown_action (uid);
 
 -- Events are hints that expire, so they are never kept.
 CREATE TABLE event (
@@ -126,7 +135,7 @@ VALUES (:kind, :holder_namespace, :holder, :uid, :creator, :who, :used_kind, :na
 -- name: intake_driver
 INSERT INTO driver
 VALUES (:holder_namespace, :name, :numbered, :kind, :holder, :uid, :creator, :who, :field,
-        :replicas, :autoscaler IS NOT NULL);
+        :replicas, :autoscaler IS NOT NULL, :pointer, :revert);
 
 -- name: intake_doubt
 INSERT INTO doubt VALUES (:kind, :holder_namespace, :holder, :why);

@@ -31,7 +31,15 @@ timed AS (
            iif(state IN ('orphan', 'leftover'),
                (SELECT coalesce(sum(max(0, min(until, :taken_at) - max(since, v.idle_since))), 0)
                 FROM watch WHERE (source, namespace) = (v.source, v.namespace) AND until > v.idle_since),
-               NULL) AS idle_seconds
+               NULL) AS idle_seconds,
+           -- A warning counts while the claim bears its mark, and scans have watched it since.
+           (SELECT max(j.at) FROM journal AS j
+            WHERE v.source = 'cluster' AND (j.uid, j.action, j.outcome) = (v.uid, 'warn-volume', 'done')
+              AND j.snapshot < :id AND json_extract(j.details, '$.idleSince') = v.idle_since
+              AND json_extract(j.details, '$.mark') = json_extract(v.memory, '$.mark')
+              AND json_extract(j.details, '$.notice') = json_extract(:policy, '$.volumes.notice')
+              AND EXISTS (SELECT 1 FROM watch WHERE (source, namespace) = (v.source, v.namespace)
+                                                AND since <= j.at AND until >= :taken_at)) AS warned_at
     FROM verdict AS v
     WHERE source = :source AND first_snapshot <= :id AND coalesce(last_snapshot, :id) >= :id
       AND in_scope(namespace)
@@ -39,11 +47,11 @@ timed AS (
       AND NOT EXISTS (SELECT 1 FROM shown_gap AS g
                       WHERE topic = 'PersistentVolumeClaim' AND g.namespace IN ('', v.namespace)))
 SELECT namespace, name, uid, state, class, reason, bytes, storage_class, created_at, contact,
-       never_bound, only_by_name, holders, memory, idle_seconds,
+       never_bound, only_by_name, holders, memory, idle_seconds, warned_at,
        iif(idle_seconds IS NULL, NULL, idle_since) AS idle_since,
        iif(only_by_name IS NULL AND class IN (SELECT value FROM json_each(:policy, '$.volumes.delete')),
            :taken_at + iif(never_bound, max(never_bound_grace - idle_seconds, 0),
-                           max(grace - idle_seconds, notice)),
+                           max(grace - idle_seconds, coalesce(max(warned_at + notice - :taken_at, 0), notice))),
            NULL) AS due_at,
        round(bytes * (SELECT per_byte FROM shown_price AS p
                       WHERE p.storage_class IN (timed.storage_class, 'default')
@@ -64,6 +72,23 @@ WHERE source = :source AND first_snapshot <= :id AND coalesce(last_snapshot, :id
   AND in_scope(namespace)
   AND (:named IS NULL OR namespace IN (SELECT value FROM json_each(:named)))
   AND NOT EXISTS (SELECT 1 FROM shown_gap AS g WHERE topic = f.rule AND g.namespace IN ('', f.namespace));
+
+INSERT INTO shown_action (at, action, kind, namespace, name, uid, outcome, reason, details, effect)
+SELECT at, action, kind, namespace, name, uid, outcome, reason, details, effect FROM journal
+WHERE snapshot = :id AND (:named IS NULL OR namespace IN (SELECT value FROM json_each(:named))) ORDER BY id;
+
+-- name: result_actions
+SELECT * FROM shown_action ORDER BY id;
+
+-- name: result_action_section
+SELECT *, count(*) OVER () AS total FROM shown_action WHERE (outcome = 'skipped') = :held_back
+ORDER BY :held_back AND held_by IS NOT 're-check', iif(:held_back, coalesce(due_at, 1e18), 0), id LIMIT :limit;
+
+-- name: result_action_counts
+SELECT sum(outcome = 'planned') AS planned, sum(outcome = 'done') AS done, sum(outcome = 'skipped') AS skipped,
+       sum(outcome IN ('refused', 'failed')) AS wrong,
+       saturating_sum(iif(action = 'delete-volume' AND outcome IN ('planned', 'done'), json_extract(details, '$.bytes'), 0)) AS bytes
+FROM shown_action;
 
 -- name: result_summary
 SELECT (SELECT count(*) FROM shown_volume) AS volumes,

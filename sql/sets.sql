@@ -93,5 +93,24 @@ WHERE source = :source AND taken_at > :since
 ORDER BY id DESC LIMIT 1;
 
 -- name: sets_driver
-SELECT kind, holder AS name, field, autoscaler FROM set_driver
-WHERE (namespace, driven) = (:namespace, :name) ORDER BY autoscaler DESC, kind, holder LIMIT 1;
+SELECT d.kind, d.namespace, d.holder AS name, d.uid, d.who, d.field, d.replicas, d.autoscaler, d.pointer, d.revert,
+       count(*) OVER () AS rivals,
+       (SELECT facts FROM seen WHERE (kind, namespace, name) = (d.kind, d.namespace, d.holder)) AS facts_json,
+       (SELECT json_group_array(driven) FROM set_driver
+        WHERE (namespace, uid, pointer) = (d.namespace, d.uid, d.pointer)) AS sets_json
+FROM set_driver AS d
+WHERE (namespace, driven) = (:namespace, :name)
+GROUP BY d.uid, d.pointer ORDER BY autoscaler DESC, kind, holder LIMIT 1;
+
+-- name: sets_revert_evidence
+SELECT count(*) FILTER (WHERE json_extract(facts, '$.ready')
+                          AND json_extract(facts, '$.revision') IS json_extract(:facts, '$.updateRevision')) AS well,
+       count(*) FILTER (WHERE json_extract(facts, '$.revision') <> json_extract(:facts, '$.updateRevision')) AS outdated,
+       EXISTS (SELECT 1 FROM set_member WHERE (source, set_uid) = (:source, :uid)
+                                          AND ordinal >= :ordinal AND ordinal < :end_ordinal) AS seen_scheduled,
+       EXISTS (SELECT 1 FROM gap WHERE topic = 'Event' AND gap.namespace IN ('', :namespace)) AS events_unread,
+       EXISTS (SELECT 1 FROM set_pod AS new
+               CROSS JOIN event AS e ON (e.namespace, e.name, e.kind) = (new.namespace, new.name, 'Pod')
+               WHERE (new.namespace, new.set_name) = (:namespace, :name) AND new.ordinal >= :ordinal
+                 AND e.reason IN ('TriggeredScaleUp', 'Nominated')) AS node_coming
+FROM set_pod WHERE (namespace, set_name) = (:namespace, :name) AND in_range AND ordinal < :ordinal;

@@ -12,6 +12,9 @@ BEGIN IMMEDIATE;
 -- name: store_commit
 COMMIT;
 
+-- name: store_detach
+DETACH history;
+
 -- name: store_application
 PRAGMA history.application_id;
 

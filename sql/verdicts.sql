@@ -6,6 +6,10 @@ CREATE TABLE judged (
     UNIQUE (namespace, name)
 );
 
+CREATE TABLE vanished AS
+SELECT json_extract(details, '$.volume') AS volume, json_extract(details, '$.storageClass') AS storage_class
+FROM journal WHERE :source = 'cluster' AND effect = 'the volume vanished';
+
 -- name: verdicts_evidence
 SELECT c.id, c.namespace, c.name, c.uid, c.facts AS facts_json,
        (SELECT facts FROM seen WHERE (kind, namespace, name) = ('Namespace', c.namespace, c.namespace))
@@ -17,6 +21,7 @@ SELECT c.id, c.namespace, c.name, c.uid, c.facts AS facts_json,
        EXISTS (SELECT 1 FROM home_name WHERE namespace = c.namespace AND c.name GLOB pattern) AS named_as_home,
        EXISTS (SELECT 1 FROM reservation WHERE (namespace, name) = (c.namespace, c.name)) AS reserved,
        EXISTS (SELECT 1 FROM gap WHERE topic = 'PersistentVolume') AS volumes_unread,
+       (SELECT min(volume) FROM vanished WHERE storage_class IS json_extract(c.facts, '$.storageClass')) AS vanished,
        past.memory AS memory_json, past.class AS past_class, past.state AS past_state,
        iif(past.last_snapshot IS NULL, past.idle_since, NULL) AS idle_since,
        iif(past.last_snapshot IS NULL, past.unused_since, NULL) AS unused_since

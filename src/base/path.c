@@ -106,3 +106,24 @@ bool path_condition_met(const json_t *condition, json_t *context)
     scoped_text *actual = wanted ? scalar_text(value) : NULL;
     return wanted ? text_equal(wanted, actual) : value != NULL;
 }
+
+char *path_pointer(json_t *root, const json_t *value)
+{
+    if (!value || root == value)
+        return value ? text_format("%s", "") : NULL;
+    const char *key = NULL;
+    json_t *member = NULL;
+    json_object_foreach (root, key, member) {
+        scoped_text *rest = path_pointer(member, value);
+        scoped_text *tildes = rest ? text_replace(key, "~", "~0") : NULL;
+        scoped_text *escaped = rest ? text_replace(tildes, "/", "~1") : NULL;
+        if (rest)
+            return text_format("/%s%s", escaped, rest);
+    }
+    for_each_item (element, root) {
+        scoped_text *rest = path_pointer(element, value);
+        if (rest)
+            return text_format("/%zu%s", element_index, rest);
+    }
+    return NULL;
+}

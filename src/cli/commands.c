@@ -11,26 +11,34 @@
 
 #include <string.h>
 
-static enum status database_failure(const struct invocation *call, struct error *err)
+enum status database_failure(const struct invocation *call, struct error *err)
 {
     error_prepend(err, "database %s", text_or(call->db_path, "in $TMPDIR"));
     return STATUS_FAILED;
 }
 
-static struct source *open_source(const struct options *options, struct error *err)
+int connect_cluster(struct invocation *call, struct error *err)
 {
-    if (options->given & FLAG_FROM)
-        return source_open_dumps(options->from);
+    const struct options *options = call->options;
+    if (call->connection.http)
+        return 0;
     scoped_json *access = kubeconfig_resolve(options->kubeconfig, options->context, err);
     log_progress("connecting");
-    return access ? source_open_cluster(access, options->timeout_ms, err) : NULL;
+    return access ? connection_open(&call->connection, access, options->timeout_ms, err) : -1;
+}
+
+static struct source *open_source(struct invocation *call, struct error *err)
+{
+    if (call->options->given & FLAG_FROM)
+        return source_open_dumps(call->options->from);
+    return connect_cluster(call, err) < 0 ? NULL : source_open_cluster(&call->connection);
 }
 
 enum status take_snapshot(struct invocation *call, json_t *namespaces, json_t *proposals,
                           struct error *err)
 {
     const struct options *options = call->options;
-    scoped_source *source = open_source(options, err);
+    scoped_source *source = open_source(call, err);
     if (!source)
         return STATUS_FAILED;
     if (!options->db && !(options->given & FLAG_FROM) && !proposals) {
@@ -76,21 +84,27 @@ enum status print_result(struct invocation *call, struct error *err)
                     err) < 0 ||
         store_commit(call->db, err) < 0)
         return database_failure(call, err);
+    return show_result(call, &result, checking ? report_check_table : report_table, err);
+}
+
+enum status show_result(struct invocation *call, const struct result *result, table_printer *table,
+                        struct error *err)
+{
+    const struct options *options = call->options;
+    bool checking = options->given & FLAG_FILENAME;
     log_progress_end();
     scoped_text *same_source = options_same_source(options);
     if (options->json)
-        report_json(&result);
-    else if (checking)
-        report_check_table(&result);
+        report_json(result);
     else
-        report_table(&result, same_source);
+        table(result, same_source);
 
     int threshold =
         options->fail_on_weight || !checking ? options->fail_on_weight : severity_weight("warning");
-    bool reached = threshold && result_worst_weight(&result) >= threshold;
+    bool reached = threshold && result_worst_weight(result) >= threshold;
     if (db_check(call->db, err) < 0)
         return database_failure(call, err);
-    if (!field_true(result.snapshot, "complete"))
+    if (!field_true(result->snapshot, "complete"))
         return STATUS_INCOMPLETE;
     return reached ? STATUS_FINDINGS : STATUS_DONE;
 }
@@ -107,7 +121,7 @@ enum status command_report(struct invocation *call, struct error *err)
     return status == STATUS_DONE ? print_result(call, err) : status;
 }
 
-static json_t *claim_argument(const struct options *options)
+json_t *claim_argument(const struct options *options, struct error *err)
 {
     const char *word = options->words[1];
     const char *flagged = json_string_value(json_array_get(options->namespaces, 0));
@@ -119,19 +133,19 @@ static json_t *claim_argument(const struct options *options)
     const char *name = slash ? slash + 1 : word;
     bool agrees =
         !flagged || (json_array_size(options->namespaces) == 1 && text_equal(flagged, namespace));
-    if (!agrees || !scope_is_namespace_name(namespace) || !*name || strchr(name, '/'))
-        return NULL;
-    return json_pack("{ssss}", "namespace", namespace, "name", name);
+    bool valid = agrees && scope_is_namespace_name(namespace) && *name && !strchr(name, '/');
+    json_t *claim = valid ? json_pack("{ssss}", "namespace", namespace, "name", name) : NULL;
+    if (!claim)
+        error_write(err, "name the claim as NAMESPACE/CLAIM, or as CLAIM with one -n");
+    return claim;
 }
 
 enum status command_explain(struct invocation *call, struct error *err)
 {
     const struct options *options = call->options;
-    scoped_json *claim = claim_argument(options);
-    if (!claim) {
-        error_write(err, "name the claim as NAMESPACE/CLAIM, or as CLAIM with one -n");
+    scoped_json *claim = claim_argument(options, err);
+    if (!claim)
         return STATUS_WRONG_CALL;
-    }
     enum status status = options->given & FLAG_FROM
                              ? take_snapshot(call, call->options->namespaces, NULL, err)
                              : open_history(call, err);

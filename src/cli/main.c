@@ -47,7 +47,7 @@ static const struct command {
      COMMON_FLAGS | FLAG_SNAPSHOT | FLAG_FROM | FLAG_NOW},
     {"history",
      NULL,
-     "List the snapshots, and what changed between them",
+     "List the snapshots, what changed between them, and every action taken",
      {"stranded history", "stranded history -n team-a --limit 100"},
      command_history,
      COMMON_FLAGS | FLAG_LIMIT},
@@ -64,6 +64,19 @@ static const struct command {
      {"stranded doctor", "stranded doctor --rbac scan | kubectl --context admin apply -f -"},
      command_doctor,
      COMMON_FLAGS | FLAG_RBAC},
+    {"clean",
+     "[pvc/NAME | sts/NAME | pod/NAME]...",
+     "Scan, and print the plan for a cleanup; with --apply, carry it out",
+     {"stranded clean", "stranded clean --apply",
+      "stranded clean --apply -n team-a pvc/lab-workspace sts/db"},
+     command_clean,
+     COMMON_FLAGS | FLAG_APPLY | FLAG_DRY_RUN | FLAG_FAIL_ON | FLAG_FROM | FLAG_NOW},
+    {"restore",
+     "[NAMESPACE/CLAIM]",
+     "Bring a quarantined volume back, or list the quarantine",
+     {"stranded restore", "stranded restore team-a/lab-workspace --as lab-recovered"},
+     command_restore,
+     COMMON_FLAGS | FLAG_AS | FLAG_VOLUME},
 };
 
 static void print_overview(void)
@@ -95,10 +108,10 @@ static void print_help(const struct command *command)
         options_print_help(command->flags);
     }
     putchar('\n');
-    terminal_print(
-        PLAIN, 0,
-        "Exit status: 0 done; 1 could not run; 2 wrong call or configuration; 3 the scan was "
-        "incomplete; 4 a finding reached --fail-on.");
+    terminal_print(PLAIN, 0,
+                   "Exit status: 0 done; 1 could not run, or an action failed; 2 wrong call or "
+                   "configuration; 3 the scan was "
+                   "incomplete; 4 a finding reached --fail-on.");
 }
 
 static const struct command *find_command(const char *name, struct error *err)
@@ -120,10 +133,10 @@ static int check_call(const struct command *command, const struct options *optio
                       struct error *err)
 {
     int wanted = 1 + (command->argument != NULL);
-    if (options->word_count > wanted)
+    if (options->word_count > wanted && !text_ends_with(command->argument, "..."))
         return error_set(err, "unexpected argument \"%s\"; see stranded %s --help",
                          options->words[wanted], command->name);
-    if (options->word_count < wanted)
+    if (options->word_count < wanted && !text_starts_with(command->argument, "["))
         return error_set(err, "%s needs %s", command->name, command->argument);
     return options_check(options, command->name, command->flags, err);
 }
@@ -142,6 +155,7 @@ static enum status invoke(const struct command *command, const struct options *o
     call.db_path = options->db ? text_format("%s", options->db) : NULL;
     intake_prepare(call.db);
     enum status status = command->run(&call, err);
+    connection_close(&call.connection);
     db_close(&call.db);
     free(call.db_path);
     return status;

@@ -24,6 +24,11 @@ static const struct flag_row {
      'f'},
     {"rbac", "PURPOSE", "print only the missing RBAC, for scan or for clean, as YAML", FLAG_RBAC,
      0},
+    {"apply", NULL, "carry out the plan", FLAG_APPLY, 0},
+    {"dry-run", NULL, "only print the plan, which is the default", FLAG_DRY_RUN, 0},
+    {"as", "NAME", "restore it under this name", FLAG_AS, 0},
+    {"volume", "NAME", "restore this PersistentVolume, even into a namespace that was made again",
+     FLAG_VOLUME, 0},
     {"kubeconfig", "FILE", "instead of $KUBECONFIG, ~/.kube/config or the pod's service account",
      FLAG_KUBECONFIG, 0},
     {"context", "NAME", "the kubeconfig context", FLAG_CONTEXT, 0},
@@ -46,6 +51,12 @@ static const struct flag_row {
     {"help", NULL, "show this help", FLAG_HELP, 'h'},
     {"version", NULL, "show the version", FLAG_VERSION, 0},
 };
+
+bool options_is_object_name(const char *name)
+{
+    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-.");
+    return length > 0 && length <= 253 && !name[length] && name[0] != '-' && name[0] != '.';
+}
 
 static bool parse_positive(const char *text, int64_t *out)
 {
@@ -98,6 +109,12 @@ static const char *take_value(struct options *options, enum flag flag, const cha
     case FLAG_RBAC:
         options->rbac = value;
         return text_equal(value, "scan") || text_equal(value, "clean") ? NULL : "scan or clean";
+    case FLAG_AS:
+        options->as = value;
+        return options_is_object_name(value) ? NULL : "a claim's name";
+    case FLAG_VOLUME:
+        options->volume = value;
+        return options_is_object_name(value) ? NULL : "a PersistentVolume's name";
     case FLAG_NAMESPACE:
         add_once(options->namespaces, value);
         return scope_is_namespace_name(value) ? NULL
@@ -213,6 +230,11 @@ int options_check(const struct options *options, const char *command, unsigned a
         return error_set(err, "%s needs -f, with the objects to check", command);
     if (array_has_text(options->files, "-") && array_has_text(options->from, "-"))
         return error_set(err, "-f and --from cannot both read standard input");
+    if (given & FLAG_APPLY && given & FLAG_DRY_RUN)
+        return error_set(err, "give either --apply or --dry-run");
+    if (given & FLAG_APPLY && given & FLAG_FROM)
+        return error_set(err,
+                         "--apply cannot go with --from: a dump never counts toward an action");
     if (given & FLAG_NAMESPACE && given & FLAG_ALL_NAMESPACES)
         return error_set(err, "give either --namespace or --all-namespaces");
     return 0;

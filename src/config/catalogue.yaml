@@ -12,6 +12,7 @@
   claims: [{podSpec: spec.jobTemplate.spec.template.spec}]
 
 - name: stranded
+  claimCreator: 'metadata.annotations["stranded/contact"]'
   protects:
     - labels: {app.kubernetes.io/name: stranded}
 
@@ -148,9 +149,10 @@
   group: apps.nebula-graph.io
   kind: NebulaCluster
   statefulSets:
-    - {template: "{name}-graphd", replicas: spec.graphd.replicas}
+    - {template: "{name}-graphd", replicas: spec.graphd.replicas, revert: true}
+    # The number of metad members cannot be changed.
     - {template: "{name}-metad", replicas: spec.metad.replicas}
-    - {template: "{name}-storaged", replicas: spec.storaged.replicas}
+    - {template: "{name}-storaged", replicas: spec.storaged.replicas, revert: true}
 
 - name: nebula-operator
   group: autoscaling.nebula-graph.io
@@ -172,44 +174,45 @@
   group: monitoring.coreos.com
   kind: Prometheus
   statefulSets:
-    - {template: "prometheus-{name}", replicas: spec.replicas}
-    - {template: "prometheus-{name}-shard-{ordinal}", replicas: spec.replicas}
+    - {template: "prometheus-{name}", replicas: spec.replicas, revert: true}
+    - {template: "prometheus-{name}-shard-{ordinal}", replicas: spec.replicas, revert: true}
 
 - name: Prometheus operator
   group: monitoring.coreos.com
   kind: PrometheusAgent
   statefulSets:
-    - {template: "prom-agent-{name}", replicas: spec.replicas}
-    - {template: "prom-agent-{name}-shard-{ordinal}", replicas: spec.replicas}
+    - {template: "prom-agent-{name}", replicas: spec.replicas, revert: true}
+    - {template: "prom-agent-{name}-shard-{ordinal}", replicas: spec.replicas, revert: true}
 
 - name: Prometheus operator
   group: monitoring.coreos.com
   kind: Alertmanager
   statefulSets:
-    - {template: "alertmanager-{name}", replicas: spec.replicas}
+    - {template: "alertmanager-{name}", replicas: spec.replicas, revert: true}
 
 - name: Prometheus operator
   group: monitoring.coreos.com
   kind: ThanosRuler
   statefulSets:
-    - {template: "thanos-ruler-{name}", replicas: spec.replicas}
+    - {template: "thanos-ruler-{name}", replicas: spec.replicas, revert: true}
 
 - name: Elastic Cloud on Kubernetes
   group: elasticsearch.k8s.elastic.co
   kind: Elasticsearch
   statefulSets:
-    - {each: "spec.nodeSets[]", path: name, template: "{name}-es-{value}", replicas: count}
+    - {each: "spec.nodeSets[]", path: name, template: "{name}-es-{value}", replicas: count, revert: true}
 
 - name: Zalando Postgres operator
   group: acid.zalan.do
   kind: postgresql
   statefulSets:
-    - {template: "{name}", replicas: spec.numberOfInstances}
+    - {template: "{name}", replicas: spec.numberOfInstances, revert: true}
 
 - name: RabbitMQ operator
   group: rabbitmq.com
   kind: RabbitmqCluster
   statefulSets:
+    # The operator accepts a lower count, and then declines to act on it.
     - {template: "{name}-server", replicas: spec.replicas}
 
 - name: KubeVirt
@@ -289,6 +292,8 @@
   claims:
     - path: spec.source.persistentVolumeClaimName
       unless: {path: status.readyToUse, equals: true}
+    # Some drivers lose a snapshot with its source.
+    - {path: spec.source.persistentVolumeClaimName, onlyBlocksPurge: true}
 
 - name: JupyterHub
   claimCreator: 'metadata.annotations["hub.jupyter.org/username"]'

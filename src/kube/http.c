@@ -9,6 +9,7 @@
 #include "text.h"
 
 #include <string.h>
+#include <time.h>
 
 enum {
     ATTEMPT_LIMIT = 4,
@@ -27,6 +28,8 @@ struct http {
     char *host_header;
     struct curl_slist *connect_to;
     bool writes_allowed;
+    bool dated;
+    int64_t skew_seconds;
     char failure[CURL_ERROR_SIZE];
 };
 
@@ -84,6 +87,26 @@ static void set_trust(CURL *curl, const json_t *access)
     }
 }
 
+static size_t read_header(char *data, size_t size, size_t count, void *context)
+{
+    struct http *http = context;
+    scoped_text *line = text_format("%.*s", (int)(size * count), data);
+    time_t date = strncasecmp(line, "date:", strlen("date:")) == 0
+                      ? curl_getdate(line + strlen("date:"), NULL)
+                      : -1;
+    if (date >= 0) {
+        http->dated = true;
+        http->skew_seconds = time(NULL) - date;
+    }
+    return size * count;
+}
+
+bool http_clock_skew(const struct http *http, int64_t *seconds)
+{
+    *seconds = http->skew_seconds;
+    return http->dated;
+}
+
 struct http *http_open(json_t *access, int64_t timeout_ms, struct error *err)
 {
     struct http *http = allocated(calloc(1, sizeof *http));
@@ -106,6 +129,8 @@ struct http *http_open(json_t *access, int64_t timeout_ms, struct error *err)
                      field_true(access, "cluster.disable-compression") ? NULL : "gzip");
     curl_easy_setopt(http->curl, CURLOPT_TIMEOUT_MS, (long)timeout_ms);
     curl_easy_setopt(http->curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_SECONDS);
+    curl_easy_setopt(http->curl, CURLOPT_HEADERFUNCTION, read_header);
+    curl_easy_setopt(http->curl, CURLOPT_HEADERDATA, http);
     curl_easy_setopt(http->curl, CURLOPT_ERRORBUFFER, http->failure);
     return http;
 }

@@ -16,7 +16,10 @@ static const struct {
     {"", "persistentvolumeclaims", "get patch delete create", true},
     {"", "persistentvolumes", "get patch", false},
     {"", "events", "create", true},
+    {"", "namespaces", "get", true},
+    {"", "pods", "get", true},
     {"", "pods/resize", "patch", true},
+    {"apps", "statefulsets", "get", true},
     {"apps", "statefulsets/scale", "patch", true},
 };
 
@@ -48,7 +51,7 @@ static bool drives_sets(const struct kind *kind)
 {
     for_each_item (entry, kind->entries)
         for_each_item (rule, field(entry, "statefulSets"))
-            if (!field_true(rule, "autoscaler"))
+            if (field_true(rule, "revert"))
                 return true;
     return false;
 }
@@ -67,9 +70,12 @@ static void add_kind(const struct survey *survey, const struct kind *kind,
     add_need(survey, need_of("scan", "list", kind->group, endpoint->resource, required), own);
     if (narrowed && own && kind->shared)
         add_need(survey, need_of("scan", "list", kind->group, endpoint->resource, false), false);
-    if (drives_sets(kind))
+    if (drives_sets(kind)) {
+        add_need(survey, need_of("clean", "get", kind->group, endpoint->resource, false),
+                 endpoint->namespaced);
         add_need(survey, need_of("clean", "patch", kind->group, endpoint->resource, false),
                  endpoint->namespaced);
+    }
 }
 
 static json_t *review(const struct connection *connection, const char *path, const json_t *question,

@@ -68,7 +68,8 @@ static json_t *load_timeline(const struct result *result, json_t *claim, bool ex
 static char *next_for_stranded(const json_t *volume, const json_t *policy)
 {
     if (field(volume, "onlyByName"))
-        return text_format("It never falls due, because %s.", field_string(volume, "onlyByName"));
+        return text_format("It goes only if it is named to stranded clean, because %s.",
+                           field_string(volume, "onlyByName"));
     if (!field(volume, "dueAt"))
         return text_format("It never falls due, because its class, %s, is not in volumes.delete.",
                            field_string(volume, "class"));
@@ -101,7 +102,8 @@ static char *next_for(const json_t *volume, const json_t *policy)
         if (field_is(volume, "state", outlooks[i][0]))
             return text_format("%s", outlooks[i][1]);
     return volume ? next_for_stranded(volume, policy)
-                  : text_format("Nothing: the claim no longer exists.");
+                  : text_format("The claim no longer exists. If its volume is in quarantine, "
+                                "stranded restore lists it.");
 }
 
 json_t *explain_load(const struct result *result, json_t *claim, struct error *err)
@@ -122,8 +124,14 @@ json_t *explain_load(const struct result *result, json_t *claim, struct error *e
         return NULL;
     }
     scoped_text *next = next_for(volume, field(result->stored, "policy"));
-    return json_pack("{sisOsOsO?sOss}", "schemaVersion", 1, "snapshot", result->snapshot, "claim",
-                     claim, "volume", volume, "timeline", timeline, "next", next);
+    scoped_json *key = json_copy(claim);
+    set_copy(key, "source", field(result->stored, "source"));
+    scoped_json *actions = json_array();
+    for_each_row (entry, result->db, sql_journal_of_claim, key)
+        json_array_append_new(actions, result_action(entry));
+    return json_pack("{sisOsOsO?sOsOss}", "schemaVersion", 1, "snapshot", result->snapshot, "claim",
+                     claim, "volume", volume, "timeline", timeline, "actions", actions, "next",
+                     next);
 }
 
 static void print_volume(const json_t *volume)
@@ -175,15 +183,18 @@ void explain_table(const json_t *explanation)
         putchar('\n');
         print_volume(volume);
     }
-    putchar('\n');
-    terminal_print(BOLD, 0, "TIMELINE");
+    terminal_heading(BOLD, "TIMELINE");
     for_each_item (step, field(explanation, "timeline")) {
         terminal_line(PLAIN, "  %s  %s", text_or(field_text(step, "at"), "(later)"),
                       field_string(step, "state"));
         terminal_print(DIM, 4, "%s", field_string(step, "reason"));
     }
-    putchar('\n');
-    terminal_print(BOLD, 0, "NEXT");
+    for_each_item (action, field(explanation, "actions")) {
+        if (action_index == 0)
+            terminal_heading(BOLD, "ACTIONS");
+        report_action(action);
+    }
+    terminal_heading(BOLD, "NEXT");
     terminal_print(PLAIN, 2, "%s", field_string(explanation, "next"));
     if (field(volume, "idleSince")) {
         scoped_text *annotate = finding_command("annotate", "pvc", volume);

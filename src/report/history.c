@@ -32,7 +32,9 @@ void history_json(struct db *db)
         }
         fputs("]}", stdout);
     }
-    fputs("\n  ],\n  \"actions\": []\n}\n", stdout);
+    fputs("\n  ]", stdout);
+    report_json_rows(db, "actions", sql_result_actions, result_action);
+    fputs("\n}\n", stdout);
 }
 
 void history_table(struct db *db)
@@ -60,5 +62,13 @@ void history_table(struct db *db)
         }
         if (changes > 0)
             terminal_print(DIM, 10, "and %lld more; a pipe gets them all", changes);
+    }
+    bool any = false;
+    for_each_row (row, db, sql_result_actions, NULL) {
+        if (!any)
+            terminal_heading(BOLD, "ACTIONS");
+        any = true;
+        scoped_json *action = result_action(row);
+        report_action(action);
     }
 }

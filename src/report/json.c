@@ -17,8 +17,8 @@ void report_json_document(const json_t *document)
     putchar('\n');
 }
 
-static void print_rows(struct db *db, const char *key, const char *sql,
-                       json_t *(*convert)(const json_t *))
+void report_json_rows(struct db *db, const char *key, const char *sql,
+                      json_t *(*convert)(const json_t *))
 {
     size_t count = 0;
     printf(",\n  \"%s\": [", key);
@@ -36,10 +36,11 @@ void report_json(const struct result *result)
     report_json_value(result->snapshot);
     fputs(",\n  \"summary\": ", stdout);
     report_json_value(result->summary);
-    print_rows(result->db, "volumes", sql_result_volumes, result_volume);
-    print_rows(result->db, "findings", sql_result_findings, result_finding);
+    report_json_rows(result->db, "volumes", sql_result_volumes, result_volume);
+    report_json_rows(result->db, "findings", sql_result_findings, result_finding);
+    report_json_rows(result->db, "actions", sql_result_actions, result_action);
     /* After a failed read, the document is left unfinished, so that nobody takes it for whole. */
     struct error unused;
     if (db_check(result->db, &unused) == 0)
-        fputs(",\n  \"actions\": []\n}\n", stdout);
+        fputs("\n}\n", stdout);
 }

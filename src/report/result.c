@@ -81,6 +81,21 @@ json_t *result_finding(const json_t *row)
     return finding;
 }
 
+json_t *result_action(const json_t *row)
+{
+    static const char *const same[] = {"action", "kind", "namespace", "name", "outcome", "reason"};
+    json_t *action = json_object();
+    for (size_t i = 0; i < COUNT_OF(same); i++)
+        put(action, same[i], row, same[i]);
+    if (field_is(row, "kind", "PersistentVolume"))
+        json_object_set_new(action, "namespace", json_null());
+    put(action, "heldBy", row, "held_by");
+    put_time(action, "dueAt", row, "due_at");
+    put_time(action, "at", row, "at");
+    put(action, "effect", row, "effect");
+    return action;
+}
+
 static json_t *public_snapshot(const json_t *stored)
 {
     json_t *snapshot = json_object();

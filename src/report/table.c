@@ -54,29 +54,16 @@ static void print_origin(const json_t *snapshot)
                    field_string(snapshot, "takenAt"), field_string(snapshot, "observedSince"));
 }
 
-static void print_heading(enum style style, const char *heading)
-{
-    putchar('\n');
-    terminal_print(style, 0, "%s", heading);
-}
-
 static void print_gaps(const json_t *snapshot)
 {
     if (json_array_size(field(snapshot, "errors")) == 0)
         return;
-    print_heading(field_true(snapshot, "complete") ? YELLOW : RED, "NOT CHECKED");
+    terminal_heading(field_true(snapshot, "complete") ? YELLOW : RED, "NOT CHECKED");
     for_each_item (error, field(snapshot, "errors"))
         terminal_field("  -", DETAIL_INDENT, "%s", json_string_value(error));
     scoped_text *skipped = array_join(field(snapshot, "skippedRules"), ", ");
     if (*skipped)
         terminal_field("  -", DETAIL_INDENT, "rules skipped for that reason: %s", skipped);
-}
-
-static void print_rest(int64_t total, int64_t shown)
-{
-    if (total > shown)
-        terminal_print(DIM, 2, "and %lld more; a pipe, such as | less, gets them all",
-                       (long long)(total - shown));
 }
 
 static char *qualified_name(const json_t *row)
@@ -141,7 +128,7 @@ static void print_volumes(const struct result *result, const struct volume_secti
     for_each_row (row, result->db, section->sql, limits) {
         if (shown++ == 0) {
             scoped_text *header = section->columns(NULL, NULL);
-            print_heading(BOLD, section->heading);
+            terminal_heading(BOLD, section->heading);
             print_row(DIM, "CLAIM", header, name_width);
         }
         struct short_text size = quantity_describe_bytes(field_int(row, "bytes", 0));
@@ -151,17 +138,7 @@ static void print_volumes(const struct result *result, const struct volume_secti
         terminal_print(DIM, DETAIL_INDENT, "%s", field_string(row, "reason"));
         total = field_int(row, "total", 0);
     }
-    print_rest(total, shown);
-}
-
-/* A command comes last in the advice, and stays on one line so that it can be copied. */
-static void print_advice(const char *advice)
-{
-    const char *command = strstr(advice, "kubectl -n ");
-    terminal_field("    ->", DETAIL_INDENT + 3, "%.*s",
-                   (int)(command ? command - advice : INT32_MAX), advice);
-    if (command)
-        terminal_line(PLAIN, "%*s%s", DETAIL_INDENT + 3, "", command);
+    terminal_rest(total, shown);
 }
 
 static void print_problems(const struct result *result, bool informative, json_t *limits)
@@ -172,7 +149,7 @@ static void print_problems(const struct result *result, bool informative, json_t
     set_int(limits, "informative", informative);
     for_each_row (row, result->db, sql_result_problems, limits) {
         if (shown++ == 0)
-            print_heading(BOLD, informative ? "FOR INFORMATION" : "NEEDS ATTENTION");
+            terminal_heading(BOLD, informative ? "FOR INFORMATION" : "NEEDS ATTENTION");
         scoped_text *name = qualified_name(row);
         enum style style = informative                             ? PLAIN
                            : field_is(row, "severity", "critical") ? RED
@@ -186,10 +163,10 @@ static void print_problems(const struct result *result, bool informative, json_t
             text_append(&title, " ", "(%s)", field_string(row, "cause"));
         terminal_print(style, 2, "%s", title);
         terminal_print(PLAIN, DETAIL_INDENT, "%s", field_string(row, "message"));
-        print_advice(field_string(row, "advice"));
+        terminal_advice("    ->", DETAIL_INDENT + 3, field_string(row, "advice"));
         total = field_int(row, "total", 0);
     }
-    print_rest(total, shown);
+    terminal_rest(total, shown);
 }
 
 static void print_next_steps(const struct result *result, const char *same_source)
@@ -197,7 +174,7 @@ static void print_next_steps(const struct result *result, const char *same_sourc
     scoped_json *one = json_pack("{si}", "limit", 1);
     scoped_json *largest = db_row(result->db, sql_result_stranded_volumes, one);
     bool complete = field_true(result->snapshot, "complete");
-    print_heading(BOLD, "NEXT");
+    terminal_heading(BOLD, "NEXT");
     if (!complete)
         terminal_print(PLAIN, 2, "Mend what is named under NOT CHECKED, and scan again.");
     if (largest) {
@@ -205,6 +182,8 @@ static void print_next_steps(const struct result *result, const char *same_sourc
         scoped_text *word = text_shell_word(name);
         terminal_print(PLAIN, 2, "See the evidence for a claim, and how to keep it:");
         terminal_line(PLAIN, "    stranded explain %s%s", word, same_source);
+        terminal_print(PLAIN, 2,
+                       "stranded clean shows what a cleanup would do, and changes nothing.");
     } else if (result_worst_weight(result) > severity_weight("info")) {
         terminal_print(PLAIN, 2, "Follow the advice above, and scan again.");
     } else if (complete) {
@@ -213,17 +192,25 @@ static void print_next_steps(const struct result *result, const char *same_sourc
     }
 }
 
-static void print_notes(const json_t *snapshot)
+void report_notes(const json_t *snapshot)
 {
     for_each_item (note, field(snapshot, "notes")) {
         if (note_index == 0)
-            print_heading(BOLD, "NOTES");
+            terminal_heading(BOLD, "NOTES");
         terminal_field("  -", DETAIL_INDENT, "%s", json_string_value(note));
     }
 }
 
-void report_check_table(const struct result *result)
+void report_overview(const struct result *result)
 {
+    print_headline(result);
+    print_origin(result->snapshot);
+    print_gaps(result->snapshot);
+}
+
+void report_check_table(const struct result *result, const char *same_source)
+{
+    (void)same_source;
     const json_t *snapshot = result->snapshot;
     int64_t count = (int64_t)json_array_size(field(snapshot, "checked"));
     int worst = result_worst_weight(result);
@@ -240,7 +227,7 @@ void report_check_table(const struct result *result)
     print_gaps(snapshot);
     print_problems(result, false, limits);
     print_problems(result, true, limits);
-    print_notes(snapshot);
+    report_notes(snapshot);
 }
 
 void report_table(const struct result *result, const char *same_source)
@@ -251,13 +238,12 @@ void report_table(const struct result *result, const char *same_source)
         {"KEPT: no pod uses these, but they are wanted", sql_result_kept_volumes, kept_columns, 33},
     };
     scoped_json *limits = json_pack("{sI}", "limit", (json_int_t)terminal_row_limit());
-    print_headline(result);
-    print_origin(result->snapshot);
-    print_gaps(result->snapshot);
+    report_overview(result);
+    report_actions(result);
     print_problems(result, false, limits);
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         print_volumes(result, &sections[i], limits);
     print_problems(result, true, limits);
-    print_notes(result->snapshot);
+    report_notes(result->snapshot);
     print_next_steps(result, same_source);
 }

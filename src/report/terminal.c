@@ -108,3 +108,24 @@ void terminal_line(enum style style, const char *format, ...)
     switch_style(style, false);
     putchar('\n');
 }
+
+void terminal_heading(enum style style, const char *heading)
+{
+    putchar('\n');
+    terminal_print(style, 0, "%s", heading);
+}
+
+void terminal_rest(int64_t total, int64_t shown)
+{
+    if (total > shown)
+        terminal_print(DIM, 2, "and %lld more; a pipe, such as | less, gets them all",
+                       (long long)(total - shown));
+}
+
+void terminal_advice(const char *label, int indent, const char *text)
+{
+    const char *command = strstr(text, "kubectl -n ");
+    terminal_field(label, indent, "%.*s", (int)(command ? command - text : INT32_MAX), text);
+    if (command)
+        terminal_line(PLAIN, "%*s%s", indent, "", command);
+}

@@ -49,8 +49,7 @@ enum replica_past replica_past(const struct replica *replica)
     bool seen_scheduled = field_int(replica->row, "retired", 1) == 0;
     if (field(replica->pod, "scheduled") || seen_scheduled)
         return REPLICA_MAY_HAVE_RUN;
-    enum replica_past past =
-        field(replica->row, "retired") ? REPLICA_NOT_SEEN_TO_RUN : REPLICA_NEVER_RAN;
+    enum replica_past past = REPLICA_NEVER_RAN;
     for_each_item (claim, replica->claims) {
         if (field(claim, "facts.unbound"))
             continue;

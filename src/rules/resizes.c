@@ -72,7 +72,7 @@ static void compare_pods(struct comparison *result, const json_t *resize)
             text_format("it would change the QoS class from %s to %s", wanted_class, actual_class);
 }
 
-static char *advice_for(const json_t *pod, const struct comparison *result)
+static char *advice_for(const json_t *pod, const struct comparison *result, json_t *details)
 {
     if (result->obstacle)
         return text_format("It cannot be reverted: %s. Make room on its node, or recreate the pod.",
@@ -80,8 +80,9 @@ static char *advice_for(const json_t *pod, const struct comparison *result)
     scoped_text *command = finding_command("patch", "pod", pod);
     scoped_text *patch = json_dumps(result->patch, JSON_COMPACT);
     scoped_text *word = text_shell_word(text_or(patch, ""));
-    return text_format("Make room on its node; or revert it: %s --subresource resize -p %s",
-                       command, word);
+    set_format(details, "revertCommand", "%s --subresource resize -p %s", command, word);
+    return text_format("Make room on its node; or revert it: %s",
+                       field_string(details, "revertCommand"));
 }
 
 void stuck_resize_detect(const struct judge *judge)
@@ -107,7 +108,7 @@ void stuck_resize_detect(const struct judge *judge)
                         field_string(change, "wanted"));
         if (field(resize, "message"))
             text_append(&message, "; ", "%s", field_string(resize, "message"));
-        scoped_text *advice = advice_for(pod, &result);
+        scoped_text *advice = advice_for(pod, &result, details);
         finding_add(judge,
                     &(struct finding){
                         .kind = "Pod",

@@ -53,46 +53,6 @@ static json_t *replica_details(const struct replica *replica)
     return details;
 }
 
-static bool template_changed(const struct replica *lowest)
-{
-    const char *update = field_text(lowest->set, "facts.updateRevision");
-    for_each_row (pod, lowest->judge->db, sql_sets_pods_below, lowest->key)
-        if (update && field(pod, "revision") && !field_is(pod, "revision", update))
-            return true;
-    return false;
-}
-
-/* How to undo the scale-out, in the place where the count is really set. */
-static char *way_back(const struct replica *lowest, json_t *details)
-{
-    const json_t *set = lowest->set;
-    long long revert_to = field_int(details, "revertTo", 0);
-    scoped_json *driver = db_row(lowest->judge->db, sql_sets_driver, set);
-    const char *kind = field_string(driver, "kind");
-    if (driver)
-        json_object_set_new(details, "drivenBy",
-                            json_pack("{ss#sOsO}", "kind", kind, (int)strcspn(kind, "."), "name",
-                                      field(driver, "name"), "field", field(driver, "field")));
-    if (template_changed(lowest)) {
-        set_flag(details, "templateChanged", true);
-        scoped_text *undo = finding_command("rollout undo", "statefulset", set);
-        return text_format(
-            "roll the template back: it changed too, so scaling in would let the controller "
-            "replace a healthy member. Use %s",
-            driver ? "the operator's resource" : undo);
-    }
-    if (driver)
-        return text_format("set %s back to %lld in %s %s, which sets this count",
-                           field_string(driver, "field"), revert_to,
-                           field_string(details, "drivenBy.kind"), field_string(driver, "name"));
-    if (field(set, "facts.controller"))
-        return text_format("set the count back to %lld in %s %s, which owns this set", revert_to,
-                           field_string(set, "facts.controller.kind"),
-                           field_string(set, "facts.controller.name"));
-    scoped_text *scale = finding_command("scale", "statefulset", set);
-    return text_format("go back: %s --replicas=%lld", scale, revert_to);
-}
-
 static void report_scale_out(const struct replica *lowest, const struct symptom *symptom,
                              const struct fresh_run *run)
 {
@@ -108,7 +68,7 @@ static void report_scale_out(const struct replica *lowest, const struct symptom 
                                    : cause_remedy(symptom->cause));
     if (revert_to > 0) {
         set_int(details, "revertTo", revert_to);
-        scoped_text *back = way_back(lowest, details);
+        scoped_text *back = replica_way_back(lowest, symptom, details);
         bool risks_data =
             run->by_history_alone && field(lowest->set, "facts.deletesClaimsWhenScaled");
         text_append(&advice, "; or", "%s %s",

@@ -85,6 +85,23 @@ static void read_holds(struct claim *claim)
     }
 }
 
+/* What a restore or an earlier run wrote on the claim outlives the database. */
+static void read_own_marks(struct claim *claim)
+{
+    json_object_del(claim->memory, "mark");
+    set_copy(claim->memory, "mark", field(claim->facts, "deleteAfter"));
+    const char *owner = field_string(claim->facts, "formerOwner");
+    const char *slash = strchr(owner, '/');
+    if (slash && !field(claim->memory, "owner"))
+        json_object_set_new(claim->memory, "owner",
+                            json_pack("{ss%sssi}", "kind", owner, (size_t)(slash - owner), "name",
+                                      slash + 1, "rank", RANK_PLATFORM));
+    if (field(claim->row, "vanished") && !field(claim->memory, "onlyByName"))
+        set_format(claim->memory, "onlyByName",
+                   "PersistentVolume %s, of its storage class, vanished in spite of Retain",
+                   field_string(claim->row, "vanished"));
+}
+
 static void read_owner_fate(struct claim *claim)
 {
     if (json_array_size(claim->holders) > 0 || !field(claim->memory, "owner"))
@@ -207,10 +224,12 @@ static const struct state {
 static const char *class_of(const struct claim *claim)
 {
     const json_t *row = claim->row;
-    if (field(claim->memory, "home") || field(claim->facts, "home"))
+    if (field(claim->memory, "home") || field(claim->facts, "home") ||
+        field_is(claim->facts, "restoredClass", "workspace"))
         return "workspace";
     /* A name is only a hint, so a set whose template is called "workspace" still keeps its own. */
     if (field(row, "set_name") || field_is(row, "past_class", "statefulset") ||
+        field_is(claim->facts, "restoredClass", "statefulset") ||
         field_int(claim->facts, "created", 0) <= field_int(row, "set_gone_at", -1))
         return "statefulset";
     bool hint_unread = field(row, "blind") && field_is(row, "past_class", "workspace");
@@ -238,6 +257,7 @@ static void set_safeguards(json_t *verdict, const struct claim *claim)
                              !field_true(claim->row, "reserved");
     if (!maybe_never_bound || !field_true(claim->row, "volumes_unread"))
         set_int(verdict, "never_bound", maybe_never_bound);
+    set_copy(verdict, "only_by_name", field(claim->facts, "onlyByName"));
     set_copy(verdict, "only_by_name", field(claim->memory, "onlyByName"));
     if (field(claim->facts, "keptByTool"))
         set_format(verdict, "only_by_name", "it is marked %s",
@@ -254,6 +274,7 @@ static void judge_claim(const struct judge *judge, json_t *row)
                       ? json_incref(field(row, "memory"))
                       : json_pack("{sO}", "firstSnapshot", field(judge->run, "snapshot")),
         .holders = json_array()};
+    read_own_marks(&claim);
     read_holds(&claim);
     read_owner_fate(&claim);
 
@@ -287,7 +308,7 @@ void verdicts_judge(const struct judge *judge)
     json_object_set_new(parameters, "cluster_templates", cluster_templates);
 
     db_run(judge->db, sql_holds_gather, parameters);
-    db_run(judge->db, sql_verdicts_create, NULL);
+    db_run(judge->db, sql_verdicts_create, parameters);
     for_each_row (row, judge->db, sql_verdicts_evidence, parameters)
         judge_claim(judge, row);
 }

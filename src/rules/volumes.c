@@ -10,14 +10,14 @@
 
 static const char claim_kind[] = "PersistentVolumeClaim";
 
-static char *sized(const json_t *object, const char *text)
+char *volume_sized(const json_t *object, const char *text)
 {
     if (!field(object, "bytes"))
         return text_format("%s", text);
     return text_format("%s: %s", quantity_describe_bytes(field_int(object, "bytes", 0)).text, text);
 }
 
-static json_t *claim_details(const json_t *claim)
+json_t *volume_details(const json_t *claim)
 {
     json_t *details = json_object();
     set_copy(details, "bytes", field(claim, "bytes"));
@@ -30,12 +30,13 @@ static void detect_stranded(const struct judge *judge, const char *state)
 {
     scoped_json *parameters = json_pack("{ss}", "state", state);
     for_each_row (claim, judge->db, sql_findings_claims_in_state, parameters) {
-        scoped_text *message = sized(claim, field_string(claim, "reason"));
+        scoped_text *message = volume_sized(claim, field_string(claim, "reason"));
         scoped_text *annotate = finding_command("annotate", "pvc", claim);
         scoped_text *advice =
-            text_format("Ask %s whether the data is wanted. To keep it: %s stranded/keep=true",
+            text_format("Ask %s whether the data is wanted; if not, name it to stranded clean. To "
+                        "keep it: %s stranded/keep=true",
                         text_or(field_text(claim, "contact"), "its owner"), annotate);
-        scoped_json *details = claim_details(claim);
+        scoped_json *details = volume_details(claim);
         finding_add(judge, &(struct finding){.kind = claim_kind,
                                              .object = claim,
                                              .message = message,
@@ -60,11 +61,11 @@ void idle_volume_detect(const struct judge *judge)
     for_each_row (claim, judge->db, sql_findings_idle_claims, judge->run) {
         scoped_text *why =
             text_format("no pod was seen to use it, but %s", field_string(claim, "reason"));
-        scoped_text *message = sized(claim, why);
+        scoped_text *message = volume_sized(claim, why);
         scoped_text *advice =
             text_format("It is never cleaned up. Ask %s whether it is still needed.",
                         text_or(field_text(claim, "contact"), "its owner"));
-        scoped_json *details = claim_details(claim);
+        scoped_json *details = volume_details(claim);
         set_copy(details, "holder", field(claim, "reason"));
         finding_add(judge, &(struct finding){.kind = claim_kind,
                                              .object = claim,
@@ -72,38 +73,6 @@ void idle_volume_detect(const struct judge *judge)
                                              .advice = advice,
                                              .details = details,
                                              .since = field_int(claim, "unused_since", 0)});
-    }
-}
-
-void released_volume_detect(const struct judge *judge)
-{
-    for_each_row (volume, judge->db, sql_findings_released_volumes, NULL) {
-        const json_t *facts = field(volume, "facts");
-        scoped_json *details = claim_details(facts);
-        set_copy(details, "phase", field(facts, "phase"));
-        set_copy(details, "reclaimPolicy", field(facts, "reclaimPolicy"));
-        scoped_text *why =
-            text_format("%s, and still takes up storage", field_string(facts, "phase"));
-        if (field(facts, "claim.name")) {
-            set_format(details, "claim", "%s/%s", field_string(facts, "claim.namespace"),
-                       field_string(facts, "claim.name"));
-            text_append(&why, "; ", "its claim was %s", field_string(details, "claim"));
-        }
-        if (field(facts, "message"))
-            text_append(&why, "; ", "%s", field_string(facts, "message"));
-        scoped_text *message = sized(facts, why);
-        const char *advice =
-            field_is(facts, "reclaimPolicy", "Delete")
-                ? "Its provisioner should have deleted it; see that provisioner's log."
-                : "If the data is wanted, bind the volume to a new claim. If not, delete the "
-                  "volume "
-                  "and the storage behind it.";
-        finding_add(judge, &(struct finding){.kind = "PersistentVolume",
-                                             .object = volume,
-                                             .message = message,
-                                             .advice = advice,
-                                             .details = details,
-                                             .since = field_int(facts, "phaseSince", 0)});
     }
 }
 

@@ -152,6 +152,7 @@ static void volume_facts(json_t *facts, const json_t *volume)
     copy_text(facts, "storageClass", volume, "spec.storageClassName");
     copy_text(facts, "reclaimPolicy", volume, "spec.persistentVolumeReclaimPolicy");
     facts_set_quoted(facts, "message", field(volume, "status.message"));
+    facts_add_quarantine(facts, volume);
     if (field(volume, "spec.claimRef")) {
         json_t *claim = new_part(facts, "claim");
         copy_text(claim, "namespace", volume, "spec.claimRef.namespace");

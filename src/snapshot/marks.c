@@ -4,6 +4,7 @@
 #include "facts.h"
 #include "field.h"
 #include "path.h"
+#include "quarantine.h"
 #include "text.h"
 
 #include <fnmatch.h>
@@ -19,6 +20,45 @@ static const struct {
     {"argocd.argoproj.io/sync-options", "Delete=false"},
     {"argocd.argoproj.io/sync-options", "Prune=false"},
 };
+
+static void read_own_marks(json_t *facts, const json_t *claim)
+{
+    const json_t *warning = annotation_get(claim, MARK_DELETE_AFTER);
+    set_text(facts, "deleteAfter", warning ? "unreadable" : NULL);
+    facts_set_quoted(facts, "deleteAfter", warning);
+    set_text(facts, "onlyByName",
+             annotation_get(claim, MARK_ONLY_BY_NAME) ? "it is marked " MARK_ONLY_BY_NAME : NULL);
+    facts_set_quoted(facts, "onlyByName", annotation_get(claim, MARK_ONLY_BY_NAME));
+    facts_set_quoted(facts, "restoredClass", annotation_get(claim, MARK_CLASS));
+    facts_set_quoted(facts, "formerOwner", annotation_get(claim, MARK_FORMER_OWNER));
+}
+
+/* Who else may set the replica count. Helm alone is not among them: it does not reconcile. */
+static void read_count_owners(json_t *facts, const json_t *object)
+{
+    static const char *const gitops[][2] = {{"argocd.argoproj.io/tracking-id", "Argo CD"},
+                                            {"argocd.argoproj.io/instance", "Argo CD"},
+                                            {"kustomize.toolkit.fluxcd.io/name", "Flux"},
+                                            {"helm.toolkit.fluxcd.io/name", "Flux"}};
+    set_int(facts, "generation", field_int(object, "metadata.generation", 0));
+    for (size_t i = 0; i < COUNT_OF(gitops); i++)
+        if (label_get(object, gitops[i][0]) || annotation_get(object, gitops[i][0]))
+            set_text(facts, "gitOps", gitops[i][1]);
+    const char *manager =
+        text_or(json_string_value(label_get(object, "app.kubernetes.io/managed-by")), "");
+    /* Argo CD 2 marks only with this label, and applies a chart without making it a Helm release.
+     */
+    if (label_get(object, "app.kubernetes.io/instance") &&
+        !annotation_get(object, "meta.helm.sh/release-name") && !facts_controller(object) &&
+        (!*manager || text_equal(manager, "Helm")))
+        set_text(facts, "gitOps",
+                 text_or(field_text(facts, "gitOps"),
+                         "Argo CD, to go by the label app.kubernetes.io/instance,"));
+    if (strcasestr(manager, "operator"))
+        set_text(facts, "operator", manager);
+    if (text_equal(json_string_value(label_get(object, "application")), "spilo"))
+        set_text(facts, "operator", "application=spilo");
+}
 
 /* Whoever set a mark wanted the data, so a value that cannot be read protects it. */
 static void read_keep(json_t *facts, const json_t *marks)
@@ -72,6 +112,7 @@ static bool bears_any(json_t *markers, const json_t *object)
 
 static void read_claim(json_t *facts, const struct catalogue *catalogue, json_t *claim)
 {
+    read_own_marks(facts, claim);
     for_each_item (entry, catalogue->entries) {
         if (bears_any(field(entry, "protects"), claim))
             set_text(facts, "protectedBy",
@@ -101,6 +142,8 @@ static void add_home_names(json_t *facts, const json_t *entry)
 static void read_namespace(json_t *facts, const struct catalogue *catalogue,
                            const json_t *namespace)
 {
+    set_flag(facts, "optedIn",
+             text_equal(json_string_value(label_get(namespace, "stranded/clean")), "enabled"));
     facts_set_quoted(facts, "owner", annotation_get(namespace, "owner"));
     for_each_item (entry, catalogue->entries) {
         json_t *labels = field(entry, "homeNames.namespaceLabels");
@@ -119,7 +162,7 @@ void marks_read(json_t *facts, const struct catalogue *catalogue, const struct k
 {
     bool is_claim = text_equal(kind->id, "PersistentVolumeClaim");
     bool is_namespace = text_equal(kind->id, "Namespace");
-    if (is_claim || is_namespace) {
+    if (is_claim || is_namespace || text_equal(kind->id, "PersistentVolume")) {
         read_keep(facts, field(object, "metadata.labels"));
         read_keep(facts, field(object, "metadata.annotations"));
     }
@@ -127,6 +170,9 @@ void marks_read(json_t *facts, const struct catalogue *catalogue, const struct k
         read_claim(facts, catalogue, object);
     if (is_namespace)
         read_namespace(facts, catalogue, object);
-    for_each_item (entry, kind->entries)
+    for_each_item (entry, kind->entries) {
         add_home_names(facts, entry);
+        if (field(entry, "statefulSets") || text_equal(kind->id, "StatefulSet.apps"))
+            read_count_owners(facts, object);
+    }
 }

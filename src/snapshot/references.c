@@ -176,8 +176,14 @@ static void record_claims(struct holder *holder, const json_t *rule, json_t *con
         return;
     }
     scoped_json *names = names_of(holder, rule, context);
-    for_each_item (name, names)
-        name_claim_by_rule(holder, namespace, json_string_value(name), field_true(rule, "home"));
+    for_each_item (name, names) {
+        if (field_true(rule, "onlyBlocksPurge"))
+            name_claim(holder, namespace, json_string_value(name), RANK_MENTION,
+                       "was made from it");
+        else
+            name_claim_by_rule(holder, namespace, json_string_value(name),
+                               field_true(rule, "home"));
+    }
 }
 
 static void record_uses(struct holder *holder, const json_t *rule, json_t *context)
@@ -210,6 +216,9 @@ static void record_sets(struct holder *holder, const json_t *rule, json_t *conte
         set_format(row, "field", "%s%s%s", field_string(rule, "each"),
                    field(rule, "each") ? "." : "", path);
         set_copy(row, "replicas", json_is_number(count) ? count : NULL);
+        scoped_text *pointer = path_pointer(holder->object, count);
+        set_text(row, "pointer", pointer);
+        set_flag(row, "revert", field_true(rule, "revert"));
         set_flag(row, "autoscaler", field_true(rule, "autoscaler"));
         db_run(holder->intake->db, sql_intake_driver, row);
     }
@@ -267,11 +276,13 @@ static void record_copies(struct holder *holder)
         "snapshot.storage.kubernetes.io/pvc-as-source-protection",
         "provisioner.storage.kubernetes.io/cloning-protection"};
     const json_t *claim = holder->object;
-    for (size_t i = 0; i < COUNT_OF(sources) && !field_is(claim, "status.phase", "Bound"); i++) {
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        bool done = field_is(claim, "status.phase", "Bound");
         const json_t *source = field(claim, sources[i]);
         if (field_is(source, "kind", "PersistentVolumeClaim"))
             name_claim(holder, field_text(source, "namespace"), field_string(source, "name"),
-                       RANK_COPY, "is being cloned from it");
+                       done ? RANK_MENTION : RANK_COPY,
+                       done ? "was cloned from it" : "is being cloned from it");
     }
     for (size_t i = 0; i < COUNT_OF(finalizers); i++) {
         if (array_has_text(field(claim, "metadata.finalizers"), finalizers[i])) {

@@ -53,6 +53,7 @@ static json_t *run_parameters(struct scan *scan, const struct source *source)
     set_int(run, "now", scan->now ? scan->now : time(NULL));
     set_copy(run, "max_gap", field(scan->policy, "volumes.maxGap"));
     set_copy(run, "grace", field(scan->policy, "volumes.grace"));
+    set_copy(run, "quarantine", field(scan->policy, "volumes.quarantine"));
     set_copy(run, "keep", field(scan->policy, "history.keep"));
     return run;
 }
@@ -60,6 +61,8 @@ static json_t *run_parameters(struct scan *scan, const struct source *source)
 static void record_snapshot(struct scan *scan, const struct source *source, json_t *run)
 {
     json_t *notes = json_array();
+    for_each_row (row, scan->db, sql_journal_notes, run)
+        json_array_append(notes, field(row, "note"));
     for_each_row (row, scan->db, sql_store_notes, run)
         json_array_append(notes, field(row, "note"));
     json_object_set_new(run, "coverage",
@@ -74,6 +77,7 @@ static void record_snapshot(struct scan *scan, const struct source *source, json
     scoped_json *kept = db_row(scan->db, sql_store_oldest_kept, run);
     set_copy(run, "oldest", field(kept, "oldest"));
     db_run(scan->db, sql_store_prune, run);
+    db_run(scan->db, sql_journal_prune, run);
 }
 
 int scan_run(struct scan *scan, struct source *source, struct error *err)
@@ -81,7 +85,8 @@ int scan_run(struct scan *scan, struct source *source, struct error *err)
     struct intake intake = {.db = scan->db,
                             .catalogue = scan->catalogue,
                             .scope = scan->scope,
-                            .for_check = scan->proposals != NULL};
+                            .for_check = scan->proposals != NULL,
+                            .holders_only = scan->holders_only};
     if (read_source(scan, source, &intake, err) < 0)
         return -1;
     for_each_item (object, scan->proposals)
@@ -100,6 +105,9 @@ int scan_run(struct scan *scan, struct source *source, struct error *err)
 
     log_progress("judging");
     db_run(scan->db, sql_store_objects, run);
+    db_run(scan->db, sql_journal_follow_up, run);
+    if (scan->known_size)
+        db_run(scan->db, sql_recheck_remember_size, scan->known_size);
     rules_run(&(struct judge){.db = scan->db,
                               .catalogue = scan->catalogue,
                               .policy = scan->policy,

@@ -12,7 +12,7 @@
 enum { APPLICATION_ID = 0x53545244 };
 
 /* Format N is made by the first N of these. A released one is never edited. */
-static const char *const migrations[] = {file_001_snapshots_sql};
+static const char *const migrations[] = {file_001_snapshots_sql, file_002_journal_sql};
 
 static int64_t number_from(struct db *db, const char *sql, const char *column)
 {
@@ -57,6 +57,8 @@ int store_open_for_reading(struct db *db, const char *path, struct error *err)
     int64_t format = read_format(db, err);
     if (format == 0)
         return error_set(err, "it holds no snapshot; run stranded scan first");
+    if (format == 1)
+        db_run(db, sql_journal_stand_in, NULL);
     return format < 0 ? -1 : 0;
 }
 
@@ -120,4 +122,9 @@ int store_commit(struct db *db, struct error *err)
 {
     db_run(db, sql_store_commit, NULL);
     return db_check(db, err);
+}
+
+void store_detach(struct db *db)
+{
+    db_run(db, sql_store_detach, NULL);
 }

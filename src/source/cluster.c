@@ -1,6 +1,5 @@
 #include "source.h"
 
-#include "connection.h"
 #include "discovery.h"
 #include "field.h"
 #include "pager.h"
@@ -12,7 +11,7 @@ enum { SILENT_LIST_LIMIT = 3 };
 
 struct cluster {
     struct source source;
-    struct connection connection;
+    const struct connection *connection;
     int silent_lists;
 };
 
@@ -51,7 +50,7 @@ static int read_list(struct listing *listing, const char *namespace, const char 
                           .discard = listing_discard,
                           .context = listing};
     intake_begin_list(listing->intake);
-    int outcome = pager_read(cluster->connection.http, &pager, &listing->failure);
+    int outcome = pager_read(cluster->connection->http, &pager, &listing->failure);
     intake_end_list(listing->intake);
     listing->status = pager.status;
     cluster->silent_lists = pager.status ? 0 : cluster->silent_lists + 1;
@@ -62,7 +61,7 @@ static int read_list(struct listing *listing, const char *namespace, const char 
 static int read_own_namespace(struct listing *listing, const char *namespace)
 {
     scoped_text *path = text_format("/api/v1/namespaces/%s", namespace);
-    scoped_json *object = http_get_json(listing->cluster->connection.http, path, NULL,
+    scoped_json *object = http_get_json(listing->cluster->connection->http, path, NULL,
                                         &listing->status, &listing->failure);
     if (!object)
         return -1;
@@ -145,8 +144,9 @@ static void read_served_kind(struct listing *listing)
 static void read_kind(struct cluster *cluster, struct intake *intake, const struct kind *kind)
 {
     struct listing listing = {.cluster = cluster, .intake = intake, .kind = kind};
-    enum presence presence = discovery_locate(cluster->connection.http, cluster->connection.groups,
-                                              kind, &listing.endpoint, &listing.failure);
+    enum presence presence =
+        discovery_locate(cluster->connection->http, cluster->connection->groups, kind,
+                         &listing.endpoint, &listing.failure);
     if (presence == PRESENCE_SERVED) {
         read_served_kind(&listing);
     } else if (presence == PRESENCE_ABSENT && !kind->must_resolve) {
@@ -165,7 +165,9 @@ static void read_kind(struct cluster *cluster, struct intake *intake, const stru
 static int cluster_read(struct source *source, struct intake *intake, struct error *err)
 {
     for (size_t i = 0; i < intake->catalogue->count; i++) {
-        read_kind((struct cluster *)source, intake, &intake->catalogue->kinds[i]);
+        const struct kind *kind = &intake->catalogue->kinds[i];
+        if (!intake->holders_only || kind->holds || kind->lends || kind->must_resolve)
+            read_kind((struct cluster *)source, intake, kind);
         if (db_check(intake->db, err) < 0)
             return error_wrap(err, "the temporary database");
     }
@@ -174,18 +176,14 @@ static int cluster_read(struct source *source, struct intake *intake, struct err
 
 static void cluster_close(struct source *source)
 {
-    connection_close(&((struct cluster *)source)->connection);
     free(source);
 }
 
-struct source *source_open_cluster(json_t *access, int64_t timeout_ms, struct error *err)
+struct source *source_open_cluster(const struct connection *connection)
 {
-    struct cluster *cluster = allocated(calloc(1, sizeof *cluster));
-    if (connection_open(&cluster->connection, access, timeout_ms, err) < 0) {
-        cluster_close(&cluster->source);
-        return NULL;
-    }
-    cluster->source = (struct source){
-        .origin = cluster->connection.origin, .read = cluster_read, .close = cluster_close};
+    struct cluster *cluster = allocated(malloc(sizeof *cluster));
+    *cluster = (struct cluster){
+        .connection = connection,
+        .source = {.origin = connection->origin, .read = cluster_read, .close = cluster_close}};
     return &cluster->source;
 }

@@ -1,0 +1,335 @@
+/*
+ * Binds a quarantined volume to a new claim. The volume keeps Retain and its record until the very
+ * last write, and is never Available, so no failure loses it or lets another claim take it.
+ */
+#include "step.h"
+
+#include "clock.h"
+#include "field.h"
+#include "log.h"
+#include "pager.h"
+#include "quarantine.h"
+#include "result.h"
+#include "text.h"
+
+#include <time.h>
+
+enum { KEEP_DAYS = 30, BIND_LIMIT_MS = 90000, BIND_POLL_MS = 250 };
+
+struct listing {
+    const struct gate *gate;
+    json_t *volumes;
+};
+
+static int list_item(void *context, json_t *volume, struct error *err)
+{
+    (void)err;
+    const struct listing *listing = context;
+    scoped_json *record = quarantine_record(volume);
+    if (!record ||
+        (!field_is(volume, "spec.claimRef.uid", field_text(record, "uid")) &&
+         field(volume, "spec.claimRef.uid") && !annotation_get(volume, QUARANTINE_RESTORING)))
+        return 0;
+    int64_t released_at = quarantine_released_at(volume, record);
+    bool purged = released_at && !field_is(record, "reclaimPolicy", "Retain");
+    quantity bytes = 0;
+    quantity_from_json(field(volume, "spec.capacity.storage"), &bytes);
+    json_array_append_new(
+        listing->volumes,
+        json_pack("{sOsOsssIsssO?sO?sO?sosO?}", "namespace", field(record, "namespace"), "name",
+                  field(record, "name"), "volume", field_string(volume, "metadata.name"), "bytes",
+                  (json_int_t)quantity_units(bytes), "phase", field_string(volume, "status.phase"),
+                  "formerOwner", field(record, "formerOwner"), "contact", field(record, "contact"),
+                  "deletedAt", field(record, "at"), "purgeAt",
+                  result_time(purged ? released_at +
+                                           field_int(listing->gate->policy, "volumes.quarantine", 0)
+                                     : 0),
+                  "restoring", annotation_get(volume, QUARANTINE_RESTORING)));
+    return 0;
+}
+
+static void list_discard(void *context)
+{
+    json_array_clear(((struct listing *)context)->volumes);
+}
+
+json_t *restore_list(const struct gate *gate, struct error *err)
+{
+    scoped_json *volumes = json_array();
+    struct listing listing = {gate, volumes};
+    struct pager pager = {.path = "/api/v1/persistentvolumes",
+                          .kind = "PersistentVolume",
+                          .item = list_item,
+                          .discard = list_discard,
+                          .context = &listing};
+    if (pager_read(gate->connection->http, &pager, err) == 0)
+        return json_incref(volumes);
+    error_prepend(err, "listing persistentvolumes");
+    return NULL;
+}
+
+static json_t *claim_annotations(const json_t *record, const char *volume)
+{
+    /* With bind-completed, the new claim would become Lost. */
+    static const char *const dropped[] = {
+        "pv.kubernetes.io/bind-completed", "pv.kubernetes.io/bound-by-controller",
+        "volume.kubernetes.io/selected-node", "stranded/deletion-cancelled", MARK_DELETE_AFTER};
+    json_t *annotations = json_object();
+    json_object_update(annotations, field(record, "annotations"));
+    for (size_t i = 0; i < COUNT_OF(dropped); i++)
+        json_object_del(annotations, dropped[i]);
+    set_text(annotations, MARK_RESTORED_FROM, volume);
+    set_text(annotations, MARK_CLASS, field_text(record, "class"));
+    set_text(annotations, MARK_FORMER_OWNER, field_text(record, "formerOwner"));
+    set_text(annotations, "stranded/contact", field_text(record, "contact"));
+    set_text(annotations, "stranded/keep-until",
+             time_format(time(NULL) + (int64_t)KEEP_DAYS * DAY_SECONDS).text);
+    return annotations;
+}
+
+static json_t *new_claim(const struct step *step, const json_t *volume, const json_t *record)
+{
+    const char *volume_name = field_string(volume, "metadata.name");
+    json_t *spec = json_object();
+    json_object_update(spec, field(record, "spec"));
+    json_object_del(spec, "dataSource");
+    json_object_del(spec, "dataSourceRef");
+    json_object_del(spec, "selector");
+    set_text(spec, "volumeName", volume_name);
+    /* With no class at all, admission would fill in today's default. */
+    json_object_set_new(spec, "storageClassName",
+                        json_string(field_string(volume, "spec.storageClassName")));
+    quantity wanted = 0;
+    quantity capacity = 0;
+    if (quantity_from_json(field(spec, "resources.requests.storage"), &wanted) &&
+        quantity_from_json(field(volume, "spec.capacity.storage"), &capacity) && wanted > capacity)
+        json_object_set_new(
+            spec, "resources",
+            json_pack("{s{sO}}", "requests", "storage", field(volume, "spec.capacity.storage")));
+    return json_pack("{sssss{sOsO*so}so}", "apiVersion", "v1", "kind", "PersistentVolumeClaim",
+                     "metadata", "name", field(step->row, "name"), "labels",
+                     field(record, "labels"), "annotations", claim_annotations(record, volume_name),
+                     "spec", spec);
+}
+
+/* Gives -1 on failure; a claim that does not exist is no failure, and leaves `*claim` NULL. */
+static int find_claim(struct step *step, const char *name, json_t **claim)
+{
+    scoped_text *path = step_claim_path(field_string(step->row, "namespace"), name);
+    *claim = step_get(step, path, NULL);
+    return *claim || step->status == 404 ? 0 : -1;
+}
+
+static int check_namespace(struct step *step, const json_t *record, bool volume_named)
+{
+    const char *namespace = field_string(step->row, "namespace");
+    scoped_text *path = step_path("/api/v1", "", "namespaces", namespace);
+    scoped_json *found = step_get(step, path, NULL);
+    if (!found)
+        return step->status == 404
+                   ? step_fail(step,
+                               "namespace %s is gone; create it, and name the volume with --volume",
+                               namespace)
+                   : -1;
+    if (volume_named || !field(record, "namespaceUid") ||
+        field_is(found, "metadata.uid", field_text(record, "namespaceUid")))
+        return 0;
+    return step_fail(
+        step,
+        "namespace %s was deleted and made again, and may now be someone else's; if the data is "
+        "theirs, add --volume %s",
+        namespace, field_string(step->details, "volume"));
+}
+
+/* The volume's present claim must be gone, unless it is the one that an earlier attempt made. */
+static int check_free(struct step *step, const json_t *volume, const json_t *record)
+{
+    const char *holder_uid = field_text(volume, "spec.claimRef.uid");
+    const char *holder_name = field_string(volume, "spec.claimRef.name");
+    scoped_json *holder = NULL;
+    if (holder_uid && find_claim(step, holder_name, &holder) < 0)
+        return -1;
+    if (!field_is(holder, "metadata.uid", holder_uid))
+        return holder_uid &&
+                       !field_is(volume, "spec.claimRef.namespace", field_text(record, "namespace"))
+                   ? step_fail(step, "a claim of another namespace has taken the volume")
+                   : 0;
+    if (field_is(record, "uid", holder_uid))
+        return step_fail(step,
+                         field(holder, "metadata.deletionTimestamp")
+                             ? "claim %s is still terminating; restore it once the pod or "
+                               "finalizer that keeps it is gone"
+                             : "claim %s was not deleted, and still has its volume",
+                         holder_name);
+    return field_is(step->row, "name", holder_name)
+               ? 0
+               : step_fail(step, "the volume is bound to claim %s already", holder_name);
+}
+
+static json_t *obtain_claim(struct step *step, const json_t *volume, const json_t *record)
+{
+    const char *namespace = field_string(step->row, "namespace");
+    const char *name = field_string(step->row, "name");
+    scoped_json *existing = NULL;
+    if (find_claim(step, name, &existing) < 0)
+        return NULL;
+    if (existing && (!field_is(existing, "spec.volumeName", field_text(volume, "metadata.name")) ||
+                     field(existing, "metadata.deletionTimestamp"))) {
+        step_end(step, "failed", "another claim is called %s/%s now; choose a name with --as",
+                 namespace, name);
+        return NULL;
+    }
+    /* From here on, no purge touches it. */
+    scoped_text *volume_path = step_volume_path(field_string(volume, "metadata.name"));
+    json_t *patch = annotation_patch(QUARANTINE_RESTORING, name);
+    json_object_set_new(patch, "spec",
+                        json_pack("{ss}", "persistentVolumeReclaimPolicy", "Retain"));
+    scoped_json *marked = step_patch(step, volume_path, MERGE_PATCH, volume, patch);
+    if (!marked)
+        return NULL;
+
+    scoped_text *claims = step_claim_path(namespace, "");
+    scoped_json *manifest = new_claim(step, volume, record);
+    scoped_json *claim =
+        existing ? json_incref(existing) : step_write(step, "POST", claims, NULL, manifest);
+    scoped_json *bound =
+        claim ? step_patch(step, volume_path, MERGE_PATCH, marked,
+                           json_pack("{s{s{sssssssssn}}}", "spec", "claimRef", "kind",
+                                     "PersistentVolumeClaim", "namespace", namespace, "name", name,
+                                     "uid", field_string(claim, "metadata.uid"), "resourceVersion"))
+              : NULL;
+    return bound ? json_incref(claim) : NULL;
+}
+
+/* Gives 1 once the claim is Bound and the volume has its policy back, 0 while it is not, or -1. */
+static int try_to_finish(struct step *step, const char *volume_name)
+{
+    scoped_text *volume_path = step_volume_path(volume_name);
+    scoped_json *volume = step_get(step, volume_path, NULL);
+    scoped_json *record = quarantine_record(volume);
+    if (!record)
+        return volume ? 1 : -1;
+    scoped_text *path = step_claim_path(field_string(volume, "spec.claimRef.namespace"),
+                                        field_string(volume, "spec.claimRef.name"));
+    scoped_json *claim = step_get(step, path, field_string(volume, "spec.claimRef.uid"));
+    if (!claim)
+        return -1;
+    if (field(claim, "metadata.deletionTimestamp") ||
+        field_is(claim, "metadata.uid", field_text(record, "uid")))
+        return step_skip(
+            step, "its new claim is being deleted; it keeps Retain, and can be restored again");
+    if (!field_is(claim, "status.phase", "Bound") || !field_is(volume, "status.phase", "Bound"))
+        return 0;
+    if (quarantine_leave(step, volume, field_text(record, "reclaimPolicy")) < 0)
+        return step->status == 409 ? 0 : -1;
+    scoped_text *message =
+        text_format("Restored from quarantine, with PersistentVolume %s", volume_name);
+    step_event(step, claim, "Normal", "VolumeRestored", message);
+    return 1;
+}
+
+int action_finish_restore(struct step *step)
+{
+    int finished = try_to_finish(step, field_string(step->row, "name"));
+    return finished == 0  ? step_skip(step, "its new claim is not Bound yet")
+           : finished < 0 ? -1
+                          : 0;
+}
+
+static int bind_again(struct step *step, bool volume_named)
+{
+    const char *volume_name = field_string(step->details, "volume");
+    scoped_text *path = step_volume_path(volume_name);
+    scoped_json *volume = step_get(step, path, NULL);
+    scoped_json *record = quarantine_record(volume);
+    if (!record)
+        return volume ? step_fail(step, "it has just left the quarantine") : -1;
+    if (field(volume, "metadata.deletionTimestamp"))
+        return step_fail(
+            step, "someone has deleted the PersistentVolume, and no claim can be bound to it");
+    if (check_namespace(step, record, volume_named) < 0 || check_free(step, volume, record) < 0)
+        return -1;
+    scoped_json *claim = obtain_claim(step, volume, record);
+    if (!claim)
+        return -1;
+    set_copy(step->row, "uid", field(claim, "metadata.uid"));
+    for (int64_t deadline = clock_monotonic_ms() + BIND_LIMIT_MS;
+         clock_monotonic_ms() < deadline;) {
+        int finished = try_to_finish(step, volume_name);
+        if (finished != 0)
+            return finished < 0 ? -1 : 0;
+        log_progress("waiting for the claim to be Bound");
+        clock_sleep_ms(BIND_POLL_MS);
+    }
+    return step_fail(step, "the claim is not Bound after %d seconds", BIND_LIMIT_MS / 1000);
+}
+
+static bool matches(const json_t *entry, const json_t *wish)
+{
+    static const char *const keys[] = {"namespace", "name", "volume"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (field(wish, keys[i]) && !field_is(entry, keys[i], field_text(wish, keys[i])))
+            return false;
+    return true;
+}
+
+/* A run that was killed after its last write has left nothing to do. */
+static json_t *nothing_to_restore(const struct gate *gate, const json_t *wish, struct error *err)
+{
+    scoped_json *row =
+        json_pack("{sssssssO?ss}", "action", "restore-volume", "kind", "PersistentVolumeClaim",
+                  "outcome", "skipped", "namespace", field(wish, "namespace"), "name",
+                  text_or(field_text(wish, "as"), field_string(wish, "name")));
+    scoped_json *claim = NULL;
+    if (field(wish, "name"))
+        find_claim(&(struct step){.gate = gate, .row = row}, field_string(row, "name"), &claim);
+    const char *source = json_string_value(annotation_get(claim, MARK_RESTORED_FROM));
+    if (field_is(claim, "spec.volumeName", source) &&
+        (!field(wish, "volume") || field_is(wish, "volume", source))) {
+        set_format(row, "reason", "it has been restored already, with PersistentVolume %s", source);
+        return json_incref(row);
+    }
+    error_write(
+        err,
+        "no such volume is in quarantine; stranded restore with no argument lists those that are");
+    return NULL;
+}
+
+json_t *restore_volume(const struct gate *gate, const json_t *wish, struct error *err)
+{
+    scoped_json *volumes = restore_list(gate, err);
+    scoped_text *names = NULL;
+    const json_t *chosen = NULL;
+    size_t count = 0;
+    for_each_item (entry, volumes) {
+        if (matches(entry, wish)) {
+            text_append(&names, ", ", "%s (deleted %s)", field_string(entry, "volume"),
+                        field_string(entry, "deletedAt"));
+            chosen = entry;
+            count++;
+        }
+    }
+    if (count == 0)
+        return volumes ? nothing_to_restore(gate, wish, err) : NULL;
+    if (count > 1) {
+        error_write(err,
+                    "%zu volumes of that claim are in quarantine; choose one with --volume: %s",
+                    count, names);
+        return NULL;
+    }
+
+    scoped_json *row = json_pack(
+        "{sssssOsssIs{sOsO}}", "action", "restore-volume", "kind", "PersistentVolumeClaim",
+        "namespace", field(chosen, "namespace"), "name",
+        text_or(field_text(wish, "as"), field_string(chosen, "name")), "at", (json_int_t)time(NULL),
+        "details", "volume", field(chosen, "volume"), "claim", field(chosen, "name"));
+    struct step step = {.gate = gate, .row = row, .details = field(row, "details")};
+    if (bind_again(&step, field(wish, "volume")) < 0) {
+        error_write(err, "restoring %s: %s. The volume is safe, and the command can be run again",
+                    field_string(chosen, "volume"), field_string(row, "reason"));
+        return NULL;
+    }
+    step_end(&step, "done", "it is Bound to PersistentVolume %s again, and protected for %d days",
+             field_string(chosen, "volume"), KEEP_DAYS);
+    return json_incref(row);
+}
