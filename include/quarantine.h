@@ -10,6 +10,7 @@
 #define MARK_ONLY_BY_NAME "stranded/only-by-name"
 #define MARK_CLASS "stranded/class"
 #define MARK_FORMER_OWNER "stranded/former-owner"
+#define MARK_RESTORED_AT "stranded/restored-at"
 #define MARK_RESTORED_FROM "stranded/restored-from"
 
 #define QUARANTINE_LABEL "stranded/quarantined"

@@ -26,7 +26,8 @@ LEFT JOIN seen AS target
         = (iif(j.kind = 'StatefulSet', 'StatefulSet.apps', j.kind), iif(j.kind = 'PersistentVolume', '', j.namespace), j.name, j.uid)
 WHERE :source = 'cluster' AND j.effect IS NULL AND in_scope(j.namespace)
   AND (j.outcome = 'intended'
-       OR j.outcome IN ('done', 'failed') AND j.action IN ('delete-volume', 'revert-scale-out', 'revert-resize'))
+       OR (j.outcome = 'done' OR j.outcome = 'failed' AND json_extract(j.details, '$.attempted'))
+          AND j.action IN ('delete-volume', 'revert-scale-out', 'revert-resize'))
   AND NOT EXISTS (SELECT 1 FROM gap WHERE topic IN ('PersistentVolumeClaim', 'PersistentVolume', 'Pod', 'StatefulSet.apps')
                                       AND gap.namespace IN ('', j.namespace));
 
@@ -42,7 +43,7 @@ UPDATE journal SET outcome = 'failed', reason = 'the run was interrupted'
 WHERE id IN (SELECT id FROM followed) AND outcome = 'intended';
 
 UPDATE journal SET effect_snapshot = :snapshot, effect = CASE
-    WHEN journal.outcome <> 'done' THEN iif(f.at < :now - 86400, 'none', NULL)
+    WHEN journal.outcome <> 'done' THEN 'none'
     WHEN f.action = 'revert-resize' THEN iif(json_extract(f.facts, '$.resize') IS NULL, 'took effect', NULL)
     WHEN f.action = 'revert-scale-out' THEN CASE
         WHEN f.facts IS NULL THEN 'the set is gone'

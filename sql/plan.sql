@@ -5,10 +5,11 @@ INSERT INTO shown_action (action, kind, namespace, name, uid, outcome, reason, h
 VALUES (:action, :kind, :namespace, :name, :uid, :outcome, :reason, :held_by, :due_at, coalesce(:details, '{}'));
 
 -- name: plan_spent
--- A write that failed may have gone through, so it counts.
+-- A write that failed may have gone through, so it counts until a scan shows that it did not.
 SELECT action, at, coalesce(json_extract(details, '$.bytes'), 0) AS bytes FROM journal
-WHERE :source = 'cluster' AND at > :taken_at - 86400 AND outcome IN ('done', 'failed', 'intended')
-  AND action IN ('delete-volume', 'revert-scale-out', 'revert-resize') AND json_extract(details, '$.attempted');
+WHERE :source = 'cluster' AND at > :taken_at - 86400 
+  AND action IN ('delete-volume', 'revert-scale-out', 'revert-resize')
+  AND (outcome IN ('done', 'intended') OR outcome = 'failed' AND effect IS NULL AND json_extract(details, '$.attempted'));
 
 -- name: plan_claims
 -- The longest idle first.

@@ -71,9 +71,12 @@ json_t *restore_list(const struct gate *gate, struct error *err)
 static json_t *claim_annotations(const json_t *record, const char *volume)
 {
     /* With bind-completed, the new claim would become Lost. */
-    static const char *const dropped[] = {
-        "pv.kubernetes.io/bind-completed", "pv.kubernetes.io/bound-by-controller",
-        "volume.kubernetes.io/selected-node", "stranded/deletion-cancelled", MARK_DELETE_AFTER};
+    static const char *const dropped[] = {"pv.kubernetes.io/bind-completed",
+                                          "pv.kubernetes.io/bound-by-controller",
+                                          "volume.kubernetes.io/selected-node",
+                                          "stranded/deletion-cancelled",
+                                          MARK_DELETE_AFTER,
+                                          MARK_RESTORED_AT};
     json_t *annotations = json_object();
     json_object_update(annotations, field(record, "annotations"));
     for (size_t i = 0; i < COUNT_OF(dropped); i++)
@@ -201,6 +204,16 @@ static json_t *obtain_claim(struct step *step, const json_t *volume, const json_
     return bound ? json_incref(claim) : NULL;
 }
 
+/* The controller looks at a claim when it changes, and otherwise only every 15 seconds. */
+static void nudge(const struct step *step, const char *path, const json_t *claim)
+{
+    scoped_json *aside = json_object();
+    if (!annotation_get(claim, MARK_RESTORED_AT))
+        json_decref(step_patch(&(struct step){.gate = step->gate, .row = aside}, path, MERGE_PATCH,
+                               claim,
+                               annotation_patch(MARK_RESTORED_AT, time_format(time(NULL)).text)));
+}
+
 /* Gives 1 once the claim is Bound and the volume has its policy back, 0 while it is not, or -1. */
 static int try_to_finish(struct step *step, const char *volume_name)
 {
@@ -218,8 +231,12 @@ static int try_to_finish(struct step *step, const char *volume_name)
         field_is(claim, "metadata.uid", field_text(record, "uid")))
         return step_skip(
             step, "its new claim is being deleted; it keeps Retain, and can be restored again");
-    if (!field_is(claim, "status.phase", "Bound") || !field_is(volume, "status.phase", "Bound"))
+    if (!field_is(volume, "status.phase", "Bound"))
         return 0;
+    if (!field_is(claim, "status.phase", "Bound")) {
+        nudge(step, path, claim);
+        return 0;
+    }
     if (quarantine_leave(step, volume, field_text(record, "reclaimPolicy")) < 0)
         return step->status == 409 ? 0 : -1;
     scoped_text *message =
