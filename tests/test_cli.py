@@ -13,9 +13,10 @@ from support.objects import (
 )
 from support.product import ROOT, Product
 
-COMMANDS = ["scan", "report", "explain", "history"]
+COMMANDS = ["scan", "report", "explain", "history", "clean", "restore"]
 DB = ["--db", "state.db"]
 HOME = claim("ml/home", "10Gi")
+SCHEMA = json.loads((ROOT / "reports/report.schema.json").read_text())
 
 
 @pytest.fixture
@@ -67,6 +68,24 @@ def test_version_is_the_makefiles(stranded):
     ("explain", "CLAIM"),
     ("explain home", "CLAIM"),
     ("explain ml/home ml/other", "ml/other"),
+    ("clean --apply --from dump.json", "--from"),
+    ("clean --apply --dry-run", "--dry-run"),
+    ("clean --apply --now 2026-03-01T00:00:00Z", "--now"),
+    ("clean --apply pvc/home", "one -n"),
+    ("clean --apply -A pvc/home", "one -n"),
+    ("clean --apply -n ml -n web pvc/home", "one -n"),
+    ("clean --apply -n ml home", "pvc/NAME"),
+    ("clean --apply -n ml pvc/", "pvc/NAME"),
+    ("clean --apply -n ml pvc/../home", "pvc/../home"),
+    ("clean --apply -n ml pvc/home deploy/web", "deploy/web"),
+    ("restore home", "NAMESPACE/CLAIM"),
+    ("restore -n web ml/home", "NAMESPACE/CLAIM"),
+    ("restore ml/home ml/other", "ml/other"),
+    ("restore --as copy", "--as"),
+    ("restore ml/home --as ../copy", "../copy"),
+    ("restore ml/home --volume ../pv", "../pv"),
+    ("restore ml/home --dry-run", "--dry-run"),
+    ("restore ml/home --from dump.json", "--from"),
 ])
 def test_wrong_call(stranded, call, mention):
     scan_arguments(stranded, HOME)
@@ -128,15 +147,26 @@ def test_fail_on(stranded, objects, failing_levels):
 
 
 def test_json_follows_the_schema(stranded):
-    schema = json.loads((ROOT / "reports/report.schema.json").read_text())
     policy = "volumes: {pricePerGiBMonth: {default: 1}}"
     report = scan(stranded, HOME, *stuck_set("db/pg"), policy=policy)
-    jsonschema.validate(report, schema)
+    jsonschema.validate(report, SCHEMA)
     assert {f["rule"] for f in report["findings"]} == {"orphan-volume", "stuck-scale-out"}
     assert report["summary"].items() >= {
         "volumes": 3, "strandedVolumes": 1, "strandedBytes": 10 * GIB, "strandedMonthlyCost": 10,
         "stuckSets": 1,
     }.items()
+
+
+def test_a_plan_follows_the_schema(stranded):
+    objects = [HOME, claim("ml/empty", bound=False), claim("web/cache"), *stuck_set("db/pg")]
+    policy = {"clean": {"namespaces": ["ml"]}, "volumes": {"delete": ["other"]}}
+    _, *source = scan_arguments(stranded, *objects, policy=policy)
+    plan = stranded.json("clean", *source)
+    jsonschema.validate(plan, SCHEMA)
+    actions = {action["name"]: action for action in plan["actions"]}
+    assert set(actions) == {"home", "empty", "cache", "pg"}
+    assert actions["cache"].items() >= {"outcome": "skipped", "heldBy": "opt-in"}.items()
+    assert set(actions["cache"]) == set(SCHEMA["$defs"]["action"]["properties"])
 
 
 def test_a_dump_without_db_keeps_nothing(stranded):

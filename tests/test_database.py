@@ -6,6 +6,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import jsonschema
 import pytest
 
 from support.objects import (
@@ -196,21 +197,61 @@ def test_views_answer_in_plain_sql(stranded, database):
     assert query(database, "SELECT count(*) FROM snapshots") == [(2,)]
 
 
+def load_fixture(database, number):
+    script = (ROOT / f"tests/fixtures/database-format-{number}.sql").read_text()
+    with closing(sqlite3.connect(database)) as connection:
+        connection.executescript(script)
+    return database.read_bytes()
+
+
 def test_a_database_of_format_1_still_works(stranded, database):
     """
     The fixture stands for users' files: never regenerate it, add one for each later format.
     It holds `scan(stranded, HOME, LAB, *stuck_set("db/pg"))` and, a day later, the same without
     LAB; saved with sqlite3's `.dump`, plus the two pragmas that `.dump` leaves out.
     """
-    with closing(sqlite3.connect(database)) as connection:
-        connection.executescript((ROOT / "tests/fixtures/database-format-1.sql").read_text())
+    before = load_fixture(database, 1)
     assert stranded.json("report", *DB, "--snapshot", 1).volume("ml/home")["state"] == "held"
     stored = stranded.json("report", *DB)
     assert stored.findings("orphan-volume", name="home")
     assert stored.findings("stuck-scale-out", name="pg")[0]["details"]["revertTo"] == 1
+    assert snapshot_times(stranded) == [day(1), day(0)]
+    for call in ["history"], ["explain", "ml/home"]:
+        assert stranded.json(*call, *DB)["actions"] == []
+    assert database.read_bytes() == before
 
     report = scan(stranded, HOME, *stuck_set("db/pg"), on=2)
     assert report["snapshot"]["observedSince"] == day(0)
     assert report.volume("ml/home").items() >= {
         "class": "workspace", "contact": "user1@example.com", "idleSeconds": DAY_SECONDS,
     }.items()
+    assert query(database, "PRAGMA user_version") == [(2,)]
+    assert query(database, "SELECT * FROM actions") == []
+    assert stranded.json("report", *DB, "--snapshot", 2) == stored
+
+
+def test_a_database_of_format_2_still_works(stranded, database):
+    """
+    The fixture holds three runs on a real control plane, saved like that of format 1: `clean
+    --apply` warned the orphans `home` and `old`; `old` was deleted by name, and then restored.
+    """
+    before = load_fixture(database, 2)
+    journal = [("warn-volume", "home"), ("warn-volume", "old"), ("delete-volume", "old"),
+               ("restore-volume", "old")]
+    schema = json.loads((ROOT / "reports/report.schema.json").read_text())
+
+    def done(*call):
+        actions = stranded.json(*call, *DB)["actions"]
+        for action in actions:
+            jsonschema.validate(action, {"$defs": schema["$defs"], "$ref": "#/$defs/action"})
+        return [(a["action"], a["name"]) for a in actions if a["outcome"] == "done" and a["at"]]
+
+    assert done("history") == journal[::-1]
+    assert done("explain", "ml/old") == journal[1:]
+    assert done("report", "--snapshot", 1) == journal[:2]
+    assert query(database, "SELECT action, name FROM actions") == journal
+    assert database.read_bytes() == before
+
+    ((uid,),) = query(database, "SELECT uid FROM cluster")
+    scan(stranded, HOME, namespace("kube-system", uid=uid), on=400)
+    assert query(database, "SELECT action, name FROM actions") == journal

@@ -14,16 +14,28 @@ def run_demo(stranded):
     return done.stdout
 
 
+def outputs(stranded):
+    """What each command printed, as one line."""
+    _, *parts = run_demo(stranded).split("\n$ ")
+    return [" ".join(part.partition("\n")[2].split()) for part in parts]
+
+
 def test_demo_prints_the_orphan_the_stopped_notebook_and_the_stuck_set(stranded):
-    _, scan, orphan, stopped = (
-        " ".join(part.partition("\n")[2].split()) for part in run_demo(stranded).split("\n$ ")
-    )
+    scan, orphan, stopped, _ = outputs(stranded)
     for text in ("200", "churn-workspace", "orders", "Insufficient cpu"):
         assert text in scan
     for text in ("orphan", "Notebook churn", "user1@example.com"):
         assert text in orphan
     for text in ("held", "Notebook thesis", "stopped"):
         assert text in stopped
+
+
+def test_demo_plans_the_revert_and_holds_the_young_orphan_back(stranded):
+    planned, held = outputs(stranded)[-1].split("HELD BACK")
+    assert "Dry run: 1 action planned" in planned and "revert-scale-out shop/orders" in planned
+    for text in ("delete-volume research/churn-workspace", "grace", "2026-03-16"):
+        assert text in held
+    assert "thesis" not in planned + held
 
 
 def test_demo_stores_the_right_verdicts(stranded):

@@ -1,0 +1,393 @@
+"""Claims are warned, quarantined, restored and purged on a real control plane."""
+
+import json
+import time
+
+import pytest
+
+from support.api import ApiError
+from support.cluster import claim_spec, rule, wait_for
+
+PVC, PV = "PersistentVolumeClaim", "PersistentVolume"
+MARK = "stranded/delete-after"
+# Each claim is due the moment it is first seen, whatever its class.
+AT_ONCE = {
+    "minAge": "0s", "grace": "0s", "neverBoundGrace": "0s", "notice": "0s",
+    "delete": ["workspace", "other"],
+}
+WARNED = [("warn-volume", "done"), ("delete-volume", "notice")]
+DELETED = [("warn-volume", "done"), ("delete-volume", "done")]
+
+
+@pytest.fixture
+def ns(cluster):
+    return cluster.namespace(labels={"stranded/clean": "enabled"})
+
+
+@pytest.fixture
+def clean(stranded, control_plane, ns):
+    """Runs `clean` in one namespace. Other keywords are keys of the section `volumes`."""
+    stranded.env["KUBECONFIG"] = str(control_plane.kubeconfig())
+
+    def run(*args, apply=True, space=ns, limits=None, status=0, **volumes):
+        config = {
+            "volumes": {**AT_ONCE, **volumes}, "limits": limits or {},
+            "scaleOuts": {"stuckAfter": "0s"},
+        }
+        return stranded.json(
+            "clean", *(["--apply"] if apply else []), "-n", space.name, *args,
+            "--config", stranded.write("config.yaml", config), status=status,
+        )
+
+    return run
+
+
+@pytest.fixture
+def writes(control_plane):
+    """The program's writes since the test began."""
+    seen = len(control_plane.audit_log())
+    return lambda: [
+        (request["verb"], request["objectRef"]["resource"], request["objectRef"].get("name"))
+        for request in control_plane.audit_log()[seen:] if request["verb"] not in ("get", "list")
+    ]
+
+
+def steps(report, name):
+    """Each action on an object, with the rule that held it back or else its outcome."""
+    return [
+        (a["action"], a["heldBy"] or a["outcome"]) for a in report["actions"] if a["name"] == name
+    ]
+
+
+def names(report, action):
+    return [a["name"] for a in report["actions"] if (a["action"], a["outcome"]) == (action, "done")]
+
+
+def reason(report, name):
+    return [a["reason"] for a in report["actions"] if a["name"] == name][-1]
+
+
+def annotations(item):
+    return item["metadata"].get("annotations", {})
+
+
+def mark(ns, claim):
+    return annotations(ns.get(PVC, claim)).get(MARK)
+
+
+def annotate(ns, claim, key, value):
+    ns.patch(PVC, claim, metadata={"annotations": {key: value}})
+
+
+def bound(ns, claim, *args, **metadata):
+    """Makes a claim and gives the name of its volume."""
+    return ns.claim(claim, *args, **metadata)["spec"]["volumeName"]
+
+
+def policy(ns, volume):
+    return ns.api.get(PV, volume)["spec"]["persistentVolumeReclaimPolicy"]
+
+
+def wait_released(ns, volume):
+    ns.wait(lambda: ns.api.get(PV, volume)["status"]["phase"] == "Released")
+
+
+def events(ns, name, why):
+    return [
+        e for e in ns.list("Event") if (e["involvedObject"]["name"], e["reason"]) == (name, why)
+    ]
+
+
+def let_pass(seconds):
+    """Afterwards a clock that counts whole seconds has advanced by at least so many."""
+    time.sleep(seconds + 0.05 - time.time() % 1)
+
+
+def mount(ns, claim):
+    ns.create("Pod", "run", spec=ns.pod_spec(claim))
+    ns.wait_running("run")
+
+
+@pytest.fixture
+def quarantined(ns, clean, stranded):
+    """A Notebook that a quota blocked was deleted, and so was its claim. Gives the volume."""
+    ns.quota("profile", {"requests.cpu": "500m", "requests.storage": "10Gi"})
+    volume = bound(ns, "home", "10Gi")
+    ns.notebook("lab", "home", **{"notebooks.kubeflow.org/creator": "user1@example.com"})
+    # As the Notebook controller would.
+    ns.stateful_set("lab", 1, None, ns.pod_spec("home", mount="/home/jovyan"))
+    ns.wait_event("lab", "exceeded quota")
+    settings = {"notice": "2s", "delete": ["workspace"]}
+    report = clean(**settings)
+    assert (report.volume(ns / "home")["state"], report["actions"]) == ("held", [])
+    assert report.findings("blocked-workspace", name="lab", cause="quota-exceeded")
+    with pytest.raises(ApiError, match="exceeded quota"):
+        ns.create(PVC, "next", spec=claim_spec())
+
+    ns.delete("Notebook", "lab")
+    ns.delete("StatefulSet", "lab")
+    report = clean(**settings)
+    assert steps(report, "home") == WARNED
+    assert mark(ns, "home") == report["actions"][-1]["dueAt"]
+    assert "user1@example.com" in report["actions"][0]["reason"]
+    (warning,) = events(ns, "home", "DeletionScheduled")
+    assert warning["type"] == "Warning"
+    assert mark(ns, "home") in warning["message"] and "stranded/keep=true" in warning["message"]
+    assert policy(ns, volume) == "Delete"
+
+    let_pass(2)
+    assert steps(clean(**settings), "home") == [("delete-volume", "done")]
+    wait_released(ns, volume)
+    ns.wait(lambda: ns.get("ResourceQuota", "profile")["status"]["used"]["requests.storage"] == "0")
+    assert (ns.get(PVC, "home"), policy(ns, volume)) == (None, "Retain")
+    assert f"stranded restore {ns / 'home'}" in events(ns, "home", "ClaimDeleted")[0]["message"]
+    return volume
+
+
+def test_restore_needs_no_database(ns, quarantined, clean, stranded):
+    elsewhere = {"HOME": str(stranded.home / "empty")}
+    assert quarantined in json.dumps(stranded.json("restore", env=elsewhere)["quarantine"])
+    stranded.run("restore", ns / "home", env=elsewhere)
+    claim, volume = ns.get(PVC, "home"), ns.api.get(PV, quarantined)
+    assert (claim["status"]["phase"], claim["spec"]["volumeName"]) == ("Bound", quarantined)
+    assert policy(ns, quarantined) == "Delete"
+    assert "stranded/" not in json.dumps([annotations(volume), volume["metadata"].get("labels")])
+    report = clean(quarantine="0s")
+    assert (report.volume(ns / "home")["state"], report["actions"]) == ("protected", [])
+
+
+def test_volume_left_alone_is_purged_and_the_journal_tells(ns, quarantined, clean, stranded):
+    assert steps(clean(quarantine="2s"), quarantined) == [
+        ("start-quarantine", "done"), ("purge-volume", "quarantine")
+    ]
+    assert policy(ns, quarantined) == "Retain"
+    let_pass(2)
+    assert steps(clean(quarantine="2s"), quarantined) == [("purge-volume", "done")]
+    ns.wait(lambda: not ns.api.get(PV, quarantined))
+    assert clean()["snapshot"]["notes"] == []
+
+    journal = ["warn-volume", "delete-volume", "start-quarantine", "purge-volume"]
+    for command, order in ((["history"], -1), (["explain", ns / "home"], 1)):
+        actions = stranded.json(*command)["actions"][::order]
+        assert [(a["action"], a["outcome"]) for a in actions] == [(a, "done") for a in journal]
+        text = stranded.run(*command).stdout
+        assert all(action in text for action in journal)
+
+
+def test_only_the_orphan_of_two_namesakes_is_touched(cluster, ns, clean, stranded, writes):
+    other = cluster.namespace(labels={"stranded/clean": "enabled"})
+    volume = bound(ns, "data")
+    kept = other.claim("data")
+    other.notebook("lab", "data")
+    both = {"volumes": AT_ONCE, "namespaces": {"include": [ns.name, other.name]}}
+    report = stranded.json("clean", "--apply", "--config", stranded.write("both.yaml", both))
+    assert report.volume(other / "data")["state"] == "held"
+    assert {a["namespace"] for a in report["actions"]} == {ns.name}
+    wait_released(ns, volume)
+    assert other.get(PVC, "data")["metadata"]["uid"] == kept["metadata"]["uid"]
+    assert mark(other, "data") is None
+    assert {name for _, kind, name in writes() if kind == "persistentvolumes"} == {volume}
+
+
+def test_idle_time_counts_from_the_unmount(ns, clean):
+    ns.claim("old")
+    ns.claim("idle")
+    ns.notebook("lab", "old")
+    mount(ns, "old")
+    clean(grace="2s")
+    let_pass(2)
+    ns.delete("Notebook", "lab")
+    ns.delete("Pod", "run")
+    report = clean(grace="2s")
+    assert (steps(report, "old"), steps(report, "idle")) == ([("delete-volume", "grace")], DELETED)
+
+
+def test_reinstall_adopts_a_claim_and_protection_removes_a_mark(ns, clean):
+    ns.claim("notes")
+    ns.stateful_set("db", 1)
+    ns.wait_ready("db", 1)
+    clean(notice="1h")
+    assert mark(ns, "notes")
+    annotate(ns, "notes", "stranded/keep", "true")
+    ns.delete("StatefulSet", "db")
+    ns.wait_gone("Pod", "db-0")
+    report = clean()
+    assert report.volume(ns / "data-db-0")["state"] == "orphan"
+    assert steps(report, "data-db-0") == [("delete-volume", "class")]
+    assert (steps(report, "notes"), mark(ns, "notes")) == ([("unwarn-volume", "done")], None)
+
+    assert steps(clean(delete=["statefulset"], notice="1h"), "data-db-0") == WARNED
+    ns.stateful_set("db", 1)
+    report = clean(delete=["statefulset"])
+    assert report.volume(ns / "data-db-0")["state"] in ("held", "in-use")
+    assert steps(report, "data-db-0") == [("unwarn-volume", "done")]
+    assert mark(ns, "data-db-0") is None
+
+
+def test_claim_stays_if_its_volume_cannot_be_quarantined(ns, clean, writes):
+    stand_in = {"labels": {"vcluster.loft.sh/fake-pv": "true"}}
+    ns.api.patch(PV, bound(ns, "virtual"), metadata=stand_in)
+    ns.api.delete(PV, bound(ns, "doomed"))
+    for report in (clean(), clean("pvc/virtual", "pvc/doomed")):
+        for claim, why in (("virtual", "virtual cluster"), ("doomed", "being deleted")):
+            assert steps(report, claim) == [("delete-volume", "quarantine")]
+            assert why in reason(report, claim)
+    assert writes() == []
+
+
+def test_reason_to_go_only_by_name_outlives_the_database(ns, clean):
+    ns.claim("cache")
+    mount(ns, "cache")
+    clean()
+    ns.delete("Pod", "run")
+    report = clean()
+    assert report.volume(ns / "cache")["state"] == "orphan"
+    assert steps(report, "cache") == [("delete-volume", "only-by-name"), ("mark-volume", "done")]
+    fresh = clean("--db", "fresh.db")
+    assert steps(fresh, "cache") == [("delete-volume", "only-by-name")]
+    assert annotations(ns.get(PVC, "cache"))["stranded/only-by-name"] in reason(fresh, "cache")
+    assert steps(clean("pvc/cache"), "cache") == [("delete-volume", "done")]
+
+
+def test_claim_that_another_tool_keeps_goes_only_by_name(ns, clean):
+    keep = {
+        "helm": {"helm.sh/resource-policy": "keep"},
+        "argo-delete": {"argocd.argoproj.io/sync-options": "Delete=false"},
+        "argo-prune": {"argocd.argoproj.io/sync-options": "Validate=false,Prune=false"},
+    }
+    for claim, marks in keep.items():
+        ns.claim(claim, annotations=marks)
+    report = clean()
+    assert [steps(report, claim)[0] for claim in keep] == [("delete-volume", "only-by-name")] * 3
+    assert names(clean("pvc/helm"), "delete-volume") == ["helm"]
+
+
+def test_claim_of_an_uninstalled_kind_goes_only_by_name(cluster, ns, clean):
+    # A kind of the catalogue that no other test has.
+    cluster.install("PVCViewer", "kubeflow.org/v1")
+    ns.claim("weights")
+    ns.create("PVCViewer", "browser", spec={"pvc": "weights"})
+    wait_for(lambda: b"pvcviewers" in ns.api.request("GET", "/apis/kubeflow.org/v1"))
+    assert clean().volume(ns / "weights")["state"] == "held"
+    ns.api.delete("CustomResourceDefinition", "pvcviewers.kubeflow.org")
+    wait_for(lambda: b"pvcviewers" not in ns.api.request("GET", "/apis/kubeflow.org/v1"))
+    report = clean()
+    assert steps(report, "weights") == [("delete-volume", "only-by-name"), ("mark-volume", "done")]
+    assert "PVCViewer" in reason(report, "weights")
+
+
+def test_vanished_volume_stops_the_cleanup_of_its_storage_class(ns, clean):
+    volume = bound(ns, "first")
+    clean()
+    wait_released(ns, volume)
+    ns.api.delete(PV, volume)
+    ns.wait(lambda: not ns.api.get(PV, volume))
+    ns.claim("second")
+    ns.claim("elsewhere", storage_class="retained")
+    report = clean()
+    assert any(f"{volume} vanished" in note for note in report["snapshot"]["notes"])
+    assert steps(report, "second") == [("delete-volume", "only-by-name"), ("mark-volume", "done")]
+    assert steps(report, "elsewhere") == DELETED
+    assert steps(clean("--db", "fresh.db"), "second") == [("delete-volume", "only-by-name")]
+
+
+def test_never_bound_claim_goes_without_notice(ns, clean, writes):
+    ns.claim("empty", storage_class="on-demand")
+    assert steps(clean(neverBoundGrace="1h"), "empty") == [("delete-volume", "grace")]
+    assert steps(clean(delete=["workspace"]), "empty") == [("delete-volume", "class")]
+    assert steps(clean(grace="14d", notice="3d"), "empty") == [("delete-volume", "done")]
+    ns.wait_gone(PVC, "empty")
+    assert [write[:2] for write in writes()] == [
+        ("delete", "persistentvolumeclaims"), ("create", "events")
+    ]
+
+
+def test_name_stands_in_for_the_policy_but_not_for_verdict_or_quarantine(cluster, clean):
+    ns = cluster.namespace()
+    volume = bound(ns, "chosen", "5Gi")
+    ns.claim("bystander")
+    ns.claim("kept", annotations={"stranded/keep": "true"})
+    ns.claim("home")
+    ns.notebook("lab", "home")
+    strict = {"space": ns, "grace": "14d", "notice": "3d", "delete": ["workspace"],
+              "limits": {"volumes": 0, "storage": "1Gi"}}
+    assert steps(clean("pvc/chosen", **strict), "chosen") == [("delete-volume", "done")]
+    report = clean("pvc/kept", "pvc/home", "pvc/absent", **strict)
+    assert [a["heldBy"] for a in report["actions"]] == ["verdict"] * 3
+    wait_released(ns, volume)
+    assert [claim["metadata"]["name"] for claim in ns.list(PVC)] == ["bystander", "home", "kept"]
+    assert steps(clean(**strict), volume)[-1] == ("purge-volume", "quarantine")
+    assert policy(ns, volume) == "Retain"
+    # The purge needs no opt-in.
+    assert steps(clean(quarantine="0s", **strict), volume) == [("purge-volume", "done")]
+    assert policy(ns, volume) == "Delete"
+
+
+@pytest.mark.parametrize("limits", [{"volumes": 2}, {"storage": "5Gi"}], ids=["count", "size"])
+def test_limits_take_the_longest_idle_and_hold_across_runs(ns, clean, limits):
+    ns.claim("z-oldest", "2Gi")
+    clean(grace="1h")
+    let_pass(1)
+    for claim in ("a", "b"):
+        ns.claim(claim, "2Gi")
+    for expected in (["z-oldest", "a"], []):
+        assert names(clean(notice="1h", limits=limits), "warn-volume") == expected
+    assert mark(ns, "b") is None
+    for expected in (["z-oldest", "a"], []):
+        report = clean(limits=limits)
+        assert names(report, "delete-volume") == expected
+        assert steps(report, "b") == [("delete-volume", "limits")]
+
+
+def test_claim_larger_than_the_limit_blocks_no_other(ns, clean):
+    ns.claim("huge", "6Gi")
+    ns.claim("small", "5Gi")
+    report = clean(limits={"storage": "5Gi"})
+    assert steps(report, "huge") == [("delete-volume", "limits")]
+    assert steps(report, "small") == DELETED
+
+
+def test_missing_changed_or_forged_mark_restarts_the_notice(ns, clean):
+    past = "2020-01-01T00:00:00Z"
+    for claim in ("untouched", "missing", "changed"):
+        ns.claim(claim)
+    clean(notice="2s")
+    annotate(ns, "missing", MARK, None)
+    annotate(ns, "changed", MARK, past)
+    ns.claim("forged", annotations={MARK: mark(ns, "untouched")})
+    let_pass(2)
+    report = clean(notice="2s")
+    assert steps(report, "untouched") == [("delete-volume", "done")]
+    for claim in ("missing", "changed", "forged"):
+        assert steps(report, claim) == WARNED
+        assert mark(ns, claim) > report["snapshot"]["takenAt"]
+
+
+@pytest.mark.parametrize("flags, max_gap", [([], "1s"), (["--db", "fresh.db"], "1h")],
+                         ids=["gap", "lost database"])
+def test_lapse_in_observation_restarts_the_notice(ns, clean, flags, max_gap):
+    ns.claim("data")
+    clean(notice="2s", maxGap=max_gap)
+    first = mark(ns, "data")
+    let_pass(2)
+    assert steps(clean(*flags, notice="2s", maxGap=max_gap), "data") == WARNED
+    assert mark(ns, "data") > first
+
+
+def test_no_write_without_apply_a_complete_scan_and_an_opt_in(cluster, ns, clean, writes):
+    other = cluster.namespace()
+    for space in (ns, other):
+        space.claim("data", annotations={MARK: "2020-01-01T00:00:00Z"})
+    planned = [("warn-volume", "planned"), ("delete-volume", "planned")]
+    assert steps(clean(apply=False), "data") == planned
+    assert steps(clean("--dry-run", "pvc/data", apply=False), "data") == planned[1:]
+    assert steps(clean(space=other), "data") == [("delete-volume", "opt-in")]
+    # May write anything, but cannot list Notebooks.
+    groups = ("", "apps", "batch", "autoscaling", "storage.k8s.io", "scheduling.k8s.io")
+    login = cluster.kubeconfig(*(rule("*", "*", group) for group in groups))
+    for targets in ([], ["pvc/data"]):
+        report = clean("--kubeconfig", login, *targets, status=3)
+        assert not report["snapshot"]["complete"]
+    assert writes() == []
+    assert steps(clean(), "data") == DELETED
+    assert ("delete", "persistentvolumeclaims", "data") in writes()

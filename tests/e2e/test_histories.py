@@ -1,0 +1,276 @@
+"""Weeks of seeded random history, with `clean --apply` held to a model of grace and notice."""
+
+import glob
+import http.client
+import random
+import ssl
+import threading
+import time
+from collections import Counter
+from email.utils import formatdate
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from support.cluster import claim_spec, rule
+from support.objects import refusal
+from support.product import RELEASE, Product
+
+HOUR = 3600
+GRACE, NOTICE, MAX_GAP, QUARANTINE = (hours * HOUR for hours in (72, 36, 26, 48))
+CLAIMS, RANDOM_RUNS, CALM_RUNS = 30, 34, 6
+PVC = "PersistentVolumeClaim"
+CORE = ("events limitranges namespaces nodes persistentvolumeclaims persistentvolumes pods "
+        "replicationcontrollers resourcequotas").split()
+
+
+def clock_at(moment):
+    """The environment in which a program's wall clock stands still at `moment`."""
+    libraries = glob.glob("/usr/lib*/*/faketime/libfaketime.so.1")
+    libraries += glob.glob("/usr/lib*/faketime/libfaketime.so.1")
+    if not libraries:
+        pytest.skip("NOT TESTED WITH A MOVING CLOCK: install the package faketime")
+    return {
+        "LD_PRELOAD": libraries[0], "FAKETIME_DONT_FAKE_MONOTONIC": "1", "TZ": "UTC",
+        "FAKETIME": time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(moment)),
+    }
+
+
+class Relay(BaseHTTPRequestHandler):
+    """Passes requests to the control plane with `server.token`, and dates answers `server.now`."""
+
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        self.upstream = http.client.HTTPSConnection(self.server.target, context=self.server.tls)
+        try:
+            super().handle()
+        finally:
+            self.upstream.close()
+
+    def forward(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        headers = {key: self.headers[key] for key in ("Accept", "Content-Type")
+                   if key in self.headers}
+        headers["Authorization"] = f"Bearer {self.server.token}"
+        self.upstream.request(self.command, self.path, body or None, headers)
+        answer = self.upstream.getresponse()
+        content = answer.read()
+        self.send_response_only(answer.status)
+        self.send_header("Date", formatdate(self.server.now, usegmt=True))
+        self.send_header("Content-Type", answer.getheader("Content-Type"))
+        self.send_header("Content-Length", len(content))
+        self.end_headers()
+        self.wfile.write(content)
+
+    do_GET = do_POST = do_PATCH = do_DELETE = forward
+
+
+@pytest.fixture
+def relay(control_plane):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as server:
+        server.target = control_plane.api.address
+        server.tls = ssl.create_default_context(cafile=control_plane.ca)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def stranded(tmp_path, ns):
+    """The release build, because the sanitizers do not let a library be loaded before theirs."""
+    product = Product(tmp_path, RELEASE)
+    product.write("policy.yaml", {
+        "clean": {"namespaces": [ns.name]},
+        "limits": {"volumes": 1000},
+        "volumes": {
+            "minAge": "0s", "grace": f"{GRACE}s", "notice": f"{NOTICE}s", "maxGap": f"{MAX_GAP}s",
+            "quarantine": f"{QUARANTINE}s", "delete": ["workspace", "other"],
+        },
+    })
+    return product
+
+
+def token_without(cluster, resource):
+    """May write as an administrator does, but cannot list this resource."""
+    groups = {version.rpartition("/")[0] for version in cluster.api.versions.values()}
+    others = sorted(groups - {"", "kubeflow.org"})
+    return cluster.token(
+        rule("get create patch delete", "*"),
+        *(rule("list", "*", group) for group in others),
+        rule("list", " ".join({*CORE, "notebooks", "profiles"} - {resource})),
+    )
+
+
+class Story:
+    """One claim with its Notebook and pod, and what the scans can know of them."""
+
+    MOVES = {
+        "no claim": ["make_claim"],
+        "no notebook": ["make_notebook", "make_notebook", "make_claim"],
+        "unmounted": ["mount", "stop", "delete_notebook", "delete_notebook"],
+        "mounted": ["unmount", "stop", "delete_notebook"],
+    }
+
+    def __init__(self, ns, name, dice):
+        self.ns, self.name, self.dice = ns, name, dice
+        self.restlessness = dice.choice([0.1, 0.25, 0.5])
+        self.state = "no claim"
+        self.log = []
+        self.make_claim()
+        self.make_notebook()
+
+    def move(self):
+        if self.dice.random() < self.restlessness:
+            self.log.append(self.dice.choice(self.MOVES[self.state]))
+            getattr(self, self.log[-1])()
+
+    def make_claim(self):
+        if self.state != "no claim":
+            self.ns.delete(PVC, self.name)
+            self.ns.wait_gone(PVC, self.name)
+        self.ns.create(PVC, self.name, spec=claim_spec())
+        self.state = "no notebook"
+        self.idle = self.warned_at = None
+
+    def make_notebook(self):
+        self.ns.notebook(self.name, self.name)
+        self.state = "unmounted"
+
+    def mount(self):
+        self.ns.create("Pod", self.name, spec=self.ns.pod_spec(self.name, cpu=None))
+        self.state = "mounted"
+
+    def unmount(self):
+        if self.state == "mounted":
+            self.ns.delete("Pod", self.name)
+        self.state = "unmounted"
+
+    def stop(self):
+        self.unmount()
+        stopped = {"kubeflow-resource-stopped": "2026-01-01T00:00:00Z"}
+        self.ns.patch("Notebook", self.name, metadata={"annotations": stopped})
+
+    def delete_notebook(self):
+        self.unmount()
+        self.ns.delete("Notebook", self.name)
+        self.state = "no notebook"
+
+    def observe(self, now, elapsed, unlisted):
+        """The model: the actions due in a run `elapsed` seconds after the last complete one."""
+        holders = {"mounted": {"pods", "notebooks"}, "unmounted": {"notebooks"}}
+        if unlisted != "persistentvolumeclaims" and holders.get(self.state, set()) - {unlisted}:
+            self.idle = self.warned_at = None
+        if unlisted or self.state != "no notebook":
+            return []
+        if self.idle is None:
+            self.idle = 0
+        elif elapsed <= MAX_GAP:
+            self.idle += elapsed
+        else:
+            self.warned_at = None
+        if self.warned_at is None and GRACE - self.idle <= NOTICE:
+            self.warned_at = now
+            return ["warn-volume"]
+        if self.idle >= GRACE and now - self.warned_at >= NOTICE:
+            self.state = "no claim"
+            return ["delete-volume"]
+        return []
+
+
+def schedule(dice):
+    """For each run: the seconds since the one before, and the list that it is denied."""
+    usual = [HOUR, 12 * HOUR, 12 * HOUR - 1, 12 * HOUR, 24 * HOUR, 24 * HOUR, MAX_GAP]
+    runs = [(MAX_GAP + 1, None), (30 * 24 * HOUR, None)]
+    runs += [(dice.choice([HOUR, 12 * HOUR]), resource)
+             for resource in ("pods", "notebooks", "persistentvolumeclaims") * 2]
+    runs += [(dice.choice(usual), None) for _ in range(RANDOM_RUNS - len(runs))]
+    dice.shuffle(runs)
+    return runs + [(24 * HOUR, None)] * CALM_RUNS
+
+
+def writes(control_plane, start):
+    return [(entry["verb"], entry["requestURI"]) for entry in control_plane.audit_log()[start:]
+            if entry["verb"] not in ("get", "list")]
+
+
+def settled_claims(ns):
+    """The claims by name, once all are bound and none is on its way out."""
+    ns.wait(lambda: all(
+        claim["status"]["phase"] == "Bound" and "deletionTimestamp" not in claim["metadata"]
+        for claim in ns.list(PVC)
+    ))
+    return {claim["metadata"]["name"]: claim for claim in ns.list(PVC)}
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_claims_go_exactly_when_grace_and_notice_were_observed(stranded, cluster, ns, relay, seed):
+    dice = random.Random(seed)
+    runs = schedule(dice)
+    tokens = {name: token_without(cluster, name) for name in {name for _, name in runs} - {None}}
+    stranded.env["KUBECONFIG"] = str(stranded.write("kubeconfig", {
+        "current-context": "relay",
+        "contexts": [{"name": "relay", "context": {"cluster": "relay"}}],
+        "clusters": [
+            {"name": "relay", "cluster": {"server": f"http://127.0.0.1:{relay.server_port}"}},
+        ],
+    }))
+    stories = [Story(ns, f"home-{number}", dice) for number in range(CLAIMS)]
+    now = last_complete = int(time.time())
+    deleted_at, tally = {}, Counter()
+
+    for number, (step, unlisted) in enumerate(runs):
+        for story in stories if number < RANDOM_RUNS else []:
+            story.move()
+        before = settled_claims(ns)
+        relay.now = now = now + step
+        relay.token = tokens.get(unlisted, cluster.control_plane.tokens["admin"])
+        audited = len(cluster.control_plane.audit_log()) if unlisted else None
+        report = stranded.json("clean", "--apply", "-n", ns.name, "--config", "policy.yaml",
+                               env=clock_at(now), status=3 if unlisted else 0)
+        done = [(a["action"], a["name"]) for a in report["actions"] if a["outcome"] == "done"]
+        tally.update(action for action, _ in done)
+        after = settled_claims(ns)
+
+        for story in stories:
+            due = story.observe(now, now - last_complete, unlisted)
+            story.log.append(f"run {number} after {step / HOUR:g}h without {unlisted}: {due}")
+            context = "\n".join([story.name, *story.log])
+            assert due == [action for action, name in done if name == story.name
+                           and action in ("warn-volume", "delete-volume")], context
+            assert (story.name in after) == (story.state != "no claim"), context
+            if "delete-volume" in due:
+                deleted_at[before[story.name]["spec"]["volumeName"]] = now
+            elif story.name in after and not unlisted:
+                marked = "stranded/delete-after" in after[story.name]["metadata"]["annotations"]
+                assert marked == (story.warned_at is not None), context
+        for name in [name for name, at in deleted_at.items() if now < at + QUARANTINE]:
+            volume = cluster.api.get("PersistentVolume", name)
+            assert volume["spec"]["persistentVolumeReclaimPolicy"] == "Retain"
+        if unlisted:
+            assert writes(cluster.control_plane, audited) == []
+        else:
+            last_complete = now
+
+    assert set(after) == {notebook["metadata"]["name"] for notebook in ns.list("Notebook")}
+    # A seed whose history is dull would prove little.
+    print(tally)
+    assert tally["warn-volume"] > tally["delete-volume"] >= 10
+    assert tally["unwarn-volume"] and tally["purge-volume"]
+
+
+def test_a_clock_that_is_a_month_ahead_writes_nothing(stranded, control_plane, ns):
+    ns.claim("home")
+    call = ["clean", "--apply", "-n", ns.name, "--config", "policy.yaml", "--db", "state.db",
+            "--kubeconfig", control_plane.kubeconfig()]
+    stranded.run(*call)
+    database, audited = (stranded.home / "state.db").read_bytes(), len(control_plane.audit_log())
+    for targets in [], ["pvc/home"]:
+        wrong = clock_at(time.time() + 30 * 24 * HOUR)
+        assert "ahead of" in refusal(stranded, *call, *targets, env=wrong, status=1)
+    assert writes(control_plane, audited) == []
+    assert (stranded.home / "state.db").read_bytes() == database
+
+    stranded.run(*call, "pvc/home")
+    ns.wait_gone(PVC, "home")

@@ -1,0 +1,190 @@
+"""SIGKILL before and after each write of each action: the data is safe, and the next run tidies up.
+
+A story arranges a namespace, yields the command to kill, and then does and checks what follows.
+"""
+
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import pytest
+
+from support.cluster import wait_for
+from support.product import RELEASE
+from support.relay import HangUp, Relay
+from support.stage import Stage, outcomes
+
+
+def annotations(item):
+    return item["metadata"].get("annotations", {})
+
+
+def run(stage, command, kill_at=None, guarded=True):
+    """Gives the writes that the command began. `kill_at` is ("before" or "after", their count)."""
+    def hook(side):
+        def call(request):
+            if request.writes and guarded and stage.volume_name:
+                stage.assert_safe()
+            if request.writes and (side, len(relay.writes())) == kill_at:
+                process.kill()
+                raise HangUp
+        return call
+
+    with Relay(stage.control_plane, hook("before"), hook("after")) as relay:
+        process = stage.product.start(
+            *command, env=relay.environment(stage.product),
+            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+        )
+        output, _ = process.communicate(timeout=300)
+    assert process.returncode == (-signal.SIGKILL if kill_at else 0), output
+    if guarded and stage.volume_name:
+        stage.assert_safe()
+    return relay.writes()
+
+
+def journal(stage, action):
+    return outcomes(stage.product.json("history", "--db", "state.db"), action)
+
+
+def await_deletion(stage):
+    """If the claim was deleted, lets the controllers finish that."""
+    claim = stage.claim()
+    if not claim or "deletionTimestamp" in claim["metadata"]:
+        stage.wait_released()
+        return True
+
+
+def warn(stage):
+    stage.orphan()
+    command = stage.command(notice="1h")
+    yield command
+    run(stage, command)
+    mark = annotations(stage.claim())["stranded/delete-after"]
+    assert any(mark in event["message"] for event in stage.events("DeletionScheduled"))
+    assert run(stage, command) == []
+    stage.assert_bound()
+
+
+def warn_and_delete(stage):
+    stage.orphan()
+    yield stage.command()
+    await_deletion(stage)
+    run(stage, stage.command())
+    stage.assert_quarantined()
+    assert journal(stage, "delete-volume").count("done") == 1
+
+
+def delete_by_name(stage):
+    """The next run has lost the database and may not delete, so it undoes what is half done."""
+    stage.orphan()
+    yield stage.command("pvc/data", opted_in=False)
+    deleted = await_deletion(stage)
+    run(stage, stage.command(db="new.db", opted_in=False))
+    if deleted:
+        stage.assert_quarantined()
+        assert "stranded/released-at" in annotations(stage.volume())
+    else:
+        stage.assert_bound()
+
+
+def cancel_quarantine(stage):
+    stage.orphan()
+    run(stage, stage.command("pvc/data"), ("after", 1))
+    assert stage.protection() == ("Retain", "Delete")
+    yield stage.command(opted_in=False)
+    run(stage, stage.command(opted_in=False))
+    stage.assert_bound()
+
+
+def start_quarantine(stage):
+    stage.deleted()
+    yield stage.command()
+    began = annotations(stage.volume()).get("stranded/released-at")
+    assert bool(run(stage, stage.command())) == (began is None)
+    assert began in (None, annotations(stage.volume())["stranded/released-at"])
+    stage.assert_quarantined()
+
+
+def purge(stage):
+    stage.deleted()
+    run(stage, stage.command())
+    stage.assert_quarantined()
+    command = stage.command(quarantine="0s")
+    yield command
+    assert stage.protection() in [("Retain", "Delete"), ("Delete", None)]
+    run(stage, command, guarded=False)
+    assert stage.protection() == ("Delete", None)
+    assert journal(stage, "purge-volume").count("done") == 1
+
+
+def revert_scale_out(stage):
+    stage.stuck_set()
+    yield stage.command()
+    reverted = stage.replicas() == 1
+    assert bool(run(stage, stage.command())) != reverted
+    assert stage.replicas() == 1
+    assert journal(stage, "revert-scale-out").count("done") == 1
+
+
+def revert_resize(stage):
+    stage.stuck_resize()
+    yield stage.command()
+    reverted = stage.cpu() == "1"
+    if reverted:
+        # As its kubelet would.
+        stage.ns.patch("Pod", "app/status", status={"conditions": None})
+    assert bool(run(stage, stage.command())) != reverted
+    assert stage.cpu() == "1"
+    assert journal(stage, "revert-resize").count("done") == 1
+
+
+def restore(stage):
+    stage.deleted()
+    command = ["restore", stage.ns / "data"]
+    yield command
+    run(stage, command)
+    stage.assert_bound()
+    assert "stranded/keep-until" in annotations(stage.claim())
+
+
+def restore_then_clean(stage):
+    """Once a restore has written anything, not even a quarantine that is over costs the data."""
+    stage.deleted()
+    command = ["restore", stage.ns / "data"]
+    yield command
+    begun = stage.claim() or "stranded/restoring" in annotations(stage.volume())
+    rebound = stage.volume()["spec"]["claimRef"]["uid"] != stage.uid
+    if rebound:
+        wait_for(lambda: stage.claim()["status"]["phase"] == "Bound")
+    run(stage, stage.command(quarantine="0s" if begun else "1h"))
+    if not rebound:
+        assert stage.protection() == ("Retain", "Delete")
+        run(stage, command)
+    stage.assert_bound()
+
+
+@pytest.mark.parametrize("story", [
+    warn, warn_and_delete, delete_by_name, cancel_quarantine, start_quarantine, purge,
+    revert_scale_out, revert_resize, restore, restore_then_clean,
+])
+def test_next_run_finishes_or_undoes_a_killed_one(cluster, tmp_path, record_property, story):
+    def play(kill_at):
+        # The sanitizers report little of a process that is killed, and there are many runs.
+        stage = Stage(cluster, tmp_path, RELEASE)
+        with contextmanager(story)(stage) as command:
+            return run(stage, command, kill_at, guarded=story is not purge)
+
+    # A write that lost to a controller's, and was sent again, is not one that every run makes.
+    writes = [write for write in play(None) if write.status != 409]
+    assert writes[-1].path.endswith("/events") and len(writes) > 1
+    points = [(side, n + 1) for n in range(len(writes)) for side in ("before", "after")]
+    record_property("kill_points", len(points))
+    with ThreadPoolExecutor(4) as pool:
+        plays = {point: pool.submit(play, point) for point in points}
+    for (side, number), played in plays.items():
+        if played.exception():
+            write = writes[number - 1]
+            raise AssertionError(
+                f"killed {side} write {number}, {write.method} {write.path}"
+            ) from played.exception()
