@@ -26,7 +26,7 @@ int gate_apply(const struct gate *gate, struct error *err);
 json_t *restore_list(const struct gate *gate, struct error *err);
 
 /*
- * `wish` has any of namespace, name, as and volume. Gives the action as the journal takes it, with
- * the outcome "done", or NULL. It can be run again after any failure.
+ * `wish` has any of namespace, name, as and volume. Gives the action as the journal takes it, or
+ * NULL if none was begun. `err` is also set when its outcome is "failed". It can be run again.
  */
 json_t *restore_volume(const struct gate *gate, const json_t *wish, struct error *err);

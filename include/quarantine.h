@@ -26,5 +26,8 @@ json_t *quarantine_record(const json_t *volume);
 /* 0 until the volume has been seen Released. */
 int64_t quarantine_released_at(const json_t *volume, const json_t *record);
 
+/* A run that does not set volumes.quarantine never shortens the time that the record promises. */
+int64_t quarantine_seconds(const json_t *policy, const json_t *record);
+
 /* Why Retain on this volume cannot be trusted, or NULL. */
 const char *quarantine_obstacle(const json_t *volume);

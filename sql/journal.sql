@@ -57,8 +57,10 @@ UPDATE journal SET effect_snapshot = :snapshot, effect = CASE
     WHEN f.volume IS NULL THEN iif(
         f.at + :quarantine > :now
         AND NOT EXISTS (SELECT 1 FROM journal AS later
-                        WHERE later.name = json_extract(f.details, '$.volume') AND later.action = 'purge-volume'
-                          AND later.outcome IN ('done', 'failed')),
+                        WHERE later.id > f.id AND later.outcome IN ('done', 'failed')
+                          AND json_extract(f.details, '$.volume') = CASE later.action
+                              WHEN 'purge-volume' THEN later.name
+                              WHEN 'restore-volume' THEN json_extract(later.details, '$.volume') END),
         'the volume vanished', 'the volume is gone')
     WHEN json_extract(f.volume, '$.quarantine') IS NULL THEN 'the quarantine is over'
     END

@@ -7,14 +7,17 @@ VALUES (:action, :kind, :namespace, :name, :uid, :outcome, :reason, :held_by, :d
 -- name: plan_spent
 -- A write that failed may have gone through, so it counts until a scan shows that it did not.
 SELECT action, at, coalesce(json_extract(details, '$.bytes'), 0) AS bytes FROM journal
-WHERE :source = 'cluster' AND at > :taken_at - 86400 
+WHERE :source = 'cluster' AND at > :taken_at - 86400
   AND action IN ('delete-volume', 'revert-scale-out', 'revert-resize')
   AND (outcome IN ('done', 'intended') OR outcome = 'failed' AND effect IS NULL AND json_extract(details, '$.attempted'));
 
 -- name: plan_claims
 -- The longest idle first.
 SELECT v.*, v.memory AS memory_json, c.facts AS facts_json, space.facts AS space_json, space.uid AS namespace_uid,
-       volume.facts AS volume_json
+       volume.facts AS volume_json,
+       (SELECT json_object('at', at, 'reason', reason) FROM journal
+        WHERE :source = 'cluster' AND uid = v.uid AND action IN ('warn-volume', 'delete-volume') AND outcome = 'refused'
+        ORDER BY id DESC LIMIT 1) AS refusal_json
 FROM shown_volume AS v
 CROSS JOIN seen AS c ON (c.kind, c.namespace, c.name) = ('PersistentVolumeClaim', v.namespace, v.name)
 LEFT JOIN seen AS space ON (space.kind, space.namespace, space.name) = ('Namespace', v.namespace, v.namespace)
@@ -28,7 +31,11 @@ ORDER BY v.idle_seconds DESC, v.idle_since, v.namespace, v.name;
 SELECT json_extract(v.facts, '$.quarantine.namespace') AS namespace, v.name, v.uid, v.facts AS facts_json,
        claim.facts AS claim_json, f.details AS finding_json,
        EXISTS (SELECT 1 FROM shown_action WHERE (action, uid, outcome) = ('delete-volume', claim.uid, 'planned'))
-           AS being_deleted
+           AS being_deleted,
+       EXISTS (SELECT 1 FROM seen
+               WHERE (kind, namespace, name) = ('PersistentVolumeClaim', json_extract(v.facts, '$.quarantine.namespace'),
+                                                json_extract(v.facts, '$.quarantine.restoring'))
+                 AND json_extract(facts, '$.volume') = v.name AND uid <> json_extract(v.facts, '$.quarantine.uid')) AS awaited
 FROM seen AS v
 LEFT JOIN seen AS claim ON (claim.kind, claim.namespace, claim.name, claim.uid)
     = ('PersistentVolumeClaim', json_extract(v.facts, '$.quarantine.namespace'),
@@ -39,13 +46,20 @@ WHERE v.kind = 'PersistentVolume' AND json_extract(v.facts, '$.quarantine') IS N
 ORDER BY v.name;
 
 -- name: plan_stuck
--- Those that have been stuck longest first.
+-- Those that have been stuck longest first. Sets that one count drives share its reverts and denials.
+WITH tried AS MATERIALIZED (
+    SELECT id, at, uid, outcome, reason, json_extract(details, '$.generation') AS generation,
+           json_extract(details, '$.drivenBy.uid') || json_extract(details, '$.drivenBy.pointer') AS driver
+    FROM journal WHERE :source = 'cluster' AND action = :action AND outcome IN ('done', 'refused'))
 SELECT f.rule, f.kind, f.namespace, f.name, o.uid, f.since, f.message, f.details AS details_json,
        space.facts AS space_json,
-       (SELECT max(at) FROM journal
-        WHERE :source = 'cluster' AND (uid, action, outcome) = (o.uid, :action, 'done')) AS reverted_at,
-       (SELECT json_object('at', at, 'reason', reason, 'generation', json_extract(details, '$.generation'))
-        FROM journal WHERE :source = 'cluster' AND (uid, action, outcome) = (o.uid, :action, 'refused')
+       (SELECT max(at) FROM tried
+        WHERE outcome = 'done'
+          AND (uid = o.uid OR driver = json_extract(f.details, '$.drivenBy.uid') || json_extract(f.details, '$.drivenBy.pointer')))
+           AS reverted_at,
+       (SELECT json_object('at', at, 'reason', reason, 'generation', generation) FROM tried
+        WHERE outcome = 'refused'
+          AND (uid = o.uid OR driver = json_extract(f.details, '$.drivenBy.uid') || json_extract(f.details, '$.drivenBy.pointer'))
         ORDER BY id DESC LIMIT 1) AS refusal_json
 FROM shown_finding AS f
 CROSS JOIN seen AS o ON (o.kind, o.namespace, o.name) = (iif(f.kind = 'Pod', 'Pod', 'StatefulSet.apps'), f.namespace, f.name)

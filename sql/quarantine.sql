@@ -2,11 +2,12 @@
 
 -- name: quarantine_gather
 CREATE TABLE storage AS
-SELECT name, json_extract(facts, '$.storage.place') AS place, coalesce(json_extract(facts, '$.storage.path'), '') AS path
-FROM seen
+SELECT name, json_extract(value, '$.place') AS place, json_extract(value, '$.path') AS path
+FROM seen, json_each(facts, '$.storage')
 WHERE kind = 'PersistentVolume'
   AND EXISTS (SELECT 1 FROM seen WHERE kind = 'PersistentVolume' AND instr(facts, '"quarantine":'));
 CREATE INDEX storage_at ON storage (place);
+CREATE INDEX storage_of ON storage (name);
 
 -- name: quarantine_evidence
 SELECT (SELECT facts FROM seen WHERE (kind, namespace, name) = ('Namespace', :namespace, :namespace)) AS space_json,
@@ -28,6 +29,6 @@ SELECT (SELECT facts FROM seen WHERE (kind, namespace, name) = ('Namespace', :na
             JOIN driver AS d ON d.namespace = :namespace AND d.set_name = iif(d.numbered, name_stem(tail.value), tail.value)
             WHERE NOT d.autoscaler
               AND NOT EXISTS (SELECT 1 FROM stateful_set WHERE (namespace, name) = (:namespace, tail.value)))) AS named_by,
-       (SELECT min(name) FROM storage
-        WHERE place = :place AND name <> :volume
-          AND (substr(path, 1, length(:path)) = :path OR substr(:path, 1, length(path)) = path)) AS shared_with;
+       (SELECT min(other.name) FROM storage AS own JOIN storage AS other USING (place)
+        WHERE own.name = :volume AND other.name <> :volume
+          AND (instr(own.path, other.path) = 1 OR instr(other.path, own.path) = 1)) AS shared_with;

@@ -38,6 +38,9 @@ timed AS (
               AND j.snapshot < :id AND json_extract(j.details, '$.idleSince') = v.idle_since
               AND json_extract(j.details, '$.mark') = json_extract(v.memory, '$.mark')
               AND json_extract(j.details, '$.notice') = json_extract(:policy, '$.volumes.notice')
+              AND NOT EXISTS (SELECT 1 FROM journal AS later
+                              WHERE later.uid = v.uid AND later.action IN ('warn-volume', 'unwarn-volume')
+                                AND later.id > j.id AND later.snapshot < :id AND later.outcome NOT IN ('skipped', 'refused'))
               AND EXISTS (SELECT 1 FROM watch WHERE (source, namespace) = (v.source, v.namespace)
                                                 AND since <= j.at AND until >= :taken_at)) AS warned_at
     FROM verdict AS v

@@ -100,7 +100,7 @@ SELECT d.kind, d.namespace, d.holder AS name, d.uid, d.who, d.field, d.replicas,
         WHERE (namespace, uid, pointer) = (d.namespace, d.uid, d.pointer)) AS sets_json
 FROM set_driver AS d
 WHERE (namespace, driven) = (:namespace, :name)
-GROUP BY d.uid, d.pointer ORDER BY autoscaler DESC, kind, holder LIMIT 1;
+GROUP BY d.uid, d.pointer ORDER BY autoscaler = (:past_autoscalers IS NULL) DESC, kind, holder LIMIT 1;
 
 -- name: sets_revert_evidence
 SELECT count(*) FILTER (WHERE json_extract(facts, '$.ready')

@@ -111,7 +111,8 @@ int action_delete(struct step *step)
     if (confirm_stranded(step, claim) < 0)
         return -1;
     bool has_data = !field(step->details, "neverBound");
-    if ((has_data && (quarantine_enter(step, claim) < 0 || confirm_stranded(step, claim) < 0)) ||
+    if ((has_data && (quarantine_enter(step, claim) < 0 || confirm_stranded(step, claim) < 0 ||
+                      quarantine_confirm(step) < 0)) ||
         send_delete(step, claim) < 0) {
         quarantine_abandon(step);
         return -1;

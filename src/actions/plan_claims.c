@@ -173,9 +173,18 @@ static void plan_never_bound(const struct candidate *candidate)
         plan_deletion(candidate);
 }
 
+/* Asking on every run would take a place in the limits from a claim that can go. */
+static void plan_refused(struct candidate *candidate, int64_t retry_at)
+{
+    candidate->marked = field(candidate->claim, "warned_at");
+    hold_back(candidate, "refused-before", retry_at, "it is asked again after a day: %s",
+              field_string(candidate->claim, "refusal.reason"));
+}
+
 static void plan_unattended(struct candidate *candidate)
 {
     const json_t *claim = candidate->claim;
+    int64_t retry_at = field_int(claim, "refusal.at", 0) + DAY_SECONDS;
     if (field(claim, "only_by_name"))
         hold_back(candidate, "only-by-name", 0, "it goes only by name: %s",
                   field_string(claim, "only_by_name"));
@@ -190,6 +199,8 @@ static void plan_unattended(struct candidate *candidate)
                   "it is larger than limits.storage, or of unknown size, so it goes only by name");
     else if (quarantine_problem(claim))
         hold_back(candidate, "quarantine", 0, "%s", quarantine_problem(claim));
+    else if (retry_at > candidate->planner->now)
+        plan_refused(candidate, retry_at);
     else if (field_true(claim, "never_bound"))
         plan_never_bound(candidate);
     else

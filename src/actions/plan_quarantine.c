@@ -4,12 +4,13 @@
 #include "clock.h"
 #include "embedded.h"
 #include "field.h"
+#include "quarantine.h"
 #include "text.h"
 
 static void plan_released(const struct planner *planner, const json_t *volume, struct entry entry)
 {
     const json_t *quarantine = field(volume, "facts.quarantine");
-    int64_t period = field_int(planner->policy, "volumes.quarantine", 0);
+    int64_t period = quarantine_seconds(planner->policy, quarantine);
     int64_t released_at = field_int(quarantine, "releasedAt", 0);
     const char *obstacle = field_text(volume, "finding.purgeObstacle");
     if (!released_at && !field(quarantine, "restoring")) {
@@ -44,12 +45,17 @@ static void plan_volume(const struct planner *planner, const json_t *volume)
     struct entry entry = {
         .action = "purge-volume", .kind = "PersistentVolume", .object = volume, .details = details};
     bool bound = field_is(facts, "phase", "Bound");
-    if (holder_uid && !field_is(facts, "quarantine.uid", holder_uid)) {
-        bool restoring = field(facts, "quarantine.restoring");
-        entry.action = restoring ? "finish-restore" : "void-quarantine";
-        plan_add(planner, &entry, "%s",
-                 restoring ? "a restore was interrupted"
-                           : "another claim has taken it, so its record is void; it keeps Retain");
+    bool taken = holder_uid && !field_is(facts, "quarantine.uid", holder_uid);
+    bool taken_by_restore =
+        field_is(facts, "quarantine.restoring", field_text(facts, "claim.name")) &&
+        field_is(facts, "quarantine.namespace", field_text(facts, "claim.namespace"));
+    if (taken ? taken_by_restore : field_true(volume, "awaited")) {
+        entry.action = "finish-restore";
+        plan_add(planner, &entry, "a restore was interrupted");
+    } else if (taken) {
+        entry.action = "void-quarantine";
+        plan_add(planner, &entry,
+                 "another claim has taken it, so its record is void; it keeps Retain");
     } else if (!holder_uid) {
         entry.held_by = "may-be-wanted";
         plan_add(planner, &entry, "someone has made it available to a new claim");

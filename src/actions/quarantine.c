@@ -47,6 +47,7 @@ static json_t *record_for(const struct step *step, const json_t *claim, const ch
                   "uid", field(step->row, "uid"), "reclaimPolicy", reclaim_policy);
     for (size_t i = 0; i < COUNT_OF(carried); i++)
         set_copy(record, carried[i], field(step->details, carried[i]));
+    set_copy(record, "seconds", field(step->gate->policy, "volumes.quarantine"));
     scoped_json *annotations = json_copy(field(claim, "metadata.annotations"));
     json_object_del(annotations, "kubectl.kubernetes.io/last-applied-configuration");
     set_copy(record, "annotations", annotations);
@@ -85,10 +86,13 @@ int quarantine_enter(struct step *step, const json_t *claim)
                (int)getpid());
     scoped_json *record = record_for(step, claim, policy);
     scoped_text *text = allocated(json_dumps(record, JSON_COMPACT));
-    if (patch_volume(step, volume, with_policy(record_patch(text), "Retain")) < 0)
-        return -1;
+    return patch_volume(step, volume, with_policy(record_patch(text), "Retain"));
+}
 
-    scoped_json *after = step_get(step, path, field_text(volume, "metadata.uid"));
+int quarantine_confirm(struct step *step)
+{
+    scoped_text *path = step_volume_path(field_string(step->details, "volume"));
+    scoped_json *after = step_get(step, path, NULL);
     scoped_json *stored = quarantine_record(after);
     if (!after || check_trusted(step, after) < 0)
         return -1;
@@ -206,7 +210,7 @@ int action_void_quarantine(struct step *step)
     if (read_quarantined(step, &subject) < 0)
         return -1;
     if (field_is(subject.volume, "spec.claimRef.uid", field_text(subject.record, "uid")) ||
-        annotation_get(subject.volume, QUARANTINE_RESTORING))
+        restore_has_bound(subject.volume, subject.record))
         return step_skip(step, "its record is not void");
     return quarantine_leave(step, subject.volume, NULL) < 0
                ? -1
@@ -221,7 +225,7 @@ int action_purge(struct step *step)
         return -1;
     int64_t released_at = quarantine_released_at(subject.volume, subject.record);
     if (!released_at ||
-        time(NULL) < released_at + field_int(step->gate->policy, "volumes.quarantine", INT32_MAX))
+        time(NULL) < released_at + quarantine_seconds(step->gate->policy, subject.record))
         return step_skip(step, "its quarantine is not over");
     scoped_json *finding =
         recheck_finding(&recheck, step, "released-volume", field_string(step->row, "name"));

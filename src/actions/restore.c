@@ -14,21 +14,33 @@
 
 #include <time.h>
 
-enum { KEEP_DAYS = 30, BIND_LIMIT_MS = 90000, BIND_POLL_MS = 250 };
+enum {
+    KEEP_DAYS = 30,
+    BIND_LIMIT_SECONDS = 90,
+    UNATTENDED_BIND_LIMIT_SECONDS = 20,
+    BIND_POLL_MS = 250
+};
 
 struct listing {
     const struct gate *gate;
     json_t *volumes;
 };
 
+bool restore_has_bound(const json_t *volume, const json_t *record)
+{
+    const char *name = json_string_value(annotation_get(volume, QUARANTINE_RESTORING));
+    return field_is(volume, "spec.claimRef.name", name) &&
+           field_is(volume, "spec.claimRef.namespace", field_text(record, "namespace")) &&
+           !field_is(volume, "spec.claimRef.uid", field_text(record, "uid"));
+}
+
 static int list_item(void *context, json_t *volume, struct error *err)
 {
     (void)err;
     const struct listing *listing = context;
     scoped_json *record = quarantine_record(volume);
-    if (!record ||
-        (!field_is(volume, "spec.claimRef.uid", field_text(record, "uid")) &&
-         field(volume, "spec.claimRef.uid") && !annotation_get(volume, QUARANTINE_RESTORING)))
+    if (!record || (!field_is(volume, "spec.claimRef.uid", field_text(record, "uid")) &&
+                    field(volume, "spec.claimRef.uid") && !restore_has_bound(volume, record)))
         return 0;
     int64_t released_at = quarantine_released_at(volume, record);
     bool purged = released_at && !field_is(record, "reclaimPolicy", "Retain");
@@ -41,9 +53,8 @@ static int list_item(void *context, json_t *volume, struct error *err)
                   (json_int_t)quantity_units(bytes), "phase", field_string(volume, "status.phase"),
                   "formerOwner", field(record, "formerOwner"), "contact", field(record, "contact"),
                   "deletedAt", field(record, "at"), "purgeAt",
-                  result_time(purged ? released_at +
-                                           field_int(listing->gate->policy, "volumes.quarantine", 0)
-                                     : 0),
+                  result_time(
+                      purged ? released_at + quarantine_seconds(listing->gate->policy, record) : 0),
                   "restoring", annotation_get(volume, QUARANTINE_RESTORING)));
     return 0;
 }
@@ -169,6 +180,18 @@ static int check_free(struct step *step, const json_t *volume, const json_t *rec
                : step_fail(step, "the volume is bound to claim %s already", holder_name);
 }
 
+static int point_at(struct step *step, const json_t *volume, const json_t *claim)
+{
+    scoped_text *path = step_volume_path(field_string(volume, "metadata.name"));
+    scoped_json *bound = step_patch(
+        step, path, MERGE_PATCH, volume,
+        json_pack("{s{s{sssssssssn}}}", "spec", "claimRef", "kind", "PersistentVolumeClaim",
+                  "namespace", field_string(claim, "metadata.namespace"), "name",
+                  field_string(claim, "metadata.name"), "uid", field_string(claim, "metadata.uid"),
+                  "resourceVersion"));
+    return bound ? 0 : -1;
+}
+
 static json_t *obtain_claim(struct step *step, const json_t *volume, const json_t *record)
 {
     const char *namespace = field_string(step->row, "namespace");
@@ -195,13 +218,7 @@ static json_t *obtain_claim(struct step *step, const json_t *volume, const json_
     scoped_json *manifest = new_claim(step, volume, record);
     scoped_json *claim =
         existing ? json_incref(existing) : step_write(step, "POST", claims, NULL, manifest);
-    scoped_json *bound =
-        claim ? step_patch(step, volume_path, MERGE_PATCH, marked,
-                           json_pack("{s{s{sssssssssn}}}", "spec", "claimRef", "kind",
-                                     "PersistentVolumeClaim", "namespace", namespace, "name", name,
-                                     "uid", field_string(claim, "metadata.uid"), "resourceVersion"))
-              : NULL;
-    return bound ? json_incref(claim) : NULL;
+    return claim && point_at(step, marked, claim) == 0 ? json_incref(claim) : NULL;
 }
 
 /* The controller looks at a claim when it changes, and otherwise only every 15 seconds. */
@@ -222,15 +239,25 @@ static int try_to_finish(struct step *step, const char *volume_name)
     scoped_json *record = quarantine_record(volume);
     if (!record)
         return volume ? 1 : -1;
-    scoped_text *path = step_claim_path(field_string(volume, "spec.claimRef.namespace"),
-                                        field_string(volume, "spec.claimRef.name"));
-    scoped_json *claim = step_get(step, path, field_string(volume, "spec.claimRef.uid"));
+    const char *name = json_string_value(annotation_get(volume, QUARANTINE_RESTORING));
+    bool pointed = restore_has_bound(volume, record);
+    if (!name || (!pointed && !field_is(volume, "spec.claimRef.uid", field_text(record, "uid"))))
+        return step_skip(step, "another claim has taken the volume; it keeps Retain");
+    scoped_text *path = step_claim_path(field_string(record, "namespace"), name);
+    scoped_json *claim =
+        step_get(step, path, pointed ? field_string(volume, "spec.claimRef.uid") : NULL);
     if (!claim)
         return -1;
     if (field(claim, "metadata.deletionTimestamp") ||
         field_is(claim, "metadata.uid", field_text(record, "uid")))
         return step_skip(
             step, "its new claim is being deleted; it keeps Retain, and can be restored again");
+    if (!pointed &&
+        !(field_is(claim, "spec.volumeName", volume_name) &&
+          text_equal(json_string_value(annotation_get(claim, MARK_RESTORED_FROM)), volume_name)))
+        return step_skip(step, "claim %s is not the one that the restore made", name);
+    if (!pointed)
+        return point_at(step, volume, claim);
     if (!field_is(volume, "status.phase", "Bound"))
         return 0;
     if (!field_is(claim, "status.phase", "Bound")) {
@@ -245,12 +272,22 @@ static int try_to_finish(struct step *step, const char *volume_name)
     return 1;
 }
 
+static int finish(struct step *step, const char *volume_name, int limit_seconds)
+{
+    int64_t deadline = clock_monotonic_ms() + (int64_t)limit_seconds * 1000;
+    while (clock_monotonic_ms() < deadline) {
+        int finished = try_to_finish(step, volume_name);
+        if (finished != 0)
+            return finished < 0 ? -1 : 0;
+        log_progress("waiting for the claim to be Bound");
+        clock_sleep_ms(BIND_POLL_MS);
+    }
+    return step_skip(step, "the claim is not Bound after %d seconds", limit_seconds);
+}
+
 int action_finish_restore(struct step *step)
 {
-    int finished = try_to_finish(step, field_string(step->row, "name"));
-    return finished == 0  ? step_skip(step, "its new claim is not Bound yet")
-           : finished < 0 ? -1
-                          : 0;
+    return finish(step, field_string(step->row, "name"), UNATTENDED_BIND_LIMIT_SECONDS);
 }
 
 static int bind_again(struct step *step, bool volume_named)
@@ -270,15 +307,7 @@ static int bind_again(struct step *step, bool volume_named)
     if (!claim)
         return -1;
     set_copy(step->row, "uid", field(claim, "metadata.uid"));
-    for (int64_t deadline = clock_monotonic_ms() + BIND_LIMIT_MS;
-         clock_monotonic_ms() < deadline;) {
-        int finished = try_to_finish(step, volume_name);
-        if (finished != 0)
-            return finished < 0 ? -1 : 0;
-        log_progress("waiting for the claim to be Bound");
-        clock_sleep_ms(BIND_POLL_MS);
-    }
-    return step_fail(step, "the claim is not Bound after %d seconds", BIND_LIMIT_MS / 1000);
+    return finish(step, volume_name, BIND_LIMIT_SECONDS);
 }
 
 static bool matches(const json_t *entry, const json_t *wish)
@@ -297,9 +326,16 @@ static json_t *nothing_to_restore(const struct gate *gate, const json_t *wish, s
         json_pack("{sssssssO?ss}", "action", "restore-volume", "kind", "PersistentVolumeClaim",
                   "outcome", "skipped", "namespace", field(wish, "namespace"), "name",
                   text_or(field_text(wish, "as"), field_string(wish, "name")));
+    struct step step = {.gate = gate, .row = row};
+    if (!field(wish, "name")) {
+        scoped_text *path = step_volume_path(field_string(wish, "volume"));
+        scoped_json *volume = step_get(&step, path, NULL);
+        set_copy(row, "namespace", field(volume, "spec.claimRef.namespace"));
+        set_copy(row, "name", field(volume, "spec.claimRef.name"));
+    }
     scoped_json *claim = NULL;
-    if (field(wish, "name"))
-        find_claim(&(struct step){.gate = gate, .row = row}, field_string(row, "name"), &claim);
+    if (field(row, "namespace"))
+        find_claim(&step, field_string(row, "name"), &claim);
     const char *source = json_string_value(annotation_get(claim, MARK_RESTORED_FROM));
     if (field_is(claim, "spec.volumeName", source) &&
         (!field(wish, "volume") || field_is(wish, "volume", source))) {
@@ -314,7 +350,8 @@ static json_t *nothing_to_restore(const struct gate *gate, const json_t *wish, s
 
 json_t *restore_volume(const struct gate *gate, const json_t *wish, struct error *err)
 {
-    scoped_json *volumes = restore_list(gate, err);
+    scoped_json *volumes =
+        gate_check_clock(gate->connection, err) < 0 ? NULL : restore_list(gate, err);
     scoped_text *names = NULL;
     const json_t *chosen = NULL;
     size_t count = 0;
@@ -336,15 +373,16 @@ json_t *restore_volume(const struct gate *gate, const json_t *wish, struct error
     }
 
     scoped_json *row = json_pack(
-        "{sssssOsssIs{sOsO}}", "action", "restore-volume", "kind", "PersistentVolumeClaim",
-        "namespace", field(chosen, "namespace"), "name",
+        "{sssssssOsssIs{sOsO}}", "action", "restore-volume", "kind", "PersistentVolumeClaim", "uid",
+        "", "namespace", field(chosen, "namespace"), "name",
         text_or(field_text(wish, "as"), field_string(chosen, "name")), "at", (json_int_t)time(NULL),
         "details", "volume", field(chosen, "volume"), "claim", field(chosen, "name"));
     struct step step = {.gate = gate, .row = row, .details = field(row, "details")};
     if (bind_again(&step, field(wish, "volume")) < 0) {
         error_write(err, "restoring %s: %s. The volume is safe, and the command can be run again",
                     field_string(chosen, "volume"), field_string(row, "reason"));
-        return NULL;
+        set_text(row, "outcome", "failed");
+        return json_incref(row);
     }
     step_end(&step, "done", "it is Bound to PersistentVolume %s again, and protected for %d days",
              field_string(chosen, "volume"), KEEP_DAYS);

@@ -60,8 +60,14 @@ action_function action_start_quarantine, action_cancel_quarantine, action_void_q
     action_purge;
 action_function action_finish_restore, action_revert_scale_out, action_revert_resize;
 
-/* Sets the claim's volume to Retain with its record, and reads that back. */
+/* Sets the claim's volume to Retain with its record. */
 int quarantine_enter(struct step *step, const json_t *claim);
+
+/* Reads that back. It is the last request before the deletion, which has no precondition on it. */
+int quarantine_confirm(struct step *step);
+
+/* True when the volume's claimRef is the one that a restore wrote. */
+bool restore_has_bound(const json_t *volume, const json_t *record);
 
 /* Undoes this step's own quarantine_enter, if its claim lives on. The outcome is left alone. */
 void quarantine_abandon(const struct step *step);

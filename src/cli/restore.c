@@ -67,8 +67,10 @@ enum status command_restore(struct invocation *call, struct error *err)
     scoped_json *action = restore_volume(&gate, wish, err);
     if (!action)
         return STATUS_FAILED;
-    if (field_is(action, "outcome", "done"))
+    if (!field_is(action, "outcome", "skipped"))
         journal_restore(call, action);
+    if (field_is(action, "outcome", "failed"))
+        return STATUS_FAILED;
     log_progress_end();
     scoped_json *document =
         json_pack("{sis[o]}", "schemaVersion", 1, "actions", result_action(action));

@@ -137,6 +137,7 @@ json_t *policy_load(const char *path, struct error *err)
         /* An alias shares its value, and units are converted in place. */
         scoped_json *unshared = json_deep_copy(given);
         json_object_update_recursive(policy, unshared);
+        set_flag(policy, "quarantineIsSet", field(given, "volumes.quarantine"));
     }
     for (const struct shape *section = sections; section->key; section++)
         for (const struct shape *setting = section->keys; !section->list && setting->key; setting++)

@@ -4,6 +4,7 @@
 #include "clock.h"
 #include "embedded.h"
 #include "field.h"
+#include "quarantine.h"
 #include "text.h"
 
 static bool is_kept(const struct judge *judge, const json_t *facts)
@@ -17,8 +18,6 @@ static char *purge_obstacle(const struct judge *judge, const json_t *volume)
     const json_t *facts = field(volume, "facts");
     scoped_json *key = json_copy(field(facts, "quarantine"));
     set_copy(key, "volume", field(volume, "name"));
-    set_copy(key, "place", field(facts, "storage.place"));
-    json_object_set_new(key, "path", json_string(field_string(facts, "storage.path")));
     scoped_json *evidence = db_row(judge->db, sql_quarantine_evidence, key);
     if (field(key, "restoring"))
         return text_format("a restore as %s was begun, and not finished",
@@ -46,7 +45,7 @@ static char *purge_obstacle(const struct judge *judge, const json_t *volume)
 static char *describe_quarantine(const struct judge *judge, const json_t *volume, json_t *details)
 {
     int64_t released_at = field_int(volume, "facts.quarantine.releasedAt", 0);
-    int64_t period = field_int(judge->policy, "volumes.quarantine", 0);
+    int64_t period = quarantine_seconds(judge->policy, field(volume, "facts.quarantine"));
     scoped_text *obstacle = purge_obstacle(judge, volume);
     set_flag(details, "quarantined", true);
     set_text(details, "purgeObstacle", obstacle);

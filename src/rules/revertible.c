@@ -106,7 +106,10 @@ static char *(*const tests[])(const struct revert *revert) = {
 
 static char *command_for(const struct revert *revert)
 {
-    const json_t *driver = revert->driver;
+    /* Even under an autoscaler, a count is not written beneath its operator. */
+    scoped_json *key = json_copy((json_t *)revert->lowest->set);
+    set_flag(key, "past_autoscalers", true);
+    scoped_json *driver = db_row(revert->lowest->judge->db, sql_sets_driver, key);
     if (!field(driver, "pointer") || field_true(driver, "autoscaler")) {
         scoped_text *scale = finding_command("scale", "statefulset", revert->lowest->set);
         return text_format("%s --replicas=%lld", scale, revert->count);

@@ -73,9 +73,10 @@ static void read_holds(struct claim *claim)
         if (rank <= RANK_PLATFORM)
             remember_kind(claim, field(hold, "kind"));
 
-        /* The list that failed may well have had the pod's controller in it. */
-        named = named || rank < RANK_POD ||
-                (field(claim->row, "blind") && field_true(hold, "pod.controlled"));
+        /* The list that failed may well have had the pod's controller in it, or the known owner. */
+        bool had_holder = field_true(hold, "pod.controlled") ||
+                          field_int(claim->memory, "owner.rank", RANK_POD) < RANK_POD;
+        named = named || rank < RANK_POD || (field(claim->row, "blind") && had_holder);
         if (rank == RANK_POD && !named && !field_true(hold, "pod.leaving") &&
             !field(claim->memory, "onlyByName"))
             set_format(claim->memory, "onlyByName",

@@ -1,12 +1,10 @@
-/* What a PersistentVolume says about its quarantine, and about the storage behind it. */
+/* What a PersistentVolume says about its quarantine. */
 #include "facts.h"
 #include "quarantine.h"
 
 #include "field.h"
 #include "scope.h"
 #include "text.h"
-
-#include <string.h>
 
 json_t *quarantine_record(const json_t *volume)
 {
@@ -35,64 +33,17 @@ const char *quarantine_obstacle(const json_t *volume)
     return NULL;
 }
 
-/* Each folder ends in a slash, so that one path is inside another exactly when it starts with it.
- */
-static void set_path(json_t *storage, const char *first, const char *second)
+int64_t quarantine_seconds(const json_t *policy, const json_t *record)
 {
-    scoped_text *whole = text_format("%s/%s", first, second);
-    scoped_text *path = text_format("/");
-    for (char *rest = whole, *folder; (folder = strsep(&rest, "/"));)
-        if (*folder && !text_equal(folder, "."))
-            text_append(&path, "", "%s/", folder);
-    set_text(storage, "path", path);
-}
-
-static void set_source(json_t *storage, const char *type, json_t *source)
-{
-    static const char *const incidental[] = {"readOnly",   "fsType",          "secretRef",
-                                             "secretName", "secretNamespace", "user",
-                                             "partition",  "cachingMode",     "options"};
-    scoped_json *identity = json_copy(source);
-    for (size_t i = 0; i < COUNT_OF(incidental); i++)
-        json_object_del(identity, incidental[i]);
-    set_path(storage, field_string(identity, "path"), "");
-    json_object_del(identity, "path");
-    scoped_text *text = json_dumps(identity, JSON_COMPACT | JSON_SORT_KEYS);
-    set_format(storage, "place", "%s %s", type, text_or(text, ""));
-}
-
-/* Two volumes share storage when they have one place, and one's path is inside the other's. */
-static json_t *storage_of(json_t *spec)
-{
-    json_t *storage = json_object();
-    const json_t *attributes = field(spec, "csi.volumeAttributes");
-    if (field(spec, "nfs") || (field(attributes, "server") && field(attributes, "share"))) {
-        set_format(storage, "place", "nfs %s",
-                   text_or(field_text(spec, "nfs.server"), field_string(attributes, "server")));
-        set_path(storage, text_or(field_text(spec, "nfs.path"), field_string(attributes, "share")),
-                 text_or(field_text(attributes, "subDir"), field_string(attributes, "subdir")));
-    } else if (field(spec, "local") || field(spec, "hostPath")) {
-        /* Node affinities can overlap in many ways, so a path on any node counts. */
-        set_text(storage, "place", "node");
-        set_path(storage,
-                 text_or(field_text(spec, "local.path"), field_string(spec, "hostPath.path")), "");
-    } else if (field(spec, "csi")) {
-        set_format(storage, "place", "csi %s %s", field_string(spec, "csi.driver"),
-                   field_string(spec, "csi.volumeHandle"));
-    }
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach (spec, key, value)
-        if (!field(storage, "place") && json_is_object(value) && !text_equal(key, "capacity") &&
-            !text_equal(key, "claimRef") && !text_equal(key, "nodeAffinity"))
-            set_source(storage, key, value);
-    return storage;
+    int64_t configured = field_int(policy, "volumes.quarantine", INT32_MAX);
+    int64_t recorded = field_int(record, "seconds", 0);
+    return field(policy, "quarantineIsSet") || configured > recorded ? configured : recorded;
 }
 
 void facts_add_quarantine(json_t *facts, const json_t *volume)
 {
-    static const char *const kept[] = {"namespace", "name", "uid", "reclaimPolicy"};
-    json_object_set_new(facts, "storage", storage_of(field(volume, "spec")));
+    static const char *const kept[] = {"namespace", "name", "uid", "reclaimPolicy", "seconds"};
+    json_object_set_new(facts, "storage", facts_of_storage(field(volume, "spec")));
     set_text(facts, "untrusted", quarantine_obstacle(volume));
     scoped_json *record = quarantine_record(volume);
     if (!record)

@@ -7,6 +7,7 @@ import pytest
 
 from support.api import ApiError
 from support.cluster import claim_spec, rule, wait_for
+from support.webhook import webhook
 
 PVC, PV = "PersistentVolumeClaim", "PersistentVolume"
 MARK = "stranded/delete-after"
@@ -361,6 +362,30 @@ def test_missing_changed_or_forged_mark_restarts_the_notice(ns, clean):
     for claim in ("missing", "changed", "forged"):
         assert steps(report, claim) == WARNED
         assert mark(ns, claim) > report["snapshot"]["takenAt"]
+
+
+def test_mark_that_is_put_back_does_not_revive_its_warning(ns, clean):
+    ns.claim("data")
+    clean(notice="2s")
+    first = mark(ns, "data")
+    let_pass(1)
+    annotate(ns, "data", MARK, None)
+    assert steps(clean(notice="2s"), "data") == WARNED
+    annotate(ns, "data", MARK, first)
+    let_pass(1)
+    assert steps(clean(notice="2s"), "data") == WARNED
+
+
+def test_claim_whose_change_is_denied_takes_no_place_in_the_limits(ns, clean, tmp_path):
+    ns.claim("a")
+    ns.claim("b")
+    with webhook("guard.example.com", ns, PVC, "a", tmp_path) as server:
+        server.denial = "hands off"
+        assert steps(clean(limits={"volumes": 1}), "a")[0] == ("warn-volume", "refused")
+    report = clean(limits={"volumes": 1})
+    assert steps(report, "a") == [("delete-volume", "refused-before")]
+    assert "hands off" in reason(report, "a")
+    assert steps(report, "b") == DELETED
 
 
 @pytest.mark.parametrize("flags, max_gap", [([], "1s"), (["--db", "fresh.db"], "1h")],

@@ -160,7 +160,7 @@ class Story:
     def observe(self, now, elapsed, unlisted):
         """The model: the actions due in a run `elapsed` seconds after the last complete one."""
         holders = {"mounted": {"pods", "notebooks"}, "unmounted": {"notebooks"}}
-        if unlisted != "persistentvolumeclaims" and holders.get(self.state, set()) - {unlisted}:
+        if holders.get(self.state, set()) - {unlisted}:
             self.idle = self.warned_at = None
         if unlisted or self.state != "no notebook":
             return []

@@ -154,11 +154,9 @@ def restore_then_clean(stage):
     command = ["restore", stage.ns / "data"]
     yield command
     begun = stage.claim() or "stranded/restoring" in annotations(stage.volume())
-    rebound = stage.volume()["spec"]["claimRef"]["uid"] != stage.uid
-    if rebound:
-        wait_for(lambda: stage.claim()["status"]["phase"] == "Bound")
+    made = stage.claim()
     run(stage, stage.command(quarantine="0s" if begun else "1h"))
-    if not rebound:
+    if not made:
         assert stage.protection() == ("Retain", "Delete")
         run(stage, command)
     stage.assert_bound()

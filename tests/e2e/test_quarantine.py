@@ -10,6 +10,8 @@ from support.product import ROOT
 
 CLAIM, VOLUME = "PersistentVolumeClaim", "PersistentVolume"
 RECORD, RELEASED_AT = "stranded/quarantine", "stranded/released-at"
+OWNER = "Notebook.kubeflow.org/lab"
+EFS = "efs.csi.aws.com"
 KEEP = {"stranded/keep": "true"}
 
 
@@ -118,7 +120,8 @@ def snapshots(cluster):
         },
     )
     api.versions["VolumeSnapshot"] = f"{group}/v1"
-    wait_for(lambda: api.get("VolumeSnapshot", None) and group in api.request("GET", "/apis").decode())
+    wait_for(lambda: api.get("VolumeSnapshot", None))
+    wait_for(lambda: group in api.request("GET", "/apis").decode())
     yield
     api.delete("CustomResourceDefinition", name)
     wait_for(lambda: not api.get("CustomResourceDefinition", name))
@@ -218,6 +221,10 @@ SHARING = {
     "nfs-inside": (nfs("/b/data"), nfs("/b")),
     "nfs-around": (nfs("/c"), nfs("/c/data")),
     "nfs-driver": (csi("d", server="files.example.invalid", share="/d", subDir="x"), nfs("/d")),
+    "nfs-handle": (csi("k", server="files.example.invalid", share="/k"), csi("k")),
+    "in-tree": (csi("vol-1", "ebs.csi.aws.com"),
+                {"awsElasticBlockStore": {"volumeID": "aws://zone-a/vol-1"}}),
+    "efs": (csi("fs-1:/a/data", EFS), csi("fs-1:/a", EFS)),
     "local": (local("/mnt/e"), local("/mnt/e/data")),
     "host": (host("/mnt/f/data"), host("/mnt/f")),
     "host-local": (host("/mnt/g"), local("/mnt/g")),
@@ -225,6 +232,7 @@ SHARING = {
 APART = {
     "other-handle": (csi("disk-2"), csi("disk-22")),
     "other-driver": (csi("disk-3"), csi("disk-3", "other.example.com")),
+    "access-points": (csi("fs-2::fsap-1", EFS), csi("fs-2::fsap-2", EFS)),
     "other-server": (nfs("/h"), nfs("/h", "other.example.invalid")),
     "nfs-prefix": (nfs("/i/data"), nfs("/i/data2")),
     "local-prefix": (local("/mnt/j2"), host("/mnt/j")),
@@ -271,6 +279,25 @@ def test_a_lost_database_does_not_move_the_purge(site):
     site.assert_purged(site.clean(quarantine="1s", db="c.db"), volume)
 
 
+def test_a_run_with_no_configuration_keeps_a_longer_quarantine(site, ns):
+    volume = ns.claim("data")["spec"]["volumeName"]
+    site.clean("pvc/data", quarantine="30d")
+    site.wait_released(volume)
+    actions = site.stranded.json("clean", "--apply", "-n", ns.name)["actions"]
+    assert days_from_now(site.assert_held(actions, volume, "quarantine")["dueAt"]) == 30
+    assert days_from_now(site.listed()[volume]["purgeAt"]) == 30
+
+
+def test_a_volume_that_was_restored_and_then_deleted_did_not_vanish(site, ns):
+    volume = site.quarantined()
+    assert site.restore(ns / "data", "--db", "state.db") == "done"
+    ns.delete(CLAIM, "data")
+    ns.wait(lambda: not site.api.get(VOLUME, volume))
+    site.clean(quarantine="7d")
+    effects = [a["effect"] for a in site.stranded.json("history", "--db", "state.db")["actions"]]
+    assert effects == [None, "the volume is gone"]
+
+
 def test_a_deleted_namespace_stops_a_restore_but_not_the_purge(site, ns):
     kept, purged = site.quarantined("kept"), site.quarantined("purged")
     site.api.patch(VOLUME, kept, metadata={"annotations": KEEP})
@@ -286,8 +313,10 @@ def test_a_deleted_namespace_stops_a_restore_but_not_the_purge(site, ns):
     site.assert_restored("kept", kept)
 
 
-def test_another_claim_voids_the_record(site, ns):
+@pytest.mark.parametrize("marks", [{}, {"stranded/restoring": "data"}], ids=["plain", "restoring"])
+def test_another_claim_voids_the_record(site, ns, marks):
     volume = site.quarantined()
+    site.api.patch(VOLUME, volume, metadata={"annotations": marks})
     site.clean(quarantine="7d")
     heir = ns.create(CLAIM, "heir", spec={**claim_spec(), "volumeName": volume})["metadata"]
     site.api.patch(VOLUME, volume, spec={"claimRef": {"name": "heir", "uid": heir["uid"]}})
@@ -312,14 +341,14 @@ def test_restore_gives_the_claim_its_class_its_owner_and_a_month(site, ns, scan)
     (site.stranded.home / "state.db").unlink()
 
     entry = site.listed()[volume]
-    assert (entry["name"], entry["bytes"], entry["formerOwner"]) == ("home", 2 << 30, "Notebook/lab")
+    assert (entry["name"], entry["bytes"], entry["formerOwner"]) == ("home", 2 << 30, OWNER)
     assert days_from_now(entry["purgeAt"]) == 7
     assert volume in site.stranded.run("restore").stdout
 
     assert site.restore(ns / "home") == "done"
     metadata = site.assert_restored("home", volume)["metadata"]
     marks = metadata["annotations"]
-    assert (marks["stranded/class"], marks["stranded/former-owner"]) == ("workspace", "Notebook/lab")
+    assert (marks["stranded/class"], marks["stranded/former-owner"]) == ("workspace", OWNER)
     assert days_from_now(marks["stranded/keep-until"]) == 30
     assert metadata["labels"] == {"team": "vision"}
     assert "VolumeRestored" in [event["reason"] for event in ns.list("Event")]
@@ -351,12 +380,14 @@ def test_a_restore_into_a_full_quota_is_safe_and_can_be_run_again(site, ns):
     volume = site.quarantined(size="2Gi")
     site.clean(quarantine="7d")
     ns.quota("storage", {"requests.storage": "1Gi"})
-    assert "exceeded quota" in site.refusal(ns / "data")
+    assert "exceeded quota" in site.refusal(ns / "data", "--db", "state.db")
+    last = site.stranded.json("history", "--db", "state.db")["actions"][0]
+    assert (last["action"], last["outcome"]) == ("restore-volume", "failed")
     site.assert_held(site.clean(), volume, reason="restore")
     assert (ns.list(CLAIM), site.listed()[volume]["phase"]) == ([], "Released")
 
     ns.patch("ResourceQuota", "storage", spec={"hard": {"requests.storage": "2Gi"}})
-    wait_for(lambda: ns.get("ResourceQuota", "storage")["status"]["hard"]["requests.storage"] == "2Gi")
+    wait_for(lambda: "2Gi" in ns.get("ResourceQuota", "storage")["status"]["hard"].values())
     assert site.restore(ns / "data") == "done"
     site.assert_restored("data", volume)
 
@@ -372,7 +403,7 @@ def test_a_record_of_format_1_can_be_restored(site):
     site.api.create(VOLUME, volume, metadata=metadata, spec=saved["spec"])
     site.wait_released(volume)
 
-    assert site.listed()[volume]["formerOwner"] == "Notebook/lab"
+    assert site.listed()[volume]["formerOwner"] == OWNER
     assert site.restore(site.ns / "home", "--volume", volume) == "done"
     claim = site.assert_restored("home", volume)
     assert claim["spec"]["resources"]["requests"] == {"storage": "2Gi"}

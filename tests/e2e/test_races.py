@@ -97,6 +97,18 @@ def test_claim_that_is_wanted_again_stays(stage, moment, change, targets):
     stage.assert_bound()
 
 
+def test_claim_stays_if_retain_is_taken_back_during_the_second_look(stage):
+    def before(request):
+        if answers(relay, VOLUME_PATCH) and "/pods?" in request.path:
+            stage.ns.api.patch("PersistentVolume", stage.volume_name,
+                               spec={"persistentVolumeReclaimPolicy": "Delete"})
+
+    stage.orphan()
+    with Relay(stage.control_plane, before) as relay:
+        assert outcomes(stage.apply("pvc/data", relay=relay), "delete-volume") == ["skipped"]
+    stage.assert_bound()
+
+
 @pytest.mark.parametrize("moment, policies", [
     (CLAIM_READ, ("Delete", None)),
     (VOLUME_PATCH, ("Delete", None)),
@@ -283,6 +295,14 @@ def test_clock_that_disagrees_with_the_server_stops_every_write(stage, skew, com
         assert relay.writes() == []
         relay.skew = 120
         assert outcomes(stage.apply(relay=relay), "delete-volume") == ["done"]
+
+
+def test_clock_that_disagrees_with_the_server_stops_a_restore(stage):
+    stage.deleted()
+    with Relay(stage.control_plane, skew=MONTH) as relay:
+        env = relay.environment(stage.product)
+        done = stage.product.run("restore", stage.ns / "data", env=env, status=1)
+    assert "refusing to act" in done.stderr and relay.writes() == []
 
 
 def test_clock_that_jumps_during_a_run_stops_the_next_action(stage):
