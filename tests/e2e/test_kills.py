@@ -10,7 +10,6 @@ from contextlib import contextmanager
 
 import pytest
 
-from support.cluster import wait_for
 from support.product import RELEASE
 from support.relay import HangUp, Relay
 from support.stage import Stage, outcomes

@@ -46,7 +46,7 @@ def webhook(name, ns, kind, probe, folder):
     ], check=True, capture_output=True)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
-    group, version, resource = ns.api.path(kind).split("/")[2:]
+    *group, version, resource = ns.api.path(kind).split("/")[2:]
 
     def in_force():
         ns.api.request("PATCH", ns.api.path(kind, probe, ns.name, dryRun="All"), {"metadata": {}})
@@ -62,8 +62,8 @@ def webhook(name, ns, kind, probe, folder):
             "failurePolicy": "Fail",
             "timeoutSeconds": 30,
             "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": ns.name}},
-            "rules": [{"operations": ["UPDATE"], "apiGroups": [group], "apiVersions": [version],
-                       "resources": [resource]}],
+            "rules": [{"operations": ["UPDATE"], "apiGroups": group or [""],
+                       "apiVersions": [version], "resources": [resource]}],
             "clientConfig": {
                 "url": f"https://127.0.0.1:{server.server_port}/",
                 "caBundle": base64.b64encode(certificate.read_bytes()).decode(),
