@@ -60,7 +60,7 @@ UPDATE journal SET effect_snapshot = :snapshot, effect = CASE
                         WHERE later.id > f.id AND later.outcome IN ('done', 'failed')
                           AND json_extract(f.details, '$.volume') = CASE later.action
                               WHEN 'purge-volume' THEN later.name
-                              WHEN 'restore-volume' THEN json_extract(later.details, '$.volume') END),
+                              WHEN 'restore-volume' THEN iif(later.outcome = 'done', json_extract(later.details, '$.volume'), NULL) END),
         'the volume vanished', 'the volume is gone')
     WHEN json_extract(f.volume, '$.quarantine') IS NULL THEN 'the quarantine is over'
     END

@@ -9,10 +9,16 @@ WHERE kind = 'PersistentVolume'
 CREATE INDEX storage_at ON storage (place);
 CREATE INDEX storage_of ON storage (name);
 
+CREATE TABLE suitor AS
+SELECT json_extract(facts, '$.volume') AS volume, namespace || '/' || name AS claim FROM seen
+WHERE kind = 'PersistentVolumeClaim' AND EXISTS (SELECT 1 FROM storage);
+CREATE INDEX suitor_of ON suitor (volume);
+
 -- name: quarantine_evidence
 SELECT (SELECT facts FROM seen WHERE (kind, namespace, name) = ('Namespace', :namespace, :namespace)) AS space_json,
        EXISTS (SELECT 1 FROM seen WHERE (kind, namespace, name) = ('PersistentVolumeClaim', :namespace, :name))
            AS name_taken,
+       (SELECT min(claim) FROM suitor WHERE volume = :volume) AS suitor,
        (SELECT min(why) FROM blind WHERE namespace IN ('', :namespace)) AS blind,
        coalesce(
            (SELECT min(why) FROM naming

@@ -44,18 +44,23 @@ static int list_item(void *context, json_t *volume, struct error *err)
         return 0;
     int64_t released_at = quarantine_released_at(volume, record);
     bool purged = released_at && !field_is(record, "reclaimPolicy", "Retain");
+    /* The run that purges it most likely has the configuration of the run that deleted its claim.
+     */
+    int64_t period = quarantine_seconds(listing->gate->policy, record);
+    if (!field(listing->gate->policy, "quarantineIsSet"))
+        period = field_int(record, "seconds", period);
     quantity bytes = 0;
     quantity_from_json(field(volume, "spec.capacity.storage"), &bytes);
     json_array_append_new(
         listing->volumes,
-        json_pack("{sOsOsssIsssO?sO?sO?sosO?}", "namespace", field(record, "namespace"), "name",
+        json_pack("{sOsOsssIsssO?sO?sO?sosO?sO}", "namespace", field(record, "namespace"), "name",
                   field(record, "name"), "volume", field_string(volume, "metadata.name"), "bytes",
                   (json_int_t)quantity_units(bytes), "phase", field_string(volume, "status.phase"),
                   "formerOwner", field(record, "formerOwner"), "contact", field(record, "contact"),
                   "deletedAt", field(record, "at"), "purgeAt",
-                  result_time(
-                      purged ? released_at + quarantine_seconds(listing->gate->policy, record) : 0),
-                  "restoring", annotation_get(volume, QUARANTINE_RESTORING)));
+                  result_time(purged ? released_at + period : 0), "restoring",
+                  annotation_get(volume, QUARANTINE_RESTORING), "reclaimPolicy",
+                  field(record, "reclaimPolicy")));
     return 0;
 }
 
@@ -379,8 +384,9 @@ json_t *restore_volume(const struct gate *gate, const json_t *wish, struct error
         "details", "volume", field(chosen, "volume"), "claim", field(chosen, "name"));
     struct step step = {.gate = gate, .row = row, .details = field(row, "details")};
     if (bind_again(&step, field(wish, "volume")) < 0) {
-        error_write(err, "restoring %s: %s. The volume is safe, and the command can be run again",
-                    field_string(chosen, "volume"), field_string(row, "reason"));
+        error_write(
+            err, "restoring %s: %s. Nothing was lost by trying, and the command can be run again",
+            field_string(chosen, "volume"), field_string(row, "reason"));
         set_text(row, "outcome", "failed");
         return json_incref(row);
     }

@@ -55,7 +55,9 @@ static const struct flag_row {
 bool options_is_object_name(const char *name)
 {
     size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-.");
-    return length > 0 && length <= 253 && !name[length] && name[0] != '-' && name[0] != '.';
+    scoped_text *dotted = text_format(".%s.", name);
+    return length <= 253 && !name[length] && !strstr(dotted, "..") && !strstr(dotted, ".-") &&
+           !strstr(dotted, "-.");
 }
 
 static bool parse_positive(const char *text, int64_t *out)

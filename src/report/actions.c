@@ -100,11 +100,14 @@ void report_quarantine_table(json_t *volumes)
                        field_string(volume, "name"),
                        quantity_describe_bytes(field_int(volume, "bytes", 0)).text,
                        field_string(volume, "volume"), field_string(volume, "phase"));
-        terminal_print(DIM, 4, "deleted %s; %s%s", field_string(volume, "deletedAt"),
-                       field(volume, "restoring") ? "a restore is unfinished"
-                       : field(volume, "purgeAt") ? "purged from "
-                                                  : "no purge is due",
-                       field(volume, "restoring") ? "" : field_string(volume, "purgeAt"));
+        bool due = field(volume, "purgeAt") && !field(volume, "restoring");
+        const char *fate = field(volume, "restoring") ? "a restore is unfinished"
+                           : due                      ? "purged from "
+                           : field_is(volume, "reclaimPolicy", "Retain")
+                               ? "never purged, since its policy was Retain"
+                               : "its quarantine starts with the next clean --apply";
+        terminal_print(DIM, 4, "deleted %s; %s%s", field_string(volume, "deletedAt"), fate,
+                       due ? field_string(volume, "purgeAt") : "");
     }
     if (count > 0)
         terminal_print(PLAIN, 0, "To get one back: stranded restore NAMESPACE/CLAIM [--as NAME]");

@@ -25,6 +25,11 @@ static char *purge_obstacle(const struct judge *judge, const json_t *volume)
     if (field_true(evidence, "name_taken"))
         return text_format("a claim of the old name exists, and its owner may expect the old data; "
                            "see restore --as");
+    if (field(facts, "deleted"))
+        return text_format("someone has deleted the PersistentVolume, so it cannot be restored "
+                           "either; its storage is left as it is");
+    if (field(evidence, "suitor"))
+        return text_format("claim %s asks for this volume", field_string(evidence, "suitor"));
     if (field(evidence, "named_by"))
         return text_format("the old claim is still referred to: %s",
                            field_string(evidence, "named_by"));

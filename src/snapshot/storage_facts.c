@@ -42,14 +42,27 @@ static void add_disk(json_t *storage, const char *driver, const char *id)
     add(storage, driver, name, "", "");
 }
 
-/* The handle is FILESYSTEM[:PATH[:ACCESS-POINT]], and an access point is a folder of its own. */
+/* FILESYSTEM[:PATH[:ACCESS-POINT]]. An access point may be anywhere, so a bare path overlaps all.
+ */
 static void add_efs(json_t *storage, const char *handle)
 {
     scoped_text *copy = text_format("%s", handle);
     char *rest = copy;
     const char *file_system = strsep(&rest, ":");
     const char *path = text_or(strsep(&rest, ":"), "");
-    add(storage, "efs", file_system, text_or(rest, ""), path);
+    add(storage, "efs", file_system, text_or(rest, ""), text_is_empty(rest) ? "" : path);
+}
+
+/* GROUP#ACCOUNT#SHARE#..., unless an attribute names the share. */
+static void add_azure_file(json_t *storage, const json_t *csi)
+{
+    scoped_text *copy = text_format("%s", field_string(csi, "volumeHandle"));
+    char *rest = copy;
+    strsep(&rest, "#");
+    strsep(&rest, "#");
+    const char *share = text_or(field_text(csi, "volumeAttributes.shareName"), strsep(&rest, "#"));
+    if (share)
+        add(storage, "azureFile", share, "", "");
 }
 
 static void add_csi(json_t *storage, const json_t *csi)
@@ -58,6 +71,8 @@ static void add_csi(json_t *storage, const json_t *csi)
     add(storage, field_string(csi, "driver"), field_string(csi, "volumeHandle"), "", "");
     if (field_is(csi, "driver", "efs.csi.aws.com"))
         add_efs(storage, field_string(csi, "volumeHandle"));
+    if (field_is(csi, "driver", "file.csi.azure.com"))
+        add_azure_file(storage, csi);
     if (field(attributes, "server") && field(attributes, "share"))
         add(storage, "nfs", field_string(attributes, "server"), field_string(attributes, "share"),
             text_or(field_text(attributes, "subDir"), field_string(attributes, "subdir")));
@@ -85,6 +100,8 @@ json_t *facts_of_storage(json_t *spec)
             add_csi(storage, source);
         else if (text_equal(key, "nfs"))
             add(storage, "nfs", field_string(source, "server"), field_string(source, "path"), "");
+        else if (text_equal(key, "azureFile"))
+            add(storage, key, field_string(source, "shareName"), "", "");
         /* Node affinities can overlap in many ways, so a path on any node counts. */
         else if (text_equal(key, "local") || text_equal(key, "hostPath"))
             add(storage, "node", "", field_string(source, "path"), "");

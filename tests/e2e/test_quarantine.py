@@ -224,7 +224,9 @@ SHARING = {
     "nfs-handle": (csi("k", server="files.example.invalid", share="/k"), csi("k")),
     "in-tree": (csi("vol-1", "ebs.csi.aws.com"),
                 {"awsElasticBlockStore": {"volumeID": "aws://zone-a/vol-1"}}),
-    "efs": (csi("fs-1:/a/data", EFS), csi("fs-1:/a", EFS)),
+    "efs": (csi("fs-1::fsap-1", EFS), csi("fs-1:/a", EFS)),
+    "azure-file": (csi("group#account#files", "file.csi.azure.com"),
+                   {"azureFile": {"secretName": "key", "shareName": "files"}}),
     "local": (local("/mnt/e"), local("/mnt/e/data")),
     "host": (host("/mnt/f/data"), host("/mnt/f")),
     "host-local": (host("/mnt/g"), local("/mnt/g")),
@@ -286,6 +288,37 @@ def test_a_run_with_no_configuration_keeps_a_longer_quarantine(site, ns):
     actions = site.stranded.json("clean", "--apply", "-n", ns.name)["actions"]
     assert days_from_now(site.assert_held(actions, volume, "quarantine")["dueAt"]) == 30
     assert days_from_now(site.listed()[volume]["purgeAt"]) == 30
+
+
+def test_the_list_gives_the_date_of_a_shorter_quarantine(site, ns):
+    volume = ns.claim("data")["spec"]["volumeName"]
+    site.clean("pvc/data", quarantine="2d")
+    site.wait_released(volume)
+    assert "starts with the next" in site.stranded.run("restore", "-n", ns.name).stdout
+    site.clean(quarantine="2d")
+    assert days_from_now(site.listed()[volume]["purgeAt"]) == 2
+
+
+def test_a_claim_that_asks_for_the_volume_holds_the_purge(site, ns):
+    volume = site.quarantined()
+    ns.create(CLAIM, "by-hand", spec={**claim_spec(), "volumeName": volume})
+    site.assert_held(site.clean(), volume, reason="by-hand asks for")
+
+
+def test_a_failed_restore_does_not_explain_a_vanished_volume(site, ns):
+    volume = site.quarantined()
+    ns.quota("none", {"persistentvolumeclaims": "0"})
+    site.refusal(ns / "data", "--db", "state.db")
+    site.api.delete(VOLUME, volume)
+    wait_for(lambda: not site.api.get(VOLUME, volume))
+    site.clean(quarantine="7d")
+    deletion = site.stranded.json("history", "--db", "state.db")["actions"][-1]
+    assert deletion["effect"] == "the volume vanished"
+
+
+@pytest.mark.parametrize("name", ["a..b", "a-", "a.-b", ""])
+def test_a_name_that_the_server_would_refuse_begins_no_restore(stranded, name):
+    assert "--as" in stranded.run("restore", "ml/data", "--as", name, status=2).stderr
 
 
 def test_a_volume_that_was_restored_and_then_deleted_did_not_vanish(site, ns):

@@ -1,5 +1,6 @@
 """A real Kubernetes control plane on loopback, without containers or a kubelet."""
 
+import fcntl
 import json
 import os
 import secrets
@@ -32,16 +33,23 @@ class ProgramsMissing(Exception):
     pass
 
 
-def find_programs():
+def conda_programs(name, programs, packages):
     """Maps each program to its file: from PATH, else from a cache that micromamba fills."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    prefix = cache / "stranded/control-plane"
-    install = ["micromamba", "create", "-y", "-p", str(prefix), "-c", "conda-forge", *PACKAGES]
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stranded"
+    cache.mkdir(parents=True, exist_ok=True)
+    # Test processes run side by side, and one must not use what another is still installing.
+    with open(cache / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return find_or_install(cache / name, programs, packages)
+
+
+def find_or_install(prefix, programs, packages):
+    install = ["micromamba", "create", "-y", "-p", str(prefix), "-c", "conda-forge", *packages]
 
     def complete_set():
         # All from one place, so that their versions agree.
         for path in (None, str(prefix / "bin")):
-            found = {name: shutil.which(name, path=path) for name in PROGRAMS}
+            found = {name: shutil.which(name, path=path) for name in programs}
             if all(found.values()):
                 return found
 
@@ -51,7 +59,7 @@ def find_programs():
             raise ProgramsMissing(f"`{' '.join(install)}` failed:\n{done.stdout[-1000:]}")
     if not complete_set():
         raise ProgramsMissing(
-            f"put {', '.join(PROGRAMS)} on PATH, or install micromamba "
+            f"put {', '.join(programs)} on PATH, or install micromamba "
             f"(https://mamba.readthedocs.io), and the next run does `{' '.join(install)}`"
         )
     return complete_set()
@@ -73,7 +81,7 @@ class ControlPlane:
     """
 
     def __init__(self):
-        self.programs = find_programs()
+        self.programs = conda_programs("control-plane", PROGRAMS, PACKAGES)
         self.tokens = {user: secrets.token_hex(16) for user in USERS}
         self.processes = {}
 
