@@ -1,6 +1,9 @@
 VERSION := 0.1.0
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
+IMAGE ?= stranded:$(VERSION)
+MAINTAINER ?= stranded <root@localhost>
+ZSH_FOLDER ?= site-functions
 # Debian's Python sees Debian's pytest, whatever else is on PATH.
 PYTHON ?= /usr/bin/python3
 
@@ -8,7 +11,8 @@ LIBRARIES := libcurl jansson sqlite3 yaml-0.1 libpcre2-8
 BUILD_PACKAGES := gcc libc6-dev pkg-config libcurl4-openssl-dev libjansson-dev libsqlite3-dev \
 	libyaml-dev libpcre2-dev
 TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest python3-pytest-xdist python3-yaml python3-jsonschema \
-	openssl ca-certificates time faketime
+	openssl ca-certificates time faketime buildah chromium chromium-driver python3-selenium dpkg-dev git zsh \
+	man-db
 LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy python3-flake8 shellcheck
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral \
@@ -20,12 +24,13 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 JOBS := $(shell nproc)
 
 SOURCES := $(wildcard src/*/*.c)
-EMBEDDED := $(sort $(wildcard sql/*.sql sql/migrations/*.sql src/*/*.yaml))
+EMBEDDED := $(sort $(wildcard sql/*.sql sql/migrations/*.sql src/*/*.yaml reports/report.html \
+	reports/report.css reports/report.js))
 OBJECTS := $(SOURCES:.c=.o) build/generated/embedded.o
 CHECKED_OBJECTS := $(addprefix build/checked/,$(OBJECTS))
 UNITS := $(patsubst tests/unit/%.c,build/checked/unit/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all install demo test test-programs bench lint format clean libraries
+.PHONY: all install dist deb image demo test test-programs bench lint format clean libraries
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -54,12 +59,53 @@ build/checked/%.o: %.c Makefile | build/generated/embedded.h
 build/checked/stranded: $(CHECKED_OBJECTS)
 	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS)
 
-build/checked/unit/%: build/checked/tests/unit/%.o $(filter-out %/main.o,$(CHECKED_OBJECTS))
+build/checked/unit/%: build/checked/tests/unit/%.o $(filter-out build/checked/src/cli/%,$(CHECKED_OBJECTS))
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcmocka
 
+ROOT = $(DESTDIR)$(PREFIX)
+
 install: build/stranded
-	install -D -m 755 build/stranded "$(DESTDIR)$(PREFIX)/bin/stranded"
+	install -D -m 755 build/stranded "$(ROOT)/bin/stranded"
+	ln -sf stranded "$(ROOT)/bin/kubectl-stranded"
+	build/stranded manual > build/stranded.1
+	build/stranded completion bash > build/stranded.bash
+	build/stranded completion zsh > build/stranded.zsh
+	install -D -m 644 build/stranded.1 "$(ROOT)/share/man/man1/stranded.1"
+	install -D -m 644 build/stranded.bash "$(ROOT)/share/bash-completion/completions/stranded"
+	install -D -m 644 build/stranded.zsh "$(ROOT)/share/zsh/$(ZSH_FOLDER)/_stranded"
+	install -D -m 644 -t "$(ROOT)/share/doc/stranded" docs/*.md
+
+DIST := Makefile README.md .ci .clang-format .clang-tidy cronjob docs include reports sql src tests
+
+dist:
+	@mkdir -p build
+	tar --create --gzip --file build/stranded-$(VERSION).tar.gz --exclude=__pycache__ \
+		--exclude=.pytest_cache --sort=name --owner=0 --group=0 --numeric-owner \
+		--transform 's,^,stranded-$(VERSION)/,S' $(DIST)
+
+# dpkg-shlibdeps works out the dependencies, and looks for a debian/control while it does.
+deb:
+	@.ci/install-packages $(BUILD_PACKAGES) dpkg-dev
+	rm -rf build/deb
+	umask 022 && $(MAKE) -s -j$(JOBS) install DESTDIR=build/deb/debian/stranded PREFIX=/usr \
+		ZSH_FOLDER=vendor-completions && mkdir build/deb/debian/stranded/DEBIAN
+	printf '%s\n' 'Source: stranded' 'Maintainer: $(MAINTAINER)' '' 'Package: stranded' \
+		'Architecture: any' 'Section: admin' 'Priority: optional' \
+		'Depends: $${shlibs:Depends}' 'Recommends: ca-certificates' \
+		'Description: finds stranded Kubernetes volumes and stuck scale-outs' \
+		' It says why, and cleans them up in a way that can be undone.' > build/deb/debian/control
+	printf '%s\n' 'stranded ($(VERSION)) unstable; urgency=medium' '' '  * See the manual.' '' \
+		" -- $(MAINTAINER)  $$(date -R)" > build/deb/debian/changelog
+	cd build/deb && strip debian/stranded/usr/bin/stranded && \
+		gzip -9n debian/stranded/usr/share/man/man1/stranded.1 && \
+		dpkg-shlibdeps debian/stranded/usr/bin/stranded && dpkg-gencontrol -Pdebian/stranded && \
+		dpkg-deb --root-owner-group --build debian/stranded ..
+
+image:
+	@.ci/install-packages $(BUILD_PACKAGES) buildah ca-certificates
+	@$(MAKE) -s -j$(JOBS) all
+	cronjob/build-image "$(IMAGE)"
 
 demo:
 	@.ci/install-packages $(BUILD_PACKAGES)
@@ -89,7 +135,7 @@ lint:
 	echo $(SOURCES) | xargs -n 1 -P $(JOBS) sh -c 'clang-tidy --quiet "$$0" -- -std=c17 \
 		-D_GNU_SOURCE -DSTRANDED_VERSION=\"0\" -Iinclude -Ibuild/generated'
 	$(PYTHON) -m flake8 --max-line-length 100 tests
-	shellcheck .ci/run .ci/install-packages docs/demo/run
+	shellcheck .ci/run .ci/install-packages docs/demo/run $(wildcard cronjob/ask cronjob/build-image cronjob/*.sh)
 
 format:
 	clang-format -i $(FORMATTED)

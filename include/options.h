@@ -29,7 +29,22 @@ enum flag {
     FLAG_DRY_RUN = 1 << 18,
     FLAG_AS = 1 << 19,
     FLAG_VOLUME = 1 << 20,
+    FLAG_REPORT_DIR = 1 << 21,
+    FLAG_REPORT_KEEP = 1 << 22,
+    FLAG_SAVED = 1 << 23,
 };
+
+struct flag_row {
+    const char *name;
+    const char *value;
+    const char *help;
+    enum flag flag;
+    char letter;
+    const char *choices; /* for completion */
+};
+
+/* Ends with an empty row. */
+extern const struct flag_row flag_rows[];
 
 struct options {
     unsigned given; /* enum flag */
@@ -46,7 +61,10 @@ struct options {
     const char *rbac;
     const char *as;
     const char *volume;
-    bool json;
+    const struct format *format; /* NULL for the table */
+    const char *report_dir;
+    const char *saved;
+    int64_t report_keep;
     int fail_on_weight;
     int64_t timeout_ms;
     int64_t now;
@@ -61,7 +79,6 @@ void options_drop(struct options *options);
 /* Refuses a flag that the command does not take, and flags that contradict each other. */
 int options_check(const struct options *options, const char *command, unsigned accepted,
                   struct error *err);
-void options_print_help(unsigned accepted);
 
 /* The flags that make a suggested command read the same data, each with a space in front. */
 char *options_same_source(const struct options *options);

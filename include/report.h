@@ -1,9 +1,7 @@
-/* Prints stored results on standard output, a row at a time. */
+/* Prints stored results for people, on standard output, a row at a time. */
 #pragma once
 
 #include "result.h"
-
-void report_json(const struct result *result);
 
 /* `same_source` repeats the flags, such as --db, that a suggested command needs. */
 typedef void table_printer(const struct result *result, const char *same_source);
@@ -29,9 +27,3 @@ void explain_table(const json_t *explanation);
 void history_load(struct db *db, int64_t limit, json_t *named);
 void history_json(struct db *db);
 void history_table(struct db *db);
-
-/* For a document that is printed piece by piece; any value that is safe to show on a terminal. */
-void report_json_value(const json_t *value);
-void report_json_document(const json_t *document);
-void report_json_rows(struct db *db, const char *key, const char *sql,
-                      json_t *(*convert)(const json_t *));

@@ -29,3 +29,10 @@ json_t *result_time(int64_t time);
 
 /* Of a row of shown_action or of the journal. */
 json_t *result_action(const json_t *row);
+
+/* The totals in one line, which holds no text from the cluster; and which snapshot this is. */
+char *result_headline(const struct result *result);
+char *result_origin(const struct result *result);
+
+/* NAMESPACE/NAME, or NAME alone. */
+char *result_name(const json_t *row);

@@ -225,7 +225,7 @@ def test_a_database_of_format_1_still_works(stranded, database):
     assert report.volume("ml/home").items() >= {
         "class": "workspace", "contact": "user1@example.com", "idleSeconds": DAY_SECONDS,
     }.items()
-    assert query(database, "PRAGMA user_version") == [(2,)]
+    assert query(database, "PRAGMA user_version") == [(3,)]
     assert query(database, "SELECT * FROM actions") == []
     assert stranded.json("report", *DB, "--snapshot", 2) == stored
 

@@ -96,5 +96,5 @@ enum status command_check(struct invocation *call, struct error *err)
     json_object_set_new(call->policy, "namespaces",
                         json_pack("{s[s]s[]}", "include", "*", "exclude"));
     enum status status = take_snapshot(call, namespaces, objects, err);
-    return status == STATUS_DONE ? print_result(call, err) : status;
+    return status == STATUS_DONE ? print_result(call, report_check_table, err) : status;
 }

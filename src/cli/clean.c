@@ -1,6 +1,5 @@
 #include "commands.h"
 
-#include "embedded.h"
 #include "field.h"
 #include "gate.h"
 #include "log.h"
@@ -81,19 +80,15 @@ enum status command_clean(struct invocation *call, struct error *err)
         return status;
 
     scoped_result result = {0};
-    if (result_load(&result, call->db, 0, options->namespaces, err) < 0)
+    if (load_result(call, &result, err) < 0)
         return database_failure(call, err);
     plan_make(&result, targets);
-    /* The journal commits as it goes, and no other run may come in between. */
-    if (applying)
-        db_run(call->db, sql_journal_keep_lock, NULL);
     if (store_commit(call->db, err) < 0)
         return database_failure(call, err);
     bool failed = applying && apply(call, &result, err) < 0;
-    store_detach(call->db);
 
     struct error unused;
-    status = show_result(call, &result, applying ? report_applied_table : report_plan_table,
-                         failed ? &unused : err);
+    status = publish_result(call, &result, applying ? report_applied_table : report_plan_table,
+                            failed ? &unused : err);
     return failed ? STATUS_FAILED : status;
 }

@@ -1,6 +1,7 @@
 #include "commands.h"
 
 #include "field.h"
+#include "formats.h"
 #include "kubeconfig.h"
 #include "log.h"
 #include "report.h"
@@ -43,8 +44,12 @@ enum status take_snapshot(struct invocation *call, json_t *namespaces, json_t *p
         return STATUS_FAILED;
     if (!options->db && !(options->given & FLAG_FROM) && !proposals) {
         call->db_path = store_default_path(source->origin, err);
-        if (!call->db_path || store_make_folder_for(call->db_path, err) < 0)
+        if (!call->db_path)
             return STATUS_FAILED;
+        if (store_make_folder_for(call->db_path, err) < 0) {
+            error_prepend(err, "with no --db, the database is kept in the state folder");
+            return STATUS_FAILED;
+        }
     }
     scoped_json *scope = scope_make(namespaces, call->policy);
     struct scan scan = {.db = call->db,
@@ -75,50 +80,20 @@ static enum status open_history(struct invocation *call, struct error *err)
                                                                     : STATUS_DONE;
 }
 
-enum status print_result(struct invocation *call, struct error *err)
-{
-    const struct options *options = call->options;
-    bool checking = options->given & FLAG_FILENAME;
-    scoped_result result = {0};
-    if (result_load(&result, call->db, options->snapshot, checking ? NULL : options->namespaces,
-                    err) < 0 ||
-        store_commit(call->db, err) < 0)
-        return database_failure(call, err);
-    return show_result(call, &result, checking ? report_check_table : report_table, err);
-}
-
-enum status show_result(struct invocation *call, const struct result *result, table_printer *table,
-                        struct error *err)
-{
-    const struct options *options = call->options;
-    bool checking = options->given & FLAG_FILENAME;
-    log_progress_end();
-    scoped_text *same_source = options_same_source(options);
-    if (options->json)
-        report_json(result);
-    else
-        table(result, same_source);
-
-    int threshold =
-        options->fail_on_weight || !checking ? options->fail_on_weight : severity_weight("warning");
-    bool reached = threshold && result_worst_weight(result) >= threshold;
-    if (db_check(call->db, err) < 0)
-        return database_failure(call, err);
-    if (!field_true(result->snapshot, "complete"))
-        return STATUS_INCOMPLETE;
-    return reached ? STATUS_FINDINGS : STATUS_DONE;
-}
-
 enum status command_scan(struct invocation *call, struct error *err)
 {
     enum status status = take_snapshot(call, call->options->namespaces, NULL, err);
-    return status == STATUS_DONE ? print_result(call, err) : status;
+    return status == STATUS_DONE ? print_result(call, report_table, err) : status;
 }
 
 enum status command_report(struct invocation *call, struct error *err)
 {
+    const struct options *options = call->options;
+    if (options->saved)
+        return folder_print_latest(options->saved, options->format, err) < 0 ? STATUS_FAILED
+                                                                             : STATUS_DONE;
     enum status status = open_history(call, err);
-    return status == STATUS_DONE ? print_result(call, err) : status;
+    return status == STATUS_DONE ? print_result(call, report_table, err) : status;
 }
 
 json_t *claim_argument(const struct options *options, struct error *err)
@@ -164,8 +139,8 @@ enum status command_explain(struct invocation *call, struct error *err)
     log_progress_end();
     if (!explanation)
         return STATUS_FAILED;
-    if (options->json)
-        report_json_document(explanation);
+    if (options->format)
+        json_print_document(explanation);
     else
         explain_table(explanation);
     return STATUS_DONE;
@@ -179,7 +154,7 @@ enum status command_history(struct invocation *call, struct error *err)
     history_load(call->db, call->options->limit, call->options->namespaces);
     if (store_commit(call->db, err) < 0)
         return database_failure(call, err);
-    if (call->options->json)
+    if (call->options->format)
         history_json(call->db);
     else
         history_table(call->db);

@@ -1,6 +1,7 @@
 #include "commands.h"
 
 #include "field.h"
+#include "formats.h"
 #include "kubeconfig.h"
 #include "log.h"
 #include "permissions.h"
@@ -160,8 +161,8 @@ enum status command_doctor(struct invocation *call, struct error *err)
         fputs(field_string(field(diagnosis, "rbac"), options->rbac), stdout);
         return exam.status == STATUS_FAILED ? STATUS_FAILED : STATUS_DONE;
     }
-    if (options->json)
-        report_json_document(diagnosis);
+    if (options->format)
+        json_print_document(diagnosis);
     else
         report_doctor_table(diagnosis);
     return exam.status;

@@ -1,9 +1,9 @@
 #include "commands.h"
 #include "field.h"
+#include "help.h"
 #include "intake.h"
 #include "log.h"
 #include "policy.h"
-#include "terminal.h"
 #include "text.h"
 
 #include <curl/curl.h>
@@ -12,112 +12,91 @@
 #include <signal.h>
 #include <string.h>
 
-enum {
-    COMMON_FLAGS = FLAG_KUBECONFIG | FLAG_CONTEXT | FLAG_NAMESPACE | FLAG_ALL_NAMESPACES |
-                   FLAG_TIMEOUT | FLAG_OUTPUT | FLAG_DB | FLAG_CONFIG | FLAG_HELP,
-};
+enum { REPORT_FLAGS = COMMON_FLAGS | FLAG_FAIL_ON | FLAG_REPORT_DIR | FLAG_REPORT_KEEP };
 
-static const struct command {
-    const char *name;
-    const char *argument;
-    const char *summary;
-    const char *examples[4];
-    command_function *run;
-    unsigned flags;
-} commands[] = {
+const struct command commands[] = {
     {"scan",
      NULL,
      "List the cluster, store a snapshot, and name what is stranded or stuck",
      {"stranded scan", "stranded scan -n team-a -o json --fail-on warning",
       "stranded scan --from dumps/ --now 2026-01-02T03:04:05Z --db history.db"},
      command_scan,
-     COMMON_FLAGS | FLAG_FAIL_ON | FLAG_FROM | FLAG_NOW},
+     REPORT_FLAGS | FLAG_FROM | FLAG_NOW,
+     true},
     {"report",
      NULL,
      "Print a stored snapshot's result again; needs no cluster",
-     {"stranded report", "stranded report --db history.db --snapshot 7 -o json"},
+     {"stranded report -o html > report.html",
+      "stranded report --db history.db --snapshot 7 -o json"},
      command_report,
-     COMMON_FLAGS | FLAG_FAIL_ON | FLAG_SNAPSHOT},
+     REPORT_FLAGS | FLAG_SNAPSHOT | FLAG_SAVED,
+     false},
     {"explain",
      "NAMESPACE/CLAIM",
      "Say why a claim has its verdict, and what happens next",
      {"stranded explain team-a/lab-workspace",
       "stranded explain -n team-a lab-workspace --from dumps/"},
      command_explain,
-     COMMON_FLAGS | FLAG_SNAPSHOT | FLAG_FROM | FLAG_NOW},
+     COMMON_FLAGS | FLAG_SNAPSHOT | FLAG_FROM | FLAG_NOW,
+     false},
     {"history",
      NULL,
      "List the snapshots, what changed between them, and every action taken",
      {"stranded history", "stranded history -n team-a --limit 100"},
      command_history,
-     COMMON_FLAGS | FLAG_LIMIT},
+     COMMON_FLAGS | FLAG_LIMIT,
+     false},
     {"check",
      NULL,
      "Say whether the objects of a file would run, before they are created",
      {"stranded check -f notebook.yaml",
       "helm template ./chart | stranded check -n team-a -f - --from dump.json"},
      command_check,
-     COMMON_FLAGS | FLAG_FILENAME | FLAG_FAIL_ON | FLAG_FROM | FLAG_NOW},
+     COMMON_FLAGS | FLAG_FILENAME | FLAG_FAIL_ON | FLAG_FROM | FLAG_NOW,
+     false},
     {"doctor",
      NULL,
      "Check the connection, permissions, database and configuration",
      {"stranded doctor", "stranded doctor --rbac scan | kubectl --context admin apply -f -"},
      command_doctor,
-     COMMON_FLAGS | FLAG_RBAC},
+     COMMON_FLAGS | FLAG_RBAC,
+     false},
     {"clean",
      "[pvc/NAME | sts/NAME | pod/NAME]...",
      "Scan, and print the plan for a cleanup; with --apply, carry it out",
      {"stranded clean", "stranded clean --apply",
       "stranded clean --apply -n team-a pvc/lab-workspace sts/db"},
      command_clean,
-     COMMON_FLAGS | FLAG_APPLY | FLAG_DRY_RUN | FLAG_FAIL_ON | FLAG_FROM | FLAG_NOW},
+     REPORT_FLAGS | FLAG_APPLY | FLAG_DRY_RUN | FLAG_FROM | FLAG_NOW,
+     true},
     {"restore",
      "[NAMESPACE/CLAIM]",
      "Bring a quarantined volume back, or list the quarantine",
      {"stranded restore", "stranded restore team-a/lab-workspace --as lab-recovered"},
      command_restore,
-     COMMON_FLAGS | FLAG_AS | FLAG_VOLUME},
+     COMMON_FLAGS | FLAG_AS | FLAG_VOLUME,
+     false},
+    {"completion",
+     "SHELL",
+     "Print the completion script for bash or zsh",
+     {"stranded completion bash"},
+     command_completion,
+     FLAG_HELP,
+     false},
+    {"manual",
+     NULL,
+     "Print the man page",
+     {"stranded manual | man -l -"},
+     command_manual,
+     FLAG_HELP,
+     false},
+    {0},
 };
-
-static void print_overview(void)
-{
-    terminal_print(
-        PLAIN, 0,
-        "stranded finds the volumes and scale-outs that Kubernetes left stranded, and says why.");
-    puts("\nUsage: stranded COMMAND [FLAGS]\n\nCommands:");
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        scoped_text *label = text_format("  %s", commands[i].name);
-        terminal_field(label, 11, "%s", commands[i].summary);
-    }
-    puts("\nExamples:");
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        printf("  %s\n", commands[i].examples[0]);
-    puts("\nFlags (stranded COMMAND --help has them all):");
-    options_print_help(COMMON_FLAGS | FLAG_FROM | FLAG_VERSION);
-}
-
-static void print_help(const struct command *command)
-{
-    if (command) {
-        terminal_print(PLAIN, 0, "%s.", command->summary);
-        printf("\nUsage: stranded %s%s%s [FLAGS]\n\nExamples:\n", command->name,
-               command->argument ? " " : "", text_or(command->argument, ""));
-        for (size_t i = 0; i < COUNT_OF(command->examples) && command->examples[i]; i++)
-            printf("  %s\n", command->examples[i]);
-        puts("\nFlags:");
-        options_print_help(command->flags);
-    }
-    putchar('\n');
-    terminal_print(PLAIN, 0,
-                   "Exit status: 0 done; 1 could not run, or an action failed; 2 wrong call or "
-                   "configuration; 3 the scan was "
-                   "incomplete; 4 a finding reached --fail-on.");
-}
 
 static const struct command *find_command(const char *name, struct error *err)
 {
     scoped_text *names = NULL;
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+    for (size_t i = 0; commands[i].name; i++) {
         if (text_equal(name, commands[i].name))
             return &commands[i];
         text_append(&names, ", ", "%s", commands[i].name);
@@ -148,8 +127,11 @@ static enum status invoke(const struct command *command, const struct options *o
     scoped_catalogue catalogue = {0};
     if (!policy || catalogue_load(&catalogue, field(policy, "platforms"), err) < 0)
         return STATUS_WRONG_CALL;
-    struct invocation call = {
-        .options = options, .policy = policy, .catalogue = &catalogue, .db = db_open_private(err)};
+    struct invocation call = {.command = command,
+                              .options = options,
+                              .policy = policy,
+                              .catalogue = &catalogue,
+                              .db = db_open_private(err)};
     if (!call.db)
         return STATUS_FAILED;
     call.db_path = options->db ? text_format("%s", options->db) : NULL;
@@ -174,10 +156,8 @@ static enum status dispatch(int count, char **arguments, struct error *err)
     bool help = help_word || options.given & FLAG_HELP;
     const char *name = options.words[help_word];
     const struct command *command = find_command(name, err);
-    if (help && !name)
-        print_overview();
     if (help && (command || !name)) {
-        print_help(command);
+        help_print(command);
         return STATUS_DONE;
     }
     if (!command || check_call(command, &options, err) < 0)

@@ -2,54 +2,62 @@
 
 #include "clock.h"
 #include "field.h"
+#include "formats.h"
 #include "result.h"
 #include "scope.h"
-#include "terminal.h"
 #include "text.h"
 
 #include <errno.h>
 #include <getopt.h>
 #include <string.h>
 
-enum { DEFAULT_TIMEOUT_MS = 60000, DEFAULT_HISTORY_LIMIT = 20, FIRST_LONG_CODE = 256 };
+enum {
+    DEFAULT_TIMEOUT_MS = 60000,
+    DEFAULT_HISTORY_LIMIT = 20,
+    DEFAULT_REPORT_KEEP = 10,
+    FIRST_LONG_CODE = 256
+};
 
-static const struct flag_row {
-    const char *name;
-    const char *value;
-    const char *help;
-    enum flag flag;
-    char letter;
-} flags[] = {
+const struct flag_row flag_rows[] = {
     {"filename", "PATH", "the objects to check: a file, a folder or -; repeatable", FLAG_FILENAME,
-     'f'},
-    {"rbac", "PURPOSE", "print only the missing RBAC, for scan or for clean, as YAML", FLAG_RBAC,
-     0},
-    {"apply", NULL, "carry out the plan", FLAG_APPLY, 0},
-    {"dry-run", NULL, "only print the plan, which is the default", FLAG_DRY_RUN, 0},
-    {"as", "NAME", "restore it under this name", FLAG_AS, 0},
+     'f', NULL},
+    {"rbac", "PURPOSE", "print only the missing RBAC, for scan or for clean, as YAML", FLAG_RBAC, 0,
+     "scan clean"},
+    {"apply", NULL, "carry out the plan", FLAG_APPLY, 0, NULL},
+    {"dry-run", NULL, "only print the plan, which is the default", FLAG_DRY_RUN, 0, NULL},
+    {"as", "NAME", "restore it under this name", FLAG_AS, 0, NULL},
     {"volume", "NAME", "restore this PersistentVolume, even into a namespace that was made again",
-     FLAG_VOLUME, 0},
+     FLAG_VOLUME, 0, NULL},
     {"kubeconfig", "FILE", "instead of $KUBECONFIG, ~/.kube/config or the pod's service account",
-     FLAG_KUBECONFIG, 0},
-    {"context", "NAME", "the kubeconfig context", FLAG_CONTEXT, 0},
-    {"namespace", "NAME", "only this namespace; repeatable", FLAG_NAMESPACE, 'n'},
-    {"all-namespaces", NULL, "the whole cluster, which is the default", FLAG_ALL_NAMESPACES, 'A'},
-    {"request-timeout", "TIME", "for each request (default 1m; 0 for none)", FLAG_TIMEOUT, 0},
+     FLAG_KUBECONFIG, 0, NULL},
+    {"context", "NAME", "the kubeconfig context", FLAG_CONTEXT, 0, NULL},
+    {"namespace", "NAME", "only this namespace; repeatable", FLAG_NAMESPACE, 'n', NULL},
+    {"all-namespaces", NULL, "the whole cluster, which is the default", FLAG_ALL_NAMESPACES, 'A',
+     NULL},
+    {"request-timeout", "TIME", "for each request (default 1m; 0 for none)", FLAG_TIMEOUT, 0, NULL},
     {"from", "PATH",
-     "read kubectl get -o json or -o yaml output: a file, a folder or -; repeatable", FLAG_FROM, 0},
-    {"now", "TIME", "when the dump was made, such as 2026-01-02T03:04:05Z", FLAG_NOW, 0},
+     "read kubectl get -o json or -o yaml output: a file, a folder or -; repeatable", FLAG_FROM, 0,
+     NULL},
+    {"now", "TIME", "when the dump was made, such as 2026-01-02T03:04:05Z", FLAG_NOW, 0, NULL},
     {"db", "FILE",
      "the database (default: one for each cluster under $XDG_STATE_HOME/stranded; none with "
      "--from)",
-     FLAG_DB, 0},
-    {"config", "FILE", "the configuration file", FLAG_CONFIG, 0},
-    {"snapshot", "ID", "this snapshot, not the newest", FLAG_SNAPSHOT, 0},
-    {"limit", "COUNT", "the newest COUNT snapshots (default 20)", FLAG_LIMIT, 0},
-    {"output", "FORMAT", "table (default) or json", FLAG_OUTPUT, 'o'},
+     FLAG_DB, 0, NULL},
+    {"config", "FILE", "the configuration file", FLAG_CONFIG, 0, NULL},
+    {"snapshot", "ID", "this snapshot, not the newest", FLAG_SNAPSHOT, 0, NULL},
+    {"limit", "COUNT", "the newest COUNT snapshots (default 20)", FLAG_LIMIT, 0, NULL},
+    {"output", "FORMAT",
+     "table (default) or json; scan, report and clean also have html, csv, markdown and prometheus",
+     FLAG_OUTPUT, 'o', "table json html csv markdown prometheus"},
+    {"report-dir", "DIR", "also write the report there, in every format", FLAG_REPORT_DIR, 0, NULL},
+    {"report-keep", "COUNT", "how many reports that folder keeps (default 10)", FLAG_REPORT_KEEP, 0,
+     NULL},
+    {"saved", "DIR", "print the latest report that --report-dir wrote there", FLAG_SAVED, 0, NULL},
     {"fail-on", "SEVERITY", "exit 4 on a finding of at least info, warning or critical",
-     FLAG_FAIL_ON, 0},
-    {"help", NULL, "show this help", FLAG_HELP, 'h'},
-    {"version", NULL, "show the version", FLAG_VERSION, 0},
+     FLAG_FAIL_ON, 0, "info warning critical"},
+    {"help", NULL, "show this help", FLAG_HELP, 'h', NULL},
+    {"version", NULL, "show the version", FLAG_VERSION, 0, NULL},
+    {0},
 };
 
 bool options_is_object_name(const char *name)
@@ -122,8 +130,18 @@ static const char *take_value(struct options *options, enum flag flag, const cha
         return scope_is_namespace_name(value) ? NULL
                                               : "the name of one namespace (repeat -n for more)";
     case FLAG_OUTPUT:
-        options->json = text_equal(value, "json");
-        return options->json || text_equal(value, "table") ? NULL : "table or json";
+        options->format = format_find(value);
+        return options->format || text_equal(value, "table")
+                   ? NULL
+                   : "table, json, html, csv, markdown or prometheus";
+    case FLAG_REPORT_DIR:
+        options->report_dir = value;
+        break;
+    case FLAG_SAVED:
+        options->saved = value;
+        break;
+    case FLAG_REPORT_KEEP:
+        return parse_positive(value, &options->report_keep) ? NULL : "a number above 0";
     case FLAG_FAIL_ON:
         options->fail_on_weight = severity_weight(value);
         return options->fail_on_weight ? NULL : "info, warning or critical";
@@ -149,8 +167,8 @@ static int unknown_flag(const char *given, struct error *err)
     if (!text_starts_with(given, "--"))
         return error_set(err, "unknown flag -%c; see stranded --help", optopt);
     scoped_text *name = text_format("%.*s", (int)strcspn(given + 2, "="), given + 2);
-    const struct flag_row *nearest = flags;
-    for (const struct flag_row *row = flags; row < flags + COUNT_OF(flags); row++)
+    const struct flag_row *nearest = flag_rows;
+    for (const struct flag_row *row = flag_rows; row->name; row++)
         if (text_distance(name, row->name) < text_distance(name, nearest->name))
             nearest = row;
     if (text_distance(name, nearest->name) > strlen(nearest->name) / 2 &&
@@ -161,9 +179,9 @@ static int unknown_flag(const char *given, struct error *err)
 
 static const struct flag_row *row_for(int code)
 {
-    for (size_t i = 0; i < COUNT_OF(flags); i++)
-        if (code == FIRST_LONG_CODE + (int)i || (code && code == flags[i].letter))
-            return &flags[i];
+    for (size_t i = 0; flag_rows[i].name; i++)
+        if (code == FIRST_LONG_CODE + (int)i || (code && code == flag_rows[i].letter))
+            return &flag_rows[i];
     return NULL;
 }
 
@@ -179,14 +197,15 @@ int options_parse(struct options *options, int count, char **arguments, struct e
                                 .from = json_array(),
                                 .files = json_array(),
                                 .timeout_ms = DEFAULT_TIMEOUT_MS,
+                                .report_keep = DEFAULT_REPORT_KEEP,
                                 .limit = DEFAULT_HISTORY_LIMIT};
-    struct option long_flags[COUNT_OF(flags) + 1] = {0};
+    struct option long_flags[COUNT_OF(flag_rows)] = {0};
     scoped_text *letters = text_format(":");
-    for (size_t i = 0; i < COUNT_OF(flags); i++) {
-        long_flags[i] =
-            (struct option){flags[i].name, flags[i].value != NULL, NULL, FIRST_LONG_CODE + (int)i};
-        if (flags[i].letter)
-            text_append(&letters, "", "%c%s", flags[i].letter, flags[i].value ? ":" : "");
+    for (size_t i = 0; flag_rows[i].name; i++) {
+        long_flags[i] = (struct option){flag_rows[i].name, flag_rows[i].value != NULL, NULL,
+                                        FIRST_LONG_CODE + (int)i};
+        if (flag_rows[i].letter)
+            text_append(&letters, "", "%c%s", flag_rows[i].letter, flag_rows[i].value ? ":" : "");
     }
 
     for (int code; (code = getopt_long(count, arguments, letters, long_flags, NULL)) != -1;) {
@@ -220,10 +239,18 @@ int options_check(const struct options *options, const char *command, unsigned a
                   struct error *err)
 {
     unsigned given = options->given;
-    for (size_t i = 0; i < COUNT_OF(flags); i++)
-        if (given & flags[i].flag & ~accepted)
+    for (size_t i = 0; flag_rows[i].name; i++)
+        if (given & flag_rows[i].flag & ~accepted)
             return error_set(err, "%s does not take --%s; see stranded %s --help", command,
-                             flags[i].name, command);
+                             flag_rows[i].name, command);
+    if (options->format && options->format != format_find("json") && !(accepted & FLAG_REPORT_DIR))
+        return error_set(err, "%s prints only -o table or json", command);
+    if (given & FLAG_REPORT_KEEP && !(given & FLAG_REPORT_DIR))
+        return error_set(err, "--report-keep needs --report-dir");
+    if (given & FLAG_SAVED && (!options->format || given & (FLAG_SNAPSHOT | FLAG_NAMESPACE |
+                                                            FLAG_FAIL_ON | FLAG_REPORT_DIR)))
+        return error_set(err, "--saved prints a file as it is: give it only -o json, html, csv, "
+                              "markdown or prometheus");
     if (given & FLAG_NOW && !(given & FLAG_FROM))
         return error_set(err, "--now dates a dump, so it needs --from");
     if (given & FLAG_FROM && given & FLAG_SNAPSHOT)
@@ -240,17 +267,6 @@ int options_check(const struct options *options, const char *command, unsigned a
     if (given & FLAG_NAMESPACE && given & FLAG_ALL_NAMESPACES)
         return error_set(err, "give either --namespace or --all-namespaces");
     return 0;
-}
-
-void options_print_help(unsigned accepted)
-{
-    for (const struct flag_row *row = flags; row < flags + COUNT_OF(flags); row++) {
-        scoped_text *label = text_format("  %c%c%c --%s %s", row->letter ? '-' : ' ',
-                                         row->letter ? row->letter : ' ', row->letter ? ',' : ' ',
-                                         row->name, text_or(row->value, ""));
-        if (accepted & row->flag)
-            terminal_field(label, 30, "%s", row->help);
-    }
 }
 
 static void repeat_flag(char **text, const char *name, const char *value)

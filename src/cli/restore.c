@@ -2,6 +2,7 @@
 
 #include "embedded.h"
 #include "field.h"
+#include "formats.h"
 #include "gate.h"
 #include "log.h"
 #include "report.h"
@@ -39,8 +40,8 @@ static enum status list_quarantine(const struct gate *gate, const struct options
             array_has_text(options->namespaces, field_text(entry, "namespace")))
             json_array_append(field(document, "quarantine"), entry);
     log_progress_end();
-    if (options->json)
-        report_json_document(document);
+    if (options->format)
+        json_print_document(document);
     else
         report_quarantine_table(field(document, "quarantine"));
     return STATUS_DONE;
@@ -74,8 +75,8 @@ enum status command_restore(struct invocation *call, struct error *err)
     log_progress_end();
     scoped_json *document =
         json_pack("{sis[o]}", "schemaVersion", 1, "actions", result_action(action));
-    if (options->json)
-        report_json_document(document);
+    if (options->format)
+        json_print_document(document);
     else
         report_action(json_array_get(field(document, "actions"), 0));
     return STATUS_DONE;

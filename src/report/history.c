@@ -3,6 +3,7 @@
 #include "clock.h"
 #include "embedded.h"
 #include "field.h"
+#include "formats.h"
 #include "terminal.h"
 #include "text.h"
 
@@ -21,19 +22,19 @@ void history_json(struct db *db)
         printf("%s\n    {\"id\": %lld, \"takenAt\": \"%s\", \"source\": ",
                snapshot_count++ ? "," : "", (long long)field_int(snapshot, "id", 0),
                time_format(field_int(snapshot, "taken_at", 0)).text);
-        report_json_value(field(snapshot, "source"));
+        json_write_value(stdout, field(snapshot, "source"));
         printf(", \"complete\": %s, \"changes\": [",
                field_true(snapshot, "complete") ? "true" : "false");
         size_t change_count = 0;
         set_int(snapshot, "limit", -1);
         for_each_row (change, db, sql_history_changes, snapshot) {
             fputs(change_count++ ? ",\n      " : "\n      ", stdout);
-            report_json_value(change);
+            json_write_value(stdout, change);
         }
         fputs("]}", stdout);
     }
     fputs("\n  ]", stdout);
-    report_json_rows(db, "actions", sql_result_actions, result_action);
+    json_write_rows(stdout, db, "actions", sql_result_actions, result_action);
     fputs("\n}\n", stdout);
 }
 

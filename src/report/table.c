@@ -13,22 +13,8 @@ enum { DETAIL_INDENT = 4, WIDEST_NAME = 56 };
 static void print_headline(const struct result *result)
 {
     const json_t *summary = result->summary;
-    long long volumes = field_int(summary, "strandedVolumes", 0);
-    long long sets = field_int(summary, "stuckSets", 0);
-    bool complete = field_true(result->snapshot, "complete");
-    scoped_text *line =
-        text_format("%s stranded in %lld volume%s",
-                    quantity_describe_bytes(field_int(summary, "strandedBytes", 0)).text, volumes,
-                    text_plural(volumes));
-    if (field(summary, "strandedMonthlyCost"))
-        text_append(&line, " ", "(%.2f a month)",
-                    json_number_value(field(summary, "strandedMonthlyCost")));
-    text_append(&line, "; ", "%lld StatefulSet%s stuck", sets, text_plural(sets));
-    long long blocked = field_int(summary, "blockedWorkspaces", 0);
-    if (blocked > 0)
-        text_append(&line, "; ", "%lld workspace%s blocked", blocked, text_plural(blocked));
-    terminal_print(complete ? BOLD : RED, 0, "%s%s", line,
-                   complete ? "" : "; but the scan is INCOMPLETE");
+    scoped_text *line = result_headline(result);
+    terminal_print(field_true(result->snapshot, "complete") ? BOLD : RED, 0, "%s", line);
 
     scoped_text *counts = NULL;
     const char *state = NULL;
@@ -38,20 +24,6 @@ static void print_headline(const struct result *result)
     long long claims = field_int(summary, "volumes", 0);
     terminal_print(PLAIN, 0, "%lld claim%s%s%s", claims, text_plural(claims), counts ? ": " : "",
                    text_or(counts, ""));
-}
-
-static void print_origin(const json_t *snapshot)
-{
-    scoped_text *origin = text_format(
-        "%s", field_is(snapshot, "source", "dump") ? "a dump" : field_string(snapshot, "server"));
-    scoped_text *namespaces = array_join(field(snapshot, "namespaces"), ", ");
-    if (field(snapshot, "context"))
-        text_append(&origin, " ", "(context %s)", field_string(snapshot, "context"));
-    if (*namespaces)
-        text_append(&origin, ", ", "only namespace %s", namespaces);
-    terminal_print(DIM, 0, "Snapshot %lld of %s, taken %s; observed since %s",
-                   (long long)field_int(snapshot, "id", 0), origin,
-                   field_string(snapshot, "takenAt"), field_string(snapshot, "observedSince"));
 }
 
 static void print_gaps(const json_t *snapshot)
@@ -64,12 +36,6 @@ static void print_gaps(const json_t *snapshot)
     scoped_text *skipped = array_join(field(snapshot, "skippedRules"), ", ");
     if (*skipped)
         terminal_field("  -", DETAIL_INDENT, "rules skipped for that reason: %s", skipped);
-}
-
-static char *qualified_name(const json_t *row)
-{
-    return text_format("%s%s%s", field_string(row, "namespace"), field(row, "namespace") ? "/" : "",
-                       field_string(row, "name"));
 }
 
 static char *stranded_columns(const json_t *row, const char *size)
@@ -116,7 +82,7 @@ static void print_volumes(const struct result *result, const struct volume_secti
     int room = terminal_width() - section->columns_width - 4;
     int name_width = (int)strlen("CLAIM");
     for_each_row (row, result->db, section->sql, limits) {
-        scoped_text *name = qualified_name(row);
+        scoped_text *name = result_name(row);
         int width = (int)strlen(name);
         name_width =
             width > name_width && width <= room && width <= WIDEST_NAME ? width : name_width;
@@ -132,7 +98,7 @@ static void print_volumes(const struct result *result, const struct volume_secti
             print_row(DIM, "CLAIM", header, name_width);
         }
         struct short_text size = quantity_describe_bytes(field_int(row, "bytes", 0));
-        scoped_text *name = qualified_name(row);
+        scoped_text *name = result_name(row);
         scoped_text *columns = section->columns(row, field(row, "bytes") ? size.text : "?");
         print_row(PLAIN, name, columns, name_width);
         terminal_print(DIM, DETAIL_INDENT, "%s", field_string(row, "reason"));
@@ -150,7 +116,7 @@ static void print_problems(const struct result *result, bool informative, json_t
     for_each_row (row, result->db, sql_result_problems, limits) {
         if (shown++ == 0)
             terminal_heading(BOLD, informative ? "FOR INFORMATION" : "NEEDS ATTENTION");
-        scoped_text *name = qualified_name(row);
+        scoped_text *name = result_name(row);
         enum style style = informative                             ? PLAIN
                            : field_is(row, "severity", "critical") ? RED
                                                                    : YELLOW;
@@ -178,7 +144,7 @@ static void print_next_steps(const struct result *result, const char *same_sourc
     if (!complete)
         terminal_print(PLAIN, 2, "Mend what is named under NOT CHECKED, and scan again.");
     if (largest) {
-        scoped_text *name = qualified_name(largest);
+        scoped_text *name = result_name(largest);
         scoped_text *word = text_shell_word(name);
         terminal_print(PLAIN, 2, "See the evidence for a claim, and how to keep it:");
         terminal_line(PLAIN, "    stranded explain %s%s", word, same_source);
@@ -204,7 +170,8 @@ void report_notes(const json_t *snapshot)
 void report_overview(const struct result *result)
 {
     print_headline(result);
-    print_origin(result->snapshot);
+    scoped_text *origin = result_origin(result);
+    terminal_print(DIM, 0, "%s", origin);
     print_gaps(result->snapshot);
 }
 

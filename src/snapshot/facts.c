@@ -124,7 +124,10 @@ static json_t *owners_of(const json_t *object)
 static void claim_facts(json_t *facts, const json_t *claim)
 {
     set_bytes(facts, "bytes", field(claim, "spec.resources.requests.storage"));
+    int64_t requested = field_int(facts, "bytes", 0);
     set_bytes(facts, "bytes", field(claim, "status.capacity.storage"));
+    if (requested && requested != field_int(facts, "bytes", 0))
+        set_int(facts, "requested", requested);
     copy_text(facts, "storageClass", claim, "spec.storageClassName");
     facts_set_quoted(facts, "storageClass",
                      annotation_get(claim, "volume.beta.kubernetes.io/storage-class"));

@@ -68,8 +68,7 @@ int store_make_folder_for(const char *path, struct error *err)
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
         scoped_text *folder = text_format("%.*s", (int)(slash - path), path);
         if (mkdir(folder, 0700) < 0 && errno != EEXIST)
-            return error_set(err, "making %s: %s; name a database with --db", folder,
-                             strerror(errno));
+            return error_set(err, "making %s: %s", folder, strerror(errno));
     }
     return 0;
 }

@@ -1,0 +1,31 @@
+-- The samples of each metric, from the stored result. No two rows may have the same labels.
+
+-- name: metrics_complete
+SELECT :complete AS value;
+
+-- name: metrics_timestamp
+SELECT :taken_at AS value;
+
+-- name: metrics_volumes
+SELECT namespace, state, class, count(*) AS value FROM shown_volume GROUP BY 1, 2, 3;
+
+-- name: metrics_volume_bytes
+SELECT namespace, state, class, saturating_sum(bytes) AS value FROM shown_volume GROUP BY 1, 2, 3;
+
+-- name: metrics_volume_cost
+SELECT namespace, state, class, round(sum(monthly_cost), 4) AS value FROM shown_volume
+WHERE monthly_cost IS NOT NULL GROUP BY 1, 2, 3;
+
+-- name: metrics_findings
+SELECT namespace, rule, severity, count(*) AS value FROM shown_finding GROUP BY 1, 2, 3;
+
+-- name: metrics_finding_since
+-- A series for each volume would be tens of thousands.
+SELECT namespace, rule, severity, kind, name, cause, min(coalesce(since, :taken_at)) AS value FROM shown_finding
+WHERE rule NOT LIKE '%-volume' GROUP BY 1, 2, 3, 4, 5, 6;
+
+-- name: metrics_actions
+SELECT action, outcome, count(*) AS value FROM shown_action GROUP BY 1, 2;
+
+-- name: metrics_webhook
+SELECT :webhook_failed AS value WHERE :webhook_failed IS NOT NULL;

@@ -1,0 +1,44 @@
+#include "formats.h"
+
+#include "embedded.h"
+#include "field.h"
+#include "text.h"
+
+#include <string.h>
+
+/* Later releases only add columns, at the end. */
+static const char *const columns[] = {
+    "namespace",   "name",        "state",       "class",      "bytes",     "storageClass",
+    "monthlyCost", "contact",     "formerOwner", "createdAt",  "idleSince", "idleSeconds",
+    "dueAt",       "seenMounted", "neverBound",  "onlyByName", "reason",    "uid"};
+
+static void write_cell(FILE *out, const json_t *value)
+{
+    scoped_text *raw = scalar_text(value);
+    scoped_text *text = text_printable(text_or(raw, ""), SIZE_MAX);
+    /* A spreadsheet would take these for the start of a formula, quoted or not. */
+    char first = text[strspn(text, " ")];
+    const char *guard = first && strchr("=+-@", first) ? "'" : "";
+    /* Where the list separator is a semicolon, one in bare text would start a new cell. */
+    bool quoted = strpbrk(text, "\",;");
+    scoped_text *doubled = text_replace(text, "\"", "\"\"");
+    fprintf(out, quoted ? "\"%s%s\"" : "%s%s", guard, doubled);
+}
+
+void format_csv(FILE *out, const struct result *result)
+{
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        fprintf(out, "%s%s", i ? "," : "", columns[i]);
+    fputs("\r\n", out);
+    for_each_row (row, result->db, sql_result_volumes, NULL) {
+        scoped_json *volume = result_volume(row);
+        if (field(volume, "formerOwner"))
+            set_format(volume, "formerOwner", "%s/%s", field_string(volume, "formerOwner.kind"),
+                       field_string(volume, "formerOwner.name"));
+        for (size_t i = 0; i < COUNT_OF(columns); i++) {
+            fputs(i ? "," : "", out);
+            write_cell(out, field(volume, columns[i]));
+        }
+        fputs("\r\n", out);
+    }
+}

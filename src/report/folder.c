@@ -1,0 +1,113 @@
+/* The folder of --report-dir. A file appears under its name only when it is whole. */
+#include "formats.h"
+
+#include "field.h"
+#include "store.h"
+#include "text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+/* Nothing else in the archive is ever removed. */
+#define ARCHIVED_STEM                                                                              \
+    "report-[0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9]T[0-9][0-9][0-9][0-9][0-9][0-9]Z-[0-9]*"
+
+static void copy(FILE *from, FILE *to)
+{
+    char block[1 << 16];
+    for (size_t length; (length = fread(block, 1, sizeof block, from)) > 0;)
+        fwrite(block, 1, length, to);
+}
+
+static int put_in_place(FILE *file, const char *draft, const char *path, struct error *err)
+{
+    if (file && fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0 &&
+        rename(draft, path) == 0)
+        return 0;
+    error_write(err, "writing %s: %s", path, strerror(errno));
+    unlink(draft);
+    return -1;
+}
+
+static int save_format(const char *folder, const char *stem, const struct format *format,
+                       const struct result *result, struct error *err)
+{
+    scoped_text *draft = text_format("%s/.draft", folder);
+    scoped_text *archived = text_format("%s/archive/%s.%s", folder, stem, format->extension);
+    scoped_text *latest = text_format("%s/latest.%s", folder, format->extension);
+    scoped_file *first = fopen(draft, "w+e");
+    if (first)
+        format->write(first, result);
+    if (db_check(result->db, err) < 0 || put_in_place(first, draft, archived, err) < 0)
+        return -1;
+    scoped_file *second = fopen(draft, "we");
+    if (second && fseek(first, 0, SEEK_SET) == 0)
+        copy(first, second);
+    return put_in_place(second, draft, latest, err);
+}
+
+static int is_archived(const struct dirent *entry)
+{
+    for (const struct format *format = formats; format->name; format++) {
+        scoped_text *pattern = text_format(ARCHIVED_STEM ".%s", format->extension);
+        if (fnmatch(pattern, entry->d_name, 0) == 0)
+            return 1;
+    }
+    return 0;
+}
+
+static void prune(const char *archive, int64_t keep)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(archive, &entries, is_archived, versionsort);
+    int64_t reports = 0;
+    for (int i = count - 1; i >= 0; i--) {
+        const char *name = entries[i]->d_name;
+        reports +=
+            i == count - 1 || strncmp(name, entries[i + 1]->d_name, strcspn(name, ".") + 1) != 0;
+        scoped_text *path = text_format("%s/%s", archive, name);
+        if (reports > keep)
+            unlink(path);
+    }
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
+    free(entries);
+}
+
+int folder_save(const char *folder, int64_t keep, const struct result *result, struct error *err)
+{
+    scoped_text *archive = text_format("%s/archive/", folder);
+    scoped_text *lock_path = text_format("%s.lock", archive);
+    if (store_make_folder_for(lock_path, err) < 0)
+        return -1;
+    /* One run at a time uses the draft, so a killed run leaves no more than that one file. */
+    scoped_file *lock = fopen(lock_path, "ae");
+    if (!lock || flock(fileno(lock), LOCK_EX) < 0)
+        return error_set(err, "writing in %s: %s", archive, strerror(errno));
+
+    scoped_text *undashed = text_replace(field_string(result->snapshot, "takenAt"), "-", "");
+    scoped_text *time = text_replace(undashed, ":", "");
+    scoped_text *stem =
+        text_format("report-%s-%lld", time, (long long)field_int(result->snapshot, "id", 0));
+    int outcome = 0;
+    for (const struct format *format = formats; format->name && outcome == 0; format++)
+        outcome = save_format(folder, stem, format, result, err);
+    prune(archive, keep);
+    return outcome;
+}
+
+int folder_print_latest(const char *folder, const struct format *format, struct error *err)
+{
+    scoped_text *path = text_format("%s/latest.%s", folder, format->extension);
+    scoped_file *file = fopen(path, "re");
+    if (file)
+        copy(file, stdout);
+    if (!file || ferror(file))
+        return error_set(err, "%s: %s%s", path, strerror(errno),
+                         errno == ENOENT ? "; no run with --report-dir has ended yet" : "");
+    return 0;
+}
