@@ -30,7 +30,7 @@ OBJECTS := $(SOURCES:.c=.o) build/generated/embedded.o
 CHECKED_OBJECTS := $(addprefix build/checked/,$(OBJECTS))
 UNITS := $(patsubst tests/unit/%.c,build/checked/unit/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all install dist deb image demo test test-programs bench lint format clean libraries
+.PHONY: all install dist deb image demo test test-programs bench example lint format clean libraries
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -123,6 +123,9 @@ bench:
 	@.ci/install-packages $(TEST_PACKAGES)
 	@$(MAKE) -s -j$(JOBS) all
 	@cd tests && $(PYTHON) -m bench
+
+example: all
+	@cd tests && $(PYTHON) -m example
 
 FORMATTED := $(SOURCES) $(wildcard include/*.h src/*/*.h tests/unit/*.[ch])
 

@@ -100,7 +100,7 @@ function matcher(input) {
 }
 
 function drawHeader() {
-  find("#cluster").textContent = snapshot.cluster ?? snapshot.server ?? "a dump";
+  find("#cluster").textContent = snapshot.source === "dump" ? "in a dump" : `on ${snapshot.cluster ?? snapshot.server}`;
   const scope = snapshot.namespaces?.length ? ` \u00b7 only ${snapshot.namespaces.join(", ")}` : "";
   find("#origin").textContent = `Snapshot ${snapshot.id}, taken ${moment(snapshot.takenAt)}`
     + ` \u00b7 observed since ${moment(snapshot.observedSince)}${scope}`;
@@ -113,13 +113,14 @@ function drawHeader() {
 
 function drawTotals() {
   const tile = (figure, label, bad) => element("div", bad ? "card bad" : "card", element("b", "", figure), faint(label));
+  const checked = (rule, number) => number === 0 && snapshot.skippedRules.includes(rule) ? "?" : count(number);
   const {strandedVolumes, strandedMonthlyCost, stuckSets, blockedWorkspaces, states} = summary;
   find("#totals").append(...[
     tile(size(summary.strandedBytes), `stranded in ${plural(strandedVolumes, "volume")}`, strandedVolumes),
     strandedMonthlyCost !== null && tile(money(strandedMonthlyCost), "a month, for that storage", strandedMonthlyCost),
-    tile(count(stuckSets), stuckSets === 1 ? "StatefulSet stuck" : "StatefulSets stuck", stuckSets),
-    tile(count(blockedWorkspaces), blockedWorkspaces === 1 ? "workspace blocked" : "workspaces blocked", blockedWorkspaces),
-    tile(count(summary.volumes), states.unknown ? `claims, ${count(states.unknown)} of them unknown` : "claims in all", states.unknown),
+    tile(checked("stuck-scale-out", stuckSets), stuckSets === 1 ? "StatefulSet stuck" : "StatefulSets stuck", stuckSets),
+    tile(checked("blocked-workspace", blockedWorkspaces), blockedWorkspaces === 1 ? "workspace blocked" : "workspaces blocked", blockedWorkspaces),
+    tile(count(summary.volumes), `${summary.volumes === 1 ? "claim" : "claims"} in all${states.unknown ? `, ${count(states.unknown)} unknown` : ""}`, states.unknown),
   ].filter(Boolean));
 }
 
@@ -187,7 +188,8 @@ function drawFinding(finding) {
 }
 
 function drawFindings() {
-  const describe = items => items.length > 1 ? plural(items.length, "finding") : items.length ? "" : "Nothing was found stuck or blocked.";
+  const nothing = snapshot.complete ? "Nothing is stuck or blocked." : "Nothing was found, but not everything was checked.";
+  const describe = items => items.length > 1 ? plural(items.length, "finding") : items.length ? "" : nothing;
   const information = report.findings.filter(finding => finding.severity === "info");
   pager(find("#problems"), 10, drawFinding, describe)(report.findings.filter(finding => finding.severity !== "info"));
   pager(find("#information"), 5, drawFinding, describe)(information);
