@@ -1,0 +1,57 @@
+# report: scan only. dry-run: also plan the cleanup. apply: carry it out; only this one may write.
+mode: report
+
+image:
+  # No image is published: name the one that you pushed.
+  repository: stranded
+  # By default the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+schedule: "*/15 * * * *"
+suspend: false
+startingDeadlineSeconds: 900
+activeDeadlineSeconds: 840
+
+# The configuration file; docs/configuration.md has every key.
+policy: {}
+
+# One for each kind under policy.platforms, such as {group: labs.example.com, resource: labs}.
+# With `revert: true`, the mode "apply" may also get and patch it.
+platformResources: []
+
+# The Secret, if there is one, whose key "url" appears as /etc/stranded-webhook/url.
+webhookSecret: stranded-webhook
+
+# More flags, such as --report-keep=30.
+extraArgs: []
+# Environment variables, such as HTTPS_PROXY, as in a pod.
+env: []
+
+storage:
+  size: 2Gi
+  # By default the cluster's default class.
+  className: ""
+  # A claim of your own instead. Label it app.kubernetes.io/name=stranded.
+  existingClaim: ""
+
+resources:
+  requests: {cpu: 100m, memory: 64Mi}
+  limits: {cpu: "1", memory: 256Mi}
+
+# Where the cluster assigns the IDs, as OpenShift does, set the three to null.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile: {type: RuntimeDefault}
+
+podLabels: {}
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+priorityClassName: ""
