@@ -1,0 +1,152 @@
+"""The kustomizations and the chart agree with the catalogue, and with each other."""
+
+import re
+import subprocess
+
+import pytest
+import yaml
+
+from support import manifests, objects
+from support.manifests import CRONJOB, FOLDERS, chart, grants, helm, kustomize, only, pod_spec
+from support.product import ROOT
+
+LABS = {"group": "labs.example.com", "resource": "labs"}
+
+
+@pytest.fixture(scope="module")
+def plain():
+    return {mode: kustomize(mode) for mode in FOLDERS}
+
+
+@pytest.mark.parametrize("mode", ["report", "dry-run"])
+def test_reading_modes_may_list_the_catalogue_and_nothing_else(plain, mode):
+    kinds = {(group, resource) for (group, _), resource in manifests.BUILT_IN.items()}
+    kinds |= {(e["group"], manifests.resource_of(e)) for e in manifests.custom_kinds()}
+    assert grants(plain[mode]) == {("list", *kind) for kind in kinds}
+    assert not {"secrets", "configmaps"} & {resource for _, resource in kinds}
+
+
+def test_apply_may_patch_only_the_operators_that_it_reverts(plain):
+    added = grants(plain["apply"]) - grants(plain["report"])
+    assert {grant for grant in added if grant[1] not in ("", "apps")} == {
+        (verb, entry["group"], manifests.resource_of(entry))
+        for entry in manifests.custom_kinds() for verb in ("get", "patch")
+        if any(rule.get("revert") for rule in entry.get("statefulSets", []))
+    }
+
+
+@pytest.mark.parametrize("mode, words", [
+    ("report", ["scan"]), ("dry-run", ["clean"]), ("apply", ["clean", "--apply"]),
+])
+def test_chart_is_the_kustomization(plain, tmp_path, mode, words):
+    def essence(rendered):
+        spec = only(rendered, "CronJob")["spec"]
+        job = spec["jobTemplate"]["spec"]
+        pod = pod_spec(rendered)
+        (container,) = pod["containers"]
+        return (
+            {**spec, "jobTemplate": None}, {**job, "template": None}, {**pod, "containers": None},
+            {"imagePullPolicy": "IfNotPresent", **container},
+            only(rendered, "PersistentVolumeClaim")["spec"], grants(rendered),
+        )
+
+    rendered = chart(tmp_path, mode=mode)
+    assert essence(rendered) == essence(plain[mode])
+    assert [a for a in pod_spec(rendered)["containers"][0]["args"] if "=" not in a] == words
+    for item in rendered + plain[mode]:
+        assert item["metadata"]["labels"]["app.kubernetes.io/name"] == "stranded"
+    lint = helm(tmp_path, "lint", "--strict", mode=mode)
+    assert lint.returncode == 0, lint.stdout
+
+
+def test_runs_are_bounded(plain):
+    spec = only(plain["report"], "CronJob")["spec"]
+    assert (spec["schedule"], spec["concurrencyPolicy"]) == ("*/15 * * * *", "Forbid")
+    assert spec["jobTemplate"]["spec"]["activeDeadlineSeconds"] < 15 * 60
+    (container,) = pod_spec(plain["report"])["containers"]
+    assert container["securityContext"]["readOnlyRootFilesystem"]
+    assert [set(part) for part in container["resources"].values()] == [{"cpu", "memory"}] * 2
+
+
+def test_versions_agree_and_no_registry_is_named(plain):
+    (version,) = re.findall(r"(?m)^VERSION := (.*)", (ROOT / "Makefile").read_text())
+    assert pod_spec(plain["report"])["containers"][0]["image"] == f"stranded:{version}"
+    described = yaml.safe_load((CRONJOB / "chart/Chart.yaml").read_text())
+    assert (described["version"], described["appVersion"]) == (version, version)
+
+
+@pytest.mark.parametrize("mode, verbs", [("dry-run", "list"), ("apply", "list get patch")])
+def test_a_platform_gets_its_rules(plain, tmp_path, mode, verbs):
+    wanted = grants(plain[mode]) | {(verb, *LABS.values()) for verb in verbs.split()}
+    assert grants(kustomize(mode, manifests.copy_with_examples(tmp_path / "copy"))) == wanted
+    reverted = chart(tmp_path, mode=mode, platformResources=[{**LABS, "revert": True}])
+    assert grants(reverted) == wanted
+    listed = grants(chart(tmp_path, mode=mode, platformResources=[LABS]))
+    assert listed - grants(plain[mode]) == {("list", *LABS.values())}
+
+
+def test_examples_in_the_policy_are_valid(stranded):
+    text = re.sub(r"(?m)^#(?=\w|  )", "", (CRONJOB / "base/policy.yaml").read_text())
+    policy = yaml.safe_load(text)
+    assert set(policy["notify"]) == {"pushgateway", "webhookUrlFile"}
+    # A scan would send to the example's address.
+    del policy["notify"]
+    report = objects.scan(stranded, objects.claim("ml/data"), policy=policy)
+    assert report.volume("ml/data")["monthlyCost"] == pytest.approx(0.08)
+
+
+def test_chart_values_reach_the_pod(tmp_path):
+    placed = {
+        "nodeSelector": {"pool": "system"}, "tolerations": [{"operator": "Exists"}],
+        "imagePullSecrets": [{"name": "pull"}], "priorityClassName": "low",
+        "affinity": {"nodeAffinity": {}},
+    }
+    policy = {"namespaces": {"exclude": ["*-test"]}, "limits": {"volumes": 5}}
+    env = [{"name": "NO_PROXY", "value": "*"}]
+    rendered = chart(
+        tmp_path, **placed, policy=policy, env=env, extraArgs=["--report-keep=30"], suspend=True,
+        image={"repository": "registry.example.com/stranded", "tag": "7"},
+        storage={"existingClaim": "mine"}, podLabels={"team": "ops"}, podAnnotations={"a": "b"},
+        podSecurityContext=dict.fromkeys(["runAsUser", "runAsGroup", "fsGroup"]),
+    )
+    pod = pod_spec(rendered)
+    (container,) = pod["containers"]
+    assert placed.items() <= pod.items()
+    assert (container["image"], container["env"]) == ("registry.example.com/stranded:7", env)
+    assert container["args"][-1] == "--report-keep=30"
+    assert set(pod["securityContext"]) == {"runAsNonRoot", "fsGroupChangePolicy", "seccompProfile"}
+    assert pod["volumes"][0]["persistentVolumeClaim"] == {"claimName": "mine"}
+    assert "PersistentVolumeClaim" not in [item["kind"] for item in rendered]
+    assert yaml.safe_load(only(rendered, "ConfigMap")["data"]["policy.yaml"]) == policy
+    spec = only(rendered, "CronJob")["spec"]
+    metadata = spec["jobTemplate"]["spec"]["template"]["metadata"]
+    assert (metadata["labels"]["team"], metadata["annotations"]) == ("ops", {"a": "b"})
+    assert spec["suspend"] is True
+
+
+@pytest.mark.parametrize("key, value", [
+    ("mode", "clean"),
+    ("shedule", "@daily"),
+    ("extraArgs", ["--apply"]),
+    ("platformResources", [{"group": "", "resource": "secrets"}]),
+    ("platformResources", [{"group": "", "resource": "*"}]),
+])
+def test_chart_refuses_a_wrong_value(tmp_path, key, value):
+    done = helm(tmp_path, "template", "stranded", **{key: value})
+    assert done.returncode and key in done.stderr and "schema" in done.stderr
+
+
+@pytest.mark.parametrize("args, words", [
+    ([], "Usage"),
+    (["clean", "--apply"], "unknown command clean"),
+    (["--wait", "5", "report"], "unknown option --wait"),
+    (["--context"], "needs a value"),
+    (["--timeout=5m", "report"], "number of seconds"),
+    (["explain", "ml/a\nb"], "control character"),
+])
+def test_ask_refuses_a_wrong_call_before_it_needs_kubectl(tmp_path, args, words):
+    (tmp_path / "cat").symlink_to("/bin/cat")
+    done = subprocess.run(
+        [CRONJOB / "ask", *args], env={"PATH": str(tmp_path)}, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stdout) == (2, "") and words in done.stderr
