@@ -242,17 +242,21 @@ def test_ask_keeps_arguments_as_text_and_errors_out_of_the_output(scanned):
 
 def test_ask_says_why_there_is_no_answer_and_removes_its_pod(scanned):
     site, kubelet = scanned, scanned.kubelet
-    for options, fate, status, words in [
-        ([], lambda pod: kubelet.report(pod, "Pending", waiting={"reason": "ImagePullBackOff"}),
+    for fate, status, words in [
+        (lambda pod: kubelet.report(pod, "Pending", waiting={"reason": "ImagePullBackOff"}),
          1, "could not start: ImagePullBackOff"),
-        ([], lambda pod: kubelet.finish(pod, 137, "<html>", "OOMKilled"), 137, "OOMKilled"),
-        (["--timeout", "2"], lambda pod: None, 1, "no answer within 2 seconds"),
-        ([], lambda pod: site.script.terminate(), 130, ""),
+        (lambda pod: kubelet.finish(pod, 137, "<html>", "OOMKilled"), 137, "OOMKilled"),
+        (lambda pod: site.script.terminate(), 130, ""),
     ]:
-        done = site.ask(*options, "report", status=status, kubelet=fate)
+        done = site.ask("report", status=status, kubelet=fate)
         assert done.stdout == "" and words in done.stderr
-    with site.start_asking("--cronjob", "absent", "report") as script:
-        assert "stranded/absent" in script.communicate()[1] and script.returncode == 1
+    for option, words in [("--cronjob=absent", "stranded/absent"), ("--timeout=1", "no answer")]:
+        with site.start_asking(option, "report") as script:
+            assert words in script.communicate()[1] and script.returncode == 1
+    assert not [
+        pod for pod in site.ns.list("Pod")
+        if "-ask-" in pod["metadata"]["name"] and "deletionTimestamp" not in pod["metadata"]
+    ]
 
 
 def test_chart_installs_and_changes_its_mode(site):
