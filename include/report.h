@@ -9,6 +9,7 @@ table_printer report_table, report_check_table, report_plan_table, report_applie
 
 /* The parts that those tables share. `action` is from result_action. */
 void report_overview(const struct result *result);
+void report_findings(const struct result *result);
 void report_notes(const json_t *snapshot);
 void report_actions(const struct result *result);
 void report_action(const json_t *action);

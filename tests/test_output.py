@@ -51,6 +51,12 @@ def test_the_table_opens_with_the_totals_and_says_what_to_do(stranded):
     assert "stranded explain" in text
 
 
+def test_the_table_of_a_cleanup_also_tells_what_was_found(stranded):
+    _, *flags = scan_arguments(stranded, *CLUSTER)
+    text = " ".join(stranded.run("clean", *flags).stdout.split())
+    assert "Insufficient cpu" in text and "ml/scratch orphan other 2.5 GiB" in text
+
+
 def test_a_tidy_cluster_is_called_so(stranded):
     call = scan_arguments(stranded, claim("ml/home"), notebook("ml/lab", "home"))
     text = stranded.run(*call).stdout

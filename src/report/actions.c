@@ -57,11 +57,12 @@ static void print_cleanup(const struct result *result, bool applied)
 {
     scoped_json *counts = db_row(result->db, sql_result_action_counts, NULL);
     long long acted = field_int(counts, applied ? "done" : "planned", 0);
-    scoped_text *line = text_format("%s%lld action%s %s, freeing %s of quota; %lld held back",
-                                    applied ? "" : "Dry run: ", acted, text_plural(acted),
-                                    applied ? "done" : "planned",
-                                    quantity_describe_bytes(field_int(counts, "bytes", 0)).text,
-                                    (long long)field_int(counts, "skipped", 0));
+    scoped_text *line = text_format("%s%lld action%s %s", applied ? "" : "Dry run: ", acted,
+                                    text_plural(acted), applied ? "done" : "planned");
+    if (field_true(counts, "bytes"))
+        text_append(&line, ", ", "freeing %s of quota",
+                    quantity_describe_bytes(field_int(counts, "bytes", 0)).text);
+    text_append(&line, "; ", "%lld held back", (long long)field_int(counts, "skipped", 0));
     if (field_true(counts, "wrong"))
         text_append(&line, "; ", "%lld refused or failed",
                     (long long)field_int(counts, "wrong", 0));
@@ -69,6 +70,7 @@ static void print_cleanup(const struct result *result, bool applied)
     report_overview(result);
     report_actions(result);
     print_section(result, "HELD BACK", true);
+    report_findings(result);
     report_notes(result->snapshot);
     if (!applied && acted > 0) {
         terminal_heading(BOLD, "NEXT");

@@ -147,7 +147,10 @@ static void print_next_steps(const struct result *result, const char *same_sourc
         scoped_text *name = result_name(largest);
         scoped_text *word = text_shell_word(name);
         terminal_print(PLAIN, 2, "See the evidence for a claim, and how to keep it:");
-        terminal_line(PLAIN, "    stranded explain %s%s", word, same_source);
+        /* Whoever reads a Job's log cannot open the Job's database. */
+        bool in_job = field_is(result->snapshot, "cluster", "in-cluster");
+        terminal_line(PLAIN, "    %s explain %s%s", in_job ? "cronjob/ask" : "stranded", word,
+                      in_job ? "" : same_source);
         terminal_print(PLAIN, 2,
                        "stranded clean shows what a cleanup would do, and changes nothing.");
     } else if (result_worst_weight(result) > severity_weight("info")) {
@@ -197,17 +200,25 @@ void report_check_table(const struct result *result, const char *same_source)
     report_notes(snapshot);
 }
 
+void report_findings(const struct result *result)
+{
+    static const struct volume_section stranded = {"STRANDED VOLUMES", sql_result_stranded_volumes,
+                                                   stranded_columns, 52};
+    scoped_json *limits = json_pack("{sI}", "limit", (json_int_t)terminal_row_limit());
+    print_problems(result, false, limits);
+    print_volumes(result, &stranded, limits);
+}
+
 void report_table(const struct result *result, const char *same_source)
 {
     static const struct volume_section sections[] = {
-        {"STRANDED VOLUMES", sql_result_stranded_volumes, stranded_columns, 52},
         {"UNKNOWN: never taken for unwanted", sql_result_unknown_volumes, kept_columns, 33},
         {"KEPT: no pod uses these, but they are wanted", sql_result_kept_volumes, kept_columns, 33},
     };
     scoped_json *limits = json_pack("{sI}", "limit", (json_int_t)terminal_row_limit());
     report_overview(result);
     report_actions(result);
-    print_problems(result, false, limits);
+    report_findings(result);
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         print_volumes(result, &sections[i], limits);
     print_problems(result, true, limits);
