@@ -13,6 +13,7 @@ enum {
     MESSAGE_LIMIT_BYTES = 3900, /* Slack splits a longer one, even inside a code span */
     PAUSE_MS = 1000,            /* and takes one a second */
     QUOTE_LIMIT_BYTES = 400,
+    ESCAPED_LIMIT_BYTES = 800, /* so that the heading and any one piece of news fit a message */
     LISTED_FINDING_LIMIT = 50,
 };
 
@@ -21,12 +22,15 @@ static char *quote(const char *text)
 {
     static const char *const swaps[][2] = {
         {"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"`", "'"}};
-    scoped_text *safe = text_printable(text, QUOTE_LIMIT_BYTES);
-    for (size_t i = 0; i < COUNT_OF(swaps); i++) {
-        scoped_text *before = safe;
-        safe = text_replace(before, swaps[i][0], swaps[i][1]);
+    for (size_t limit = QUOTE_LIMIT_BYTES;; limit /= 2) {
+        scoped_text *safe = text_printable(text, limit);
+        for (size_t i = 0; i < COUNT_OF(swaps); i++) {
+            scoped_text *before = safe;
+            safe = text_replace(before, swaps[i][0], swaps[i][1]);
+        }
+        if (strlen(safe) <= ESCAPED_LIMIT_BYTES)
+            return text_format("`%s`", text_or(safe, " "));
     }
-    return text_format("`%s`", text_or(safe, " "));
 }
 
 static char *describe(const json_t *news)
