@@ -1,0 +1,277 @@
+"""The HTML report in headless Chromium."""
+
+import json
+import os
+import shutil
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.select import Select
+
+from support.objects import claim, day, pod, resource, scan, scan_arguments, stuck_set
+from support.product import RELEASE, Product
+from support.samples import CLAIMS, DB, HOSTILE, hostile_story, stored, story, without_pods
+
+FLAGS = """--headless=new --disable-background-networking --disable-component-update --disable-sync
+    --no-first-run --disable-quic --disable-dev-shm-usage""".split()
+HARD = {"requests.storage": "40Gi", "persistentvolumeclaims": "10", "cpu": "8"}
+QUOTA = resource("v1", "ResourceQuota", "ml/team", spec={"hard": HARD}, status={
+    "hard": HARD, "used": {"requests.storage": "20Gi", "persistentvolumeclaims": "3", "cpu": "2"},
+})
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not chromium or not driver:
+        pytest.skip("put chromium and chromedriver on PATH")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    with webdriver.Chrome(service=Service(driver), options=options) as chrome:
+        yield chrome
+
+
+class Page:
+    def __init__(self, browser, path):
+        self.browser, self.path = browser, path
+
+    def show(self, html, width=1280, scheme="light"):
+        self.path.write_text(html)
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False,
+        })
+        self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {
+            "features": [{"name": "prefers-color-scheme", "value": scheme}],
+        })
+        self.browser.get(self.path.as_uri())
+
+    def find(self, selector):
+        return self.browser.find_element(By.CSS_SELECTOR, selector)
+
+    def each(self, selector, expression):
+        return self.browser.execute_script(
+            f"return [...document.querySelectorAll(arguments[0])].map(node => {expression})",
+            selector,
+        )
+
+    def texts(self, selector):
+        return [" ".join(text.split()) for text in self.each(selector, "node.innerText")]
+
+    def column(self, section, label):
+        return self.texts(f"#{section} td[data-label='{label}']")
+
+    def claims(self):
+        return self.column("volumes", "Claim")
+
+    def sort(self, label):
+        self.browser.find_element(By.XPATH, f"//*[@id='volumes']//th/button[.='{label}']").click()
+
+    def search(self, text, field="#search"):
+        self.find(field).send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.DELETE, text)
+
+    def choose(self, field, value):
+        index = self.each(f"{field} option", "node.value").index(value)
+        Select(self.find(field)).select_by_index(index)
+
+    def overflow(self):
+        return self.each("html", "node.scrollWidth - node.clientWidth")[0]
+
+    def requests(self):
+        """What the page's own documents asked for since the last call."""
+        events = [json.loads(e["message"])["message"] for e in self.browser.get_log("performance")]
+        return {
+            event["params"]["request"]["url"] for event in events
+            if event["method"] == "Network.requestWillBeSent"
+            and event["params"]["documentURL"] == self.path.as_uri()
+        }
+
+
+@pytest.fixture
+def page(browser, tmp_path):
+    """Whatever a test does, the page must log nothing, and load nothing but itself."""
+    page = Page(browser, tmp_path / "report.html")
+    yield page
+    assert browser.get_log("browser") == []
+    assert page.requests() - {"data:,"} == {page.path.as_uri()}
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    stranded = Product(tmp_path_factory.mktemp("sample"))
+    story(stranded, QUOTA)
+    return stored(stranded, "html")
+
+
+def test_totals_come_first_then_the_chart_findings_volumes_quotas_and_actions(page, sample):
+    page.show(sample)
+    sections = ["#totals", "#trend", "#problems", "#volumes", "#quotas", "#actions"]
+    assert all(page.find(section).is_displayed() for section in sections)
+    assert sorted(sections, key=lambda section: page.find(section).rect["y"]) == sections
+    totals = page.texts("#totals")[0]
+    for figure in "112 GiB stranded in 3 volumes", "11.20 a month", "1 StatefulSet stuck":
+        assert figure in totals
+    assert not page.find("#alarm").is_displayed()
+    (finding,) = page.texts("#problems article")
+    for part in "db/pg", "insufficient-resources", "3 Insufficient cpu", "--replicas=1":
+        assert part in finding
+
+
+def test_a_volume_shows_owner_size_cost_due_date_and_evidence(page, sample):
+    page.show(sample)
+    page.search("ml/home")
+    cells = [page.column("volumes", label) for label in ("Owner", "Size", "A month", "Due")]
+    assert cells == [["user1@example.com Notebook lab"], ["10 GiB"], ["1.00"], [day(15)[:10]]]
+    assert "Notebook lab was deleted" in page.column("volumes", "Evidence")[0]
+    page.find("#volumes summary").click()
+    assert "stranded explain ml/home" in page.column("volumes", "Evidence")[0]
+
+
+def test_sorting(page, sample):
+    page.show(sample)
+    sizes = ["100 GiB", "10 GiB", "9 GiB", "2 GiB", "1 GiB", "1 GiB"]
+    assert page.column("volumes", "Size") == sizes
+    page.sort("Size")
+    assert page.column("volumes", "Size") == sizes[::-1]
+    page.sort("Claim")
+    assert page.claims() == [
+        "db/data-pg-0", "db/data-pg-1", "ml/home", "ml/scratch", "web/cache", "web/site",
+    ]
+    for direction in "ascending", "descending":
+        page.sort("Due")
+        assert page.claims()[0] == "ml/home", "what has no date comes last"
+        assert page.texts(f"#volumes th[aria-sort={direction}]") == ["Due"]
+
+
+def test_filtering(page, sample):
+    page.show(sample)
+    page.search("USER1 lab")
+    assert page.claims() == ["ml/home"]
+    page.search("web/")
+    assert page.claims() == ["web/cache", "web/site"]
+    page.choose("#state", "in-use")
+    assert page.claims() == ["web/site"]
+    page.search("")
+    page.choose("#state", "stranded")
+    page.choose("#class", "other")
+    assert page.claims() == ["web/cache", "ml/scratch"]
+    assert "2 claims, 102 GiB" in page.texts("#volumes")[0]
+    page.search("(nothing")
+    assert page.claims() == []
+
+
+def test_quotas_show_the_share_of_the_orphans(page, sample):
+    page.show(sample)
+    columns = [page.column("quotas", label) for label in ("Resource", "Used", "Stranded")]
+    assert list(zip(*columns)) == [
+        ("requests.storage", "20Gi of 40Gi", "12Gi (30%)"),
+        ("persistentvolumeclaims", "3 of 10", "2 (20%)"),
+        ("cpu", "2 of 8", ""),
+    ]
+    shares = page.each("#quotas .bar .stranded", "node.offsetWidth / node.parentNode.offsetWidth")
+    assert shares == pytest.approx([0.3, 0.2, 0], abs=0.01)
+    page.search("cpu", "#quotas input")
+    assert page.column("quotas", "Resource") == ["cpu"]
+
+
+def test_the_trend_follows_complete_scans(page, stranded):
+    first, second = claim("ml/first", "10Gi"), claim("ml/second", "30Gi")
+    scan(stranded, first)
+    page.show(stored(stranded, "html"))
+    assert not page.find("#trend svg").is_displayed()
+    scan(stranded, first, second, on=1)
+    stranded.run(*without_pods(stranded, first, second, on=2), *DB, status=3)
+    scan(stranded, second, on=4)
+    page.show(stored(stranded, "html"))
+    (curve,) = page.each("#trend .curve", "node.getAttribute('d')")
+    (x0, y0), (x1, y1), (x2, y2) = [map(float, point.split()) for point in curve[1:].split("L")]
+    assert (x1 - x0) / (x2 - x0) == pytest.approx(1 / 4)
+    assert y1 < y0 and (y0 - y1) / (y0 - y2) == pytest.approx((40 - 10) / (30 - 10))
+    assert "2026-03-05 00:00 UTC: 30 GiB in 1 volume" in page.texts("#trend")[0]
+    page.show(stored(stranded, "html", "--snapshot", 2))
+    assert "2026-03-02 00:00 UTC: 40 GiB in 2 volumes" in page.texts("#trend")[0]
+
+
+def test_the_actions_of_a_plan(page, stranded):
+    volumes = {"neverBoundGrace": "0s", "delete": ["other"]}
+    policy = {"clean": {"namespaces": ["ml"]}, "volumes": volumes}
+    claims = claim("ml/spare", bound=False), claim("web/cache")
+    _, *source = scan_arguments(stranded, *claims, policy=policy)
+    actions = stranded.json("clean", *source)["actions"]
+    page.show(stranded.run("clean", *source, "-o", "html").stdout)
+    columns = [page.column("actions", label) for label in ("Object", "Action", "Outcome")]
+    assert sorted(zip(*columns)) == sorted(
+        (f"{a['namespace']}/{a['name']}", a["action"],
+         f"skipped held by {a['heldBy']}" if a["heldBy"] else a["outcome"]) for a in actions
+    )
+    assert columns[2][0] == "planned"
+
+
+def test_an_incomplete_scan_stays_in_sight(page, stranded):
+    call = without_pods(stranded, *CLAIMS)
+    page.show(stranded.run(*call, "-o", "html", status=3).stdout, width=360)
+    assert "INCOMPLETE" in page.browser.title and "incomplete" in page.find("#alarm").text
+    assert stranded.json(*call, status=3)["snapshot"]["errors"][0] in page.texts("#gaps li")
+    assert page.browser.execute_script("scrollTo(0, 1e6); return scrollY") > 0
+    assert page.each("#alarm", "node.getBoundingClientRect().top") == [0]
+
+
+def test_no_width_scrolls_sideways(page, stranded):
+    long = "x" * 60
+    story(stranded, QUOTA, claim(f"{long}/{long * 4}"), *stuck_set(f"{long}/{long}"), creator=long)
+    source = ["--from", "dump.json", "--config", "policy.yaml", "--now", day(1)]
+    html = stranded.run("clean", *source, *DB, "-o", "html").stdout
+    for width in 320, 600, 920, 1280:
+        page.show(html, width=width)
+        assert page.overflow() == 0, width
+
+
+def luminance(colour):
+    """As WCAG defines it."""
+    parts = [int(part) / 255 for part in colour.strip("rgb()").split(",")]
+    linear = [p / 12.92 if p <= 0.04045 else ((p + 0.055) / 1.055) ** 2.4 for p in parts]
+    return sum(weight * part for weight, part in zip((0.2126, 0.7152, 0.0722), linear))
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_text_has_contrast(page, sample, scheme):
+    page.show(sample, scheme=scheme)
+    for ground in page.each("body, table", "getComputedStyle(node).backgroundColor"):
+        assert (luminance(ground) > 0.5) == (scheme == "light")
+        for colour in set(page.each("main *", "getComputedStyle(node).color")):
+            low, high = sorted(map(luminance, (ground, colour)))
+            assert (high + 0.05) / (low + 0.05) >= 4.5, (colour, ground)
+
+
+def test_hostile_text_stays_text(page, stranded):
+    hostile_story(stranded)
+    page.show(stored(stranded, "html"))
+    assert page.each("img", "1") == [] and len(page.each("script", "1")) == 2
+    visible = HOSTILE.partition("\x1b")[0]
+    assert visible in page.texts("#problems")[0]
+    page.search("<img")
+    assert page.claims() == ["ml/home"]
+    assert page.column("volumes", "Owner")[0].startswith(visible)
+    assert "\u202e" not in page.texts("main")[0], "it would turn the words after it around"
+
+
+def test_10000_claims(page, tmp_path):
+    stranded = Product(tmp_path, RELEASE)
+    claims = [claim(f"team-{n % 100}/data-{n}", f"{n + 1}Mi") for n in range(10000)]
+    call = scan_arguments(stranded, *claims, pod("team-0/job", "data-0"))
+    page.show(stranded.run(*call, "-o", "html").stdout)
+    assert "stranded in 9,999 volumes" in page.texts("#totals")[0]
+    assert (page.claims()[0], len(page.claims())) == ("team-99/data-9999", 25)
+    page.find("#volumes .foot button").click()
+    assert len(set(page.claims())) == 50
+    page.choose("#state", "")
+    page.sort("Claim")
+    assert page.claims()[:3] == ["team-0/data-0", "team-0/data-100", "team-0/data-200"]
+    page.search("data-4321")
+    assert page.claims() == ["team-21/data-4321"]
+    assert len(page.each("*", "1")) < 1000
