@@ -9,6 +9,7 @@ from contextlib import closing
 import jsonschema
 import pytest
 
+from support.chat import Chat
 from support.objects import (
     GIB, claim, day, namespace, notebook, pod, refusal, scan, scan_arguments, stuck_set,
 )
@@ -255,3 +256,22 @@ def test_a_database_of_format_2_still_works(stranded, database):
     ((uid,),) = query(database, "SELECT uid FROM cluster")
     scan(stranded, HOME, namespace("kube-system", uid=uid), on=400)
     assert query(database, "SELECT action, name FROM actions") == journal
+
+
+def test_a_database_of_format_3_still_works(stranded, database):
+    """
+    The fixture holds the two scans of format 1's, made with a webhook, which was told of the
+    stuck scale-out and of the orphan. A later release must not tell either again.
+    """
+    before = load_fixture(database, 3)
+    told = query(database, "SELECT json_extract(topic, '$[0]') FROM told ORDER BY 1")
+    assert told == [("orphan-volume",), ("stuck-scale-out",)]
+    assert stranded.json("report", *DB).volume("ml/home")["contact"] == "user1@example.com"
+    assert snapshot_times(stranded) == [day(1), day(0)]
+    assert database.read_bytes() == before
+
+    with Chat() as chat:
+        policy = {"notify": chat.settings(stranded)}
+        report = scan(stranded, HOME, claim("ml/new"), *stuck_set("db/pg"), on=2, policy=policy)
+    assert chat.news() == ["orphan-volume `PersistentVolumeClaim ml/new`"]
+    assert report.volume("ml/home")["idleSeconds"] == DAY_SECONDS
