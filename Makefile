@@ -74,7 +74,9 @@ install: build/stranded
 	install -D -m 644 build/stranded.1 "$(ROOT)/share/man/man1/stranded.1"
 	install -D -m 644 build/stranded.bash "$(ROOT)/share/bash-completion/completions/stranded"
 	install -D -m 644 build/stranded.zsh "$(ROOT)/share/zsh/$(ZSH_FOLDER)/_stranded"
-	install -D -m 644 -t "$(ROOT)/share/doc/stranded" docs/*.md
+	find README.md docs/*.* reports/*.yaml reports/*.json reports/example.html cronjob -type f | \
+		while read -r file; do install -D -m 644 "$$file" "$(ROOT)/share/doc/stranded/$$file"; done
+	chmod 755 "$(ROOT)/share/doc/stranded/cronjob/ask"
 
 DIST := Makefile README.md .ci .clang-format .clang-tidy cronjob docs include reports sql src tests
 

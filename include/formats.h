@@ -24,7 +24,11 @@ const struct format *format_find(const char *name);
 int folder_save(const char *folder, int64_t keep, const struct result *result, struct error *err);
 
 /* Copies FOLDER/latest.* of that format to standard output. */
-int folder_print_latest(const char *folder, const struct format *format, struct error *err);
+int folder_print_latest(const char *folder, const struct format *format, bool *complete,
+                        struct error *err);
+
+/* The `snapshot` of a file that format_json wrote, without reading the rest; or NULL. */
+json_t *json_read_snapshot(FILE *file);
 
 /* For JSON that is written piece by piece. It is safe on a terminal, and inside a script element.
  */

@@ -34,5 +34,8 @@ json_t *result_action(const json_t *row);
 char *result_headline(const struct result *result);
 char *result_origin(const struct result *result);
 
+/* Made with a pod's service account, so its reader has a log, and not the database. */
+bool result_is_of_job(const struct result *result);
+
 /* NAMESPACE/NAME, or NAME alone. */
 char *result_name(const json_t *row);

@@ -1,12 +1,16 @@
 # Prometheus rules for the metrics that stranded pushes, with a scan every 15 minutes.
 # Scrape the Pushgateway with `honor_labels: true`, or `namespace` will be the Pushgateway's own.
-# A run with -n pushes a group of its own, labelled `scope`, which stays until it is deleted there.
+# A run with -n pushes a group of its own, labelled `scope`, which stays until it is deleted there;
+# so the rules pass over such a group once it is an hour old.
 groups:
   - name: stranded
     rules:
       # A scan reports this only once scaleOuts.stuckAfter has passed. The severity is the finding's.
       - alert: StrandedScaleOutStuck
-        expr: time() - stranded_finding_since_timestamp_seconds{rule="stuck-scale-out"}
+        expr: |
+          time() - stranded_finding_since_timestamp_seconds{rule="stuck-scale-out"}
+          unless ignoring (namespace, rule, severity, kind, name, cause)
+            time() - stranded_scan_timestamp_seconds{scope!=""} > 3600
         annotations:
           summary: StatefulSet {{ $labels.namespace }}/{{ $labels.name }} cannot scale out
           description: >-
@@ -37,7 +41,7 @@ groups:
 
       # 20 minutes are two scans in a row.
       - alert: StrandedScanIncomplete
-        expr: stranded_scan_complete == 0
+        expr: stranded_scan_complete == 0 unless time() - stranded_scan_timestamp_seconds{scope!=""} > 3600
         for: 20m
         labels:
           severity: warning
@@ -66,7 +70,7 @@ groups:
           description: See the CronJob, notify.pushgateway, and whether the Pushgateway is scraped.
 
       - alert: StrandedWebhookFailing
-        expr: stranded_webhook_failed == 1
+        expr: stranded_webhook_failed == 1 unless time() - stranded_scan_timestamp_seconds{scope!=""} > 3600
         for: 20m
         labels:
           severity: warning

@@ -1,33 +1,42 @@
 -- What the webhook is told. A topic is remembered for as long as it could come up again.
 
 -- name: notify_gather
-CREATE TABLE topical (topic TEXT UNIQUE ON CONFLICT IGNORE, title, object, contact, message, is_finding, is_ripe);
+CREATE TABLE topical (topic TEXT UNIQUE ON CONFLICT IGNORE, title, object, contact, message, is_finding, is_ripe,
+                      way_out);
 
 INSERT INTO topical
 SELECT 'incomplete', 'the scan is incomplete, so nothing is cleaned', NULL, NULL,
        (SELECT json_extract(value, '$.error') FROM json_each(:coverage, '$.lists') WHERE json_extract(value, '$.required')),
-       FALSE, TRUE
+       FALSE, TRUE, NULL
 WHERE NOT :complete;
 
 -- An action that fails on every run is news once a day.
 INSERT INTO topical
 SELECT json_array(action, uid, outcome, iif(outcome = 'failed', at / 86400, id || ' ' || at)), action || ' ' || outcome,
        kind || ' ' || iif(kind = 'PersistentVolume', '', namespace || '/') || name,
-       json_extract(details, '$.contact'), reason, FALSE, in_scope(namespace)
+       json_extract(details, '$.contact'), reason, FALSE, in_scope(namespace),
+       iif((action, outcome) = ('warn-volume', 'done'),
+           'kubectl -n ' || namespace || ' annotate pvc ' || name || ' stranded/keep=true', NULL)
 FROM journal WHERE :source = 'cluster' AND at > :taken_at - 7 * 86400 AND outcome IN ('done', 'refused', 'failed')
 ORDER BY id;
 
 INSERT INTO topical
 SELECT json_array(rule, kind, f.namespace, f.name, subject), rule || coalesce(' (' || cause || ')', ''),
        kind || ' ' || iif(kind = 'PersistentVolume' OR f.namespace = '', '', f.namespace || '/') || f.name,
-       v.contact, message, TRUE, NOT pending AND in_scope(f.namespace)
+       v.contact, message, TRUE,
+       -- Any incomplete scan holds up a purge, which is no news about that volume.
+       NOT pending AND in_scope(f.namespace) AND (:complete OR json_extract(details, '$.quarantined') IS NULL), NULL
 FROM finding AS f
 LEFT JOIN shown_volume AS v ON kind = 'PersistentVolumeClaim' AND (v.namespace, v.name) = (f.namespace, f.name)
 WHERE source = :source AND last_snapshot IS NULL AND severity <> 'info'
 ORDER BY severity <> 'critical', rule LIKE '%-volume', v.bytes DESC, f.namespace, f.name;
 
--- An incomplete scan loses sight of orphans, which the next one must not announce again.
-DELETE FROM told WHERE source = :source AND :complete AND topic NOT IN (SELECT topic FROM topical);
+-- An orphan that is out of sight for a time, in an incomplete scan or as unknown, is not announced again.
+DELETE FROM told
+WHERE source = :source AND :complete AND topic NOT IN (SELECT topic FROM topical)
+  AND iif(json_valid(topic), json_array(json_extract(topic, '$[2]'), json_extract(topic, '$[3]')), '')
+      NOT IN (SELECT json_array(namespace, name) FROM verdict
+              WHERE source = :source AND last_snapshot IS NULL AND state = 'unknown');
 
 CREATE TABLE news AS
 SELECT rowid AS id, *, sum(is_finding) OVER (ORDER BY rowid) AS finding_number, sum(is_finding) OVER () AS findings

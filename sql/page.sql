@@ -1,11 +1,11 @@
 -- What only the HTML page shows.
 
 -- name: page_load
--- An incomplete scan calls nothing stranded, which would draw a false dip.
+-- A scan that is incomplete or narrower, or an orphan that is unknown for a time, would draw a false dip.
 CREATE TABLE shown_trend AS
 WITH stranded AS MATERIALIZED (
     SELECT first_snapshot, last_snapshot, bytes FROM verdict
-    WHERE +source = :source AND state IN ('orphan', 'leftover') AND in_scope(namespace)
+    WHERE +source = :source AND idle_since IS NOT NULL AND in_scope(namespace)
       AND (:named IS NULL OR namespace IN (SELECT value FROM json_each(:named)))),
 change (id, bytes, volumes) AS (
     SELECT first_snapshot, bytes, 1 FROM stranded
@@ -17,6 +17,8 @@ running AS MATERIALIZED (
 SELECT max(id) AS id, taken_at, max(bytes, 0) AS bytes, volumes
 FROM running JOIN snapshot USING (id)
 WHERE source = :source AND complete AND id <= :id
+  AND coverage IN (SELECT id FROM document
+                   WHERE json_extract(body, '$.scope.named') IN ('[]', json_extract(:coverage, '$.scope.named')))
 GROUP BY (taken_at - :observed_since) * 300 / max(:taken_at - :observed_since, 1);
 
 CREATE TABLE shown_quota AS

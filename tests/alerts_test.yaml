@@ -24,6 +24,23 @@ tests:
               description: It has been stuck for 15m 0s (storage). The report has the advice.
       - {alertname: StrandedScaleOutStuck, eval_time: 50m}
 
+  - name: what one run with -n left behind stops alerting after an hour
+    interval: 5m
+    input_series:
+      - series: >-
+          stranded_finding_since_timestamp_seconds{job="stranded", scope="db", namespace="db",
+          name="pg", rule="stuck-scale-out", severity="warning", kind="StatefulSet", cause="quota"}
+        values: 0x30
+      - {series: 'stranded_scan_timestamp_seconds{job="stranded", scope="db"}', values: 0x30}
+      - {series: 'stranded_scan_complete{job="stranded", scope="db"}', values: 0x30}
+      - {series: 'stranded_webhook_failed{job="stranded", scope="db"}', values: 1x30}
+    promql_expr_test:
+      - expr: count(ALERTS{scope="db", alertstate="firing"})
+        eval_time: 1h
+        exp_samples: [{value: 3}]
+      - expr: count(ALERTS{scope="db"})
+        eval_time: 65m
+
   - name: orphan storage grows from nothing at 30h, and then stays
     interval: 5m
     input_series:

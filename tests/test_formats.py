@@ -108,7 +108,7 @@ def test_hostile_text_stays_text(stranded):
     markdown = tables(texts["markdown"])
     for cell in markdown["Stranded volumes"][1]["Contact"], markdown["Needs attention"][0]["What"]:
         assert not re.search(r"[<>`*\[\]|]", re.sub(r"\\.", "", cell))
-        assert DEFUSED in html.unescape(re.sub(r"\\(.)", r"\1", cell))
+        assert DEFUSED.replace(" @", " @\u2060") in html.unescape(re.sub(r"\\(.)", r"\1", cell))
 
 
 def archive(stranded):
@@ -132,6 +132,18 @@ def test_report_dir_gets_every_format_and_saved_prints_it(stranded):
             assert saved.decode() == expected[output]
         assert stranded.run("report", "--saved", "out", "-o", output).stdout == expected[output]
     assert len(list(stranded.home.glob("out/*"))) == 6
+
+
+def test_a_saved_scan_that_was_incomplete_exits_3(stranded):
+    stranded.run(*without_pods(stranded, *CLAIMS), "--report-dir", "out", status=3)
+    assert ",unknown," in stranded.run("report", "--saved", "out", "-o", "csv", status=3).stdout
+
+
+def test_the_umask_says_who_may_read_the_folder(stranded):
+    call = [*scan_arguments(stranded, *CLAIMS), "--report-dir", "out"]
+    assert stranded.start(*call, umask=0o027, stdout=subprocess.DEVNULL).wait() == 0
+    modes = [(stranded.home / name).stat().st_mode & 0o777 for name in ("out", "out/latest.prom")]
+    assert modes == [0o750, 0o640]
 
 
 @pytest.mark.parametrize("flags, kept", [([], 10), (["--report-keep", 2], 2)])

@@ -78,6 +78,20 @@ def test_an_incomplete_scan_is_told_once_and_repeats_nothing(stranded, news, cha
     assert news(*objects, on=3) == []
 
 
+def test_an_orphan_that_was_unknown_for_a_time_is_not_told_again(stranded, news):
+    odd = notebook("ml/odd", "other")
+    odd["spec"]["template"]["spec"]["volumes"] = "none"
+    assert news(HOME) == [ORPHAN]
+    assert news(HOME, odd, on=1) == []
+    assert stranded.json("report", *DB).states() == {"ml/home": "unknown"}
+    assert news(HOME, on=2) == []
+
+
+def test_the_cluster_can_be_given_a_name(stranded, chat, policy):
+    scan(stranded, HOME, policy={**policy, "cluster": {"name": "production"}})
+    assert chat.texts()[0].startswith("stranded on `production`: ")
+
+
 def test_a_narrow_scan_neither_tells_nor_forgets_the_rest(news):
     objects = [HOME, *stuck_set("db/pg")]
     assert news(*objects, flags=["-n", "ml"]) == [ORPHAN]
@@ -124,7 +138,7 @@ def test_a_failed_delivery_is_reported_and_tried_again(stranded, chat, policy, s
 
 @pytest.mark.parametrize("content, setting, mention", [
     ("{url}", "{url}", "must name a file"),
-    ("{url}", "missing", "No such file"),
+    ("{url}", f"hooks.example.invalid/{SECRET}", "No such file"),
     ("{url}\n{url}", "webhook-url", "one http or https URL"),
     ("\ufeff{url}", "webhook-url", "byte-order mark"),
     (f"http://127.0.0.1:port/{SECRET}", "webhook-url", "URL"),
@@ -135,6 +149,13 @@ def test_a_bad_url_is_reported_and_not_repeated(stranded, chat, content, setting
     done = stranded.run(*scan_arguments(stranded, HOME, policy=policy), *DB, "--report-dir", "out")
     assert mention in done.stderr and chat.messages == []
     assert_secret_kept(stranded, done)
+
+
+@pytest.mark.parametrize("form", ['webhookUrlFile: ["{}"]', '"{}": yes', 'pushgateway: ["{}"]'])
+def test_a_misplaced_url_is_not_repeated(stranded, chat, form):
+    policy = f"notify:\n  {form.format(chat.url)}\n"
+    done = stranded.run(*scan_arguments(stranded, HOME, policy=policy), status=2)
+    assert "line 2" in done.stderr and SECRET not in done.stderr
 
 
 def test_long_news_is_split_and_resumed_where_it_failed(stranded, chat, policy):

@@ -11,7 +11,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 
-from support.objects import claim, day, pod, resource, scan, scan_arguments, stuck_set
+from support.objects import claim, day, notebook, pod, resource, scan, scan_arguments, stuck_set
 from support.product import RELEASE, Product
 from support.samples import CLAIMS, DB, HOSTILE, hostile_story, stored, story, without_pods
 
@@ -195,6 +195,19 @@ def test_the_trend_follows_complete_scans(page, stranded):
     assert "2026-03-05 00:00 UTC: 30 GiB in 1 volume" in page.texts("#trend")[0]
     page.show(stored(stranded, "html", "--snapshot", 2))
     assert "2026-03-02 00:00 UTC: 40 GiB in 2 volumes" in page.texts("#trend")[0]
+
+
+def test_the_trend_has_no_false_dip(page, stranded):
+    claims = [claim("ml/first", "10Gi"), claim("web/second", "30Gi")]
+    odd = notebook("web/odd", "other")
+    odd["spec"]["template"]["spec"]["volumes"] = "none"
+    scan(stranded, *claims, flags=["-n", "ml"])
+    for number, extra in enumerate([[], [odd], []], 1):
+        scan(stranded, *claims, *extra, on=number)
+    page.show(stored(stranded, "html"))
+    (curve,) = page.each("#trend .curve", "node.getAttribute('d')")
+    heights = [point.split()[1] for point in curve[1:].split("L")]
+    assert len(heights) == 3 and len(set(heights)) == 1
 
 
 def test_the_actions_of_a_plan(page, stranded):

@@ -2,6 +2,9 @@
 namespaces:
   include: ["*"]
 
+#cluster:
+#  name: production
+
 #volumes:
 #  grace: 14d
 #  pricePerGiBMonth: {default: 0.08}

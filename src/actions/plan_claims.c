@@ -116,7 +116,7 @@ static void plan_warning(struct candidate *candidate, int64_t due_at)
     struct entry entry = entry_for(candidate, "warn-volume", NULL, due_at);
     set_text(candidate->details, "mark", time_format(due_at).text);
     set_int(candidate->details, "notice", setting(candidate, "volumes.notice"));
-    plan_add(candidate->planner, &entry, "%s; %s is told that it goes after %s",
+    plan_add(candidate->planner, &entry, "%s; %s is told that it is deleted after %s",
              field_string(candidate->claim, "reason"),
              text_or(field_text(candidate->claim, "contact"), "its owner"),
              time_format(due_at).text);

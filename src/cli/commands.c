@@ -42,11 +42,12 @@ enum status take_snapshot(struct invocation *call, json_t *namespaces, json_t *p
     scoped_source *source = open_source(call, err);
     if (!source)
         return STATUS_FAILED;
+    set_copy(source->origin, "cluster", field(call->policy, "cluster.name"));
     if (!options->db && !(options->given & FLAG_FROM) && !proposals) {
         call->db_path = store_default_path(source->origin, err);
         if (!call->db_path)
             return STATUS_FAILED;
-        if (store_make_folder_for(call->db_path, err) < 0) {
+        if (store_make_folder_for(call->db_path, 0700, err) < 0) {
             error_prepend(err, "with no --db, the database is kept in the state folder");
             return STATUS_FAILED;
         }
@@ -86,12 +87,18 @@ enum status command_scan(struct invocation *call, struct error *err)
     return status == STATUS_DONE ? print_result(call, report_table, err) : status;
 }
 
+static enum status print_saved(const struct options *options, struct error *err)
+{
+    bool complete = false;
+    if (folder_print_latest(options->saved, options->format, &complete, err) < 0)
+        return STATUS_FAILED;
+    return complete ? STATUS_DONE : STATUS_INCOMPLETE;
+}
+
 enum status command_report(struct invocation *call, struct error *err)
 {
-    const struct options *options = call->options;
-    if (options->saved)
-        return folder_print_latest(options->saved, options->format, err) < 0 ? STATUS_FAILED
-                                                                             : STATUS_DONE;
+    if (call->options->saved)
+        return print_saved(call->options, err);
     enum status status = open_history(call, err);
     return status == STATUS_DONE ? print_result(call, report_table, err) : status;
 }

@@ -13,6 +13,10 @@ static void print_bash(void)
 {
     puts("_stranded() {\n"
          "    local word words= command= current=${COMP_WORDS[COMP_CWORD]}\n"
+         "    local previous=${COMP_WORDS[COMP_CWORD-1]}\n"
+         "    # Bash makes a word of the = in --flag=value.\n"
+         "    [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD-2]}\n"
+         "    [[ $current == = ]] && current=\n"
          "    for word in \"${COMP_WORDS[@]:1:COMP_CWORD-1}\"; do\n"
          "        case $word in");
     for (const struct command *command = commands; command->name; command++)
@@ -27,7 +31,9 @@ static void print_bash(void)
                 printf("--%s ", row->name);
         puts("' ;;");
     }
-    printf("    *) words='%s' ;;\n    esac\n    case ${COMP_WORDS[COMP_CWORD-1]} in\n", names);
+    printf("    *) words='%s' ;;\n    esac\n    case $previous in\n    completion) words='bash "
+           "zsh' ;;\n",
+           names);
     for (const struct flag_row *row = flag_rows; row->name; row++) {
         if (!row->value)
             continue;
@@ -60,7 +66,8 @@ static void print_zsh(void)
     puts(")\nif ((CURRENT == 2)); then\n    _describe command names\n    return\nfi\n"
          "shift words\n((CURRENT--))\ncase $words[1] in");
     for (const struct command *command = commands; command->name; command++) {
-        printf("%s) _arguments '*: : '", command->name);
+        printf("%s) _arguments '*:argument:(%s)'", command->name,
+               command->run == command_completion ? "bash zsh" : "");
         for (const struct flag_row *row = flag_rows; row->name; row++) {
             scoped_text *name = text_format("--%s%s", row->name, row->value ? "=" : "");
             if (command->flags & row->flag)

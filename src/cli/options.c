@@ -171,6 +171,8 @@ static int unknown_flag(const char *given, struct error *err)
     for (const struct flag_row *row = flag_rows; row->name; row++)
         if (text_distance(name, row->name) < text_distance(name, nearest->name))
             nearest = row;
+    if (text_equal(name, nearest->name))
+        return error_set(err, "--%s takes no value", name);
     if (text_distance(name, nearest->name) > strlen(nearest->name) / 2 &&
         !text_starts_with(nearest->name, name))
         return error_set(err, "unknown flag --%s; see stranded --help", name);

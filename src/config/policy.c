@@ -56,6 +56,7 @@ static const char *web_address(const json_t *value)
 }
 
 static const struct shape sections[] = {
+    {.key = "cluster", .keys = (const struct shape[]){{.key = "name", .test = shape_text}, {0}}},
     {.key = "namespaces",
      .test = some_namespaces,
      .keys = (const struct shape[]){{.key = "include", .test = namespace_glob, .list = true},

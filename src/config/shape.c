@@ -54,14 +54,18 @@ static long long line_at(const json_t *lines, const char *path)
     return json_integer_value(json_object_get(lines, prefix));
 }
 
+/* A URL may be a secret, or hold a password. */
+static const char *unless_url(const char *text)
+{
+    return strstr(text, "://") ? "that URL" : text;
+}
+
 static int refuse(const json_t *value, const char *expected, const char *path, const json_t *lines,
                   struct error *err)
 {
-    scoped_text *given = json_is_string(value) && strstr(json_string_value(value), "://")
-                             ? text_format("%s", "that URL") /* It may hold a password. */
-                             : json_dumps(value, JSON_ENCODE_ANY);
+    scoped_text *given = allocated(json_dumps(value, JSON_ENCODE_ANY));
     return error_set(err, "line %lld: %s: expected %s, not %.100s", line_at(lines, path), path,
-                     expected, json_is_null(value) ? "a blank" : given);
+                     expected, json_is_null(value) ? "a blank" : unless_url(given));
 }
 
 struct suggestion {
@@ -129,7 +133,7 @@ static int check_keys(json_t *mapping, const struct shape *keys, const char *pat
             struct suggestion best = {.distance = SIZE_MAX};
             suggest(key, keys, path, 0, &best);
             return error_set(err, "line %lld: unknown key %s; did you mean %s?",
-                             line_at(lines, child), child, best.path);
+                             line_at(lines, child), unless_url(child), best.path);
         }
         if (json_is_null(value) && (shape->list || shape->keys))
             json_object_set_new(mapping, key, shape->list ? json_array() : json_object());

@@ -7,7 +7,9 @@
 #include "spool.h"
 #include "text.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MESSAGE_LIMIT_BYTES = 3900, /* Slack splits a longer one, even inside a code span */
@@ -35,8 +37,10 @@ static char *quote(const char *text)
 
 static char *describe(const json_t *news)
 {
-    static const char *const parts[][2] = {
-        {" ", "object"}, {", contact ", "contact"}, {"\n    ", "message"}};
+    static const char *const parts[][2] = {{" ", "object"},
+                                           {", contact ", "contact"},
+                                           {"\n    ", "message"},
+                                           {"\n    To keep it: ", "way_out"}};
     char *text = text_format("\xe2\x80\xa2 %s", field_string(news, "title"));
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         scoped_text *quoted = quote(field_string(news, parts[i][1]));
@@ -87,20 +91,30 @@ static int post(const char *url, const char *text, struct error *err)
     return notify_send("POST", url, "application/json", body, err);
 }
 
-int notify_webhook(const char *url_file, const struct result *result, struct error *err)
+/* A name that is no file's is not repeated: a user may have put the URL itself there. */
+static char *read_url(const char *url_file, struct error *err)
 {
-    /* The file's name is not repeated either: a user may have put the URL itself there. */
-    if (strstr(url_file, "://"))
-        return error_set(err, "notify.webhookUrlFile must name a file that holds the URL");
+    if (access(url_file, R_OK) < 0) {
+        error_write(err, "notify.webhookUrlFile must name a file that holds the URL: %s",
+                    strerror(errno));
+        return NULL;
+    }
     scoped_text *url = text_read_file(url_file, err);
     if (!url)
-        return -1;
-    if ((!text_starts_with(url, "https://") && !text_starts_with(url, "http://")) ||
-        strpbrk(url, " \r\n"))
-        return error_set(
-            err, "%s must hold one http or https URL, as plain text with no byte-order mark",
-            url_file);
+        return NULL;
+    if ((text_starts_with(url, "https://") || text_starts_with(url, "http://")) &&
+        !strpbrk(url, " \r\n"))
+        return text_format("%s", url);
+    error_write(err, "%s must hold one http or https URL, as plain text with no byte-order mark",
+                url_file);
+    return NULL;
+}
 
+int notify_webhook(const char *url_file, const struct result *result, struct error *err)
+{
+    scoped_text *url = read_url(url_file, err);
+    if (!url)
+        return -1;
     scoped_json *cursor = json_copy(result->stored);
     set_int(cursor, "through", 0);
     db_run(result->db, sql_notify_gather, cursor);

@@ -77,6 +77,8 @@ static void print_cleanup(const struct result *result, bool applied)
         terminal_print(PLAIN, 2, "Nothing was changed. %s",
                        field_is(result->snapshot, "source", "dump")
                            ? "On a cluster, clean --apply carries out such a plan."
+                       : result_is_of_job(result)
+                           ? "The CronJob's mode apply carries out such a plan."
                            : "Add --apply to carry out this plan.");
     }
 }

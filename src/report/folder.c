@@ -82,7 +82,7 @@ int folder_save(const char *folder, int64_t keep, const struct result *result, s
 {
     scoped_text *archive = text_format("%s/archive/", folder);
     scoped_text *lock_path = text_format("%s.lock", archive);
-    if (store_make_folder_for(lock_path, err) < 0)
+    if (store_make_folder_for(lock_path, 0777, err) < 0)
         return -1;
     /* One run at a time uses the draft, so a killed run leaves no more than that one file. */
     scoped_file *lock = fopen(lock_path, "ae");
@@ -100,14 +100,27 @@ int folder_save(const char *folder, int64_t keep, const struct result *result, s
     return outcome;
 }
 
-int folder_print_latest(const char *folder, const struct format *format, struct error *err)
+static FILE *open_latest(const char *folder, const struct format *format, struct error *err)
 {
     scoped_text *path = text_format("%s/latest.%s", folder, format->extension);
-    scoped_file *file = fopen(path, "re");
-    if (file)
-        copy(file, stdout);
-    if (!file || ferror(file))
-        return error_set(err, "%s: %s%s", path, strerror(errno),
-                         errno == ENOENT ? "; no run with --report-dir has ended yet" : "");
-    return 0;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        error_write(err, "%s: %s%s", path, strerror(errno),
+                    errno == ENOENT ? "; no run with --report-dir has ended yet" : "");
+    return file;
+}
+
+int folder_print_latest(const char *folder, const struct format *format, bool *complete,
+                        struct error *err)
+{
+    scoped_file *file = open_latest(folder, format, err);
+    scoped_file *json = file ? open_latest(folder, format_find("json"), err) : NULL;
+    if (!json)
+        return -1;
+    scoped_json *snapshot = json_read_snapshot(json);
+    if (!snapshot)
+        return error_set(err, "%s/latest.json is no report of stranded", folder);
+    *complete = field_true(snapshot, "complete");
+    copy(file, stdout);
+    return ferror(file) ? error_set(err, "reading in %s: %s", folder, strerror(errno)) : 0;
 }

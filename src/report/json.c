@@ -41,6 +41,14 @@ void json_write_rows(FILE *out, struct db *db, const char *key, const char *sql,
     fputs(count ? "\n  ]" : "]", out);
 }
 
+json_t *json_read_snapshot(FILE *file)
+{
+    int read = 0;
+    if (fscanf(file, " { \"schemaVersion\": %*[0-9], \"snapshot\":%n", &read) == EOF || read == 0)
+        return NULL;
+    return json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL);
+}
+
 void format_json(FILE *out, const struct result *result)
 {
     fputs("{\n  \"schemaVersion\": 1,\n  \"snapshot\": ", out);

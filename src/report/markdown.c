@@ -5,6 +5,7 @@
 #include "field.h"
 #include "text.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static void write_text(FILE *out, const char *text)
@@ -13,6 +14,8 @@ static void write_text(FILE *out, const char *text)
     for (const char *at = printable; *at; at++) {
         if (strchr("<>&", *at))
             fputs(*at == '<' ? "&lt;" : *at == '>' ? "&gt;" : "&amp;", out);
+        else if (*at == '@' && (at == printable || !isalnum((unsigned char)at[-1])))
+            fputs("@&NoBreak;", out); /* so that a tracker mentions nobody */
         else
             fprintf(out, "%s%c", strchr("\\`*_[]|~$#", *at) ? "\\" : "", *at);
     }

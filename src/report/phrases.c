@@ -40,6 +40,11 @@ char *result_origin(const struct result *result)
                        field_string(snapshot, "takenAt"), field_string(snapshot, "observedSince"));
 }
 
+bool result_is_of_job(const struct result *result)
+{
+    return field_is(result->snapshot, "source", "cluster") && !field(result->snapshot, "context");
+}
+
 char *result_name(const json_t *row)
 {
     return text_format("%s%s%s", field_string(row, "namespace"), field(row, "namespace") ? "/" : "",

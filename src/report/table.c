@@ -147,10 +147,11 @@ static void print_next_steps(const struct result *result, const char *same_sourc
         scoped_text *name = result_name(largest);
         scoped_text *word = text_shell_word(name);
         terminal_print(PLAIN, 2, "See the evidence for a claim, and how to keep it:");
-        /* Whoever reads a Job's log cannot open the Job's database. */
-        bool in_job = field_is(result->snapshot, "cluster", "in-cluster");
+        bool in_job = result_is_of_job(result);
         terminal_line(PLAIN, "    %s explain %s%s", in_job ? "cronjob/ask" : "stranded", word,
                       in_job ? "" : same_source);
+        if (in_job)
+            terminal_print(DIM, 4, "Put -n and --cronjob first, unless it is stranded/stranded.");
         terminal_print(PLAIN, 2,
                        "stranded clean shows what a cleanup would do, and changes nothing.");
     } else if (result_worst_weight(result) > severity_weight("info")) {

@@ -63,11 +63,11 @@ char *store_default_path(const json_t *origin, struct error *err)
     return existing ? existing : text_format("%s/%s%s.db", folder, prefix, uid);
 }
 
-int store_make_folder_for(const char *path, struct error *err)
+int store_make_folder_for(const char *path, unsigned mode, struct error *err)
 {
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
         scoped_text *folder = text_format("%.*s", (int)(slash - path), path);
-        if (mkdir(folder, 0700) < 0 && errno != EEXIST)
+        if (mkdir(folder, mode) < 0 && errno != EEXIST)
             return error_set(err, "making %s: %s", folder, strerror(errno));
     }
     return 0;

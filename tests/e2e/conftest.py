@@ -4,6 +4,7 @@ import pytest
 
 from support.cluster import Cluster
 from support.control_plane import ControlPlane, ProgramsMissing
+from support.site import Site
 
 # Everything in a test is seconds old.
 IMPATIENT = {"volumes": {"minAge": "0s"}, "scaleOuts": {"stuckAfter": "0s"}}
@@ -27,6 +28,12 @@ def control_plane(cluster):
 @pytest.fixture
 def ns(cluster):
     return cluster.namespace()
+
+
+@pytest.fixture
+def site(stranded, control_plane, ns):
+    stranded.env["KUBECONFIG"] = str(control_plane.kubeconfig())
+    return Site(stranded, ns)
 
 
 @pytest.fixture

@@ -48,6 +48,7 @@ def test_a_warning_and_each_action_are_told_once(stage, chat, clean):
     (text,) = chat.texts()
     assert headlines([text]) == [f"warn-volume done {subject}{contact}"]
     assert stage.claim()["metadata"]["annotations"]["stranded/delete-after"] in text
+    assert f"`kubectl -n {stage.ns.name} annotate pvc data stranded/keep=true`" in text
     clean(notice="3d")
     assert chat.news() == []
 

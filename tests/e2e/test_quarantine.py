@@ -1,107 +1,16 @@
-"""What happens to a volume after its claim was deleted: the purge, and `restore`."""
+"""What holds up the purge of a quarantined volume, and when it comes."""
 
 import json
-from datetime import datetime, timedelta, timezone
+from datetime import timedelta
 
 import pytest
 
-from support.cluster import DRIVER, claim_spec, rule, wait_for
-from support.product import ROOT
+from support.cluster import DRIVER, claim_spec, wait_for
+from support.site import CLAIM, VOLUME, days_from_now, done, from_now
 
-CLAIM, VOLUME = "PersistentVolumeClaim", "PersistentVolume"
 RECORD, RELEASED_AT = "stranded/quarantine", "stranded/released-at"
-OWNER = "Notebook.kubeflow.org/lab"
 EFS = "efs.csi.aws.com"
 KEEP = {"stranded/keep": "true"}
-
-
-class Site:
-    """One namespace, and the program pointed at it."""
-
-    def __init__(self, stranded, ns):
-        self.stranded, self.ns, self.api = stranded, ns, ns.api
-
-    def clean(self, *targets, quarantine="0s", db="state.db", **volumes):
-        policy = {"volumes": {"minAge": "0s", "quarantine": quarantine, **volumes}}
-        return self.stranded.json(
-            "clean", "--apply", "-n", self.ns.name, *targets,
-            "--config", self.stranded.write("policy.yaml", policy), "--db", db,
-        )["actions"]
-
-    def quarantine(self, *claims):
-        """Deletes the claims by name, and gives their volumes' names once those are Released."""
-        volumes = [self.ns.get(CLAIM, claim)["spec"]["volumeName"] for claim in claims]
-        actions = self.clean(*(f"pvc/{claim}" for claim in claims), quarantine="7d")
-        assert done(actions, "delete-volume") == set(claims), actions
-        self.wait_released(*volumes)
-        return volumes
-
-    def quarantined(self, claim="data", **options):
-        self.ns.claim(claim, **options)
-        return self.quarantine(claim)[0]
-
-    def wait_released(self, *volumes):
-        wait_for(lambda: all(
-            self.api.get(VOLUME, volume)["status"]["phase"] == "Released" for volume in volumes
-        ))
-
-    def state(self, name):
-        """The volume's reclaim policy, and whether it bears any mark of the quarantine."""
-        volume = self.api.get(VOLUME, name)
-        marks = [*volume["metadata"].get("annotations", {}), *volume["metadata"].get("labels", {})]
-        return (volume["spec"]["persistentVolumeReclaimPolicy"],
-                any(mark.startswith("stranded/") for mark in marks))
-
-    def assert_held(self, actions, volume, held_by="may-be-wanted", reason=""):
-        (purge,) = [a for a in actions if (a["action"], a["name"]) == ("purge-volume", volume)]
-        assert purge["heldBy"] == held_by and reason in purge["reason"], purge
-        assert self.state(volume) == ("Retain", True)
-        return purge
-
-    def assert_purged(self, actions, *volumes):
-        assert done(actions, "purge-volume") == set(volumes), actions
-        assert {self.state(volume) for volume in volumes} == {("Delete", False)}
-
-    def restore(self, *args):
-        (action,) = self.stranded.json("restore", *args)["actions"]
-        return action["outcome"]
-
-    def refusal(self, *args):
-        return self.stranded.run("restore", *args, status=1).stderr
-
-    def listed(self):
-        entries = self.stranded.json("restore")["quarantine"]
-        return {e["volume"]: e for e in entries if e["namespace"] == self.ns.name}
-
-    def assert_restored(self, claim, volume, policy="Delete"):
-        claim = self.ns.get(CLAIM, claim)
-        assert (claim["status"]["phase"], claim["spec"]["volumeName"]) == ("Bound", volume)
-        assert self.api.get(VOLUME, volume)["spec"]["claimRef"]["uid"] == claim["metadata"]["uid"]
-        assert self.state(volume) == (policy, False)
-        return claim
-
-    def delete_namespace(self):
-        self.api.delete("Namespace", self.ns.name)
-        wait_for(lambda: not self.api.get("Namespace", self.ns.name), seconds=120)
-
-
-def done(actions, name):
-    return {a["name"] for a in actions if (a["action"], a["outcome"]) == (name, "done")}
-
-
-def from_now(text):
-    moment = datetime.strptime(text, "%Y-%m-%dT%H:%M:%S%z")
-    return moment - datetime.now(timezone.utc)
-
-
-def days_from_now(text):
-    return round(from_now(text) / timedelta(days=1))
-
-
-@pytest.fixture
-def site(stranded, control_plane, ns):
-    stranded.env["KUBECONFIG"] = str(control_plane.kubeconfig())
-    return Site(stranded, ns)
 
 
 @pytest.fixture
@@ -272,6 +181,7 @@ def test_a_volume_that_was_retain_is_never_purged(site, ns):
 
 def test_a_lost_database_does_not_move_the_purge(site):
     volume = site.quarantined()
+    site.clean(quarantine="7d")
     due = site.assert_held(site.clean(quarantine="7d", db="a.db"), volume, "quarantine")["dueAt"]
     assert days_from_now(due) == 7
     # Timestamps are whole seconds; a quarantine that began again must show.
@@ -303,165 +213,3 @@ def test_a_claim_that_asks_for_the_volume_holds_the_purge(site, ns):
     volume = site.quarantined()
     ns.create(CLAIM, "by-hand", spec={**claim_spec(), "volumeName": volume})
     site.assert_held(site.clean(), volume, reason="by-hand asks for")
-
-
-def test_a_failed_restore_does_not_explain_a_vanished_volume(site, ns):
-    volume = site.quarantined()
-    ns.quota("none", {"persistentvolumeclaims": "0"})
-    site.refusal(ns / "data", "--db", "state.db")
-    site.api.delete(VOLUME, volume)
-    wait_for(lambda: not site.api.get(VOLUME, volume))
-    site.clean(quarantine="7d")
-    deletion = site.stranded.json("history", "--db", "state.db")["actions"][-1]
-    assert deletion["effect"] == "the volume vanished"
-
-
-@pytest.mark.parametrize("name", ["a..b", "a-", "a.-b", ""])
-def test_a_name_that_the_server_would_refuse_begins_no_restore(stranded, name):
-    assert "--as" in stranded.run("restore", "ml/data", "--as", name, status=2).stderr
-
-
-def test_a_volume_that_was_restored_and_then_deleted_did_not_vanish(site, ns):
-    volume = site.quarantined()
-    assert site.restore(ns / "data", "--db", "state.db") == "done"
-    ns.delete(CLAIM, "data")
-    ns.wait(lambda: not site.api.get(VOLUME, volume))
-    site.clean(quarantine="7d")
-    effects = [a["effect"] for a in site.stranded.json("history", "--db", "state.db")["actions"]]
-    assert effects == [None, "the volume is gone"]
-
-
-def test_a_deleted_namespace_stops_a_restore_but_not_the_purge(site, ns):
-    kept, purged = site.quarantined("kept"), site.quarantined("purged")
-    site.api.patch(VOLUME, kept, metadata={"annotations": KEEP})
-    site.delete_namespace()
-    assert "is gone" in site.refusal(ns / "kept")
-    site.assert_purged(site.clean(db="empty.db"), purged)
-
-    site.api.patch(VOLUME, kept, metadata={"annotations": dict.fromkeys(KEEP)})
-    site.api.create("Namespace", ns.name)
-    assert f"--volume {kept}" in site.refusal(ns / "kept")
-    assert (ns.list(CLAIM), site.state(kept)) == ([], ("Retain", True))
-    assert site.restore(ns / "kept", "--volume", kept) == "done"
-    site.assert_restored("kept", kept)
-
-
-@pytest.mark.parametrize("marks", [{}, {"stranded/restoring": "data"}], ids=["plain", "restoring"])
-def test_another_claim_voids_the_record(site, ns, marks):
-    volume = site.quarantined()
-    site.api.patch(VOLUME, volume, metadata={"annotations": marks})
-    site.clean(quarantine="7d")
-    heir = ns.create(CLAIM, "heir", spec={**claim_spec(), "volumeName": volume})["metadata"]
-    site.api.patch(VOLUME, volume, spec={"claimRef": {"name": "heir", "uid": heir["uid"]}})
-    ns.wait_bound("heir")
-    # Released again, it looks like the quarantined volume in all but the claim's UID.
-    ns.delete(CLAIM, "heir")
-    site.wait_released(volume)
-    assert site.listed() == {}
-    assert "no such volume" in site.refusal(ns / "data")
-    actions = site.clean()
-    assert [(a["action"], a["outcome"]) for a in actions] == [("void-quarantine", "done")]
-    assert site.state(volume) == ("Retain", False)
-
-
-def test_restore_gives_the_claim_its_class_its_owner_and_a_month(site, ns, scan):
-    ns.claim("home", "2Gi", labels={"team": "vision"})
-    ns.notebook("lab", "home")
-    scan("-n", ns.name, "--db", "state.db")
-    ns.delete("Notebook", "lab")
-    (volume,) = site.quarantine("home")
-    site.clean(quarantine="7d")
-    (site.stranded.home / "state.db").unlink()
-
-    entry = site.listed()[volume]
-    assert (entry["name"], entry["bytes"], entry["formerOwner"]) == ("home", 2 << 30, OWNER)
-    assert days_from_now(entry["purgeAt"]) == 7
-    assert volume in site.stranded.run("restore").stdout
-
-    assert site.restore(ns / "home") == "done"
-    metadata = site.assert_restored("home", volume)["metadata"]
-    marks = metadata["annotations"]
-    assert (marks["stranded/class"], marks["stranded/former-owner"]) == ("workspace", OWNER)
-    assert days_from_now(marks["stranded/keep-until"]) == 30
-    assert metadata["labels"] == {"team": "vision"}
-    assert "VolumeRestored" in [event["reason"] for event in ns.list("Event")]
-    assert site.listed() == {}
-    judged = scan("-n", ns.name, "--db", "empty.db").volume(ns / "home")
-    assert (judged["state"], judged["class"]) == ("protected", "workspace")
-
-    assert site.restore(ns / "home") == "skipped"
-    assert site.assert_restored("home", volume)["metadata"]["uid"] == metadata["uid"]
-
-
-def test_two_volumes_of_one_claim_need_a_choice(site, ns):
-    first, second = site.quarantined(), site.quarantined()
-    assert set(site.listed()) == {first, second}
-    refusal = site.refusal(ns / "data")
-    assert all(word in refusal for word in ("--volume", first, second))
-    assert "no such volume" in site.refusal(ns / "other", "--volume", first)
-    assert ns.list(CLAIM) == []
-
-    assert site.restore(ns / "data", "--volume", second) == "done"
-    assert "--as" in site.refusal("--volume", first)
-    assert site.restore("--volume", first, "--as", "older") == "done"
-    site.assert_restored("data", second)
-    site.assert_restored("older", first)
-    assert site.restore("--volume", first, "--as", "older") == "skipped"
-
-
-def test_a_restore_into_a_full_quota_is_safe_and_can_be_run_again(site, ns):
-    volume = site.quarantined(size="2Gi")
-    site.clean(quarantine="7d")
-    ns.quota("storage", {"requests.storage": "1Gi"})
-    assert "exceeded quota" in site.refusal(ns / "data", "--db", "state.db")
-    last = site.stranded.json("history", "--db", "state.db")["actions"][0]
-    assert (last["action"], last["outcome"]) == ("restore-volume", "failed")
-    site.assert_held(site.clean(), volume, reason="restore")
-    assert (ns.list(CLAIM), site.listed()[volume]["phase"]) == ([], "Released")
-
-    ns.patch("ResourceQuota", "storage", spec={"hard": {"requests.storage": "2Gi"}})
-    wait_for(lambda: "2Gi" in ns.get("ResourceQuota", "storage")["status"]["hard"].values())
-    assert site.restore(ns / "data") == "done"
-    site.assert_restored("data", volume)
-
-
-def test_a_record_of_format_1_can_be_restored(site):
-    """The fixture is what the first release wrote. Later ones must read it: never regenerate it."""
-    saved = json.loads((ROOT / "tests/fixtures/quarantine-1.json").read_text())
-    volume = saved["metadata"]["name"]
-    assert json.loads(saved["metadata"]["annotations"][RECORD])["format"] == 1
-    site.ns.name = saved["spec"]["claimRef"]["namespace"]
-    site.api.create("Namespace", site.ns.name)
-    metadata = {key: saved["metadata"][key] for key in ("annotations", "labels")}
-    site.api.create(VOLUME, volume, metadata=metadata, spec=saved["spec"])
-    site.wait_released(volume)
-
-    assert site.listed()[volume]["formerOwner"] == OWNER
-    assert site.restore(site.ns / "home", "--volume", volume) == "done"
-    claim = site.assert_restored("home", volume)
-    assert claim["spec"]["resources"]["requests"] == {"storage": "2Gi"}
-    assert claim["metadata"]["labels"] == {"team": "vision"}
-    assert claim["metadata"]["annotations"]["stranded/class"] == "workspace"
-
-
-def test_the_rights_that_doctor_prints_are_enough(site, ns, cluster, control_plane):
-    stranded = site.stranded
-    stranded.env["KUBECONFIG"] = str(cluster.kubeconfig(rule("list", "pods", "")))
-    for purpose in ("scan", "clean"):
-        advice = stranded.run("doctor", "--rbac", purpose).stdout
-        control_plane.kubectl("apply", "-f", stranded.write("rbac.yaml", advice))
-    wait_for(lambda: not any(stranded.json("doctor", status=None)["rbac"].values()))
-    site.api.patch("Namespace", ns.name, metadata={"labels": {"stranded/clean": "enabled"}})
-    wanted, unwanted = (ns.claim(name)["spec"]["volumeName"] for name in ("wanted", "unwanted"))
-    seen = len(control_plane.audit_log())
-
-    actions = site.clean(quarantine="7d", grace="0s", notice="0s", delete=["other"])
-    assert done(actions, "warn-volume") == done(actions, "delete-volume") == {"wanted", "unwanted"}
-    site.wait_released(wanted, unwanted)
-    assert site.restore(ns / "wanted") == "done"
-    site.assert_restored("wanted", wanted)
-    site.assert_purged(site.clean(), unwanted)
-    assert [
-        request["requestURI"] for request in control_plane.audit_log()[seen:]
-        if request.get("responseStatus", {}).get("code") == 403
-    ] == []
