@@ -3,6 +3,9 @@
 
 #include "catalogue.h"
 
+/* For document.h: the parts of that kind which nothing reads, and which need not be parsed. */
+const char *const *facts_unread(const struct kind *kind);
+
 json_t *facts_of(const struct catalogue *catalogue, const struct kind *kind, json_t *object);
 
 /* A row of the table `event`, or NULL for an Event that no rule reads. */

@@ -99,6 +99,27 @@ static void skip_container(struct splitter *in)
         keep(in, *letter);
 }
 
+/* True when what was kept ends in that key and a colon. */
+static bool follows_key(const struct splitter *in, const char *key)
+{
+    const char *end = in->value + in->length - (in->value[in->length - 1] == ' ');
+    size_t length = strlen(key);
+    if ((size_t)(end - in->value) < length + strlen("{\"\":"))
+        return false;
+    const char *start = end - strlen("\":") - length;
+    return start[-1] == '"' && start[-2] != '\\' && memcmp(start, key, length) == 0;
+}
+
+static bool is_unread(const struct splitter *in, int depth)
+{
+    if (depth >= DOCUMENT_DEPTH_LIMIT || (depth == 2 && follows_key(in, "managedFields")))
+        return true;
+    for (const char *const *key = in->visitor->unread; depth > 0 && key && *key; key++)
+        if (follows_key(in, *key))
+            return true;
+    return false;
+}
+
 static void cut_container(struct splitter *in)
 {
     int depth = 0;
@@ -107,9 +128,7 @@ static void cut_container(struct splitter *in)
         bool opens = byte == '{' || byte == '[';
         if (byte == EOF)
             return;
-        if (opens && (depth >= DOCUMENT_DEPTH_LIMIT ||
-                      (depth == 2 && (kept_ends_with(in, "\"managedFields\":") ||
-                                      kept_ends_with(in, "\"managedFields\": "))))) {
+        if (opens && is_unread(in, depth)) {
             skip_container(in);
             continue;
         }

@@ -8,8 +8,9 @@
 
 enum { FIRST_DRAW_AFTER_MS = 300, REDRAW_AFTER_MS = 100, PROGRESS_WIDTH = 70 };
 
-static int64_t next_draw_ms;
-static bool progress_shown;
+/* The thread that fetches the next page logs too. */
+static _Atomic int64_t next_draw_ms;
+static _Atomic bool progress_shown;
 
 void log_message(const char *format, ...)
 {

@@ -244,6 +244,19 @@ static const struct {
     {"StorageClass.storage.k8s.io", storage_class_facts},
 };
 
+const char *const *facts_unread(const struct kind *kind)
+{
+    static const char *const in_pod_specs[] = {"env",           "envFrom",         "args",
+                                               "command",       "ports",           "volumeMounts",
+                                               "livenessProbe", "readinessProbe",  "startupProbe",
+                                               "lifecycle",     "securityContext", "tolerations",
+                                               "projected",     "lastState",       NULL};
+    /* The paths of a catalogue entry may lead anywhere. */
+    return kind->version && !kind->must_resolve && !text_equal(kind->id, "PersistentVolume")
+               ? in_pod_specs
+               : NULL;
+}
+
 json_t *facts_of(const struct catalogue *catalogue, const struct kind *kind, json_t *object)
 {
     json_t *facts = json_object();

@@ -1,6 +1,7 @@
 #include "source.h"
 
 #include "discovery.h"
+#include "facts.h"
 #include "field.h"
 #include "pager.h"
 #include "scope.h"
@@ -46,6 +47,7 @@ static int read_list(struct listing *listing, const char *namespace, const char 
     struct pager pager = {.path = path,
                           .selector = selector,
                           .kind = listing->kind->name,
+                          .unread = facts_unread(listing->kind),
                           .item = listing_item,
                           .discard = listing_discard,
                           .context = listing};

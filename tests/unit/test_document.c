@@ -24,7 +24,7 @@ static json_t *events_of(reader *read, const char *single_quoted, struct error *
         *quote = '"';
     scoped_file *file = fmemopen(text, strlen(text), "r");
     scoped_json *events = json_array();
-    const struct document_visitor visitor = {record_item, record_end, events};
+    const struct document_visitor visitor = {record_item, record_end, events, NULL};
     return read(file, &visitor, err) < 0 ? NULL : json_incref(events);
 }
 
