@@ -122,7 +122,7 @@ test:
 	@$(PYTHON) -m pytest tests -n 3 --dist loadfile $(PYTEST_FLAGS)
 
 bench:
-	@.ci/install-packages $(TEST_PACKAGES)
+	@.ci/install-packages $(BUILD_PACKAGES) python3-yaml openssl time jq
 	@$(MAKE) -s -j$(JOBS) all
 	@cd tests && $(PYTHON) -m bench
 

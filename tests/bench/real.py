@@ -1,20 +1,15 @@
-"""Times a scan of a large cluster on a real API server: `make bench`."""
+"""A large cluster on a real API server, and the two yardsticks: the bare fetch, and kubectl."""
 
 import json
-import statistics
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from bench.measure import measure
 from support.cluster import claim_spec
-from support.control_plane import ControlPlane, ProgramsMissing
-from support.product import RELEASE
 
 NAMESPACES, SETS_EACH, REPLICAS = 500, 4, 5
 PODS = NAMESPACES * SETS_EACH * REPLICAS
 CORE_KINDS = ("Namespace", "PersistentVolumeClaim", "Pod", "StatefulSet", "ResourceQuota")
-RUNS = 3
 STARTED = "2026-01-01T00:00:00Z"
 
 
@@ -72,6 +67,21 @@ def load_namespace(api, namespace):
             api.patch("Pod", f"{pod}/status", namespace, status=RUNNING)
 
 
+def load(api):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda n: load_namespace(api, f"team-{n}"), range(NAMESPACES)))
+
+
+def samples(api):
+    """One object of each kind as the server gives it: the mould for generated clusters."""
+    return {
+        "Namespace": api.get("Namespace", "team-0"),
+        "StatefulSet": api.get("StatefulSet", "db0", "team-0"),
+        "Pod": api.get("Pod", "db0-0", "team-0"),
+        "PersistentVolumeClaim": api.get("PersistentVolumeClaim", "data-db0-0", "team-0"),
+    }
+
+
 def fetch(api, kind):
     """Pages through a kind, parsing only each page's head; returns the bytes received."""
     received, token = 0, ""
@@ -83,44 +93,17 @@ def fetch(api, kind):
             return received
 
 
-def time_fetch(api):
+def time_floor(api):
+    """Seconds, and the bytes received."""
     start = time.monotonic()
-    received = {kind: fetch(api, kind) for kind in CORE_KINDS}
-    return time.monotonic() - start, sum(received.values()), received["Pod"]
+    received = sum(fetch(api, kind) for kind in CORE_KINDS)
+    return time.monotonic() - start, received
 
 
-def time_scan(control_plane, run):
-    """Seconds and peak KiB, from GNU time: a child's peak would otherwise include Python's."""
-    usage = control_plane.folder / "usage"
-    output = subprocess.run(
-        ["time", "-f", "%e %M", "-o", usage, RELEASE, "scan", "-o", "json",
-         "--kubeconfig", control_plane.kubeconfig(), "--db", control_plane.folder / f"{run}.db"],
-        stdout=subprocess.PIPE, check=True,
-    ).stdout
-    assert [volume["state"] for volume in json.loads(output)["volumes"]] == ["in-use"] * PODS
-    return map(float, usage.read_text().split())
-
-
-def medians(runs):
-    return map(statistics.median, zip(*runs))
-
-
-def main():
-    with ControlPlane() as control_plane:
-        api = control_plane.api
-        print(f"Loading {NAMESPACES} namespaces, {NAMESPACES * SETS_EACH} StatefulSets, "
-              f"{PODS} pods and {PODS} claims; this takes minutes.", flush=True)
-        with ThreadPoolExecutor(4) as pool:
-            list(pool.map(lambda n: load_namespace(api, f"team-{n}"), range(NAMESPACES)))
-        seconds, total, pods = medians(time_fetch(api) for _ in range(RUNS))
-        print(f"Medians of {RUNS} runs, with pods of {pods / PODS / 1e3:.1f} kB:")
-        print(f"  fetching the five core kinds ({total / 1e6:.0f} MB): {seconds:.1f} s")
-        seconds, peak = medians(time_scan(control_plane, run) for run in range(RUNS))
-        print(f"  stranded scan -o json, new database: {seconds:.1f} s, peak {peak / 1024:.1f} MiB")
-
-
-if __name__ == "__main__":
-    try:
-        main()
-    except ProgramsMissing as missing:
-        sys.exit(f"The benchmark needs a control plane: {missing}")
+def time_kubectl(control_plane):
+    pipe = ('"$0" --kubeconfig "$1" --cache-dir "$2" get ns,pvc,pods,sts,quota -A -o json '
+            '| jq ".items | length"')
+    return measure(
+        control_plane.folder, "sh", "-c", pipe, control_plane.programs["kubectl"],
+        control_plane.kubeconfig(), control_plane.folder / "kubectl",
+    )

@@ -1,0 +1,103 @@
+"""Measures what docs/performance.md states: `make bench`. It takes about ten minutes."""
+
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from bench import history, real
+from bench.generated import Cluster
+from bench.measure import median, scan
+from support.control_plane import ControlPlane, ProgramsMissing
+
+RUNS = 5
+FORMATS = ("table", "json", "html", "csv", "markdown", "prometheus")
+
+
+def show(work, run, remark=""):
+    memory = f"{run.mebibytes:7.1f} MiB" if run.mebibytes else ""
+    print(f"  {work:<52}{run.seconds:7.2f} s {memory:11}  {remark}".rstrip(), flush=True)
+
+
+def on_real_server(control_plane, folder):
+    def scan_into(database=None):
+        return scan(folder, "--kubeconfig", control_plane.kubeconfig(), claims=real.PODS,
+                    database=database)
+
+    scan_into(folder / "aged.db")
+    history.age(folder / "aged.db")
+    floors, fresh, aged = [], [], []
+    # In turns, so that a busy moment of the machine falls on all three.
+    for _ in range(RUNS):
+        seconds, received = real.time_floor(control_plane.api)
+        floors.append((seconds, 0))
+        fresh.append(scan_into())
+        aged.append(scan_into(shutil.copy(folder / "aged.db", folder / "copy.db")))
+    floor, fresh, aged = map(median, (floors, fresh, aged))
+    show(f"the floor ({received / 1e6:.0f} MB)", floor)
+    show("scan, new database", fresh, f"{fresh.seconds / floor.seconds:.2f} times the floor")
+    sizes = [(folder / name).stat().st_size / 1e6 for name in ("new.db", "copy.db")]
+    show("scan, after 90 days", aged, f"{aged.seconds / fresh.seconds - 1:+.0%}; the database "
+         f"has grown from {sizes[0]:.0f} to {sizes[1]:.0f} MB")
+    show("kubectl and jq, once", real.time_kubectl(control_plane))
+
+
+def scan_served(cluster, folder, *flags, runs=1, **options):
+    """Also gives the number of requests of one run."""
+    with cluster.served() as server:
+        (folder / "kubeconfig").write_text(json.dumps(server.kubeconfig()))
+        claims = cluster.counts["PersistentVolumeClaim"]
+        run = median([
+            scan(folder, "--kubeconfig", folder / "kubeconfig", *flags, claims=claims, **options)
+            for _ in range(runs)
+        ])
+        return run, len(server.requests) // runs
+
+
+def on_generated_pages(samples, folder):
+    for spread, small, large in ("over namespaces", 150, 1500), ("in one namespace", 1, 1):
+        base, asked = scan_served(Cluster(samples, 15_000, 5_000, small), folder, runs=3)
+        show(f"15,000 pods, 5,000 claims, {spread}", base, f"{asked} requests")
+        run, asked = scan_served(Cluster(samples, 150_000, 50_000, large), folder, runs=3)
+        show("ten times that", run,
+             f"{asked} requests; {run.seconds / base.seconds:.1f} times as long")
+    largest = Cluster(samples, 150_000, 50_000, 1500)
+    for output in FORMATS:
+        show(f"150,000 pods, 50,000 claims, -o {output}",
+             scan_served(largest, folder, output=output)[0])
+    run, _ = scan_served(largest, folder, "--report-dir", folder / "reports")
+    size = sum(path.stat().st_size for path in folder.glob("reports/latest.*"))
+    database = (folder / "new.db").stat().st_size
+    show("the same with --report-dir", run,
+         f"a report is {size / 1e6:.0f} MB, the database {database / 1e6:.0f} MB")
+
+
+def on_dumps(samples, folder):
+    for name, pods in ("dump.json", 32_000), ("dump.yaml", 70_000):
+        dump = folder / name
+        Cluster(samples, pods, pods // 3, 500).write_dump(dump)
+        show(f"{name}, {dump.stat().st_size / 1e9:.2f} GB",
+             scan(folder, "--from", dump, claims=pods // 3))
+        dump.unlink()
+
+
+def main(folder):
+    with ControlPlane() as control_plane:
+        print(f"A real API server, with {real.NAMESPACES} namespaces and {real.PODS} pods and "
+              f"claims; medians of {RUNS} runs. Loading it takes minutes.", flush=True)
+        real.load(control_plane.api)
+        on_real_server(control_plane, folder)
+        samples = real.samples(control_plane.api)
+    print("Generated pages:")
+    on_generated_pages(samples, folder)
+    print("Dumps:")
+    on_dumps(samples, folder)
+
+
+if __name__ == "__main__":
+    try:
+        with tempfile.TemporaryDirectory(prefix="stranded-bench-") as temporary:
+            main(Path(temporary))
+    except ProgramsMissing as missing:
+        sys.exit(f"The benchmark needs a control plane: {missing}")
