@@ -27,7 +27,7 @@ struct kind {
 struct catalogue {
     struct kind *kinds; /* in the order in which they are listed */
     size_t count;
-    json_t *entries;
+    json_t *marking; /* the entries that know a claim or a namespace by its marks */
 };
 
 /* `additions` is the policy's checked `platforms`. */

@@ -10,11 +10,16 @@
 #include <jansson.h>
 #include <stdio.h>
 
+/* etcd stores no object over 1.5 MiB, which is 786,432 values at most. */
 enum {
     DOCUMENT_OBJECT_LIMIT_BYTES = 16 << 20,
-    /* What is nested deeper is read as null: no rule looks that far, and any tenant can do it. */
+    DOCUMENT_VALUE_LIMIT = 1000000,
     DOCUMENT_DEPTH_LIMIT = 200,
 };
+#define DOCUMENT_TOO_LARGE "an object is larger than the limit of 16 MiB or a million values"
+
+/* Any tenant can nest deeper than the limit, so that is no error: the part is read as this text. */
+#define DOCUMENT_TOO_DEEP "(nested too deeply)"
 
 struct document_visitor {
     /* One element of `items`, or of a bare list. `head` has the document's keys so far. */

@@ -11,7 +11,8 @@ bool path_is_valid(const char *path);
 
 /*
  * A new array of the values that `path` reaches; a NULL path reaches `root`. A missing field
- * reaches nothing. A field of the wrong type on the way also sets `*mistyped`.
+ * reaches nothing. A field of the wrong type on the way also sets `*mistyped`, as does one that
+ * was nested too deeply to be read.
  */
 json_t *path_select(json_t *root, const char *path, bool *mistyped);
 

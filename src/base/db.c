@@ -50,6 +50,8 @@ static void fail(struct db *db)
 
 struct db *db_open_private(struct error *err)
 {
+    /* The statistics cost a lock at each allocation. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     struct db *db = allocated(calloc(1, sizeof *db));
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2("", &db->handle, flags, NULL) != SQLITE_OK) {
@@ -174,8 +176,8 @@ json_t *rows_next(struct rows *rows)
         const char *name = sqlite3_column_name(rows->statement, column);
         bool is_json = text_ends_with(name, "_json");
         char key[64];
-        snprintf(key, sizeof key, "%.*s", (int)(strlen(name) - (is_json ? strlen("_json") : 0)),
-                 name);
+        size_t length = strnlen(name, sizeof key - 1) - (is_json ? strlen("_json") : 0);
+        *(char *)mempcpy(key, name, length) = '\0';
         json_t *value = column_value(rows->statement, column, is_json);
         if (json_object_set_new_nocheck(rows->row, key, value) < 0 && !rows->db->failed) {
             error_write(&rows->db->failure, "a value of %s is damaged%s", key,

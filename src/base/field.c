@@ -8,18 +8,15 @@
 
 json_t *field(const json_t *object, const char *path)
 {
-    for (;;) {
+    for (const char *dot; object && (dot = strchr(path, '.')); path = dot + 1) {
         char key[64];
-        size_t length = strcspn(path, ".");
-        if (length >= sizeof key)
+        if (dot - path >= (long)sizeof key)
             return NULL;
-        *(char *)mempcpy(key, path, length) = '\0';
-        json_t *value = json_object_get(object, key);
-        if (!value || !path[length])
-            return json_is_null(value) ? NULL : value;
-        object = value;
-        path += length + 1;
+        *(char *)mempcpy(key, path, (size_t)(dot - path)) = '\0';
+        object = json_object_get(object, key);
     }
+    json_t *value = json_object_get(object, path);
+    return json_is_null(value) ? NULL : value;
 }
 
 const char *field_text(const json_t *object, const char *path)

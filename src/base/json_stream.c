@@ -12,25 +12,44 @@ struct splitter {
     const struct document_visitor *visitor;
     struct error *err;
     long line;
-    char *value;
+    const char *at; /* the part of `input` that is still to be read */
+    const char *end;
+    char *value; /* what is kept for jansson */
     size_t length;
     size_t capacity;
+    size_t value_count;
+    bool cut_short;
+    char input[1 << 16];
 };
 
-static int next_byte(struct splitter *in)
+static bool refill(struct splitter *in)
 {
-    int byte = getc_unlocked(in->file);
-    in->line += byte == '\n';
+    in->at = in->input;
+    in->end = in->input + fread(in->input, 1, sizeof in->input, in->file);
+    return in->at < in->end;
+}
+
+static inline int peek_byte(struct splitter *in)
+{
+    return in->at < in->end || refill(in) ? (unsigned char)*in->at : EOF;
+}
+
+static inline int next_byte(struct splitter *in)
+{
+    int byte = peek_byte(in);
+    if (byte == EOF)
+        in->cut_short = true;
+    else
+        in->line += *in->at++ == '\n';
     return byte;
 }
 
 static int peek_token(struct splitter *in)
 {
     int byte = 0;
-    do
-        byte = next_byte(in);
-    while (byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t');
-    return ungetc(byte, in->file);
+    while ((byte = peek_byte(in)) == ' ' || byte == '\n' || byte == '\r' || byte == '\t')
+        next_byte(in);
+    return byte;
 }
 
 static bool take_token(struct splitter *in, int token)
@@ -42,52 +61,75 @@ static int unexpected(struct splitter *in, const char *wanted)
 {
     if (ferror(in->file))
         return error_set(in->err, "%s", strerror(errno));
-    if (feof(in->file))
+    if (peek_byte(in) == EOF)
         return error_set(in->err, "line %ld: the JSON is cut short", in->line);
     return error_set(in->err, "line %ld: invalid JSON: expected %s", in->line, wanted);
 }
 
-static inline void keep(struct splitter *in, int byte)
+static inline void keep(struct splitter *in, const char *bytes, size_t count)
 {
-    if (in->length == in->capacity) {
-        in->capacity = in->capacity ? in->capacity * 2 : 1 << 16;
+    if (in->length + count > in->capacity) {
+        in->capacity = 2 * (in->length + count);
         in->value = allocated(realloc(in->value, in->capacity));
     }
-    in->value[in->length++] = (char)byte;
+    memcpy(in->value + in->length, bytes, count);
+    in->length += count;
 }
 
-static bool kept_ends_with(const struct splitter *in, const char *suffix)
+static inline void keep_byte(struct splitter *in, int byte)
 {
-    size_t length = strlen(suffix);
-    return in->length >= length && memcmp(in->value + in->length - length, suffix, length) == 0;
+    keep(in, &(char){(char)byte}, 1);
 }
 
 static bool has_room(const struct splitter *in)
 {
-    return in->length <= DOCUMENT_OBJECT_LIMIT_BYTES;
+    return in->length <= DOCUMENT_OBJECT_LIMIT_BYTES && in->value_count <= DOCUMENT_VALUE_LIMIT;
+}
+
+/* Most bytes mean nothing to the splitter, and this is its inner loop. Gives how many it passed. */
+static inline size_t pass_plain_bytes(struct splitter *in)
+{
+    static const bool telling[256] = {['"'] = true, ['\\'] = true, ['\n'] = true, ['{'] = true,
+                                      ['}'] = true, ['['] = true,  [']'] = true};
+    const char *start = in->at;
+    const char *at = start;
+    while (at < in->end && !telling[(unsigned char)*at])
+        at++;
+    in->at = at;
+    return (size_t)(at - start);
+}
+
+/* The backslash is already kept. */
+static void cut_escape(struct splitter *in)
+{
+    int letter = next_byte(in);
+    keep_byte(in, letter);
+    size_t zeros = 0;
+    while (letter == 'u' && zeros < 4 && peek_byte(in) == '0')
+        zeros += next_byte(in) == '0';
+    keep(in, zeros == 4 ? "fffd" : "000", zeros);
 }
 
 /* The opening quote is already kept. */
 static void cut_string(struct splitter *in)
 {
-    size_t escape_at = SIZE_MAX - 6;
-    for (int byte = 0; byte != '"' && has_room(in) && (byte = next_byte(in)) != EOF;) {
-        keep(in, byte);
-        if (byte == '\\') {
-            escape_at = in->length - 1;
-            keep(in, next_byte(in));
-        } else if (in->length == escape_at + 6 && kept_ends_with(in, "\\u0000")) {
-            memcpy(in->value + in->length - 4, (char[]){'f', 'f', 'f', 'd'}, 4);
-        }
+    for (int byte = 0; byte != '"' && byte != EOF && has_room(in);) {
+        size_t count = pass_plain_bytes(in);
+        keep(in, in->at - count, count);
+        keep_byte(in, byte = next_byte(in));
+        if (byte == '\\')
+            cut_escape(in);
     }
 }
 
-/* Passes over a list or object whose opening bracket was read, and keeps null in its place. */
-static void skip_container(struct splitter *in)
+/* Passes over a list or object whose opening bracket was read, and keeps `stand_in` for it. */
+static void skip_container(struct splitter *in, const char *stand_in)
 {
+    long line = in->line;
     bool in_string = false;
-    int byte = 0;
-    for (long depth = 1; depth > 0 && (byte = next_byte(in)) != EOF;) {
+    for (long depth = 1; depth > 0 && !in->cut_short;) {
+        pass_plain_bytes(in);
+        int byte = next_byte(in);
         if (byte == '"')
             in_string = !in_string;
         else if (in_string && byte == '\\')
@@ -95,79 +137,78 @@ static void skip_container(struct splitter *in)
         else if (!in_string)
             depth += (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
     }
-    for (const char *letter = "null"; *letter; letter++)
-        keep(in, *letter);
+    keep(in, stand_in, strlen(stand_in));
+    /* So that jansson's line numbers stay true. */
+    for (; line < in->line && has_room(in); line++)
+        keep_byte(in, '\n');
 }
 
-/* True when what was kept ends in that key and a colon. */
-static bool follows_key(const struct splitter *in, const char *key)
+/* `key` is where the last string begins in what was kept. */
+static bool follows_key(const struct splitter *in, size_t key, const char *name)
 {
-    const char *end = in->value + in->length - (in->value[in->length - 1] == ' ');
-    size_t length = strlen(key);
-    if ((size_t)(end - in->value) < length + strlen("{\"\":"))
-        return false;
-    const char *start = end - strlen("\":") - length;
-    return start[-1] == '"' && start[-2] != '\\' && memcmp(start, key, length) == 0;
+    size_t length = strlen(name);
+    return in->value[in->length - 1] == ':' && in->length - key == length + strlen("\"\":") &&
+           memcmp(in->value + key + 1, name, length) == 0;
 }
 
-static bool is_unread(const struct splitter *in, int depth)
+static bool is_unread(const struct splitter *in, size_t key, int depth)
 {
-    if (depth >= DOCUMENT_DEPTH_LIMIT || (depth == 2 && follows_key(in, "managedFields")))
-        return true;
-    for (const char *const *key = in->visitor->unread; depth > 0 && key && *key; key++)
-        if (follows_key(in, *key))
+    for (const char *const *name = in->visitor->unread; depth > 0 && name && *name; name++)
+        if (follows_key(in, key, *name))
             return true;
-    return false;
+    return depth == 2 && follows_key(in, key, "managedFields");
 }
 
 static void cut_container(struct splitter *in)
 {
     int depth = 0;
+    size_t key = 0;
     do {
         int byte = next_byte(in);
         bool opens = byte == '{' || byte == '[';
-        if (byte == EOF)
-            return;
-        if (opens && is_unread(in, depth)) {
-            skip_container(in);
-            continue;
-        }
-        /* Indentation is most of what kubectl prints. */
-        if (byte != ' ' || !(kept_ends_with(in, " ") || kept_ends_with(in, "\n")))
-            keep(in, byte);
-        if (byte == '"')
+        in->value_count += opens || byte == ',';
+        if (opens && depth >= DOCUMENT_DEPTH_LIMIT) {
+            skip_container(in, "\"" DOCUMENT_TOO_DEEP "\"");
+        } else if (opens && is_unread(in, key, depth)) {
+            skip_container(in, "null");
+        } else if (byte == '"') {
+            key = in->length;
+            keep_byte(in, byte);
             cut_string(in);
-        depth += opens - (byte == '}' || byte == ']');
-    } while (depth > 0 && has_room(in));
+        } else if (byte != ' ' || !strchr(":\n ", in->value[in->length - 1])) {
+            /* Indentation is most of what kubectl prints, so it is left out. */
+            keep_byte(in, byte);
+            depth += opens - (byte == '}' || byte == ']');
+        }
+    } while (depth > 0 && !in->cut_short && has_room(in));
 }
 
 static void cut_scalar(struct splitter *in)
 {
-    int byte = 0;
-    while (has_room(in) && (byte = getc_unlocked(in->file)) != EOF && !strchr(",]} \t\r\n", byte))
-        keep(in, byte);
-    ungetc(byte, in->file);
+    while (has_room(in) && peek_byte(in) != EOF && !strchr(",]} \t\r\n", peek_byte(in)))
+        keep_byte(in, next_byte(in));
+    in->cut_short |= peek_byte(in) == EOF;
 }
 
 static json_t *read_value(struct splitter *in)
 {
     int first = peek_token(in);
     long first_line = in->line;
-    in->length = 0;
+    in->length = in->value_count = 0;
     if (first == '{' || first == '[') {
         cut_container(in);
     } else if (first == '"') {
-        keep(in, next_byte(in));
+        keep_byte(in, next_byte(in));
         cut_string(in);
     } else {
         cut_scalar(in);
     }
 
     if (!has_room(in)) {
-        error_write(in->err, "line %ld: an object is larger than the limit of 16 MiB", first_line);
+        error_write(in->err, "line %ld: " DOCUMENT_TOO_LARGE, first_line);
         return NULL;
     }
-    if (in->length == 0 || feof(in->file) || ferror(in->file)) {
+    if (in->length == 0 || in->cut_short) {
         unexpected(in, "a value");
         return NULL;
     }

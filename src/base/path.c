@@ -1,5 +1,6 @@
 #include "path.h"
 
+#include "document.h"
 #include "field.h"
 #include "text.h"
 
@@ -71,7 +72,8 @@ static void collect(json_t *value, const char *path, json_t *found, bool *mistyp
     } else if (step.type == STEP_EACH && json_is_array(value)) {
         for_each_item (element, value)
             collect(element, step.rest, found, mistyped);
-    } else if (step.type == STEP_ANY_DEPTH) {
+    } else if (step.type == STEP_ANY_DEPTH &&
+               !text_equal(json_string_value(value), DOCUMENT_TOO_DEEP)) {
         bool expected_mismatch = false;
         const char *key = NULL;
         json_t *member = NULL;

@@ -11,6 +11,11 @@
 /* libyaml's time grows with the square of the depth; the API server stops at this depth too. */
 enum { REFUSED_DEPTH = 10000 };
 
+struct weight {
+    json_int_t bytes;
+    json_int_t values;
+};
+
 struct reader {
     yaml_parser_t parser;
     yaml_event_t event;
@@ -18,9 +23,10 @@ struct reader {
     struct error *err;
     const struct document_visitor *visitor; /* NULL when the document is wanted whole */
     json_t *lines;
-    json_t *anchors;     /* name: [value, weight] */
-    size_t weight_bytes; /* of the current object, with its aliases written out */
-    size_t unread_bytes; /* taken from the file since the last event */
+    json_t *anchors;      /* name: [value, bytes, values, height] */
+    struct weight weight; /* of the current object, with its aliases written out */
+    json_int_t deepest;   /* the depth of the current node's lowest part so far */
+    size_t unread_bytes;  /* taken from the file since the last event */
 };
 
 static size_t line_of(const struct reader *in)
@@ -39,8 +45,7 @@ static int feed(void *context, unsigned char *buffer, size_t size, size_t *size_
 
 static int too_large(struct reader *in)
 {
-    return error_set(in->err,
-                     "line %zu: an object is larger than the limit of 16 MiB, aliases included",
+    return error_set(in->err, "line %zu: " DOCUMENT_TOO_LARGE ", aliases included",
                      in->parser.mark.line + 1);
 }
 
@@ -118,7 +123,7 @@ static int stream_items(struct reader *in, json_t *head)
         if (in->event.type == YAML_SEQUENCE_END_EVENT)
             return 0;
         size_t line = line_of(in);
-        in->weight_bytes = 0;
+        in->weight = (struct weight){0};
         scoped_json *item = read_node(in, NULL, 1);
         if (!item)
             return -1;
@@ -166,7 +171,7 @@ static int read_member(struct reader *in, json_t *object, const char *path, int 
     scoped_text *child = path ? text_format("%s%s%.80s", path, *path ? "." : "", key) : NULL;
     if (child)
         set_int(in->lines, child, (int64_t)line_of(in));
-    in->weight_bytes += strlen(key);
+    in->weight.bytes += (json_int_t)strlen(key);
     if (advance(in) < 0)
         return -1;
     if (in->visitor && depth == 0 && text_equal(key, "items") &&
@@ -188,24 +193,32 @@ static int read_members(struct reader *in, json_t *object, const char *path, int
     return -1;
 }
 
-static json_t *read_alias(struct reader *in)
+static json_t *read_alias(struct reader *in, int depth)
 {
     const char *name = (const char *)in->event.data.alias.anchor;
-    const json_t *anchor = json_object_get(in->anchors, name);
-    if (!anchor) {
+    json_t *value = NULL;
+    struct weight weight = {0};
+    json_int_t height = 0;
+    if (json_unpack(json_object_get(in->anchors, name), "[oIII]", &value, &weight.bytes,
+                    &weight.values, &height) < 0) {
         error_write(in->err,
                     "line %zu: *%.80s names no anchor; put text that starts with * in quotes",
                     line_of(in), name);
         return NULL;
     }
-    in->weight_bytes += (size_t)json_integer_value(json_array_get(anchor, 1));
-    return json_incref(json_array_get(anchor, 0));
+    /* Aliases of aliases would otherwise nest without bound. */
+    if (depth + height > DOCUMENT_DEPTH_LIMIT)
+        return json_string(DOCUMENT_TOO_DEEP);
+    in->weight.bytes += weight.bytes;
+    in->weight.values += weight.values;
+    in->deepest = depth + height;
+    return json_incref(value);
 }
 
 static json_t *read_container(struct reader *in, const char *path, int depth)
 {
     if (depth >= DOCUMENT_DEPTH_LIMIT)
-        return skip_container(in) < 0 ? NULL : json_null();
+        return skip_container(in) < 0 ? NULL : json_string(DOCUMENT_TOO_DEEP);
     bool is_list = in->event.type == YAML_SEQUENCE_START_EVENT;
     scoped_json *value = is_list ? json_array() : json_object();
     int status = (is_list ? read_elements : read_members)(in, value, path, depth);
@@ -226,23 +239,29 @@ static const char *anchor_of(const yaml_event_t *event)
 static json_t *read_node(struct reader *in, const char *path, int depth)
 {
     scoped_text *anchor = anchor_of(&in->event) ? text_format("%s", anchor_of(&in->event)) : NULL;
-    size_t weight_before = in->weight_bytes;
-    in->weight_bytes += 4;
+    struct weight before = in->weight;
+    json_int_t deepest_before = in->deepest;
+    in->deepest = depth;
+    in->weight.values++;
     scoped_json *value = NULL;
     if (in->event.type == YAML_ALIAS_EVENT) {
-        value = read_alias(in);
+        value = read_alias(in, depth);
     } else if (in->event.type == YAML_SCALAR_EVENT) {
-        in->weight_bytes += in->event.data.scalar.length;
+        in->weight.bytes += (json_int_t)in->event.data.scalar.length;
         value = allocated(scalar_value(&in->event));
     } else {
         value = read_container(in, path, depth);
     }
-    if (!value || (in->weight_bytes > DOCUMENT_OBJECT_LIMIT_BYTES && too_large(in) < 0))
+    bool fits = in->weight.bytes <= DOCUMENT_OBJECT_LIMIT_BYTES &&
+                in->weight.values <= DOCUMENT_VALUE_LIMIT;
+    if (!value || (!fits && too_large(in) < 0))
         return NULL;
     if (anchor)
-        json_object_set_new(
-            in->anchors, anchor,
-            json_pack("[OI]", value, (json_int_t)(in->weight_bytes - weight_before)));
+        json_object_set_new(in->anchors, anchor,
+                            json_pack("[OIII]", value, in->weight.bytes - before.bytes,
+                                      in->weight.values - before.values, in->deepest - depth));
+    if (in->deepest < deepest_before)
+        in->deepest = deepest_before;
     return json_incref(value);
 }
 
@@ -255,7 +274,7 @@ static int next_document(struct reader *in, json_t **document, size_t *line)
         if (in->event.type != YAML_DOCUMENT_START_EVENT)
             continue;
         json_object_clear(in->anchors);
-        in->weight_bytes = 0;
+        in->weight = (struct weight){0};
         if (advance(in) < 0)
             return -1;
         *line = line_of(in);

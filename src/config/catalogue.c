@@ -66,7 +66,9 @@ static struct kind *kind_named_by(struct catalogue *catalogue, const json_t *ref
 
 static void entry_add(struct catalogue *catalogue, json_t *entry, bool from_user)
 {
-    json_array_append(catalogue->entries, entry);
+    if (field(entry, "protects") || field(entry, "homes") || field(entry, "claimCreator") ||
+        field(entry, "homeNames"))
+        json_array_append(catalogue->marking, entry);
     if (!field(entry, "kind"))
         return;
     struct kind *kind = kind_named_by(catalogue, entry, from_user);
@@ -105,7 +107,7 @@ int catalogue_load(struct catalogue *catalogue, json_t *additions, struct error 
     scoped_json *embedded = load_embedded(err);
     if (!embedded)
         return error_wrap(err, "the built-in catalogue");
-    catalogue->entries = json_array();
+    catalogue->marking = json_array();
     for (size_t i = 0; i < COUNT_OF(built_in); i++)
         kind_add(catalogue, built_in[i]);
     for_each_item (entry, embedded)
@@ -127,7 +129,7 @@ void catalogue_close(struct catalogue *catalogue)
     for (size_t i = 0; i < catalogue->count; i++)
         json_decref(catalogue->kinds[i].entries);
     free(catalogue->kinds);
-    json_decref(catalogue->entries);
+    json_decref(catalogue->marking);
 }
 
 const struct kind *catalogue_find(const struct catalogue *catalogue, const char *group,

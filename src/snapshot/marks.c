@@ -113,7 +113,7 @@ static bool bears_any(json_t *markers, const json_t *object)
 static void read_claim(json_t *facts, const struct catalogue *catalogue, json_t *claim)
 {
     read_own_marks(facts, claim);
-    for_each_item (entry, catalogue->entries) {
+    for_each_item (entry, catalogue->marking) {
         if (bears_any(field(entry, "protects"), claim))
             set_text(facts, "protectedBy",
                      text_or(field_text(entry, "name"), "a configured platform"));
@@ -145,7 +145,7 @@ static void read_namespace(json_t *facts, const struct catalogue *catalogue,
     set_flag(facts, "optedIn",
              text_equal(json_string_value(label_get(namespace, "stranded/clean")), "enabled"));
     facts_set_quoted(facts, "owner", annotation_get(namespace, "owner"));
-    for_each_item (entry, catalogue->entries) {
+    for_each_item (entry, catalogue->marking) {
         json_t *labels = field(entry, "homeNames.namespaceLabels");
         if (labels && all_match(labels, field(namespace, "metadata.labels")))
             add_home_names(facts, entry);

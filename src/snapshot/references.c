@@ -326,9 +326,10 @@ void references_record(struct intake *intake, const struct kind *kind, json_t *o
 
     scoped_text *mistyped = holder.mistyped;
     if (mistyped) {
-        set_format(row, "why",
-                   "%s %s cannot be understood (a value on the path %s has the wrong type)",
-                   kind->name, holder.name, mistyped);
+        set_format(
+            row, "why",
+            "%s %s cannot be understood (a value on the path %s has the wrong type or depth)",
+            kind->name, holder.name, mistyped);
         db_run(intake->db, sql_intake_doubt, row);
     }
 }

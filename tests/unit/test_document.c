@@ -88,7 +88,7 @@ TEST(a_visitor_can_stop_the_stream)
     expect_error(document_read_yaml, "- a\n- stop\n", "line 2: told to stop");
 }
 
-TEST(deep_nesting_reads_as_null_and_spares_its_siblings)
+TEST(deep_nesting_is_marked_and_spares_its_siblings)
 {
     scoped_text *opening = repeated('[', 3000);
     scoped_text *closing = repeated(']', 3000);
@@ -102,7 +102,7 @@ TEST(deep_nesting_reads_as_null_and_spares_its_siblings)
         json_t *value = field(json_array_get(events, 0), "deep");
         for (; json_is_array(value); value = json_array_get(value, 0))
             depth++;
-        assert_true(json_is_null(value));
+        assert_string_equal(json_string_value(value), DOCUMENT_TOO_DEEP);
         assert_in_range(depth, DOCUMENT_DEPTH_LIMIT - 1, DOCUMENT_DEPTH_LIMIT);
     }
 }
@@ -229,7 +229,7 @@ int main(void)
         cmocka_unit_test(strings_keep_brackets_spaces_and_escapes),
         cmocka_unit_test(nul_becomes_the_replacement_character),
         cmocka_unit_test(a_visitor_can_stop_the_stream),
-        cmocka_unit_test(deep_nesting_reads_as_null_and_spares_its_siblings),
+        cmocka_unit_test(deep_nesting_is_marked_and_spares_its_siblings),
         cmocka_unit_test(the_size_limit_is_for_each_item),
         cmocka_unit_test(json_documents_follow_each_other),
         cmocka_unit_test(json_items_lose_their_managed_fields),
