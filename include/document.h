@@ -15,8 +15,10 @@ enum {
     DOCUMENT_OBJECT_LIMIT_BYTES = 16 << 20,
     DOCUMENT_VALUE_LIMIT = 1000000,
     DOCUMENT_DEPTH_LIMIT = 200,
+    DOCUMENT_REFUSED_DEPTH = 10000, /* beyond that; the API server stops here too */
 };
 #define DOCUMENT_TOO_LARGE "an object is larger than the limit of 16 MiB or a million values"
+#define DOCUMENT_REFUSED_NESTING "nested deeper than the limit of 10,000 levels"
 
 /* Any tenant can nest deeper than the limit, so that is no error: the part is read as this text. */
 #define DOCUMENT_TOO_DEEP "(nested too deeply)"

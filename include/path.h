@@ -16,11 +16,11 @@ bool path_is_valid(const char *path);
  */
 json_t *path_select(json_t *root, const char *path, bool *mistyped);
 
+/* The JSON Pointer of each of those values, in the same order. */
+json_t *path_pointers(json_t *root, const char *path);
+
 /* Lends the first value that `path` reaches, or NULL. */
 json_t *path_first(json_t *root, const char *path);
 
 /* {path} is met when the field is present, {path, equals} when it has that value; NULL never is. */
 bool path_condition_met(const json_t *condition, json_t *context);
-
-/* The JSON Pointer from `root` to that very value, or NULL. */
-char *path_pointer(json_t *root, const json_t *value);

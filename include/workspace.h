@@ -13,8 +13,9 @@ void workspace_demand(const struct judge *judge, json_t *workspace, json_t *part
                       json_t *demand);
 
 struct template_search {
-    json_t *found; /* has namespace, name and aside; NULL when there is none */
-    char *problem; /* why the operator would refuse the reference */
+    json_t *found;  /* has namespace, name and aside; NULL when there is none */
+    char *problem;  /* why the operator would refuse the reference */
+    bool too_large; /* the workspace or its template, so nothing can be said */
 };
 
 /* Finds a jupyter-k8s Workspace's template as its operator does. */

@@ -52,7 +52,7 @@ WHERE kind = 'PersistentVolume' AND json_extract(facts, '$.phase') IN ('Released
 SELECT reason, message, first_at FROM event
 WHERE (namespace, name, kind) = (:namespace, :name, :kind)
   AND (uid IS NULL OR uid = :uid OR instr(:uid, '/'))
-ORDER BY last_at DESC, rowid DESC;
+ORDER BY last_at DESC, rowid DESC LIMIT 100;
 
 -- name: findings_skipped
 SELECT 1 FROM gap WHERE topic = :rule AND namespace IN ('', :namespace);

@@ -18,6 +18,9 @@ struct splitter {
     size_t length;
     size_t capacity;
     size_t value_count;
+    size_t head_length; /* of the document so far, without its items */
+    size_t head_value_count;
+    bool too_deep;
     bool cut_short;
     char input[1 << 16];
 };
@@ -83,7 +86,8 @@ static inline void keep_byte(struct splitter *in, int byte)
 
 static bool has_room(const struct splitter *in)
 {
-    return in->length <= DOCUMENT_OBJECT_LIMIT_BYTES && in->value_count <= DOCUMENT_VALUE_LIMIT;
+    return in->head_length + in->length <= DOCUMENT_OBJECT_LIMIT_BYTES &&
+           in->head_value_count + in->value_count <= DOCUMENT_VALUE_LIMIT && !in->too_deep;
 }
 
 /* Most bytes mean nothing to the splitter, and this is its inner loop. Gives how many it passed. */
@@ -127,7 +131,7 @@ static void skip_container(struct splitter *in, const char *stand_in)
 {
     long line = in->line;
     bool in_string = false;
-    for (long depth = 1; depth > 0 && !in->cut_short;) {
+    for (long depth = 1; depth > 0 && !in->cut_short && !in->too_deep;) {
         pass_plain_bytes(in);
         int byte = next_byte(in);
         if (byte == '"')
@@ -136,6 +140,7 @@ static void skip_container(struct splitter *in, const char *stand_in)
             next_byte(in);
         else if (!in_string)
             depth += (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
+        in->too_deep = depth > DOCUMENT_REFUSED_DEPTH;
     }
     keep(in, stand_in, strlen(stand_in));
     /* So that jansson's line numbers stay true. */
@@ -166,7 +171,7 @@ static void cut_container(struct splitter *in)
     do {
         int byte = next_byte(in);
         bool opens = byte == '{' || byte == '[';
-        in->value_count += opens || byte == ',';
+        in->value_count += byte == ',' || (opens && !strchr("]}", peek_byte(in)));
         if (opens && depth >= DOCUMENT_DEPTH_LIMIT) {
             skip_container(in, "\"" DOCUMENT_TOO_DEEP "\"");
         } else if (opens && is_unread(in, key, depth)) {
@@ -205,7 +210,8 @@ static json_t *read_value(struct splitter *in)
     }
 
     if (!has_room(in)) {
-        error_write(in->err, "line %ld: " DOCUMENT_TOO_LARGE, first_line);
+        error_write(in->err, "line %ld: %s", first_line,
+                    in->too_deep ? DOCUMENT_REFUSED_NESTING : DOCUMENT_TOO_LARGE);
         return NULL;
     }
     if (in->length == 0 || in->cut_short) {
@@ -249,11 +255,14 @@ static int read_member(struct splitter *in, json_t *head)
     scoped_json *key = read_value(in);
     if (!key)
         return -1;
+    in->head_length += in->length;
     if (!take_token(in, ':'))
         return unexpected(in, "':'");
     if (text_equal(json_string_value(key), "items") && take_token(in, '['))
         return read_items(in, head);
     json_t *value = read_value(in);
+    in->head_length += in->length;
+    in->head_value_count += in->value_count + 1;
     return value ? json_object_set_new(head, json_string_value(key), value) : -1;
 }
 
@@ -275,6 +284,7 @@ static int read_documents(struct splitter *in)
     while (peek_token(in) != EOF) {
         long line = in->line;
         scoped_json *head = json_object();
+        in->head_length = in->head_value_count = 0;
         if ((take_token(in, '[') ? read_items(in, head) : read_members(in, head)) < 0)
             return -1;
         if (in->visitor->end(in->visitor->context, head, in->err) < 0)

@@ -58,40 +58,75 @@ bool path_is_valid(const char *path)
     return true;
 }
 
-static void collect(json_t *value, const char *path, json_t *found, bool *mistyped)
+struct selection {
+    json_t *values;
+    json_t *pointers; /* NULL unless they are wanted */
+    bool mistyped;
+};
+
+static void collect(json_t *value, const char *path, const char *pointer, struct selection *out);
+
+static void enter_key(json_t *object, const char *key, const char *path, const char *pointer,
+                      struct selection *out)
+{
+    scoped_text *tildes = out->pointers ? text_replace(key, "~", "~0") : NULL;
+    scoped_text *escaped = tildes ? text_replace(tildes, "/", "~1") : NULL;
+    scoped_text *child = escaped ? text_format("%s/%s", pointer, escaped) : NULL;
+    collect(json_object_get(object, key), path, child, out);
+}
+
+static void enter_elements(json_t *array, const char *path, const char *pointer,
+                           struct selection *out)
+{
+    for_each_item (element, array) {
+        scoped_text *child = out->pointers ? text_format("%s/%zu", pointer, element_index) : NULL;
+        collect(element, path, child, out);
+    }
+}
+
+static void collect(json_t *value, const char *path, const char *pointer, struct selection *out)
 {
     if (!value || json_is_null(value))
         return;
     if (!*path) {
-        json_array_append(found, value);
+        json_array_append(out->values, value);
+        json_array_append_new(out->pointers, json_string(pointer));
         return;
     }
     struct step step = next_step(path);
+    bool too_deep = text_equal(json_string_value(value), DOCUMENT_TOO_DEEP);
     if (step.type == STEP_KEY && json_is_object(value)) {
-        collect(json_object_get(value, step.key), step.rest, found, mistyped);
+        enter_key(value, step.key, step.rest, pointer, out);
     } else if (step.type == STEP_EACH && json_is_array(value)) {
-        for_each_item (element, value)
-            collect(element, step.rest, found, mistyped);
-    } else if (step.type == STEP_ANY_DEPTH &&
-               !text_equal(json_string_value(value), DOCUMENT_TOO_DEEP)) {
-        bool expected_mismatch = false;
+        enter_elements(value, step.rest, pointer, out);
+    } else if (step.type == STEP_ANY_DEPTH && !too_deep) {
+        /* Most of what lies beneath is expected not to fit the rest of the path. */
+        struct selection lenient = *out;
+        collect(value, step.rest, pointer, &lenient);
         const char *key = NULL;
         json_t *member = NULL;
-        collect(value, step.rest, found, &expected_mismatch);
         json_object_foreach (value, key, member)
-            collect(member, path, found, mistyped);
-        for_each_item (element, value)
-            collect(element, path, found, mistyped);
+            enter_key(value, key, path, pointer, out);
+        enter_elements(value, path, pointer, out);
     } else {
-        *mistyped = true;
+        out->mistyped = true;
     }
 }
 
 json_t *path_select(json_t *root, const char *path, bool *mistyped)
 {
-    json_t *found = json_array();
-    collect(root, text_or(path, ""), found, mistyped);
-    return found;
+    struct selection selection = {.values = json_array()};
+    collect(root, text_or(path, ""), "", &selection);
+    *mistyped |= selection.mistyped;
+    return selection.values;
+}
+
+json_t *path_pointers(json_t *root, const char *path)
+{
+    scoped_json *values = json_array();
+    struct selection selection = {.values = values, .pointers = json_array()};
+    collect(root, text_or(path, ""), "", &selection);
+    return selection.pointers;
 }
 
 json_t *path_first(json_t *root, const char *path)
@@ -107,25 +142,4 @@ bool path_condition_met(const json_t *condition, json_t *context)
     scoped_text *wanted = scalar_text(field(condition, "equals"));
     scoped_text *actual = wanted ? scalar_text(value) : NULL;
     return wanted ? text_equal(wanted, actual) : value != NULL;
-}
-
-char *path_pointer(json_t *root, const json_t *value)
-{
-    if (!value || root == value)
-        return value ? text_format("%s", "") : NULL;
-    const char *key = NULL;
-    json_t *member = NULL;
-    json_object_foreach (root, key, member) {
-        scoped_text *rest = path_pointer(member, value);
-        scoped_text *tildes = rest ? text_replace(key, "~", "~0") : NULL;
-        scoped_text *escaped = rest ? text_replace(tildes, "/", "~1") : NULL;
-        if (rest)
-            return text_format("/%s%s", escaped, rest);
-    }
-    for_each_item (element, root) {
-        scoped_text *rest = path_pointer(element, value);
-        if (rest)
-            return text_format("/%zu%s", element_index, rest);
-    }
-    return NULL;
 }

@@ -4,17 +4,23 @@
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
+#include <string.h>
 
-enum { STEP_LIMIT = 200000, HEAP_LIMIT_KIB = 2048 };
+enum { HEAP_LIMIT_KIB = 2048, BYTES_PER_STEP = 64 };
 
-static int count_step(pcre2_callout_block *block, void *steps)
+/* One step can run over the whole text, so it costs more in a long one. */
+static int charge_step(pcre2_callout_block *block, void *context)
 {
-    (void)block;
-    return ++*(long *)steps > STEP_LIMIT ? PCRE2_ERROR_MATCHLIMIT : 0;
+    long *budget = context;
+    *budget -= 1 + (long)block->subject_length / BYTES_PER_STEP;
+    return *budget < 0 ? PCRE2_ERROR_MATCHLIMIT : 0;
 }
 
-enum pattern_result pattern_search(const char *pattern, const char *text)
+enum pattern_result pattern_search(const char *pattern, const char *text, long *budget)
 {
+    *budget -= (long)(strlen(pattern) + strlen(text) / BYTES_PER_STEP);
+    if (*budget < 0)
+        return PATTERN_TOO_COSTLY;
     int problem = 0;
     PCRE2_SIZE offset = 0;
     /* PCRE2's own limit starts afresh at each position in the text, so callouts count the whole. */
@@ -24,9 +30,8 @@ enum pattern_result pattern_search(const char *pattern, const char *text)
                                      &problem, &offset, NULL);
     if (!code)
         return problem == PCRE2_ERROR_PATTERN_TOO_LARGE ? PATTERN_TOO_COSTLY : PATTERN_INVALID;
-    long steps = 0;
     pcre2_match_context *context = allocated(pcre2_match_context_create(NULL));
-    pcre2_set_callout(context, count_step, &steps);
+    pcre2_set_callout(context, charge_step, budget);
     pcre2_set_heap_limit(context, HEAP_LIMIT_KIB);
     pcre2_match_data *match = allocated(pcre2_match_data_create(1, NULL));
     int outcome = pcre2_match(code, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, 0, match, context);

@@ -8,9 +8,6 @@
 #include <string.h>
 #include <yaml.h>
 
-/* libyaml's time grows with the square of the depth; the API server stops at this depth too. */
-enum { REFUSED_DEPTH = 10000 };
-
 struct weight {
     json_int_t bytes;
     json_int_t values;
@@ -23,10 +20,11 @@ struct reader {
     struct error *err;
     const struct document_visitor *visitor; /* NULL when the document is wanted whole */
     json_t *lines;
-    json_t *anchors;      /* name: [value, bytes, values, height] */
-    struct weight weight; /* of the current object, with its aliases written out */
-    json_int_t deepest;   /* the depth of the current node's lowest part so far */
-    size_t unread_bytes;  /* taken from the file since the last event */
+    json_t *anchors;        /* name: [value, bytes, values, height] */
+    struct weight weight;   /* of the current object, with its aliases written out */
+    struct weight anchored; /* what `anchors` keeps in memory */
+    json_int_t deepest;     /* the depth of the current node's lowest part so far */
+    size_t unread_bytes;    /* taken from the file since the last event */
 };
 
 static size_t line_of(const struct reader *in)
@@ -43,9 +41,15 @@ static int feed(void *context, unsigned char *buffer, size_t size, size_t *size_
     return !ferror(in->file) && in->unread_bytes <= DOCUMENT_OBJECT_LIMIT_BYTES;
 }
 
+static bool fits(struct weight weight)
+{
+    return weight.bytes <= DOCUMENT_OBJECT_LIMIT_BYTES && weight.values <= DOCUMENT_VALUE_LIMIT;
+}
+
 static int too_large(struct reader *in)
 {
-    return error_set(in->err, "line %zu: " DOCUMENT_TOO_LARGE ", aliases included",
+    return error_set(in->err,
+                     "line %zu: " DOCUMENT_TOO_LARGE ", with its aliases and the anchors before it",
                      in->parser.mark.line + 1);
 }
 
@@ -63,6 +67,12 @@ static int advance(struct reader *in)
     if (in->parser.error == YAML_READER_ERROR)
         return error_set(in->err, "byte %zu: not UTF-8 or UTF-16 text: %s",
                          in->parser.problem_offset, in->parser.problem);
+    if (text_equal(in->parser.problem, "did not find expected <document start>"))
+        return error_set(in->err,
+                         "line %zu: more follows the end of a document; put a line of --- between "
+                         "documents (several JSON ones in a row need none in a dump that is UTF-8 "
+                         "and starts with {, with no byte-order mark)",
+                         in->parser.problem_mark.line + 1);
     return error_set(in->err, "line %zu: invalid YAML: %s %s", in->parser.problem_mark.line + 1,
                      text_or(in->parser.problem, "no memory"), text_or(in->parser.context, "here"));
 }
@@ -109,9 +119,9 @@ static int skip_container(struct reader *in)
             return -1;
         depth += opens_container(&in->event) - (in->event.type == YAML_SEQUENCE_END_EVENT ||
                                                 in->event.type == YAML_MAPPING_END_EVENT);
-        if (depth > REFUSED_DEPTH)
-            return error_set(in->err, "line %zu: nested deeper than the limit of %d", line_of(in),
-                             REFUSED_DEPTH);
+        /* libyaml's time grows with the square of the depth. */
+        if (depth > DOCUMENT_REFUSED_DEPTH)
+            return error_set(in->err, "line %zu: " DOCUMENT_REFUSED_NESTING, line_of(in));
     }
     return 0;
 }
@@ -252,14 +262,15 @@ static json_t *read_node(struct reader *in, const char *path, int depth)
     } else {
         value = read_container(in, path, depth);
     }
-    bool fits = in->weight.bytes <= DOCUMENT_OBJECT_LIMIT_BYTES &&
-                in->weight.values <= DOCUMENT_VALUE_LIMIT;
-    if (!value || (!fits && too_large(in) < 0))
-        return NULL;
-    if (anchor)
+    if (anchor && value) {
+        struct weight own = {in->weight.bytes - before.bytes, in->weight.values - before.values};
+        in->anchored.bytes += own.bytes;
+        in->anchored.values += own.values;
         json_object_set_new(in->anchors, anchor,
-                            json_pack("[OIII]", value, in->weight.bytes - before.bytes,
-                                      in->weight.values - before.values, in->deepest - depth));
+                            json_pack("[OIII]", value, own.bytes, own.values, in->deepest - depth));
+    }
+    if (!value || (!(fits(in->weight) && fits(in->anchored)) && too_large(in) < 0))
+        return NULL;
     if (in->deepest < deepest_before)
         in->deepest = deepest_before;
     return json_incref(value);
@@ -274,7 +285,7 @@ static int next_document(struct reader *in, json_t **document, size_t *line)
         if (in->event.type != YAML_DOCUMENT_START_EVENT)
             continue;
         json_object_clear(in->anchors);
-        in->weight = (struct weight){0};
+        in->weight = in->anchored = (struct weight){0};
         if (advance(in) < 0)
             return -1;
         *line = line_of(in);

@@ -37,6 +37,8 @@ static struct template_search find_default(const struct judge *judge, const json
 
 struct template_search template_find(const struct judge *judge, json_t *workspace)
 {
+    if (field(workspace, "aside.tooLarge"))
+        return (struct template_search){.too_large = true};
     const char *name = field_text(workspace, "aside.spec.templateRef.name");
     if (text_is_empty(name))
         return find_default(judge, workspace);
@@ -50,6 +52,8 @@ struct template_search template_find(const struct judge *judge, json_t *workspac
 
     scoped_text *places = NULL;
     for_each_row (place, judge->db, sql_diagnosis_used, workspace) {
+        if (field(place, "aside.tooLarge"))
+            return (struct template_search){.too_large = true};
         if (field_true(place, "found"))
             return (struct template_search){.found = json_incref(place)};
         if (field_true(place, "unread"))

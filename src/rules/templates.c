@@ -16,6 +16,7 @@ struct review {
     json_t *spec;        /* with the template's defaults */
     const json_t *rules; /* the template's spec */
     json_t *violations;
+    long pattern_budget;
 };
 
 static void violate(struct review *review, const char *where, const char *value, const char *bound)
@@ -153,9 +154,10 @@ static void check_requirements(struct review *review, const struct requirement_k
         scoped_text *value = scalar_text(given);
         if (!given && field_true(requirement, "required"))
             violate(review, where, "missing", "set");
-        enum pattern_result result = given && *regex && requirement_index < REQUIREMENT_LIMIT
-                                         ? pattern_search(regex, text_or(value, ""))
-                                         : PATTERN_MATCHES;
+        enum pattern_result result =
+            given && *regex && requirement_index < REQUIREMENT_LIMIT
+                ? pattern_search(regex, text_or(value, ""), &review->pattern_budget)
+                : PATTERN_MATCHES;
         scoped_text *bound =
             text_format("a match for %s%s", regex,
                         result == PATTERN_INVALID ? ", which is no valid pattern" : "");
@@ -215,8 +217,12 @@ static void review_workspace(const struct judge *judge, json_t *workspace)
     scoped_template search = template_find(judge, workspace);
     scoped_json *spec = template_apply_defaults(workspace, search.found);
     scoped_json *details = json_pack("{s[]}", "violations");
-    struct review review = {judge, workspace, spec, field(search.found, "aside.spec"),
-                            field(details, "violations")};
+    struct review review = {judge,
+                            workspace,
+                            spec,
+                            field(search.found, "aside.spec"),
+                            field(details, "violations"),
+                            PATTERN_BUDGET_STEPS};
     for (size_t i = 0; i < COUNT_OF(checks) && search.found; i++)
         checks[i](&review);
     if (!search.problem && json_array_size(review.violations) == 0)

@@ -36,6 +36,8 @@ static json_t *kubeflow_pod(const struct judge *judge, json_t *workspace, json_t
 static json_t *jupyter_pod(const struct judge *judge, json_t *workspace, json_t *demand)
 {
     scoped_template search = template_find(judge, workspace);
+    if (search.too_large)
+        return json_pack("{ss}", "unreadable", "it or its template is over the limit of 64 KiB");
     scoped_json *spec = template_apply_defaults(workspace, search.found);
     scoped_json *existing = NULL;
     static const char *const prefixes[] = {"workspace", "jupyter"};

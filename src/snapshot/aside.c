@@ -5,7 +5,11 @@
 #include "field.h"
 #include "text.h"
 
-enum { JOB_LIMIT = 100 };
+enum {
+    JOB_LIMIT = 100,
+    /* A template is read again for each workspace, so a tenant's large one would slow the scan. */
+    PART_LIMIT_BYTES = 64 << 10,
+};
 
 struct reader {
     const char *kind;
@@ -55,6 +59,10 @@ static void read_part(json_t *aside, json_t *object, const char *root)
 {
     set_copy(aside, "spec", field(object, root));
     set_copy(aside, "labels", field(object, "metadata.labels"));
+    if (json_dumpb(aside, NULL, 0, JSON_COMPACT) > PART_LIMIT_BYTES) {
+        json_object_clear(aside);
+        set_flag(aside, "tooLarge", true);
+    }
 }
 
 static void read_runtime(json_t *aside, json_t *runtime, const char *root)

@@ -8,7 +8,11 @@
 
 #include <string.h>
 
-enum { NAME_LIMIT_BYTES = 253 };
+enum {
+    NAME_LIMIT_BYTES = 253,
+    /* Each claim of a template counts again for each object that uses it. */
+    LENT_CLAIM_LIMIT = 200,
+};
 
 struct holder {
     struct intake *intake;
@@ -17,13 +21,15 @@ struct holder {
     json_t *row; /* the holder's columns, which each of its references starts from */
     const char *namespace;
     const char *name;
-    char *mistyped; /* the first path that met a value of the wrong type */
+    const char *place; /* JSON Pointer to where a rule about sets is being applied */
+    size_t claim_count;
+    char *doubt; /* the first reason why it cannot be understood */
 };
 
 static void note_mistyped(struct holder *holder, const char *path)
 {
-    if (!holder->mistyped)
-        holder->mistyped = text_format("%s", path);
+    if (!holder->doubt)
+        holder->doubt = text_format("a value on the path %s has the wrong type or depth", path);
 }
 
 static json_t *select_all(struct holder *holder, json_t *context, const char *path)
@@ -54,16 +60,10 @@ static const char *select_text(struct holder *holder, json_t *context, const cha
     return json_string_value(json_array_get(texts, 0));
 }
 
-/* The places in the object where a rule applies. */
-static json_t *contexts_of(struct holder *holder, const json_t *rule)
+static bool applies(const json_t *rule, json_t *context)
 {
-    scoped_json *all = select_all(holder, holder->object, field_text(rule, "each"));
-    json_t *contexts = json_array();
-    for_each_item (context, all)
-        if ((!field(rule, "when") || path_condition_met(field(rule, "when"), context)) &&
-            !path_condition_met(field(rule, "unless"), context))
-            json_array_append(contexts, context);
-    return contexts;
+    return (!field(rule, "when") || path_condition_met(field(rule, "when"), context)) &&
+           !path_condition_met(field(rule, "unless"), context);
 }
 
 /* NULL when the value names nothing. */
@@ -111,6 +111,11 @@ static json_t *reference_to(const struct holder *holder, const char *namespace, 
 static void name_claim(struct holder *holder, const char *namespace, const char *claim,
                        enum holder_rank rank, const char *verb)
 {
+    if (holder->kind->lends && ++holder->claim_count > LENT_CLAIM_LIMIT) {
+        if (!holder->doubt)
+            holder->doubt = text_format("it names more than %d claims", LENT_CLAIM_LIMIT);
+        return;
+    }
     /* With no namespace to go by, a cluster-scoped object holds that name wherever it occurs. */
     if (text_is_empty(namespace))
     namespace = *holder->namespace || holder->kind->lends ? holder->namespace : "*";
@@ -207,6 +212,7 @@ static void record_sets(struct holder *holder, const json_t *rule, json_t *conte
 {
     const char *path = field_text(rule, "replicas");
     scoped_json *counts = select_all(holder, context, path);
+    scoped_json *pointers = path_pointers(context, path);
     json_t *count = json_array_get(counts, 0);
     if (count && !json_is_number(count))
         note_mistyped(holder, path);
@@ -216,8 +222,9 @@ static void record_sets(struct holder *holder, const json_t *rule, json_t *conte
         set_format(row, "field", "%s%s%s", field_string(rule, "each"),
                    field(rule, "each") ? "." : "", path);
         set_copy(row, "replicas", json_is_number(count) ? count : NULL);
-        scoped_text *pointer = path_pointer(holder->object, count);
-        set_text(row, "pointer", pointer);
+        if (count)
+            set_format(row, "pointer", "%s%s", holder->place,
+                       json_string_value(json_array_get(pointers, 0)));
         set_flag(row, "revert", field_true(rule, "revert"));
         set_flag(row, "autoscaler", field_true(rule, "autoscaler"));
         db_run(holder->intake->db, sql_intake_driver, row);
@@ -237,9 +244,15 @@ static void record_entry(struct holder *holder, const json_t *entry)
         set_format(holder->row, "who", "%s %s (stopped)", holder->kind->name, holder->name);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         for_each_item (rule, field(entry, parts[i].key)) {
-            scoped_json *contexts = contexts_of(holder, rule);
-            for_each_item (context, contexts)
-                parts[i].record(holder, rule, context);
+            const char *each = field_text(rule, "each");
+            scoped_json *contexts = select_all(holder, holder->object, each);
+            scoped_json *places =
+                field(rule, "replicas") ? path_pointers(holder->object, each) : NULL;
+            for_each_item (context, contexts) {
+                holder->place = json_string_value(json_array_get(places, context_index));
+                if (applies(rule, context))
+                    parts[i].record(holder, rule, context);
+            }
         }
     }
 }
@@ -324,12 +337,9 @@ void references_record(struct intake *intake, const struct kind *kind, json_t *o
     else if (text_equal(kind->id, "StatefulSet.apps"))
         check_stateful_set(&holder);
 
-    scoped_text *mistyped = holder.mistyped;
-    if (mistyped) {
-        set_format(
-            row, "why",
-            "%s %s cannot be understood (a value on the path %s has the wrong type or depth)",
-            kind->name, holder.name, mistyped);
+    scoped_text *doubt = holder.doubt;
+    if (doubt) {
+        set_format(row, "why", "%s %s cannot be understood (%s)", kind->name, holder.name, doubt);
         db_run(intake->db, sql_intake_doubt, row);
     }
 }

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import yaml
 
+from bench.real import STARTED
 from support.fake_server import Answer, FakeServer, list_of
 
 REPLICAS, PAGE = 5, 500
@@ -21,6 +22,8 @@ class Cluster:
 
     def texts(self, kind, dump, start=0, end=None):
         mould = dump(self.samples[kind])
+        # A young claim is no orphan.
+        mould = mould.replace(self.samples[kind]["metadata"]["creationTimestamp"], STARTED)
         set_uid = self.samples["StatefulSet"]["metadata"]["uid"]
         own_uid = self.samples[kind]["metadata"]["uid"]
         for number in range(self.counts[kind])[start:end]:
