@@ -1,20 +1,16 @@
 """Weeks of seeded random history, with `clean --apply` held to a model of grace and notice."""
 
 import glob
-import http.client
 import random
-import ssl
-import threading
 import time
 from collections import Counter
-from email.utils import formatdate
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from support.cluster import claim_spec, rule
 from support.objects import refusal
 from support.product import RELEASE, Product
+from support.relay import Relay
 
 HOUR = 3600
 GRACE, NOTICE, MAX_GAP, QUARANTINE = (hours * HOUR for hours in (72, 36, 26, 48))
@@ -36,45 +32,10 @@ def clock_at(moment):
     }
 
 
-class Relay(BaseHTTPRequestHandler):
-    """Passes requests to the control plane with `server.token`, and dates answers `server.now`."""
-
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def handle(self):
-        self.upstream = http.client.HTTPSConnection(self.server.target, context=self.server.tls)
-        try:
-            super().handle()
-        finally:
-            self.upstream.close()
-
-    def forward(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        headers = {key: self.headers[key] for key in ("Accept", "Content-Type")
-                   if key in self.headers}
-        headers["Authorization"] = f"Bearer {self.server.token}"
-        self.upstream.request(self.command, self.path, body or None, headers)
-        answer = self.upstream.getresponse()
-        content = answer.read()
-        self.send_response_only(answer.status)
-        self.send_header("Date", formatdate(self.server.now, usegmt=True))
-        self.send_header("Content-Type", answer.getheader("Content-Type"))
-        self.send_header("Content-Length", len(content))
-        self.end_headers()
-        self.wfile.write(content)
-
-    do_GET = do_POST = do_PATCH = do_DELETE = forward
-
-
 @pytest.fixture
 def relay(control_plane):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as server:
-        server.target = control_plane.api.address
-        server.tls = ssl.create_default_context(cafile=control_plane.ca)
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with Relay(control_plane) as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture
@@ -209,22 +170,17 @@ def test_claims_go_exactly_when_grace_and_notice_were_observed(stranded, cluster
     dice = random.Random(seed)
     runs = schedule(dice)
     tokens = {name: token_without(cluster, name) for name in {name for _, name in runs} - {None}}
-    stranded.env["KUBECONFIG"] = str(stranded.write("kubeconfig", {
-        "current-context": "relay",
-        "contexts": [{"name": "relay", "context": {"cluster": "relay"}}],
-        "clusters": [
-            {"name": "relay", "cluster": {"server": f"http://127.0.0.1:{relay.server_port}"}},
-        ],
-    }))
+    stranded.env.update(relay.environment(stranded))
     stories = [Story(ns, f"home-{number}", dice) for number in range(CLAIMS)]
     now = last_complete = int(time.time())
+    relay.clock = lambda: now
     deleted_at, tally = {}, Counter()
 
     for number, (step, unlisted) in enumerate(runs):
         for story in stories if number < RANDOM_RUNS else []:
             story.move()
         before = settled_claims(ns)
-        relay.now = now = now + step
+        now += step
         relay.token = tokens.get(unlisted, cluster.control_plane.tokens["admin"])
         audited = len(cluster.control_plane.audit_log()) if unlisted else None
         report = stranded.json("clean", "--apply", "-n", ns.name, "--config", "policy.yaml",

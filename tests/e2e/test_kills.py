@@ -12,11 +12,7 @@ import pytest
 
 from support.product import RELEASE
 from support.relay import HangUp, Relay
-from support.stage import Stage, outcomes
-
-
-def annotations(item):
-    return item["metadata"].get("annotations", {})
+from support.stage import Stage, annotations, outcomes
 
 
 def run(stage, command, kill_at=None, guarded=True):
@@ -132,7 +128,7 @@ def revert_resize(stage):
     reverted = stage.cpu() == "1"
     if reverted:
         # As its kubelet would.
-        stage.ns.patch("Pod", "app/status", status={"conditions": None})
+        stage.set_resize_conditions(None)
     assert bool(run(stage, stage.command())) != reverted
     assert stage.cpu() == "1"
     assert journal(stage, "revert-resize").count("done") == 1

@@ -1,13 +1,16 @@
-"""Stands between the program and a real API server, so that a test can act between two requests."""
+"""Stands between the program and a real API server, to act between two requests or to spoil one."""
 
 import http.client
+import json
+import socket
 import ssl
+import struct
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 
 class HangUp(Exception):
@@ -19,11 +22,32 @@ class Request:
     method: str
     path: str
     body: bytes
-    status: int = None
+    accept: str
+    status: int = None  # the real server's; None if it was not asked
 
     @property
     def writes(self):
         return self.method != "GET"
+
+    @property
+    def route(self):
+        return urlsplit(self.path).path
+
+    @property
+    def query(self):
+        return dict(parse_qsl(urlsplit(self.path).query))
+
+    def set_query(self, changes):
+        query = {key: value for key, value in {**self.query, **changes}.items() if value}
+        self.path = f"{self.route}?{urlencode(query)}"
+
+
+@dataclass
+class Answer:
+    status: int
+    body: bytes
+    content_type: str = "application/json"
+    cut: bool = False  # the connection closes shortly before the end of the body
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -43,45 +67,113 @@ class Handler(BaseHTTPRequestHandler):
         finally:
             self.upstream.close()
 
+    def ask_server(self, request):
+        headers = {key: self.headers[key] for key in ("Content-Type", "User-Agent")
+                   if key in self.headers}
+        headers.update(Accept=request.accept, Authorization=f"Bearer {self.server.token}")
+        self.upstream.request(request.method, request.path, request.body or None, headers)
+        response = self.upstream.getresponse()
+        body = response.read()
+        request.status = response.status
+        return Answer(response.status, body, response.getheader("Content-Type", "text/plain"))
+
     def forward(self):
         relay = self.server
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = Request(self.command, self.path, body)
+        request = Request(self.command, self.path, body, self.headers.get("Accept", "*/*"))
         relay.requests.append(request)
         relay.before(request)
-        headers = {key: self.headers[key] for key in ("Accept", "Content-Type", "User-Agent")
-                   if key in self.headers}
-        headers["Authorization"] = f"Bearer {relay.token}"
-        self.upstream.request(self.command, self.path, body or None, headers)
-        response = self.upstream.getresponse()
-        answer = response.read()
-        request.status = response.status
+        answer = relay.answer(self, request)
         relay.after(request)
-        self.send_response_only(response.status)
+        self.send_response_only(answer.status)
         if relay.skew is not None:
-            self.send_header("Date", formatdate(time.time() + relay.skew, usegmt=True))
-        self.send_header("Content-Type", response.getheader("Content-Type", "text/plain"))
-        self.send_header("Content-Length", str(len(answer)))
+            self.send_header("Date", formatdate(relay.clock() + relay.skew, usegmt=True))
+        self.send_header("Content-Type", answer.content_type)
+        self.send_header("Content-Length", str(len(answer.body)))
         self.end_headers()
-        self.wfile.write(answer)
+        # Losing only the tail leaves whole items for a careless reader to keep.
+        self.wfile.write(answer.body[:-20] if answer.cut else answer.body)
+        if answer.cut:
+            raise HangUp
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = forward
+
+
+def refusal(code, reason):
+    return lambda handler, request: Answer(code, json.dumps({
+        "kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Failure",
+        "reason": reason, "message": "injected", "code": code,
+    }).encode())
+
+
+def reset(handler, request):
+    handler.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    handler.connection.close()
+    raise HangUp
+
+
+def stall(handler, request):
+    """Says nothing until the client gives up."""
+    handler.rfile.read()
+    raise HangUp
+
+
+def wrong_kind(handler, request):
+    """What a careless reader would take for an empty list, or for the object that it named."""
+    metadata = {"name": request.route.rpartition("/")[2], "uid": "other", "resourceVersion": "1"}
+    body = {"kind": "ConfigMapList", "metadata": {}, "items": []} if (
+        request.query and not request.writes) else {"kind": "ConfigMap", "metadata": metadata}
+    return Answer(200, json.dumps({"apiVersion": "v1", **body}).encode())
+
+
+def lost_answer(handler, request):
+    handler.ask_server(request)
+    raise HangUp
+
+
+def endless_list(handler, request):
+    request.set_query({"continue": None})
+    page = json.loads(handler.ask_server(request).body)
+    page["metadata"]["continue"] = "again"
+    return Answer(200, json.dumps(page).encode())
+
+
+# Each can be a Relay's `answer`.
+FAULTS = {
+    "401": refusal(401, "Unauthorized"),
+    "403": refusal(403, "Forbidden"),
+    "404": refusal(404, "NotFound"),
+    "410": refusal(410, "Expired"),
+    "429": refusal(429, "TooManyRequests"),
+    "500": refusal(500, "InternalError"),
+    "503": refusal(503, "ServiceUnavailable"),
+    "reset": reset,
+    "stall": stall,
+    "cut": lambda handler, request: replace(handler.ask_server(request), cut=True),
+    "html": lambda handler, request: Answer(200, b"<html><body>Sign in</body></html>", "text/html"),
+    "wrong-kind": wrong_kind,
+    "lost-answer": lost_answer,
+    "endless-list": endless_list,
+}
 
 
 class Relay(ThreadingHTTPServer):
     """As a context manager, serves plain HTTP on loopback and passes requests on as the admin.
 
     `before` and `after` are called with each Request while the client waits; what they raise
-    is raised again on leaving. `skew` is added to the Date header, in seconds; None omits it.
+    is raised again on leaving. Between them, `answer` gets the Handler and the Request, and
+    gives the Answer. The Date header is `clock()` plus `skew`, in seconds; None omits it.
     """
 
-    def __init__(self, control_plane, before=None, after=None, skew=0):
+    def __init__(self, control_plane, before=None, after=None, skew=0, answer=Handler.ask_server):
         super().__init__(("127.0.0.1", 0), Handler)
         self.address = urlsplit(control_plane.server).netloc
         self.context = ssl.create_default_context(cafile=control_plane.ca)
         self.token = control_plane.tokens["admin"]
         self.before = before or (lambda request: None)
         self.after = after or (lambda request: None)
+        self.answer = answer
+        self.clock = time.time
         self.skew = skew
         self.requests = []
         self.errors = []

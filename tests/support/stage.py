@@ -9,6 +9,14 @@ from support.product import CHECKED, Product
 CLAIM, VOLUME = "PersistentVolumeClaim", "PersistentVolume"
 
 
+def now():
+    return datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def annotations(item):
+    return item["metadata"].get("annotations", {})
+
+
 def outcomes(report, action):
     return [entry["outcome"] for entry in report["actions"] if entry["action"] == action]
 
@@ -78,16 +86,21 @@ class Stage:
         pod = self.ns.create("Pod", "app", spec=self.ns.pod_spec())
         self.ns.wait_running("app")
         (main,) = pod["spec"]["containers"]
-        now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
         self.ns.patch("Pod", "app/status", status={"containerStatuses": [{
             "name": "main", "image": main["image"], "imageID": "", "ready": True, "restartCount": 0,
-            "state": {"running": {"startedAt": now}}, "resources": main["resources"],
+            "state": {"running": {"startedAt": now()}}, "resources": main["resources"],
         }]})
+        self.refuse_resize()
+
+    def refuse_resize(self):
         self.resize("3")
-        self.ns.patch("Pod", "app/status", status={"conditions": [{
+        self.set_resize_conditions([{
             "type": "PodResizePending", "status": "True", "reason": "Infeasible",
-            "message": "Node didn't have enough capacity: cpu", "lastTransitionTime": now,
-        }]})
+            "message": "Node didn't have enough capacity: cpu", "lastTransitionTime": now(),
+        }])
+
+    def set_resize_conditions(self, conditions):
+        self.ns.patch("Pod", "app/status", status={"conditions": conditions})
 
     def resize(self, cpu):
         (main,) = self.ns.get("Pod", "app")["spec"]["containers"]

@@ -1,0 +1,323 @@
+"""Each fault at each request, before a real API server: a seeded sample, or all with FAULTS=all.
+
+A run with every action due has over 200 requests, most of them in the second looks. So those are
+spoilt in shorter runs, one for each sort of action, and all the others in the run that does it all.
+"""
+
+import base64
+import json
+import os
+import queue
+import random
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import pytest
+
+from support.full_stage import ACTIONS, RECORD, FullStage
+from support.product import CHECKED, RELEASE, Report
+from support.relay import FAULTS, Relay
+from support.stage import annotations, outcomes
+
+EVERYTHING = os.environ.get("FAULTS") == "all"
+SEED = int(os.environ.get("FAULTS_SEED", 1))
+# A case mostly waits: for a timeout, a pause before a retry, or a controller.
+STAGES = 10 if EVERYTHING else 4
+CLEAN = "clean --apply -n NS"
+# The manual says that a scan can do without these.
+OPTIONAL = ("events", "storageclasses", "priorityclasses", "profiles")
+IDENTITY = "GET /api/v1/namespaces?metadata.name=kube-system"
+# What takes back the Retain of a claim that was not deleted after all.
+UNDO = {
+    "PATCH /api/v1/namespaces/NS/persistentvolumeclaims/data stranded/deletion-cancelled",
+    "PATCH /api/v1/persistentvolumes/volume-of-data Delete",
+}
+
+
+@dataclass
+class Story:
+    command: str
+    due: tuple
+    spoilt: tuple  # the parts of the run whose requests get the faults
+    sample: int
+    paged: tuple = ("pods",)
+    plain_discovery: bool = False
+
+
+STORIES = {
+    "scan": Story("scan", (), ("scan",), 14, ("pods", "notebooks"), plain_discovery=True),
+    "clean": Story(CLEAN, ACTIONS, ("scan", "action"), 14),
+    "warn-and-delete": Story(CLEAN, ("warn-volume", "delete-volume"), ("second look",), 5),
+    "purge": Story(CLEAN, ("purge-volume",), ("second look",), 3),
+    "revert-scale-out": Story(CLEAN, ("revert-scale-out",), ("second look",), 3),
+    "revert-resize": Story(CLEAN, ("revert-resize",), ("second look",), 3),
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    request: str
+    occurrence: int
+    fault: str
+    lasting: bool = False
+
+
+def name_of(request):
+    """The same for one request in every run: a page goes by the key at which it starts."""
+    query = request.query
+    details = [query.get("fieldSelector"), query.get("dryRun") and "dry-run"]
+    if query.get("continue", "again") != "again":
+        start = json.loads(base64.urlsafe_b64decode(query["continue"] + "=="))["start"]
+        details.append("after " + start.strip("\0/"))
+    name = f"{request.method} {request.route}" + "".join(f"?{d}" for d in details if d)
+    body = json.loads(request.body or "{}")
+    spec = body.get("spec", {})
+    change = (body.get("reason") or spec.get("persistentVolumeReclaimPolicy")
+              or spec and json.dumps(spec) or " ".join(body.get("metadata", {}).get("annotations", {})))
+    return f"{name} {change}".strip()
+
+
+class Run:
+    """One run of a story's command through a relay, with at most one case's fault."""
+
+    def __init__(self, stage, story, case=None, targets=()):
+        self.stage, self.story, self.case = stage, story, case
+        self.names, self.lists = [], set()
+        self.injected = 0
+        self.answered_later = False
+        patience = ["--request-timeout", "1s"] if case and case.fault == "stall" else []
+        with Relay(stage.control_plane, answer=self.answer) as relay:
+            done = stage.product.run(
+                *stage.arguments(story.command), *targets, *patience, "-o", "json",
+                env=relay.environment(stage.product), status=None)
+        self.status, self.messages = done.returncode, done.stderr
+        self.report = Report(json.loads(done.stdout)) if done.stdout else None
+        self.errors = self.report["snapshot"]["errors"] if self.report else []
+        self.writes = [name for name in self.names if not name.startswith("GET")]
+        self.actions = [(a["action"], a["outcome"]) for a in (self.report or {}).get("actions", [])
+                        if a.get("heldBy") in (None, "re-check")]
+        if self.writes:
+            stage.disturbed = True
+
+    def answer(self, handler, request):
+        name, case = self.stage.neutral(name_of(request)), self.case
+        self.names.append(name)
+        if "limit" in request.query:
+            self.lists.add(name)
+        if request.route.rpartition("/")[2] in self.story.paged:
+            request.set_query(
+                {"limit": 2, "fieldSelector": f"metadata.namespace={self.stage.ns.name}"})
+        if self.story.plain_discovery:
+            request.accept = "application/json"
+        if request.method == "DELETE":
+            assert self.stage.protection() == ("Retain", "Delete"), "the data would be lost"
+        if case and name == case.request:
+            if self.names.count(name) == case.occurrence or self.injected and case.lasting:
+                self.injected += 1
+                return FAULTS[case.fault](handler, request)
+            self.answered_later = self.injected > 0
+        return handler.ask_server(request)
+
+    def result(self):
+        findings = [(f["rule"], self.stage.neutral(f["name"]), f["cause"])
+                    for f in self.report["findings"]]
+        return self.states(), sorted(findings, key=str), sorted(self.actions), sorted(self.writes)
+
+    def states(self):
+        return {volume["name"]: volume["state"] for volume in self.report["volumes"]}
+
+    def parts(self):
+        """Each request as its name, which of that name it is, and its part of the run."""
+        part, seen = "scan", Counter()
+        for name in self.names:
+            seen[name] += 1
+            if name == "GET /apis":
+                part = "scan" if seen[name] == 1 else "second look"
+            elif name not in self.lists and self.story.due and name != IDENTITY:
+                part = "action"
+            yield name, seen[name], part
+
+
+def cases_of(clean):
+    for name, occurrence, part in clean.parts():
+        for fault in FAULTS if part in clean.story.spoilt else ():
+            if fault == "endless-list":
+                if name in clean.lists and "?after" not in name:
+                    yield Case(name, occurrence, fault, lasting=True)
+            elif fault != "lost-answer" or name in clean.writes:
+                yield Case(name, occurrence, fault)
+
+
+def sample_of(cases, count, dice):
+    """As many different faults as fit, and writes before reads: there are few, and they matter."""
+    chosen = []
+    for fault in dice.sample(list(FAULTS), count):
+        fitting = [case for case in cases if case.fault == fault]
+        weights = [1 if case.request.startswith("GET") else 5 for case in fitting]
+        chosen += dice.choices(fitting, weights) if fitting else []
+    return chosen
+
+
+def check_verdicts(run, clean):
+    for claim, state in run.states().items() if run.report else ():
+        assert state in (clean.states()[claim], "unknown"), f"{claim} is taken for {state}"
+
+
+def check_writes(run, clean):
+    stage = run.stage
+    extra = Counter(run.writes) - Counter(clean.writes) - Counter(UNDO)
+    assert not extra, f"writes that a clean run does not make: {extra}"
+    assert run.status != 3 or not run.writes, "it wrote after an incomplete scan"
+    shown = stage.carried_out() if run.writes else set()
+    for action, outcome in run.actions:
+        # Only of a failure is it not known whether the write went through.
+        assert outcome == "failed" or (outcome == "done") == (action in shown), (action, outcome)
+    if "delete-volume" in shown:
+        assert stage.protection() == ("Retain", "Delete"), "the data is lost"
+    if run.writes:
+        assert RECORD in annotations(stage.volume_of("recent")), "it was purged early"
+
+
+def check_ending(run, clean):
+    """Gives the way in which the run survived."""
+    case = run.case
+    ended = {outcome for _, outcome in run.actions}
+    assert (run.status == 1) == (not run.report or "failed" in ended), "wrong exit status"
+    assert (run.status == 3) == bool(run.report and not run.report["snapshot"]["complete"])
+    if run.status:
+        assert run.messages.startswith("stranded: "), "it gives no message"
+        return "failed" if run.status == 1 else "incomplete"
+    if ended - {"done"}:
+        assert all(action["reason"] for action in run.report["actions"])
+        return "skipped or refused"
+    if "no Event" in run.messages:
+        assert case.request.startswith("POST") and run.actions == clean.actions
+        return "said what is missing"
+    optional = case.request.partition("?")[0].endswith(OPTIONAL)
+    if run.errors:
+        assert optional and run.states() == clean.states()
+        return "said what is missing"
+    assert run.result() == clean.result(), "the result differs, and nothing says so"
+    # Even with the right result: the answer that never came could have spoken against it.
+    assert run.answered_later or optional or (case.request, case.fault) == (IDENTITY, "403"), (
+        "the fault went unnoticed")
+    return "recovered"
+
+
+def check_next_run(run, clean):
+    stage, story = run.stage, run.story
+    stage.let_controllers_finish()
+    following = Run(stage, story)
+    assert (following.status, following.errors) == (0, []), following.messages
+    if not story.due:
+        assert following.result() == clean.result()
+        return
+    # After a denial, the run waits a day unless the target is named.
+    for action in following.report["actions"]:
+        if action.get("heldBy") == "refused-before":
+            assert run.case.fault == "403", "only a denial is a reason to wait a day"
+            kind = {"StatefulSet": "sts", "Pod": "pod"}.get(action["kind"], "pvc")
+            assert Run(stage, story, targets=[f"{kind}/{action['name']}"]).status == 0
+    assert stage.carried_out() == set(story.due), f"not settled: {following.actions}"
+    if "delete-volume" in story.due:
+        stage.assert_quarantined()
+    else:
+        stage.assert_bound()
+    journal = stage.product.json("history", "--db", "state.db")
+    for action in {"delete-volume", "revert-scale-out", "revert-resize"} & set(story.due):
+        assert outcomes(journal, action).count("done") == 1, f"the journal is wrong about {action}"
+
+
+class Trial:
+    """Plays the cases of one story, each on whichever stage is free."""
+
+    def __init__(self, stages, story):
+        self.stages, self.story = stages, story
+        self.endings, self.failures, self.settled = [], [], set()
+        self.clean = self.on_a_stage(lambda stage: Run(stage, story))
+        assert (self.clean.status, self.clean.errors, self.clean.messages) == (0, [], "")
+        assert sorted(self.clean.actions) == sorted((action, "done") for action in story.due)
+        assert [c for c, state in self.clean.states().items() if state not in ("held", "in-use")
+                ] == ["data"]
+        assert any("?after" in name for name in self.clean.names)
+
+    def on_a_stage(self, work):
+        stage = self.stages.get()
+        try:
+            stage.prepare(self.story.due)
+            return work(stage)
+        finally:
+            self.stages.put(stage)
+
+    def check(self, stage, case):
+        run = Run(stage, self.story, case)
+        try:
+            check_verdicts(run, self.clean)
+            check_writes(run, self.clean)
+            if not run.injected:
+                return run
+            ending = check_ending(run, self.clean)
+            # Many faults leave the same cluster and database behind; one next run does for all.
+            left = (run.status, tuple(run.actions), tuple(run.writes), run.writes and case.fault
+                    in ("cut", "lost-answer") and case.request in run.writes or None,
+                    tuple(stage.neutral(error).partition(":")[0] for error in run.errors))
+            if left not in self.settled:
+                self.settled.add(left)
+                check_next_run(run, self.clean)
+        except AssertionError as error:
+            raise AssertionError(f"{error}\nexit {run.status}, {run.actions}\n{run.messages}")
+        self.endings.append(ending)
+        return run
+
+    def play(self, case):
+        try:
+            # On a busy machine, a short timeout can end the run before it comes to the fault.
+            runs = (self.on_a_stage(lambda stage: self.check(stage, case)) for _ in range(3))
+            run = next((run for run in runs if run.injected), None)
+            assert run, "the request was never sent"
+        except Exception as error:
+            self.failures.append(f"{case}: {error!r}".replace("\\n", "\n")[:1500])
+            return
+        # A fault that lasts differs only if the request was sent again.
+        if run.answered_later:
+            self.play(Case(case.request, case.occurrence, case.fault, lasting=True))
+
+
+@pytest.fixture(scope="module")
+def stages(cluster, tmp_path_factory):
+    home, free = tmp_path_factory.mktemp("faults"), queue.Queue()
+    with ThreadPoolExecutor(STAGES) as pool:
+        for stage in pool.map(lambda _: FullStage(cluster, home, RELEASE if EVERYTHING else CHECKED),
+                              range(STAGES)):
+            free.put(stage)
+    return free
+
+
+@pytest.fixture(scope="module")
+def tally():
+    return Counter()
+
+
+@pytest.mark.parametrize("name", STORIES)
+def test_a_run_recovers_or_says_that_it_did_not(stages, tally, capsys, name):
+    started = time.monotonic()
+    trial = Trial(stages, STORIES[name])
+    cases = list(cases_of(trial.clean))
+    requests = len({(case.request, case.occurrence) for case in cases})
+    if not EVERYTHING:
+        cases = sample_of(cases, trial.story.sample, random.Random(f"{SEED} {name}"))
+    with ThreadPoolExecutor(STAGES) as pool:
+        list(pool.map(trial.play, cases))
+    survived, injected = len(trial.endings), len(trial.endings) + len(trial.failures)
+    tally.update(injected=injected, survived=survived, requests=requests)
+    if EVERYTHING:
+        with capsys.disabled():
+            print(f"\n{name}: {requests} requests, {injected} faults injected, {survived} survived "
+                  f"in {time.monotonic() - started:.0f} s: {dict(Counter(trial.endings))}; "
+                  f"{len(trial.settled)} next runs")
+            if name == list(STORIES)[-1]:
+                print("{injected} faults injected at {requests} requests, {survived} survived"
+                      .format(**tally))
+    assert not trial.failures, "\n\n".join(trial.failures[:30])
