@@ -15,7 +15,7 @@ static char *own_path(const struct step *step)
 static json_t *get_claim(struct step *step)
 {
     scoped_text *path = own_path(step);
-    return step_get(step, path, field_text(step->row, "uid"));
+    return step_get(step, CLAIM, path, field_text(step->row, "uid"));
 }
 
 static int annotate(struct step *step, const json_t *claim, const char *key, const char *value)
@@ -96,7 +96,7 @@ static int send_delete(struct step *step, const json_t *claim)
                                      "preconditions", "uid", field(claim, "metadata.uid"),
                                      "resourceVersion", field(claim, "metadata.resourceVersion"));
     set_flag(step->details, "attempted", true);
-    scoped_json *answer = step_write(step, "DELETE", path, NULL, options);
+    scoped_json *answer = step_write(step, "DELETE", path, NULL, claim, options);
     return answer ? 0 : -1;
 }
 

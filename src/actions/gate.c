@@ -4,6 +4,7 @@
 #include "embedded.h"
 #include "field.h"
 #include "log.h"
+#include "stop.h"
 #include "text.h"
 
 #include <stdarg.h>
@@ -73,24 +74,29 @@ char *step_volume_path(const char *name)
     return step_path("/api/v1", "", "persistentvolumes", name);
 }
 
+/* A denial holds the action back for a day, which a fault that passes must not. */
+static bool is_denial(long status)
+{
+    return status / 100 == 4 && status != 401 && status != 408 && status != 410 && status != 429;
+}
+
 static json_t *step_send(struct step *step, const struct http_request *request)
 {
     struct error problem;
     json_t *answer = http_send_json(step->gate->connection->http, request, &step->status, &problem);
-    bool denied = step->status / 100 == 4 && step->status != 401 && step->status != 429;
     if (!answer && (step->status == 404 || step->status == 409))
         step_end(step, "skipped", "it changed or went after it was judged (%s)", problem.message);
     else if (!answer)
-        step_end(step, denied ? "refused" : "failed", "%s", problem.message);
+        step_end(step, is_denial(step->status) ? "refused" : "failed", "%s", problem.message);
     return answer;
 }
 
-json_t *step_get(struct step *step, const char *path, const char *uid)
+json_t *step_get(struct step *step, const char *kind, const char *path, const char *uid)
 {
     scoped_json *object = step_send(step, &(struct http_request){.path = path});
-    if (object && (!*field_string(object, "metadata.uid") ||
+    if (object && (!field_is(object, "kind", kind) || !*field_string(object, "metadata.uid") ||
                    !*field_string(object, "metadata.resourceVersion")))
-        step_end(step, "failed", "the answer to %s is not that object", path);
+        step_end(step, "failed", "the answer to %s is not that %s", path, kind);
     else if (object && uid && !field_is(object, "metadata.uid", uid))
         step_end(step, "skipped", "it was deleted and made again after it was judged");
     else
@@ -98,14 +104,30 @@ json_t *step_get(struct step *step, const char *path, const char *uid)
     return NULL;
 }
 
+/* A scale has the uid of its set, and a deletion may be answered with a Status. */
+static bool is_about(const json_t *answer, const json_t *object)
+{
+    const char *uid = field_text(object, "metadata.uid");
+    if (!uid)
+        return field_is(answer, "kind", field_text(object, "kind")) &&
+               *field_string(answer, "metadata.uid");
+    return field_is(answer, "metadata.uid", uid) ||
+           (field_is(answer, "status", "Success") && field_is(answer, "details.uid", uid));
+}
+
 json_t *step_write(struct step *step, const char *method, const char *path,
-                   const char *content_type, const json_t *body)
+                   const char *content_type, const json_t *object, const json_t *body)
 {
     scoped_text *text = allocated(json_dumps(body, JSON_COMPACT));
     http_allow_writes(step->gate->connection->http);
-    return step_send(
+    scoped_json *answer = step_send(
         step, &(struct http_request){
                   .method = method, .path = path, .content_type = content_type, .body = text});
+    if (!answer || is_about(answer, object))
+        return json_incref(answer);
+    step_end(step, "failed", "the answer to %s %s is not that %s", method, path,
+             field_string(object, "kind"));
+    return NULL;
 }
 
 json_t *step_patch(struct step *step, const char *path, const char *content_type,
@@ -116,7 +138,7 @@ json_t *step_patch(struct step *step, const char *path, const char *content_type
         json_pack("{s{ssss}}", "metadata", "uid", field_string(object, "metadata.uid"),
                   "resourceVersion", field_string(object, "metadata.resourceVersion"));
     json_object_update_recursive(body, conditions);
-    return step_write(step, "PATCH", path, content_type, body);
+    return step_write(step, "PATCH", path, content_type, object, body);
 }
 
 json_t *annotation_patch(const char *key, const char *value)
@@ -139,8 +161,8 @@ bool step_event(const struct step *step, const json_t *object, const char *type,
         "component", "stranded", "firstTimestamp", now.text, "lastTimestamp", now.text, "count", 1);
     scoped_text *path = step_path("/api/v1", text_or(namespace, "default"), "events", "");
     scoped_json *aside = json_object();
-    scoped_json *made =
-        step_write(&(struct step){.gate = step->gate, .row = aside}, "POST", path, NULL, event);
+    scoped_json *made = step_write(&(struct step){.gate = step->gate, .row = aside}, "POST", path,
+                                   NULL, event, event);
     if (!made)
         log_message("no Event for %s: %s", field_string(object, "metadata.name"),
                     field_string(aside, "reason"));
@@ -165,6 +187,12 @@ static int run_step(const struct gate *gate, json_t *row, struct error *err)
             actions[i].run(&step);
     db_run(gate->db, sql_journal_conclude, row);
     db_run(gate->db, sql_plan_conclude, row);
+    if (db_check(gate->db, err) < 0)
+        return error_wrap(err,
+                          "%s of %s ended as \"%s\", and nothing more is changed, because the "
+                          "journal cannot be written",
+                          field_string(row, "action"), field_string(row, "name"),
+                          field_string(row, "outcome"));
     return 0;
 }
 
@@ -176,6 +204,9 @@ int gate_apply(const struct gate *gate, struct error *err)
         scoped_json *row = db_row(gate->db, sql_plan_next, cursor);
         if (!row)
             return db_check(gate->db, err) < 0 ? -1 : failures;
+        if (stop_requested())
+            return error_set(err, "stopped by %s; what is still planned was not begun",
+                             stop_requested());
         if (gate_check_clock(gate->connection, err) < 0 || run_step(gate, row, err) < 0)
             return -1;
         failures += field_is(row, "outcome", "failed");

@@ -69,7 +69,7 @@ int quarantine_enter(struct step *step, const json_t *claim)
     if (!field_is(claim, "spec.volumeName", field_text(step->details, "volume")))
         return step_skip(step, "its volume is not the one that was judged");
     scoped_text *path = step_volume_path(field_string(claim, "spec.volumeName"));
-    scoped_json *volume = step_get(step, path, NULL);
+    scoped_json *volume = step_get(step, VOLUME, path, NULL);
     if (!volume || check_trusted(step, volume) < 0)
         return -1;
 
@@ -92,7 +92,7 @@ int quarantine_enter(struct step *step, const json_t *claim)
 int quarantine_confirm(struct step *step)
 {
     scoped_text *path = step_volume_path(field_string(step->details, "volume"));
-    scoped_json *after = step_get(step, path, NULL);
+    scoped_json *after = step_get(step, VOLUME, path, NULL);
     scoped_json *stored = quarantine_record(after);
     if (!after || check_trusted(step, after) < 0)
         return -1;
@@ -112,7 +112,7 @@ static int cancel(struct step *step, const json_t *volume, const json_t *record)
 {
     scoped_text *path =
         step_claim_path(field_string(record, "namespace"), field_string(record, "name"));
-    scoped_json *claim = step_get(step, path, field_text(record, "uid"));
+    scoped_json *claim = step_get(step, CLAIM, path, field_text(record, "uid"));
     if (!claim)
         return -1;
     if (field(claim, "metadata.deletionTimestamp") ||
@@ -132,7 +132,7 @@ void quarantine_abandon(const struct step *step)
     scoped_json *aside = json_object();
     struct step undo = {.gate = step->gate, .row = aside};
     scoped_text *path = step_volume_path(field_string(step->details, "volume"));
-    scoped_json *volume = step_get(&undo, path, NULL);
+    scoped_json *volume = step_get(&undo, VOLUME, path, NULL);
     scoped_json *record = quarantine_record(volume);
     if (field_is(record, "attempt", field_text(step->details, "attempt")))
         cancel(&undo, volume, record);
@@ -156,7 +156,7 @@ static void quarantined_drop(struct quarantined *subject)
 static int read_quarantined(struct step *step, struct quarantined *subject)
 {
     scoped_text *path = step_volume_path(field_string(step->row, "name"));
-    subject->volume = step_get(step, path, field_text(step->row, "uid"));
+    subject->volume = step_get(step, VOLUME, path, field_text(step->row, "uid"));
     subject->record = quarantine_record(subject->volume);
     if (!subject->volume)
         return -1;
@@ -233,6 +233,7 @@ int action_purge(struct step *step)
         return step_skip(
             step, "%s",
             text_or(field_text(finding, "purgeObstacle"), "it is no longer in quarantine"));
+    set_flag(step->details, "attempted", true);
     if (quarantine_leave(step, subject.volume, field_text(subject.record, "reclaimPolicy")) < 0)
         return -1;
     return announce(step, &subject, "VolumePurged");

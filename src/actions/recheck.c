@@ -6,6 +6,7 @@
 #include "field.h"
 #include "plan.h"
 #include "scan.h"
+#include "stop.h"
 #include "text.h"
 
 static int scan_again(struct recheck *recheck, const struct step *step, bool whole,
@@ -44,6 +45,9 @@ int recheck_run(struct recheck *recheck, struct step *step, bool whole)
     struct error problem;
     if (scan_again(recheck, step, whole, &problem) < 0)
         return step_fail(step, "the second look failed: %s", problem.message);
+    /* Each write that matters comes after a look, so whoever says stop prevents it. */
+    if (stop_requested())
+        return step_skip(step, "the run was stopped by %s", stop_requested());
     scoped_json *state = db_row(recheck->db, sql_recheck_scan, step->row);
     if (!state || field(state, "error"))
         return step_fail(step, "the second look was incomplete: %s", field_string(state, "error"));

@@ -135,7 +135,7 @@ static json_t *new_claim(const struct step *step, const json_t *volume, const js
 static int find_claim(struct step *step, const char *name, json_t **claim)
 {
     scoped_text *path = step_claim_path(field_string(step->row, "namespace"), name);
-    *claim = step_get(step, path, NULL);
+    *claim = step_get(step, CLAIM, path, NULL);
     return *claim || step->status == 404 ? 0 : -1;
 }
 
@@ -143,7 +143,7 @@ static int check_namespace(struct step *step, const json_t *record, bool volume_
 {
     const char *namespace = field_string(step->row, "namespace");
     scoped_text *path = step_path("/api/v1", "", "namespaces", namespace);
-    scoped_json *found = step_get(step, path, NULL);
+    scoped_json *found = step_get(step, "Namespace", path, NULL);
     if (!found)
         return step->status == 404
                    ? step_fail(step,
@@ -221,8 +221,8 @@ static json_t *obtain_claim(struct step *step, const json_t *volume, const json_
 
     scoped_text *claims = step_claim_path(namespace, "");
     scoped_json *manifest = new_claim(step, volume, record);
-    scoped_json *claim =
-        existing ? json_incref(existing) : step_write(step, "POST", claims, NULL, manifest);
+    scoped_json *claim = existing ? json_incref(existing)
+                                  : step_write(step, "POST", claims, NULL, manifest, manifest);
     return claim && point_at(step, marked, claim) == 0 ? json_incref(claim) : NULL;
 }
 
@@ -240,7 +240,7 @@ static void nudge(const struct step *step, const char *path, const json_t *claim
 static int try_to_finish(struct step *step, const char *volume_name)
 {
     scoped_text *volume_path = step_volume_path(volume_name);
-    scoped_json *volume = step_get(step, volume_path, NULL);
+    scoped_json *volume = step_get(step, VOLUME, volume_path, NULL);
     scoped_json *record = quarantine_record(volume);
     if (!record)
         return volume ? 1 : -1;
@@ -250,7 +250,7 @@ static int try_to_finish(struct step *step, const char *volume_name)
         return step_skip(step, "another claim has taken the volume; it keeps Retain");
     scoped_text *path = step_claim_path(field_string(record, "namespace"), name);
     scoped_json *claim =
-        step_get(step, path, pointed ? field_string(volume, "spec.claimRef.uid") : NULL);
+        step_get(step, CLAIM, path, pointed ? field_string(volume, "spec.claimRef.uid") : NULL);
     if (!claim)
         return -1;
     if (field(claim, "metadata.deletionTimestamp") ||
@@ -299,7 +299,7 @@ static int bind_again(struct step *step, bool volume_named)
 {
     const char *volume_name = field_string(step->details, "volume");
     scoped_text *path = step_volume_path(volume_name);
-    scoped_json *volume = step_get(step, path, NULL);
+    scoped_json *volume = step_get(step, VOLUME, path, NULL);
     scoped_json *record = quarantine_record(volume);
     if (!record)
         return volume ? step_fail(step, "it has just left the quarantine") : -1;
@@ -334,7 +334,7 @@ static json_t *nothing_to_restore(const struct gate *gate, const json_t *wish, s
     struct step step = {.gate = gate, .row = row};
     if (!field(wish, "name")) {
         scoped_text *path = step_volume_path(field_string(wish, "volume"));
-        scoped_json *volume = step_get(&step, path, NULL);
+        scoped_json *volume = step_get(&step, VOLUME, path, NULL);
         set_copy(row, "namespace", field(volume, "spec.claimRef.namespace"));
         set_copy(row, "name", field(volume, "spec.claimRef.name"));
     }

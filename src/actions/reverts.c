@@ -71,7 +71,7 @@ static int send_count(struct step *step, const char *path, const json_t *target)
             field(target, "metadata.uid"), "op", "replace", "path", "/metadata/resourceVersion",
             "value", field(target, "metadata.resourceVersion"), "op", "replace", "path",
             field(step->details, "drivenBy.pointer"), "value", count);
-        answer = step_write(step, "PATCH", path, "application/json-patch+json", patch);
+        answer = step_write(step, "PATCH", path, "application/json-patch+json", target, patch);
     } else {
         answer = step_patch(step, path, MERGE_PATCH, target,
                             json_pack("{s{sO}}", "spec", "replicas", count));
@@ -90,13 +90,14 @@ int action_revert_scale_out(struct step *step)
 {
     scoped_text *set_path = step_path("/apis/apps/v1", field_string(step->row, "namespace"),
                                       "statefulsets", field_string(step->row, "name"));
-    scoped_json *set = step_get(step, set_path, field_text(step->row, "uid"));
+    scoped_json *set = step_get(step, "StatefulSet", set_path, field_text(step->row, "uid"));
     scoped_text *path = set ? target_path(step, set_path) : NULL;
     if (!path)
         return -1;
     /* A set and its scale share one uid and resourceVersion. */
     scoped_json *target = field(step->details, "drivenBy")
-                              ? step_get(step, path, field_text(step->details, "drivenBy.uid"))
+                              ? step_get(step, field_string(step->details, "drivenBy.kind"), path,
+                                         field_text(step->details, "drivenBy.uid"))
                               : json_incref(set);
     if (!target)
         return -1;
@@ -118,7 +119,7 @@ int action_revert_resize(struct step *step)
 {
     scoped_text *pod_path = step_path("/api/v1", field_string(step->row, "namespace"), "pods",
                                       field_string(step->row, "name"));
-    scoped_json *pod = step_get(step, pod_path, field_text(step->row, "uid"));
+    scoped_json *pod = step_get(step, "Pod", pod_path, field_text(step->row, "uid"));
     scoped_recheck recheck = {0};
     if (!pod || recheck_run(&recheck, step, false) < 0)
         return -1;

@@ -20,12 +20,18 @@ char *step_path(const char *prefix, const char *namespace, const char *resource,
 char *step_claim_path(const char *namespace, const char *name);
 char *step_volume_path(const char *name);
 
-/* With `uid`, another object of that name counts as gone. */
-json_t *step_get(struct step *step, const char *path, const char *uid);
+#define CLAIM "PersistentVolumeClaim"
+#define VOLUME "PersistentVolume"
 
-/* The only function that sends a write. */
+/* An answer that is not of `kind` fails. With `uid`, another object of that name counts as gone. */
+json_t *step_get(struct step *step, const char *kind, const char *path, const char *uid);
+
+/*
+ * The only function that sends a write. It fails unless the answer is about `object`, which is the
+ * one that was read, or the manifest of a new one.
+ */
 json_t *step_write(struct step *step, const char *method, const char *path,
-                   const char *content_type, const json_t *body);
+                   const char *content_type, const json_t *object, const json_t *body);
 
 #define MERGE_PATCH "application/merge-patch+json"
 

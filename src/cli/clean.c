@@ -5,6 +5,7 @@
 #include "log.h"
 #include "plan.h"
 #include "report.h"
+#include "stop.h"
 #include "store.h"
 #include "text.h"
 
@@ -57,7 +58,9 @@ static int apply(struct invocation *call, const struct result *result, struct er
                         .policy = call->policy,
                         .db = call->db,
                         .snapshot = field_int(result->stored, "id", 0)};
+    stop_defer(true);
     int failures = gate_apply(&gate, err);
+    stop_defer(false);
     if (failures > 0)
         return error_set(err, "%d action%s failed; the next run finishes or undoes what is left",
                          failures, text_plural(failures));
@@ -86,9 +89,14 @@ enum status command_clean(struct invocation *call, struct error *err)
     if (store_commit(call->db, err) < 0)
         return database_failure(call, err);
     bool failed = applying && apply(call, &result, err) < 0;
+    /* A database that has failed gives no rows, so the report would show an empty cluster. */
+    struct error problem;
+    if (failed && db_check(call->db, &problem) < 0)
+        return database_failure(call, err);
 
-    struct error unused;
     status = publish_result(call, &result, applying ? report_applied_table : report_plan_table,
-                            failed ? &unused : err);
+                            failed ? &problem : err);
+    if (failed && status == STATUS_FAILED)
+        log_message("%s", problem.message);
     return failed ? STATUS_FAILED : status;
 }

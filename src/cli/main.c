@@ -4,13 +4,16 @@
 #include "intake.h"
 #include "log.h"
 #include "policy.h"
+#include "stop.h"
 #include "text.h"
 
 #include <curl/curl.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { REPORT_FLAGS = COMMON_FLAGS | FLAG_FAIL_ON | FLAG_REPORT_DIR | FLAG_REPORT_KEEP };
 
@@ -120,6 +123,15 @@ static int check_call(const struct command *command, const struct options *optio
     return options_check(options, command->name, command->flags, err);
 }
 
+/* Gives 0, or the errno with which standard output failed. */
+static int flush_output(void)
+{
+    /* The errno of an earlier write is long gone, so one more is tried. */
+    if (ferror(stdout))
+        putchar('\n');
+    return fflush(stdout) != 0 ? errno : ferror(stdout) ? EIO : 0;
+}
+
 static enum status invoke(const struct command *command, const struct options *options,
                           struct error *err)
 {
@@ -143,46 +155,57 @@ static enum status invoke(const struct command *command, const struct options *o
     return status;
 }
 
-static enum status dispatch(int count, char **arguments, struct error *err)
+static enum status dispatch(const struct options *options, struct error *err)
 {
-    scoped_options options = {0};
-    if (options_parse(&options, count, arguments, err) < 0)
-        return STATUS_WRONG_CALL;
-    if (options.given & FLAG_VERSION) {
+    if (options->given & FLAG_VERSION) {
         puts("stranded " STRANDED_VERSION);
         return STATUS_DONE;
     }
-    bool help_word = text_equal(options.words[0], "help");
-    bool help = help_word || options.given & FLAG_HELP;
-    const char *name = options.words[help_word];
+    bool help_word = text_equal(options->words[0], "help");
+    bool help = help_word || options->given & FLAG_HELP;
+    const char *name = options->words[help_word];
     const struct command *command = find_command(name, err);
     if (help && (command || !name)) {
         help_print(command);
         return STATUS_DONE;
     }
-    if (!command || check_call(command, &options, err) < 0)
+    if (!command || check_call(command, options, err) < 0)
         return STATUS_WRONG_CALL;
-    return invoke(command, &options, err);
+    return invoke(command, options, err);
+}
+
+/* Otherwise a socket or a file would get the number of a closed stream, and with it the output. */
+static void reserve_standard_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
 int main(int count, char **arguments)
 {
     /* Kubernetes speaks UTF-8, whatever the user's locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
+    reserve_standard_streams();
     signal(SIGPIPE, SIG_IGN);
+    stop_listen();
     curl_global_init(CURL_GLOBAL_DEFAULT);
 
     struct error err = {0};
-    enum status status = dispatch(count, arguments, &err);
-    if (status == STATUS_FAILED || status == STATUS_WRONG_CALL) {
-        fflush(stdout);
+    scoped_options options = {0};
+    enum status status = options_parse(&options, count, arguments, &err) < 0
+                             ? STATUS_WRONG_CALL
+                             : dispatch(&options, &err);
+    int output_error = flush_output();
+    if (status == STATUS_FAILED || status == STATUS_WRONG_CALL)
         log_message("%s", err.message);
-    } else if (fflush(stdout) != 0 || ferror(stdout)) {
-        /* A reader that has seen enough, such as head, needs no message. */
-        if (errno != EPIPE)
-            log_message("writing the output: %s", strerror(errno));
-        status = STATUS_FAILED;
-    }
+    /* A reader that has seen enough, such as head, needs no message, unless it missed an action. */
+    if (output_error && options.given & FLAG_APPLY)
+        log_message("writing the output: %s; stranded history lists what was done",
+                    strerror(output_error));
+    else if (output_error && output_error != EPIPE)
+        log_message("writing the output: %s", strerror(output_error));
     curl_global_cleanup();
-    return (int)status;
+    stop_if_requested();
+    return (int)(output_error ? STATUS_FAILED : status);
 }

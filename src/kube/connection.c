@@ -11,10 +11,14 @@ static int identify(struct connection *connection, struct error *err)
     scoped_json *list = http_get_json(
         connection->http, "/api/v1/namespaces?fieldSelector=metadata.name%3Dkube-system", NULL,
         &status, err);
+    if (!list)
+        return status == 403 ? 0 : error_wrap(err, "reading namespace kube-system");
+    if (!field_is(list, "kind", "NamespaceList"))
+        return error_set(err, "reading namespace kube-system: the answer is not a NamespaceList");
     for_each_item (namespace, field(list, "items"))
         if (field_is(namespace, "metadata.name", "kube-system"))
             set_text(connection->origin, "uid", field_text(namespace, "metadata.uid"));
-    return list || status == 403 ? 0 : error_wrap(err, "reading namespace kube-system");
+    return 0;
 }
 
 int connection_open(struct connection *connection, json_t *access, int64_t timeout_ms,

@@ -54,8 +54,10 @@ static int fetch_resources(struct http *http, json_t *version, const char *prefi
         set_text(version, "failure", err->message);
     if (!answer)
         return error_set(err, "discovering %s: %s", prefix, field_string(version, "failure"));
-    if (!field_is(answer, "kind", "APIResourceList"))
-        return error_set(err, "the answer to %s is no list of resources", prefix);
+    /* Another group's list would make each kind of this one pass for uninstalled. */
+    if (!field_is(answer, "kind", "APIResourceList") ||
+        !field_is(answer, "groupVersion", prefix + strlen("/apis/")))
+        return error_set(err, "the answer to %s is no list of its resources", prefix);
     set_copy(version, "resources", field(answer, "resources"));
     set_flag(version, "known", true);
     return 0;

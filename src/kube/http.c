@@ -170,6 +170,14 @@ static void headers_drop(struct curl_slist **headers)
     curl_slist_free_all(*headers);
 }
 
+static bool only_reads(const struct http_request *request)
+{
+    return text_equal(text_or(request->method, "GET"), "GET") ||
+           (text_equal(request->method, "POST") &&
+            (text_equal(request->path, HTTP_IDENTITY_REVIEW) ||
+             text_equal(request->path, HTTP_ACCESS_REVIEW)));
+}
+
 /* Fails only where another try cannot help; `*code` says how the exchange itself went. */
 static int exchange(struct http *http, const struct http_request *request,
                     struct http_response *response, CURLcode *code, struct error *err)
@@ -194,6 +202,8 @@ static int exchange(struct http *http, const struct http_request *request,
     if (request->body)
         curl_easy_setopt(http->curl, CURLOPT_POSTFIELDS, request->body);
     curl_easy_setopt(http->curl, CURLOPT_CUSTOMREQUEST, text_or(request->method, "GET"));
+    /* libcurl silently sends a request again when a connection that it reused gives no answer. */
+    curl_easy_setopt(http->curl, CURLOPT_FRESH_CONNECT, (long)!only_reads(request));
     curl_easy_setopt(http->curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(http->curl, CURLOPT_WRITEDATA, response->body);
     *code = curl_easy_perform(http->curl);
@@ -253,10 +263,7 @@ static int describe_refusal(const struct http_response *response, struct error *
 int http_send(struct http *http, const struct http_request *request, struct http_response *response,
               struct error *err)
 {
-    bool is_read =
-        text_equal(text_or(request->method, "GET"), "GET") ||
-        (text_equal(request->method, "POST") && (text_equal(request->path, HTTP_IDENTITY_REVIEW) ||
-                                                 text_equal(request->path, HTTP_ACCESS_REVIEW)));
+    bool is_read = only_reads(request);
     if (!is_read && !http->writes_allowed)
         return error_set(err, "refusing to %s %s: writes are not switched on", request->method,
                          request->path);

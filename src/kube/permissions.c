@@ -101,6 +101,8 @@ static int ask(const struct connection *connection, json_t *need, struct error *
     scoped_json *answer = review(connection, HTTP_ACCESS_REVIEW, question, err);
     if (!answer)
         return error_wrap(err, "asking what is allowed");
+    if (!field_is(answer, "kind", "SelfSubjectAccessReview"))
+        return error_set(err, "asking what is allowed: the answer is no SelfSubjectAccessReview");
     return json_object_set_new(need, "allowed", json_boolean(field_true(answer, "status.allowed")));
 }
 
