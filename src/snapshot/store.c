@@ -2,6 +2,7 @@
 
 #include "embedded.h"
 #include "field.h"
+#include "log.h"
 #include "text.h"
 
 #include <errno.h>
@@ -76,13 +77,35 @@ static int check_cluster(struct db *db, const json_t *origin, struct error *err)
                      field_string(known, key), field_string(origin, key));
 }
 
+/* SQLite itself notices damage only on the pages that a statement happens to read. */
+static int check_health(struct db *db, struct error *err)
+{
+    scoped_json *health = db_row(db, sql_store_health, NULL);
+    if (db_check(db, err) < 0)
+        return -1;
+    if (field_is(health, "quick_check", "ok"))
+        return 0;
+    /* The first line only names the schema. */
+    const char *found = field_string(health, "quick_check");
+    const char *last_line = strrchr(found, '\n');
+    return error_set(err,
+                     "it is damaged (%.200s), and was left as it is: restore a backup, or choose "
+                     "another file with --db",
+                     last_line ? last_line + 1 : found);
+}
+
 int store_open_for_writing(struct db *db, const char *path, const json_t *origin, struct error *err)
 {
+    bool existed = path && access(path, F_OK) == 0;
     attach(db, path);
     db_run(db, sql_store_begin_writing, NULL);
     int64_t format = read_format(db, err);
-    if (format < 0 || (format > 0 && check_cluster(db, origin, err) < 0))
+    if (format < 0 ||
+        (format > 0 && (check_health(db, err) < 0 || check_cluster(db, origin, err) < 0)))
         return -1;
+    /* A first scan that was killed leaves such a file, but so does a copy that failed. */
+    if (existed && format == 0)
+        log_message("database %s is empty, so its history starts now", path);
     for (size_t next = (size_t)format; next < COUNT_OF(migrations); next++)
         db_run(db, migrations[next], NULL);
     db_run(db, sql_store_claim_cluster, origin);
@@ -105,18 +128,13 @@ char *store_inspect(struct db *db, const char *path, const json_t *origin, struc
     }
     if (format <= 0)
         return format < 0 ? NULL : text_format("the first scan will make it");
-    if (check_cluster(db, origin, err) < 0)
+    if (check_health(db, err) < 0 || check_cluster(db, origin, err) < 0)
         return NULL;
-    scoped_json *health = db_row(db, sql_store_health, NULL);
     int64_t snapshots = number_from(db, sql_store_snapshot_count, "snapshots");
     if (db_check(db, err) < 0)
         return NULL;
-    if (field_is(health, "quick_check", "ok"))
-        return text_format("sound, of format %lld, with %lld snapshot%s", (long long)format,
-                           (long long)snapshots, text_plural(snapshots));
-    error_write(err, "it is damaged (%.200s); restore a backup, or choose another file with --db",
-                field_string(health, "quick_check"));
-    return NULL;
+    return text_format("sound, of format %lld, with %lld snapshot%s", (long long)format,
+                       (long long)snapshots, text_plural(snapshots));
 }
 
 int store_commit(struct db *db, struct error *err)

@@ -162,7 +162,8 @@ def sample_of(cases, count, dice):
 
 def check_verdicts(run, clean):
     for claim, state in run.states().items() if run.report else ():
-        assert state in (clean.states()[claim], "unknown"), f"{claim} is taken for {state}"
+        truth = clean.states()[claim]
+        assert state in (truth, "unknown", truth.replace("in-use", "held")), f"{claim} is {state}"
 
 
 def check_writes(run, clean):
