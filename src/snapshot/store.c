@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { APPLICATION_ID = 0x53545244 };
@@ -77,6 +78,14 @@ static int check_cluster(struct db *db, const json_t *origin, struct error *err)
                      field_string(known, key), field_string(origin, key));
 }
 
+static int damaged(const char *evidence, struct error *err)
+{
+    return error_set(err,
+                     "it is damaged (%.200s), and was left as it is: restore a backup, or choose "
+                     "another file with --db",
+                     evidence);
+}
+
 /* SQLite itself notices damage only on the pages that a statement happens to read. */
 static int check_health(struct db *db, struct error *err)
 {
@@ -88,15 +97,16 @@ static int check_health(struct db *db, struct error *err)
     /* The first line only names the schema. */
     const char *found = field_string(health, "quick_check");
     const char *last_line = strrchr(found, '\n');
-    return error_set(err,
-                     "it is damaged (%.200s), and was left as it is: restore a backup, or choose "
-                     "another file with --db",
-                     last_line ? last_line + 1 : found);
+    return damaged(last_line ? last_line + 1 : found, err);
 }
 
 int store_open_for_writing(struct db *db, const char *path, const json_t *origin, struct error *err)
 {
-    bool existed = path && access(path, F_OK) == 0;
+    struct stat file;
+    bool existed = path && stat(path, &file) == 0;
+    /* SQLite takes such a file for an empty one. */
+    if (existed && file.st_size == 1)
+        return damaged("it has one byte", err);
     attach(db, path);
     db_run(db, sql_store_begin_writing, NULL);
     int64_t format = read_format(db, err);

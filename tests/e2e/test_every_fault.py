@@ -28,6 +28,10 @@ STAGES = 10 if EVERYTHING else 4
 CLEAN = "clean --apply -n NS"
 # The manual says that a scan can do without these.
 OPTIONAL = ("events", "storageclasses", "priorityclasses", "profiles")
+# With -n, a scan that is refused these asks for its own namespace's.
+NARROWED = ("/namespaces", "v1alpha1/workspacetemplates")
+# No run changes the rest, so each stage asks for it once; that halves the time.
+CHANGING = ("pods", "persistentvolume", "statefulsets", "events")
 IDENTITY = "GET /api/v1/namespaces?metadata.name=kube-system"
 # What takes back the Retain of a claim that was not deleted after all.
 UNDO = {
@@ -118,7 +122,12 @@ class Run:
                 self.injected += 1
                 return FAULTS[case.fault](handler, request)
             self.answered_later = self.injected > 0
-        return handler.ask_server(request)
+        if request.writes or any(resource in request.route for resource in CHANGING):
+            return handler.ask_server(request)
+        key = request.path, request.accept
+        if key not in self.stage.answers:
+            self.stage.answers[key] = handler.ask_server(request)
+        return self.stage.answers[key]
 
     def result(self):
         findings = [(f["rule"], self.stage.neutral(f["name"]), f["cause"])
@@ -196,7 +205,8 @@ def check_ending(run, clean):
     if "no Event" in run.messages:
         assert case.request.startswith("POST") and run.actions == clean.actions
         return "said what is missing"
-    optional = case.request.partition("?")[0].endswith(OPTIONAL)
+    optional = case.request.partition("?")[0].endswith(OPTIONAL) or (
+        case.fault == "403" and case.request.endswith(NARROWED))
     if run.errors:
         assert optional and run.states() == clean.states()
         return "said what is missing"

@@ -1,12 +1,12 @@
 """Weeks of seeded random history, with `clean --apply` held to a model of grace and notice."""
 
-import glob
 import random
 import time
 from collections import Counter
 
 import pytest
 
+from support.clock import clock_at
 from support.cluster import claim_spec, rule
 from support.objects import refusal
 from support.product import RELEASE, Product
@@ -18,18 +18,6 @@ CLAIMS, RANDOM_RUNS, CALM_RUNS = 30, 34, 6
 PVC = "PersistentVolumeClaim"
 CORE = ("events limitranges namespaces nodes persistentvolumeclaims persistentvolumes pods "
         "replicationcontrollers resourcequotas").split()
-
-
-def clock_at(moment):
-    """The environment in which a program's wall clock stands still at `moment`."""
-    libraries = glob.glob("/usr/lib*/*/faketime/libfaketime.so.1")
-    libraries += glob.glob("/usr/lib*/faketime/libfaketime.so.1")
-    if not libraries:
-        pytest.skip("NOT TESTED WITH A MOVING CLOCK: install the package faketime")
-    return {
-        "LD_PRELOAD": libraries[0], "FAKETIME_DONT_FAKE_MONOTONIC": "1", "TZ": "UTC",
-        "FAKETIME": time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(moment)),
-    }
 
 
 @pytest.fixture

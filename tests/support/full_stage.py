@@ -38,6 +38,7 @@ class FullStage(Stage):
         self.stuck_resize()
         self.due = None
         self.disturbed = False
+        self.answers = {}
 
     def held_claim(self, name):
         self.held.append(name)
