@@ -137,7 +137,7 @@ def test_a_temporary_database_that_finds_no_room_stores_nothing(stranded, small_
     call = [*scan_arguments(stranded, *many), "--db", "state.db"]
     message = refusal(small_disk(PAGE), *call, env={"TMPDIR": "disk"}, status=1)
     assert "disk is full" in message and "$TMPDIR" in message
-    assert "no snapshot" in refusal(stranded, "report", "--db", "state.db", status=1)
+    assert not (stranded.home / "state.db").exists()
 
 
 @pytest.mark.parametrize("room, mode, cause", [

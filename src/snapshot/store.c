@@ -87,31 +87,33 @@ static int damaged(const char *evidence, struct error *err)
 }
 
 /* SQLite itself notices damage only on the pages that a statement happens to read. */
-static int check_health(struct db *db, struct error *err)
+static int check_health(struct db *db, const char *path, int64_t format, struct error *err)
 {
     scoped_json *health = db_row(db, sql_store_health, NULL);
+    int64_t page_size = number_from(db, sql_health_page_size, "page_size");
+    int64_t broken = format > 0 ? number_from(db, sql_health_documents, "broken") : 0;
     if (db_check(db, err) < 0)
         return -1;
-    if (field_is(health, "quick_check", "ok"))
-        return 0;
-    /* The first line only names the schema. */
     const char *found = field_string(health, "quick_check");
+    /* A first line only names the schema. */
     const char *last_line = strrchr(found, '\n');
-    return damaged(last_line ? last_line + 1 : found, err);
+    if (!text_equal(found, "ok"))
+        return damaged(last_line ? last_line + 1 : found, err);
+    /* SQLite reads the missing part of a last page as zeros. */
+    struct stat file;
+    if (page_size > 0 && stat(path, &file) == 0 && file.st_size % page_size != 0)
+        return damaged("it ends in the middle of a page", err);
+    return broken ? damaged("a snapshot's policy or coverage cannot be read", err) : 0;
 }
 
 int store_open_for_writing(struct db *db, const char *path, const json_t *origin, struct error *err)
 {
-    struct stat file;
-    bool existed = path && stat(path, &file) == 0;
-    /* SQLite takes such a file for an empty one. */
-    if (existed && file.st_size == 1)
-        return damaged("it has one byte", err);
+    bool existed = path && access(path, F_OK) == 0;
     attach(db, path);
     db_run(db, sql_store_begin_writing, NULL);
     int64_t format = read_format(db, err);
-    if (format < 0 ||
-        (format > 0 && (check_health(db, err) < 0 || check_cluster(db, origin, err) < 0)))
+    if (format < 0 || (existed && check_health(db, path, format, err) < 0) ||
+        (format > 0 && check_cluster(db, origin, err) < 0))
         return -1;
     /* A first scan that was killed leaves such a file, but so does a copy that failed. */
     if (existed && format == 0)
@@ -138,7 +140,7 @@ char *store_inspect(struct db *db, const char *path, const json_t *origin, struc
     }
     if (format <= 0)
         return format < 0 ? NULL : text_format("the first scan will make it");
-    if (check_health(db, err) < 0 || check_cluster(db, origin, err) < 0)
+    if (check_health(db, path, format, err) < 0 || check_cluster(db, origin, err) < 0)
         return NULL;
     int64_t snapshots = number_from(db, sql_store_snapshot_count, "snapshots");
     if (db_check(db, err) < 0)
