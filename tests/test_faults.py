@@ -226,6 +226,12 @@ def test_discovery_falls_back_to_the_group_list(stranded, server):
     assert server.asked("/apis/kubeflow.org/v1")
 
 
+def test_the_resources_of_another_group_are_not_believed(stranded, server):
+    server.aggregated_discovery = False
+    server.script("/apis/kubeflow.org/v1", Answer(server.resources("apps/v1")), forever=True)
+    assert_incomplete_scan(stranded, WITHOUT_NOTEBOOKS, "notebook")
+
+
 @pytest.mark.parametrize("aggregated", [True, False])
 def test_a_dead_group_is_unknown_not_empty(stranded, server, aggregated):
     server.aggregated_discovery = aggregated

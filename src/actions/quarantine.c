@@ -230,9 +230,9 @@ int action_purge(struct step *step)
     scoped_json *finding =
         recheck_finding(&recheck, step, "released-volume", field_string(step->row, "name"));
     if (!field(finding, "quarantined") || field(finding, "purgeObstacle"))
-        return step_skip(
-            step, "%s",
-            text_or(field_text(finding, "purgeObstacle"), "it is no longer in quarantine"));
+        return step_skip(step, "%s",
+                         text_or(field_text(finding, "purgeObstacle"),
+                                 "the second look did not show it in quarantine"));
     set_flag(step->details, "attempted", true);
     if (quarantine_leave(step, subject.volume, field_text(subject.record, "reclaimPolicy")) < 0)
         return -1;

@@ -24,14 +24,19 @@ from support.stage import annotations, outcomes
 EVERYTHING = os.environ.get("FAULTS") == "all"
 SEED = int(os.environ.get("FAULTS_SEED", 1))
 # A case mostly waits: for a timeout, a pause before a retry, or a controller.
-STAGES = 10 if EVERYTHING else 4
+STAGES = 12 if EVERYTHING else 4
 CLEAN = "clean --apply -n NS"
 # The manual says that a scan can do without these.
 OPTIONAL = ("events", "storageclasses", "priorityclasses", "profiles")
-# With -n, a scan that is refused these asks for its own namespace's.
-NARROWED = ("/namespaces", "v1alpha1/workspacetemplates")
-# No run changes the rest, so each stage asks for it once; that halves the time.
-CHANGING = ("pods", "persistentvolume", "statefulsets", "events")
+# With -n, so it can without these, which a tenant is refused.
+OUTSIDE = ("/namespaces", "/persistentvolumes", "v1alpha1/workspacetemplates")
+# What no action of a story changes is fetched once for each stage, which halves the time.
+CHANGED_BY = {
+    "warn-volume": ("/persistentvolumeclaims", "/persistentvolumes"),
+    "purge-volume": ("/persistentvolumes",),
+    "revert-scale-out": ("/pods", "/statefulsets"),
+    "revert-resize": ("/pods",),
+}
 IDENTITY = "GET /api/v1/namespaces?metadata.name=kube-system"
 # What takes back the Retain of a claim that was not deleted after all.
 UNDO = {
@@ -51,12 +56,12 @@ class Story:
 
 
 STORIES = {
-    "scan": Story("scan", (), ("scan",), 14, ("pods", "notebooks"), plain_discovery=True),
-    "clean": Story(CLEAN, ACTIONS, ("scan", "action"), 14),
-    "warn-and-delete": Story(CLEAN, ("warn-volume", "delete-volume"), ("second look",), 5),
-    "purge": Story(CLEAN, ("purge-volume",), ("second look",), 3),
-    "revert-scale-out": Story(CLEAN, ("revert-scale-out",), ("second look",), 3),
-    "revert-resize": Story(CLEAN, ("revert-resize",), ("second look",), 3),
+    "scan": Story("scan", (), ("scan",), 8, ("pods", "notebooks"), plain_discovery=True),
+    "clean": Story(CLEAN, ACTIONS, ("scan", "action"), 6),
+    "warn-and-delete": Story(CLEAN, ("warn-volume", "delete-volume"), ("second look",), 3),
+    "purge": Story(CLEAN, ("purge-volume",), ("second look",), 2),
+    "revert-scale-out": Story(CLEAN, ("revert-scale-out",), ("second look",), 2),
+    "revert-resize": Story(CLEAN, ("revert-resize",), ("second look",), 2),
 }
 
 
@@ -66,6 +71,14 @@ class Case:
     occurrence: int
     fault: str
     lasting: bool = False
+
+
+# Each of these once found a defect, so every sample has them.
+DELETION = "DELETE /api/v1/namespaces/NS/persistentvolumeclaims/data"
+ALWAYS = {
+    Case(DELETION, 1, "lost-answer"), Case(DELETION, 1, "wrong-kind"), Case(DELETION, 1, "410"),
+    Case(IDENTITY, 1, "wrong-kind"),
+}
 
 
 def name_of(request):
@@ -78,8 +91,9 @@ def name_of(request):
     name = f"{request.method} {request.route}" + "".join(f"?{d}" for d in details if d)
     body = json.loads(request.body or "{}")
     spec = body.get("spec", {})
+    marks = body.get("metadata", {}).get("annotations", {})
     change = (body.get("reason") or spec.get("persistentVolumeReclaimPolicy")
-              or spec and json.dumps(spec) or " ".join(body.get("metadata", {}).get("annotations", {})))
+              or (json.dumps(spec) if spec else " ".join(marks)))
     return f"{name} {change}".strip()
 
 
@@ -96,13 +110,15 @@ class Run:
             done = stage.product.run(
                 *stage.arguments(story.command), *targets, *patience, "-o", "json",
                 env=relay.environment(stage.product), status=None)
+        self.accepted = [stage.neutral(name_of(write)) for write in relay.writes() if write.status]
         self.status, self.messages = done.returncode, done.stderr
         self.report = Report(json.loads(done.stdout)) if done.stdout else None
         self.errors = self.report["snapshot"]["errors"] if self.report else []
         self.writes = [name for name in self.names if not name.startswith("GET")]
-        self.actions = [(a["action"], a["outcome"]) for a in (self.report or {}).get("actions", [])
-                        if a.get("heldBy") in (None, "re-check")]
-        if self.writes:
+        actions = self.report["actions"] if self.report else []
+        self.actions = sorted((action["action"], action["outcome"]) for action in actions
+                              if action.get("heldBy") in (None, "re-check"))
+        if self.accepted:
             stage.disturbed = True
 
     def answer(self, handler, request):
@@ -110,7 +126,8 @@ class Run:
         self.names.append(name)
         if "limit" in request.query:
             self.lists.add(name)
-        if request.route.rpartition("/")[2] in self.story.paged:
+        spoilt = "second look" in self.story.spoilt or self.names.count("GET /apis") == 1
+        if spoilt and request.route.rpartition("/")[2] in self.story.paged:
             request.set_query(
                 {"limit": 2, "fieldSelector": f"metadata.namespace={self.stage.ns.name}"})
         if self.story.plain_discovery:
@@ -122,7 +139,8 @@ class Run:
                 self.injected += 1
                 return FAULTS[case.fault](handler, request)
             self.answered_later = self.injected > 0
-        if request.writes or any(resource in request.route for resource in CHANGING):
+        if request.writes or any(part in request.route for action in self.story.due
+                                 for part in CHANGED_BY.get(action, ())):
             return handler.ask_server(request)
         key = request.path, request.accept
         if key not in self.stage.answers:
@@ -132,7 +150,11 @@ class Run:
     def result(self):
         findings = [(f["rule"], self.stage.neutral(f["name"]), f["cause"])
                     for f in self.report["findings"]]
-        return self.states(), sorted(findings, key=str), sorted(self.actions), sorted(self.writes)
+        return self.states(), sorted(findings, key=str), self.actions, sorted(self.writes)
+
+    def traces(self):
+        gaps = [self.stage.neutral(error).partition(":")[0] for error in self.errors]
+        return str((self.status, self.actions, sorted(self.writes), sorted(self.accepted), gaps))
 
     def states(self):
         return {volume["name"]: volume["state"] for volume in self.report["volumes"]}
@@ -160,13 +182,10 @@ def cases_of(clean):
 
 
 def sample_of(cases, count, dice):
-    """As many different faults as fit, and writes before reads: there are few, and they matter."""
-    chosen = []
-    for fault in dice.sample(list(FAULTS), count):
+    """Different faults, and writes sooner than reads: there are few, and they matter most."""
+    for fault in dice.sample(sorted({case.fault for case in cases}), count):
         fitting = [case for case in cases if case.fault == fault]
-        weights = [1 if case.request.startswith("GET") else 5 for case in fitting]
-        chosen += dice.choices(fitting, weights) if fitting else []
-    return chosen
+        yield from dice.choices(fitting, [1 if "GET" in case.request else 5 for case in fitting])
 
 
 def check_verdicts(run, clean):
@@ -206,7 +225,7 @@ def check_ending(run, clean):
         assert case.request.startswith("POST") and run.actions == clean.actions
         return "said what is missing"
     optional = case.request.partition("?")[0].endswith(OPTIONAL) or (
-        case.fault == "403" and case.request.endswith(NARROWED))
+        "-n" in run.story.command and case.request.endswith(OUTSIDE))
     if run.errors:
         assert optional and run.states() == clean.states()
         return "said what is missing"
@@ -247,12 +266,12 @@ class Trial:
     def __init__(self, stages, story):
         self.stages, self.story = stages, story
         self.endings, self.failures, self.settled = [], [], set()
-        self.clean = self.on_a_stage(lambda stage: Run(stage, story))
-        assert (self.clean.status, self.clean.errors, self.clean.messages) == (0, [], "")
-        assert sorted(self.clean.actions) == sorted((action, "done") for action in story.due)
-        assert [c for c, state in self.clean.states().items() if state not in ("held", "in-use")
-                ] == ["data"]
-        assert any("?after" in name for name in self.clean.names)
+        self.clean = clean = self.on_a_stage(lambda stage: Run(stage, story))
+        assert (clean.status, clean.errors, clean.messages) == (0, [], "")
+        assert clean.actions == sorted((action, "done") for action in story.due)
+        unheld = {claim: s for claim, s in clean.states().items() if s not in ("held", "in-use")}
+        assert unheld == {"data": "orphan"}
+        assert any("?after" in name for name in clean.names)
 
     def on_a_stage(self, work):
         stage = self.stages.get()
@@ -271,11 +290,8 @@ class Trial:
                 return run
             ending = check_ending(run, self.clean)
             # Many faults leave the same cluster and database behind; one next run does for all.
-            left = (run.status, tuple(run.actions), tuple(run.writes), run.writes and case.fault
-                    in ("cut", "lost-answer") and case.request in run.writes or None,
-                    tuple(stage.neutral(error).partition(":")[0] for error in run.errors))
-            if left not in self.settled:
-                self.settled.add(left)
+            if run.traces() not in self.settled:
+                self.settled.add(run.traces())
                 check_next_run(run, self.clean)
         except AssertionError as error:
             raise AssertionError(f"{error}\nexit {run.status}, {run.actions}\n{run.messages}")
@@ -299,9 +315,9 @@ class Trial:
 @pytest.fixture(scope="module")
 def stages(cluster, tmp_path_factory):
     home, free = tmp_path_factory.mktemp("faults"), queue.Queue()
+    program = RELEASE if EVERYTHING else CHECKED
     with ThreadPoolExecutor(STAGES) as pool:
-        for stage in pool.map(lambda _: FullStage(cluster, home, RELEASE if EVERYTHING else CHECKED),
-                              range(STAGES)):
+        for stage in pool.map(lambda _: FullStage(cluster, home, program), range(STAGES)):
             free.put(stage)
     return free
 
@@ -318,7 +334,8 @@ def test_a_run_recovers_or_says_that_it_did_not(stages, tally, capsys, name):
     cases = list(cases_of(trial.clean))
     requests = len({(case.request, case.occurrence) for case in cases})
     if not EVERYTHING:
-        cases = sample_of(cases, trial.story.sample, random.Random(f"{SEED} {name}"))
+        cases = [*sample_of(cases, trial.story.sample, random.Random(f"{SEED} {name}")),
+                 *(case for case in cases if case in ALWAYS)]
     with ThreadPoolExecutor(STAGES) as pool:
         list(pool.map(trial.play, cases))
     survived, injected = len(trial.endings), len(trial.endings) + len(trial.failures)

@@ -32,8 +32,8 @@ def disturbed(stage, method, disturb, stdout=subprocess.PIPE, **popen):
 
     with Relay(stage.control_plane, after=after) as relay, open(log(stage), "w") as messages:
         process = stage.product.start(
-            *stage.command("pvc/data", "pvc/more"), "-o", "json",
-            env=relay.environment(stage.product), stdout=stdout, stderr=messages, text=True, **popen)
+            *stage.command("pvc/data", "pvc/more"), "-o", "json", text=True,
+            env=relay.environment(stage.product), stdout=stdout, stderr=messages, **popen)
         output, _ = process.communicate(timeout=300)
     return process.returncode, output, log(stage).read_text()
 

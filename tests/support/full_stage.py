@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 from support.cluster import claim_spec, wait_for
 from support.stage import CLAIM, VOLUME, Stage, annotations, outcomes
@@ -16,14 +18,13 @@ ACTIONS = ("warn-volume", "delete-volume", "revert-scale-out", "revert-resize", 
 class FullStage(Stage):
     """Beside those of a Stage, it has the quarantined volumes of "old" and "recent".
 
-    Each claim in `held` has one holder and was never bound, so a run that lost sight of that
+    Each further claim has one holder and was never bound, so a run that lost sight of that
     holder would delete it at once.
     """
 
     def __init__(self, cluster, home, program):
         super().__init__(cluster, home, program)
         self.api = cluster.api
-        self.held = []
         self.volumes = {name: self.ns.claim(name)["spec"]["volumeName"]
                         for name in ("old", "recent", "data")}
         self.volume_name = self.volumes["data"]
@@ -35,13 +36,15 @@ class FullStage(Stage):
         self.ns.stateful_set("db", 1, None, pod=self.ns.pod_spec(cpu="3"))
         self.ns.wait_ready("db", 1)
         self.product.run("scan", "-n", self.ns.name, "--db", "first.db")
+        # Each relay has another address.
+        with closing(sqlite3.connect(self.product.home / "first.db")) as database, database:
+            database.execute("UPDATE cluster SET server = NULL")
         self.stuck_resize()
         self.due = None
         self.disturbed = False
         self.answers = {}
 
     def held_claim(self, name):
-        self.held.append(name)
         self.ns.create(CLAIM, name, spec=claim_spec(storage_class="on-demand"))
         return name
 
@@ -142,6 +145,8 @@ class FullStage(Stage):
 
     def prepare(self, due):
         """Makes these actions due, with a database that has seen only the beginning."""
+        if due != self.due:
+            self.answers.clear()
         if self.disturbed or due != self.due:
             self.due, self.disturbed = due, False
             self.let_controllers_finish()
@@ -188,5 +193,5 @@ class FullStage(Stage):
     def set_has(self, replicas):
         stateful_set = self.ns.get("StatefulSet", "db")
         status = stateful_set["status"]
-        return (status["replicas"], status.get("currentReplicas"), status["observedGeneration"]) == (
-            replicas, replicas, stateful_set["metadata"]["generation"])
+        return (status["replicas"] == status.get("currentReplicas") == replicas
+                and status["observedGeneration"] == stateful_set["metadata"]["generation"])

@@ -55,25 +55,22 @@ class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self):
-        self.upstream = http.client.HTTPSConnection(
-            self.server.address, context=self.server.context, timeout=120
-        )
         try:
             super().handle()
         except (HangUp, ConnectionError):
             pass
         except BaseException as error:
             self.server.errors.append(error)
-        finally:
-            self.upstream.close()
 
     def ask_server(self, request):
         headers = {key: self.headers[key] for key in ("Content-Type", "User-Agent")
                    if key in self.headers}
         headers.update(Accept=request.accept, Authorization=f"Bearer {self.server.token}")
-        self.upstream.request(request.method, request.path, request.body or None, headers)
-        response = self.upstream.getresponse()
+        upstream = self.server.connection()
+        upstream.request(request.method, request.path, request.body or None, headers)
+        response = upstream.getresponse()
         body = response.read()
+        self.server.idle.append(upstream)
         request.status = response.status
         return Answer(response.status, body, response.getheader("Content-Type", "text/plain"))
 
@@ -177,6 +174,7 @@ class Relay(ThreadingHTTPServer):
         self.skew = skew
         self.requests = []
         self.errors = []
+        self.idle = []
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -185,8 +183,17 @@ class Relay(ThreadingHTTPServer):
     def __exit__(self, *_):
         self.shutdown()
         self.server_close()
+        for connection in self.idle:
+            connection.close()
         if self.errors:
             raise self.errors[0]
+
+    def connection(self):
+        """The client makes a new one for each write, and a TLS handshake for each would be slow."""
+        try:
+            return self.idle.pop()
+        except IndexError:
+            return http.client.HTTPSConnection(self.address, context=self.context, timeout=120)
 
     def writes(self):
         return [request for request in self.requests if request.writes]
