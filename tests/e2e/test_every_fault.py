@@ -17,7 +17,7 @@ from dataclasses import dataclass
 import pytest
 
 from support.full_stage import ACTIONS, RECORD, FullStage
-from support.product import CHECKED, RELEASE, Report
+from support.product import CHECKED, RELEASE, Product, Report
 from support.relay import FAULTS, Relay
 from support.stage import annotations, outcomes
 
@@ -28,7 +28,7 @@ STAGES = 12 if EVERYTHING else 4
 CLEAN = "clean --apply -n NS"
 # The manual says that a scan can do without these.
 OPTIONAL = ("events", "storageclasses", "priorityclasses", "profiles")
-# With -n, so it can without these, which a tenant is refused.
+# With -n, it can also do without these, which a tenant is refused.
 OUTSIDE = ("/namespaces", "/persistentvolumes", "v1alpha1/workspacetemplates")
 # What no action of a story changes is fetched once for each stage, which halves the time.
 CHANGED_BY = {
@@ -106,10 +106,12 @@ class Run:
         self.injected = 0
         self.answered_later = False
         patience = ["--request-timeout", "1s"] if case and case.fault == "stall" else []
+        # The sanitizers are slow, so they watch only the faults of the sample.
+        product = Product(stage.product.home, CHECKED if case and not EVERYTHING else RELEASE)
         with Relay(stage.control_plane, answer=self.answer) as relay:
-            done = stage.product.run(
+            done = product.run(
                 *stage.arguments(story.command), *targets, *patience, "-o", "json",
-                env=relay.environment(stage.product), status=None)
+                env=relay.environment(product), status=None)
         self.accepted = [stage.neutral(name_of(write)) for write in relay.writes() if write.status]
         self.status, self.messages = done.returncode, done.stderr
         self.report = Report(json.loads(done.stdout)) if done.stdout else None
@@ -225,7 +227,8 @@ def check_ending(run, clean):
         assert case.request.startswith("POST") and run.actions == clean.actions
         return "said what is missing"
     optional = case.request.partition("?")[0].endswith(OPTIONAL) or (
-        "-n" in run.story.command and case.request.endswith(OUTSIDE))
+        "-n" in run.story.command and case.request.endswith(OUTSIDE)
+        and (case.fault == "403" or case.request.endswith("/persistentvolumes")))
     if run.errors:
         assert optional and run.states() == clean.states()
         return "said what is missing"
@@ -315,9 +318,8 @@ class Trial:
 @pytest.fixture(scope="module")
 def stages(cluster, tmp_path_factory):
     home, free = tmp_path_factory.mktemp("faults"), queue.Queue()
-    program = RELEASE if EVERYTHING else CHECKED
     with ThreadPoolExecutor(STAGES) as pool:
-        for stage in pool.map(lambda _: FullStage(cluster, home, program), range(STAGES)):
+        for stage in pool.map(lambda _: FullStage(cluster, home, RELEASE), range(STAGES)):
             free.put(stage)
     return free
 
@@ -325,6 +327,16 @@ def stages(cluster, tmp_path_factory):
 @pytest.fixture(scope="module")
 def tally():
     return Counter()
+
+
+def test_doctor_takes_no_other_answer_for_a_denial(control_plane, stranded):
+    def answer(handler, request):
+        review = request.route.endswith("selfsubjectaccessreviews")
+        return FAULTS["wrong-kind"](handler, request) if review else handler.ask_server(request)
+
+    with Relay(control_plane, answer=answer) as relay:
+        done = stranded.run("doctor", env=relay.environment(stranded), status=1)
+    assert "no SelfSubjectAccessReview" in done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("name", STORIES)
