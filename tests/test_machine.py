@@ -22,9 +22,10 @@ PAGE = 4096
 PODS = "/api/v1/pods"
 UNSHARE = ["unshare", "--user", "--map-root-user", "--mount", "--pid", "--fork", "--kill-child"]
 # The folder `disk` becomes a file system with so many bytes free, for one run.
-ON_A_SMALL_DISK = """#!/bin/sh -e
+ON_A_SMALL_DISK = """
 mv disk kept && mkdir disk && mount -t tmpfs tmpfs disk && cp -a kept/. disk
-mount -o remount,size=$(($(du -s -B1 disk | cut -f1) + {room})),{mode} disk
+size=$(($(du -s -B1 disk | cut -f1) + {room}))
+mount --options-mode ignore -o remount,size=$size,{mode} disk
 {program} "$@" || status=$?
 rm -r kept && cp -a disk kept && umount disk && rmdir disk && mv kept disk
 exit ${{status:-0}}
@@ -222,8 +223,9 @@ def test_output_that_finds_no_room_loses_no_snapshot(history, output):
     assert (run.returncode, history.state()) == (1, "after")
 
 
-def test_a_closed_output_is_not_taken_for_the_connection(stranded, server):
-    run = stranded.start("scan", stderr=subprocess.PIPE, preexec_fn=lambda: os.close(1))
+def test_a_closed_output_loses_no_snapshot(stranded, server):
+    run = stranded.start("scan", "-o", "html", stderr=subprocess.PIPE,
+                         preexec_fn=lambda: os.close(1))
     assert run.communicate()[1] == b"stranded: writing the output: Bad file descriptor\n"
     assert run.returncode == 1
     assert stranded.json("report").states() == {"ml/data": "in-use"}
