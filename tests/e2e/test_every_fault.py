@@ -16,6 +16,7 @@ from dataclasses import dataclass
 
 import pytest
 
+from support.api import plural
 from support.full_stage import ACTIONS, RECORD, FullStage
 from support.product import CHECKED, RELEASE, Product, Report
 from support.relay import FAULTS, Relay
@@ -51,12 +52,12 @@ class Story:
     due: tuple
     spoilt: tuple  # the parts of the run whose requests get the faults
     sample: int
-    paged: tuple = ("pods",)
+    paged: tuple = ("Pod",)
     plain_discovery: bool = False
 
 
 STORIES = {
-    "scan": Story("scan", (), ("scan",), 8, ("pods", "notebooks"), plain_discovery=True),
+    "scan": Story("scan", (), ("scan",), 8, ("Pod", "Notebook"), plain_discovery=True),
     "clean": Story(CLEAN, ACTIONS, ("scan", "action"), 6),
     "warn-and-delete": Story(CLEAN, ("warn-volume", "delete-volume"), ("second look",), 3),
     "purge": Story(CLEAN, ("purge-volume",), ("second look",), 2),
@@ -129,9 +130,11 @@ class Run:
         if "limit" in request.query:
             self.lists.add(name)
         spoilt = "second look" in self.story.spoilt or self.names.count("GET /apis") == 1
-        if spoilt and request.route.rpartition("/")[2] in self.story.paged:
-            request.set_query(
-                {"limit": 2, "fieldSelector": f"metadata.namespace={self.stage.ns.name}"})
+        kind = {plural(k): k for k in self.story.paged}.get(request.route.rpartition("/")[2])
+        if spoilt and kind:
+            # Only the stage's own, so that every stage has the same pages.
+            query = {**request.query, "limit": 2}
+            request.path = self.stage.api.path(kind, None, self.stage.ns.name, **query)
         if self.story.plain_discovery:
             request.accept = "application/json"
         if request.method == "DELETE":

@@ -37,10 +37,6 @@ class Request:
     def query(self):
         return dict(parse_qsl(urlsplit(self.path).query))
 
-    def set_query(self, changes):
-        query = {key: value for key, value in {**self.query, **changes}.items() if value}
-        self.path = f"{self.route}?{urlencode(query)}"
-
 
 @dataclass
 class Answer:
@@ -129,7 +125,8 @@ def lost_answer(handler, request):
 
 
 def endless_list(handler, request):
-    request.set_query({"continue": None})
+    first_page = {key: value for key, value in request.query.items() if key != "continue"}
+    request.path = f"{request.route}?{urlencode(first_page)}"
     page = json.loads(handler.ask_server(request).body)
     page["metadata"]["continue"] = "again"
     return Answer(200, json.dumps(page).encode())
