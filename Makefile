@@ -4,6 +4,7 @@ CFLAGS ?= -O2 -g
 IMAGE ?= stranded:$(VERSION)
 MAINTAINER ?= stranded <root@localhost>
 ZSH_FOLDER ?= site-functions
+FUZZ_SECONDS ?= 600
 # Debian's Python sees Debian's pytest, whatever else is on PATH.
 PYTHON ?= /usr/bin/python3
 
@@ -28,9 +29,10 @@ EMBEDDED := $(sort $(wildcard sql/*.sql sql/migrations/*.sql src/*/*.yaml report
 	reports/report.css reports/report.js))
 OBJECTS := $(SOURCES:.c=.o) build/generated/embedded.o
 CHECKED_OBJECTS := $(addprefix build/checked/,$(OBJECTS))
+FUZZED_OBJECTS := $(patsubst %.c,build/fuzz/%.o,$(wildcard src/base/*.c) src/kube/kubeconfig.c)
 UNITS := $(patsubst tests/unit/%.c,build/checked/unit/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all install dist deb image demo test test-programs bench example lint format clean libraries
+.PHONY: all install dist deb image demo test test-programs bench faults fuzz example lint format clean libraries
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -126,10 +128,29 @@ bench:
 	@$(MAKE) -s -j$(JOBS) all
 	@cd tests && $(PYTHON) -m bench
 
+# libFuzzer is Clang's. What a target finds is saved in build/fuzz.
+build/fuzz/%.o: %.c Makefile | build/generated/embedded.h
+	@mkdir -p $(@D)
+	clang $(LANGUAGE) $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
+
+build/fuzz/%.run: build/fuzz/tests/fuzz/%.o $(FUZZED_OBJECTS)
+	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
+
+fuzz-%: build/fuzz/%.run
+	@mkdir -p build/fuzz/corpus/$*
+	@$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -artifact_prefix=build/fuzz/$*- \
+		build/fuzz/corpus/$* tests/fuzz/seeds/$* 2> build/fuzz/$*.log || \
+		{ tail -n 60 build/fuzz/$*.log; exit 1; }
+	@echo "$*: $$(tail -n 1 build/fuzz/$*.log)"
+
+fuzz:
+	@.ci/install-packages $(BUILD_PACKAGES) clang libclang-rt-dev
+	@$(MAKE) -s -k -j$(JOBS) $(patsubst tests/fuzz/%.c,fuzz-%,$(wildcard tests/fuzz/*.c))
+
 example: all
 	@cd tests && $(PYTHON) -m example
 
-FORMATTED := $(SOURCES) $(wildcard include/*.h src/*/*.h tests/unit/*.[ch])
+FORMATTED := $(SOURCES) $(wildcard include/*.h src/*/*.h tests/*/*.[ch])
 
 lint:
 	@.ci/install-packages $(LINT_PACKAGES)
@@ -148,4 +169,4 @@ format:
 clean:
 	rm -rf build
 
--include $(wildcard build/*/src/*/*.d build/checked/tests/unit/*.d)
+-include $(wildcard build/*/src/*/*.d build/*/tests/*/*.d)

@@ -27,7 +27,10 @@ struct short_text {
 /* total + count * value, saturating. */
 quantity quantity_add(quantity total, quantity value, int64_t count);
 
-/* As Kubernetes would take it: "1500m", or "1536Mi" for a resource that is measured in bytes. */
+/*
+ * As Kubernetes would take it: "1500m", or "1536Mi" for a resource that is measured in bytes. What
+ * would take more digits than an int64 has is rounded up to whole units.
+ */
 struct short_text quantity_format(quantity value, const char *resource);
 
 /* For people: "1.5 GiB". */

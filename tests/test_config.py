@@ -231,6 +231,7 @@ WEEK = "volumes:\n  grace: 7d\n  delete:\n    - other\n"
     "history: {keep: &week 7d}\nvolumes: {grace: *week, delete: [other]}",
     "volumes: {<<: {grace: 1d, delete: [other]}, grace: '7d'}",
     '{"volumes": {"grace": "168h", "delete": ["other"]}}',
-], ids=["crlf", "bom", "utf-16", "comments", "anchor", "merge", "json"])
+    f"---\n---\n{WEEK}---\n",
+], ids=["crlf", "bom", "utf-16", "comments", "anchor", "merge", "json", "empty-documents"])
 def test_any_way_to_save_the_file(stranded, policy):
     assert scan(stranded, OLD, policy=policy).volume("ml/old")["dueAt"] == day(7)

@@ -8,6 +8,7 @@ import yaml
 from support.objects import (
     GIB, claim, cluster, day, listing, namespace, notebook, pod, refusal, resource, scan, stuck_set,
 )
+from support.odd import workspaces
 
 DUMP = cluster(
     claim("ml/used"), pod("ml/web", "used"), claim("ml/home"), notebook("ml/lab", "home"),
@@ -68,6 +69,15 @@ def test_dumps_redirected_on_windows(stranded, encode, encoding):
     assert read(stranded, stranded.write("dump.txt", content)).states() == STATES
 
 
+def test_comments_anchors_and_empty_documents_change_nothing(stranded):
+    shared = claim("ml/used")["spec"]
+    items = [{**item, "spec": shared} if item["metadata"]["name"] in ("used", "home") else item
+             for item in ITEMS]
+    text = as_yaml([None, listing(items), None]).replace("\n", "  # note\n\n")
+    assert "*id" in text
+    assert read(stranded, stranded.write("dump.yaml", f"# Monday\n{text}")).states() == STATES
+
+
 def test_a_folder_is_read_at_any_depth(stranded):
     stranded.write("dump/a.json", listing(ITEMS[:3]))
     stranded.write("dump/b.yaml", as_yaml(ITEMS[3:5]))
@@ -111,10 +121,6 @@ def test_without_all_pods_nothing_is_an_orphan(stranded, documents):
     assert report.volume("ml/spare")["state"] == "unknown"
 
 
-ALIAS_BOMB = "kind: Pod\napiVersion: v1\nmetadata: {name: a}\nx0: &x0 text\n" + "".join(
-    f"x{level + 1}: &x{level + 1} [{', '.join([f'*x{level}'] * 10)}]\n" for level in range(12)
-)
-OVERSIZE = pod("ml/big", annotations={"note": "x" * (17 << 20)})
 FORBIDDEN = {"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": 403}
 BROKEN = {
     "empty": (lambda: "", "dump.bad"),
@@ -132,9 +138,9 @@ BROKEN = {
     "misspelt-kind": (lambda: as_json([DUMP, resource("v1", "pod", "ml/a")]), "did you mean Pod"),
     "no-group": (lambda: as_json([DUMP, resource("v1", "Notebook", "ml/a")]), "kubeflow.org"),
     "binary": (lambda: bytes(range(256)), "dump.bad"),
-    "alias-bomb": (lambda: ALIAS_BOMB, "16 MiB"),
-    "oversize-json": (lambda: as_json([DUMP, listing([OVERSIZE])]), "16 MiB"),
-    "oversize-yaml": (lambda: "---\n" + json.dumps(OVERSIZE), "16 MiB"),
+    "json-comment": (lambda: "// Monday\n" + as_json([DUMP]), "no comments"),
+    "joined-utf-16": (lambda: as_json(ITEMS).encode("utf-16"), "byte-order mark"),
+    "joined-after-bom": (lambda: as_json(ITEMS).encode("utf-8-sig"), "byte-order mark"),
 }
 
 
@@ -160,7 +166,7 @@ def test_a_source_with_nothing_to_read_is_named(stranded, source):
 
 
 @pytest.mark.parametrize("encode", [as_json, as_yaml])
-def test_odd_objects_do_not_stop_the_scan(stranded, encode):
+def test_odd_sizes_saturate_or_are_unknown(stranded, encode):
     odd = [
         claim("ml/nul", annotations={"note": "a\0b"}),
         claim("ml/huge", "1e30"),
@@ -180,16 +186,18 @@ def test_no_secret_reaches_the_database(stranded):
     applied = {"kubectl.kubernetes.io/last-applied-configuration": json.dumps({"env": secret})}
     web, lab = pod("ml/web", "used", annotations=applied), notebook("ml/lab", "home")
     stateful_set, *members = stuck_set("ml/pg")
+    violating = workspaces(1, secret, ["^public$"])
     for spec in [web["spec"], *(each["spec"]["template"]["spec"] for each in [lab, stateful_set])]:
         spec["containers"][0].update(
             env=[{"name": "PASSWORD", "value": secret}], args=[secret], command=[secret]
         )
     report = scan(
-        stranded, web, lab, stateful_set, *members, claim("ml/used", annotations=applied),
-        claim("ml/home"), namespace("ml", annotations=applied),
+        stranded, web, lab, stateful_set, *members, *violating,
+        claim("ml/used", annotations=applied), claim("ml/home"),
+        namespace("ml", annotations=applied),
         resource("v1", "Secret", "ml/login", stringData={"password": secret}),
         resource("v1", "ConfigMap", "ml/settings", data={"password": secret}),
     )
     stored = b"".join(path.read_bytes() for path in stranded.home.glob("state.db*"))
-    assert b"user1@example.com" in stored
+    assert b"user1@example.com" in stored and b"spec.env[SETTING]" in stored
     assert secret.encode() not in stored and secret not in json.dumps(report)

@@ -1,6 +1,7 @@
 """What the webhook is told of findings. Warnings and actions are in e2e/test_notices.py."""
 
 import html
+import json
 import re
 import subprocess
 
@@ -8,6 +9,7 @@ import pytest
 
 from support.chat import SECRET, Chat, headlines
 from support.objects import claim, day, notebook, pod, scan, scan_arguments, stuck_set
+from support.product import ROOT
 from support.samples import DB, DEFUSED, HOSTILE, without_pods
 
 HOME = claim("ml/home", "10Gi")
@@ -76,6 +78,14 @@ def test_an_incomplete_scan_is_told_once_and_repeats_nothing(stranded, news, cha
         stranded.run(*without_pods(stranded, *objects, on=number, policy=policy), *DB, status=3)
     assert chat.news() == ["the scan is incomplete, so nothing is cleaned"]
     assert news(*objects, on=3) == []
+
+
+def test_an_incomplete_scan_makes_no_news_of_a_quarantined_volume(stranded, news, chat, policy):
+    volume = json.loads((ROOT / "tests/fixtures/quarantine-1.json").read_text())
+    assert news(volume) == []
+    report = stranded.json(*without_pods(stranded, volume, on=1, policy=policy), *DB, status=3)
+    assert report.findings("released-volume", severity="warning")
+    assert chat.news() == ["the scan is incomplete, so nothing is cleaned"]
 
 
 def test_an_orphan_that_was_unknown_for_a_time_is_not_told_again(stranded, news):

@@ -37,12 +37,12 @@ static bool parse_offset(const char *zone, int *seconds)
     *seconds = 0;
     if (starts_like(zone, "Z"))
         return zone[1] == '\0';
-    if (!starts_like(zone, "+99:99") && !starts_like(zone, "-99:99"))
+    if ((!starts_like(zone, "+99:99") && !starts_like(zone, "-99:99")) || zone[6] != '\0')
         return false;
     int hours = number_at(zone + 1);
     int minutes = number_at(zone + 4);
     *seconds = (hours * HOUR_SECONDS + minutes * MINUTE_SECONDS) * (*zone == '-' ? -1 : 1);
-    return zone[6] == '\0' && hours < 24 && minutes < 60;
+    return hours < 24 && minutes < 60;
 }
 
 bool time_parse(const char *text, int64_t *out)

@@ -66,6 +66,8 @@ static int unexpected(struct splitter *in, const char *wanted)
         return error_set(in->err, "%s", strerror(errno));
     if (peek_byte(in) == EOF)
         return error_set(in->err, "line %ld: the JSON is cut short", in->line);
+    if (peek_byte(in) == '/' || peek_byte(in) == '#')
+        return error_set(in->err, "line %ld: invalid JSON: it can have no comments", in->line);
     return error_set(in->err, "line %ld: invalid JSON: expected %s", in->line, wanted);
 }
 

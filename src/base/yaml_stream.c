@@ -53,13 +53,8 @@ static int too_large(struct reader *in)
                      in->parser.mark.line + 1);
 }
 
-static int advance(struct reader *in)
+static int describe_failure(struct reader *in)
 {
-    yaml_event_delete(&in->event);
-    if (yaml_parser_parse(&in->parser, &in->event)) {
-        in->unread_bytes = 0;
-        return 0;
-    }
     if (ferror(in->file))
         return error_set(in->err, "%s", strerror(errno));
     if (in->unread_bytes > DOCUMENT_OBJECT_LIMIT_BYTES)
@@ -73,8 +68,23 @@ static int advance(struct reader *in)
                          "documents (several JSON ones in a row need none in a dump that is UTF-8 "
                          "and starts with {, with no byte-order mark)",
                          in->parser.problem_mark.line + 1);
+    if (text_equal(in->parser.problem, "found character that cannot start any token")) {
+        char found = (char)*in->parser.buffer.pointer;
+        return error_set(in->err, "line %zu: invalid YAML: %s cannot stand here",
+                         in->parser.problem_mark.line + 1,
+                         found == '\t' ? "a tab" : (char[]){found, '\0'});
+    }
     return error_set(in->err, "line %zu: invalid YAML: %s %s", in->parser.problem_mark.line + 1,
                      text_or(in->parser.problem, "no memory"), text_or(in->parser.context, "here"));
+}
+
+static int advance(struct reader *in)
+{
+    yaml_event_delete(&in->event);
+    if (!yaml_parser_parse(&in->parser, &in->event))
+        return describe_failure(in);
+    in->unread_bytes = 0;
+    return 0;
 }
 
 static json_t *string_value(const yaml_event_t *event)

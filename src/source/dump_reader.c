@@ -172,8 +172,8 @@ static int read_stream(struct reading *reading, FILE *file, const char *name, st
     reading->file = name;
     reading->document_count = 0;
     int first = ungetc(getc(file), file);
-    int status = first == '{' || first == '[' ? document_read_json(file, &visitor, err)
-                                              : document_read_yaml(file, &visitor, err);
+    bool is_json = first == '{' || first == '[' || first == '/';
+    int status = (is_json ? document_read_json : document_read_yaml)(file, &visitor, err);
     file_drop(&reading->untyped);
     reading->untyped = NULL;
     /* This is what a kubectl that failed leaves behind. */

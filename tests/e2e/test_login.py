@@ -111,8 +111,12 @@ def login(stranded, control_plane, client_files):
     lambda config: yaml.safe_dump(config).replace("\n", "\r\n"),
     lambda config: "\ufeff" + yaml.safe_dump(config),
     lambda config: "\ufeff" + json.dumps(config),
+    lambda config: yaml.safe_dump(config).replace("\n", "\r\n").encode("utf-16"),
+    lambda config: "name: &n test\n" + yaml.safe_dump(config).replace(": test", ": *n"),
+    lambda config: f"---\n---\n{yaml.safe_dump(config)}---\n",
     lambda config: f"# comment\n---\n{yaml.safe_dump(config)}preferences: {{}}\nextensions: null\n",
-], ids=["json", "json-with-tabs", "yaml", "crlf", "bom", "json-with-bom", "extra-keys"])
+], ids=["json", "json-with-tabs", "yaml", "crlf", "bom", "json-with-bom", "utf-16", "anchors",
+        "empty-documents", "extra-keys"])
 def test_a_token_in_any_encoding(login, encode):
     login.succeeds(encode(login.config()))
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 from pathlib import Path
 
@@ -37,6 +38,7 @@ class Product:
     def __init__(self, home, program=CHECKED):
         self.home = Path(home)
         self.program = program
+        self.limits = {}
         self.env = {"PATH": os.environ["PATH"], "HOME": str(home), **SANITIZERS}
 
     def start(self, *args, env=None, **popen):
@@ -49,11 +51,16 @@ class Product:
         done = subprocess.run(
             [self.program, *map(str, args)], env={**self.env, **(env or {})}, cwd=self.home,
             input=stdin, capture_output=True, timeout=300,
+            preexec_fn=self._set_limits if self.limits else None,
         )
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         allowed = range(5) if status is None else [status]
         assert done.returncode in allowed, f"exit {done.returncode}\n{done.stderr}\n{done.stdout}"
         return done
+
+    def _set_limits(self):
+        for which, amount in self.limits.items():
+            resource.setrlimit(which, (amount, amount))
 
     def json(self, *args, **options):
         return Report(json.loads(self.run(*args, "-o", "json", **options).stdout))
@@ -66,3 +73,10 @@ class Product:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
+
+
+def capped(home, mebibytes):
+    """The release build, which dies if it takes more memory than that, or seconds of CPU time."""
+    product = Product(home, RELEASE)
+    product.limits = {resource.RLIMIT_DATA: mebibytes << 20, resource.RLIMIT_CPU: 10}
+    return product

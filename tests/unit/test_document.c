@@ -145,8 +145,11 @@ TEST(json_cut_anywhere_is_an_error)
 
 TEST(json_errors_give_the_line)
 {
-    const char *const texts[] = {"{\n'a' 1}",           "{'a': 1,\n}", "['a'\n'b']",     "['a',\n]",
-                                 "{'a': {\n'b': tru}}", "{}\nx",       "{\n'a': '\xff'}"};
+    const char *const texts[] = {
+        "{\n'a' 1}",           "{'a': 1,\n}",
+        "['a'\n'b']",          "['a',\n]",
+        "{'a': {\n'b': tru}}", "{}\nx",
+        "{\n'a': '\xff'}",     "[{'metadata': {'managedFields': [\n], 'a': tru}}]"};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         expect_error(document_read_json, texts[i], "line 2: invalid JSON");
 }
@@ -186,7 +189,8 @@ TEST(yaml_errors_give_the_line)
         {"a: 1\nb: *c", "line 2: *c names no anchor"},
         {"a: &a [*a]", "line 1: *a names no anchor"},
         {"a: &a 1\n---\nb: *a", "line 3: *a names no anchor"},
-        {"a:\n\tb: 1", "line 2: invalid YAML"},
+        {"a:\n\tb: 1", "line 2: invalid YAML: a tab cannot stand here"},
+        {"```yaml\na: 1", "line 1: invalid YAML: ` cannot stand here"},
         {"a: 1\n[b]: 2", "line 2: a key must be plain text"},
         {"a: \xff", "not UTF-8"},
     };
@@ -221,6 +225,36 @@ TEST(settings_are_one_mapping_or_nothing)
     expect_mention(err.message, "line 3: a second document");
 }
 
+TEST(aliases_cannot_nest_past_the_limit)
+{
+    scoped_text *text = text_format("a0: &a0 [end]\n");
+    for (int level = 1; level < 300; level++)
+        text_append(&text, "", "a%d: &a%d [*a%d]\n", level, level, level - 1);
+    struct error err;
+    scoped_json *settings = settings_of(text, NULL, &err);
+    assert_non_null(settings);
+    int depth = 0;
+    json_t *value = field(settings, "a299");
+    for (; json_is_array(value); value = json_array_get(value, 0))
+        depth++;
+    assert_string_equal(json_string_value(value), DOCUMENT_TOO_DEEP);
+    assert_in_range(depth, 1, DOCUMENT_DEPTH_LIMIT);
+}
+
+TEST(json_is_the_same_wherever_the_buffer_ends)
+{
+    for (size_t length = (1 << 16) - 100; length < 1 << 16; length++) {
+        scoped_text *spaces = repeated(' ', length);
+        scoped_text *text = text_format(
+            "%s[{'metadata': {'managedFields': ['\\']'], 'a': 'b\\u0000\\\\', 'c': {}}}, 12]",
+            spaces);
+        expect_events(
+            document_read_json, text,
+            "[[null, {'metadata': {'managedFields': null, 'a': 'b\\ufffd\\\\', 'c': {}}}],"
+            " [null, 12.0], {'items': []}]");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -242,6 +276,8 @@ int main(void)
         cmocka_unit_test(yaml_errors_give_the_line),
         cmocka_unit_test(settings_record_the_line_of_each_key),
         cmocka_unit_test(settings_are_one_mapping_or_nothing),
+        cmocka_unit_test(aliases_cannot_nest_past_the_limit),
+        cmocka_unit_test(json_is_the_same_wherever_the_buffer_ends),
     };
     return RUN_TESTS(tests);
 }

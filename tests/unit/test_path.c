@@ -65,6 +65,15 @@ TEST(lends_the_first_value)
     assert_null(path_first(root, NULL));
 }
 
+TEST(pointers_lead_to_the_selected_values)
+{
+    scoped_json *root = json_of(sample);
+    scoped_json *deep = path_pointers(root, "spec.disks.**.claim");
+    expect_json(deep, "['/spec/disks/0/claim', '/spec/disks/3/in/0/claim']");
+    scoped_json *escaped = path_pointers(root, "spec[\"x.y/z\"]");
+    expect_json(escaped, "['/spec/x.y~1z']");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -74,6 +83,7 @@ int main(void)
         cmocka_unit_test(missing_and_null_fields_are_not_mistyped),
         cmocka_unit_test(a_wrong_type_on_the_way_is_noticed),
         cmocka_unit_test(lends_the_first_value),
+        cmocka_unit_test(pointers_lead_to_the_selected_values),
     };
     return RUN_TESTS(tests);
 }

@@ -177,6 +177,14 @@ TEST(any_text_is_refused_or_stays_in_range)
     assert_in_range(accepted, PROPERTY_ROUNDS / 10, PROPERTY_ROUNDS * 9 / 10);
 }
 
+TEST(a_fraction_of_too_many_digits_is_written_rounded_up)
+{
+    assert_string_equal(quantity_format(parsed("9223372036854775807m"), "cpu").text,
+                        "9223372036854775807m");
+    assert_string_equal(quantity_format(parsed("9223372580364775806m"), "cpu").text,
+                        "9223372580364776");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -190,6 +198,7 @@ int main(void)
         cmocka_unit_test(describes_bytes_for_people),
         cmocka_unit_test(any_decimal_with_any_suffix_matches_integer_arithmetic),
         cmocka_unit_test(any_text_is_refused_or_stays_in_range),
+        cmocka_unit_test(a_fraction_of_too_many_digits_is_written_rounded_up),
     };
     return RUN_TESTS(tests);
 }
