@@ -9,7 +9,9 @@ from pathlib import Path
 from bench import history, real
 from bench.generated import Cluster
 from bench.measure import median, scan
+from support import odd
 from support.control_plane import ControlPlane, ProgramsMissing
+from support.objects import cluster
 
 RUNS = 5
 FORMATS = ("table", "json", "html", "csv", "markdown", "prometheus")
@@ -82,6 +84,14 @@ def on_dumps(samples, folder):
         dump.unlink()
 
 
+def on_odd_objects(folder):
+    for name, objects in odd.CASES.items():
+        dump = cluster(*objects())
+        (folder / "odd.json").write_text(json.dumps(dump))
+        claims = sum(item["kind"] == "PersistentVolumeClaim" for item in dump["items"])
+        show(name, scan(folder, "--from", folder / "odd.json", claims=claims))
+
+
 def main(folder):
     with ControlPlane() as control_plane:
         print(f"A real API server, with {real.NAMESPACES} namespaces and {real.PODS} pods and "
@@ -93,6 +103,8 @@ def main(folder):
     on_generated_pages(samples, folder)
     print("Dumps:")
     on_dumps(samples, folder)
+    print("Odd objects:")
+    on_odd_objects(folder)
 
 
 if __name__ == "__main__":
