@@ -123,6 +123,11 @@ test:
 	@$(MAKE) -s -j$(JOBS) test-programs
 	@$(PYTHON) -m pytest tests -n 3 --dist loadfile $(PYTEST_FLAGS)
 
+faults:
+	@.ci/install-packages $(TEST_PACKAGES)
+	@$(MAKE) -s -j$(JOBS) test-programs
+	@FAULTS=all $(PYTHON) -m pytest tests/e2e/test_every_fault.py -k recovers
+
 bench:
 	@.ci/install-packages $(BUILD_PACKAGES) python3-yaml openssl time jq
 	@$(MAKE) -s -j$(JOBS) all

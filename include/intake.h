@@ -36,6 +36,7 @@ void intake_end_list(struct intake *intake);
 #define COVERAGE_ABSENT "absent"
 #define COVERAGE_NOT_IN_DUMP "not-in-dump"
 #define COVERAGE_FAILED "failed"
+#define COVERAGE_REFUSED "refused" /* stored as failed */
 
 /* In place of a namespace: all those that -n did not name. */
 #define OTHER_NAMESPACES "*"

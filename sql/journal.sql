@@ -27,7 +27,8 @@ LEFT JOIN seen AS target
 WHERE :source = 'cluster' AND j.effect IS NULL AND in_scope(j.namespace)
   AND (j.outcome = 'intended'
        OR (j.outcome = 'done' OR j.outcome = 'failed' AND json_extract(j.details, '$.attempted'))
-          AND j.action IN ('delete-volume', 'revert-scale-out', 'revert-resize'))
+          AND j.action IN ('delete-volume', 'revert-scale-out', 'revert-resize')
+       OR j.outcome = 'failed' AND j.action = 'purge-volume' AND json_extract(j.details, '$.attempted'))
   AND NOT EXISTS (SELECT 1 FROM gap WHERE topic IN ('PersistentVolumeClaim', 'PersistentVolume', 'Pod', 'StatefulSet.apps')
                                       AND gap.namespace IN ('', j.namespace));
 

@@ -27,6 +27,13 @@ SELECT count(*) AS tables FROM history.sqlite_schema;
 -- name: store_health
 PRAGMA history.quick_check(1);
 
+-- name: store_page_size
+PRAGMA history.page_size;
+
+-- name: store_documents
+-- A long value goes on in pages of its own, whose content quick_check cannot judge.
+SELECT count(*) AS broken FROM document WHERE NOT json_valid(body);
+
 -- name: store_snapshot_count
 SELECT count(*) AS snapshots FROM snapshot;
 

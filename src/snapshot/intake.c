@@ -126,12 +126,13 @@ static const char *blinded_by(const struct kind *kind, const char *namespace)
 void intake_cover(struct intake *intake, const struct kind *kind, const char *namespace,
                   const char *status, const char *problem)
 {
+    bool refused = text_equal(status, COVERAGE_REFUSED);
     scoped_json *row = json_pack("{sssssssb}", "topic", kind->id, "namespace", namespace, "status",
-                                 status, "required", false);
+                                 refused ? COVERAGE_FAILED : status, "required", false);
     if (problem) {
         const char *blinds = blinded_by(kind, namespace);
-        /* With -n, what lies outside matters only once a verdict turns out to depend on it. */
-        bool outside = scope_is_named(intake->scope) && !blinds && !kind->must_resolve &&
+        /* With -n, a refusal outside matters only once a verdict turns out to depend on it. */
+        bool outside = refused && scope_is_named(intake->scope) && !blinds && !kind->must_resolve &&
                        (kind->cluster_scoped || text_equal(namespace, OTHER_NAMESPACES));
         set_flag(row, "required", kind->required && !outside);
         json_object_set_new(row, "blinds", blinds ? json_string(blinds) : json_null());

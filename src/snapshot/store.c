@@ -90,8 +90,8 @@ static int damaged(const char *evidence, struct error *err)
 static int check_health(struct db *db, const char *path, int64_t format, struct error *err)
 {
     scoped_json *health = db_row(db, sql_store_health, NULL);
-    int64_t page_size = number_from(db, sql_health_page_size, "page_size");
-    int64_t broken = format > 0 ? number_from(db, sql_health_documents, "broken") : 0;
+    int64_t page_size = number_from(db, sql_store_page_size, "page_size");
+    int64_t broken = format > 0 ? number_from(db, sql_store_documents, "broken") : 0;
     if (db_check(db, err) < 0)
         return -1;
     const char *found = field_string(health, "quick_check");

@@ -110,7 +110,8 @@ static void record_failure(const struct listing *listing, const char *namespace)
                     in_one ? "Role" : "ClusterRole", kind->group, listing->endpoint.resource, verb);
     else
         text_append(&message, "", "%s", listing->failure.message);
-    intake_cover(listing->intake, kind, namespace, COVERAGE_FAILED, message);
+    intake_cover(listing->intake, kind, namespace,
+                 listing->status == 403 ? COVERAGE_REFUSED : COVERAGE_FAILED, message);
 }
 
 static void read_named_namespaces(struct listing *listing)

@@ -230,8 +230,7 @@ def check_ending(run, clean):
         assert case.request.startswith("POST") and run.actions == clean.actions
         return "said what is missing"
     optional = case.request.partition("?")[0].endswith(OPTIONAL) or (
-        "-n" in run.story.command and case.request.endswith(OUTSIDE)
-        and (case.fault == "403" or case.request.endswith("/persistentvolumes")))
+        "-n" in run.story.command and case.request.endswith(OUTSIDE) and case.fault == "403")
     if run.errors:
         assert optional and run.states() == clean.states()
         return "said what is missing"
@@ -262,7 +261,7 @@ def check_next_run(run, clean):
     else:
         stage.assert_bound()
     journal = stage.product.json("history", "--db", "state.db")
-    for action in {"delete-volume", "revert-scale-out", "revert-resize"} & set(story.due):
+    for action in set(story.due) - {"warn-volume", "start-quarantine"}:
         assert outcomes(journal, action).count("done") == 1, f"the journal is wrong about {action}"
 
 
