@@ -1,7 +1,7 @@
 -- What one scan saw. These tables are in the run's private database.
 
 -- name: intake_create
-PRAGMA cache_size = -8000;
+PRAGMA cache_size = -16000;
 
 CREATE TABLE seen (
     id INTEGER PRIMARY KEY,

@@ -128,12 +128,19 @@ static void cut_string(struct splitter *in)
     }
 }
 
-/* Passes over a list or object whose opening bracket was read, and keeps `stand_in` for it. */
-static void skip_container(struct splitter *in, const char *stand_in)
+static void cut_scalar(struct splitter *in)
+{
+    while (has_room(in) && peek_byte(in) != EOF && !strchr(",]} \t\r\n", peek_byte(in)))
+        keep_byte(in, next_byte(in));
+    in->cut_short |= peek_byte(in) == EOF;
+}
+
+/* Passes over a list, object or string whose first byte was read. */
+static void skip(struct splitter *in, int first)
 {
     long line = in->line;
-    bool in_string = false;
-    for (long depth = 1; depth > 0 && !in->cut_short && !in->too_deep;) {
+    bool in_string = first == '"';
+    for (long depth = !in_string; (depth > 0 || in_string) && !in->cut_short && !in->too_deep;) {
         pass_plain_bytes(in);
         int byte = next_byte(in);
         if (byte == '"')
@@ -144,26 +151,35 @@ static void skip_container(struct splitter *in, const char *stand_in)
             depth += (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
         in->too_deep = depth > DOCUMENT_REFUSED_DEPTH;
     }
-    keep(in, stand_in, strlen(stand_in));
     /* So that jansson's line numbers stay true. */
     for (; line < in->line && has_room(in); line++)
         keep_byte(in, '\n');
 }
 
 /* `key` is where the last string begins in what was kept. */
-static bool follows_key(const struct splitter *in, size_t key, const char *name)
+static inline bool follows_key(const struct splitter *in, size_t key, const char *name)
 {
-    size_t length = strlen(name);
-    return in->value[in->length - 1] == ':' && in->length - key == length + strlen("\"\":") &&
-           memcmp(in->value + key + 1, name, length) == 0;
+    return in->value[key + 1] == *name && in->length - key == strlen(name) + strlen("\"\":") &&
+           memcmp(in->value + key + 1, name, strlen(name)) == 0;
 }
 
 static bool is_unread(const struct splitter *in, size_t key, int depth)
 {
-    for (const char *const *name = in->visitor->unread; depth > 0 && name && *name; name++)
+    if (key == 0 || in->value[in->length - 1] != ':')
+        return false;
+    for (const char *const *name = in->visitor->unread; name && *name; name++)
         if (follows_key(in, key, *name))
             return true;
     return depth == 2 && follows_key(in, key, "managedFields");
+}
+
+/* jansson's time goes by the byte, so the key goes too where its comma can go with it. */
+static void leave_out(struct splitter *in, size_t key)
+{
+    if (in->value[key - 1] == ',')
+        in->length = key - 1;
+    else
+        keep(in, "null", strlen("null"));
 }
 
 static void cut_container(struct splitter *in)
@@ -174,10 +190,13 @@ static void cut_container(struct splitter *in)
         int byte = next_byte(in);
         bool opens = byte == '{' || byte == '[';
         in->value_count += byte == ',' || (opens && !strchr("]}", peek_byte(in)));
-        if (opens && depth >= DOCUMENT_DEPTH_LIMIT) {
-            skip_container(in, "\"" DOCUMENT_TOO_DEEP "\"");
-        } else if (opens && is_unread(in, key, depth)) {
-            skip_container(in, "null");
+        if ((opens || byte == '"') && is_unread(in, key, depth)) {
+            leave_out(in, key);
+            skip(in, byte);
+            key = 0;
+        } else if (opens && depth >= DOCUMENT_DEPTH_LIMIT) {
+            keep(in, "\"" DOCUMENT_TOO_DEEP "\"", strlen(DOCUMENT_TOO_DEEP) + 2);
+            skip(in, byte);
         } else if (byte == '"') {
             key = in->length;
             keep_byte(in, byte);
@@ -188,13 +207,6 @@ static void cut_container(struct splitter *in)
             depth += opens - (byte == '}' || byte == ']');
         }
     } while (depth > 0 && !in->cut_short && has_room(in));
-}
-
-static void cut_scalar(struct splitter *in)
-{
-    while (has_room(in) && peek_byte(in) != EOF && !strchr(",]} \t\r\n", peek_byte(in)))
-        keep_byte(in, next_byte(in));
-    in->cut_short |= peek_byte(in) == EOF;
 }
 
 static json_t *read_value(struct splitter *in)

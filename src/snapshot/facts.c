@@ -246,15 +246,19 @@ static const struct {
 
 const char *const *facts_unread(const struct kind *kind)
 {
-    static const char *const in_pod_specs[] = {"env",           "envFrom",         "args",
-                                               "command",       "ports",           "volumeMounts",
-                                               "livenessProbe", "readinessProbe",  "startupProbe",
-                                               "lifecycle",     "securityContext", "tolerations",
-                                               "projected",     "lastState",       NULL};
-    /* The paths of a catalogue entry may lead anywhere. */
-    return kind->version && !kind->must_resolve && !text_equal(kind->id, "PersistentVolume")
-               ? in_pod_specs
-               : NULL;
+    /* clang-format off */
+    static const char *const in_pods[] = {
+        "args", "command", "containerID", "dnsPolicy", "env", "envFrom", "hostIP", "hostIPs",
+        "image", "imageID", "imagePullPolicy", "lastState", "lifecycle", "livenessProbe", "podIP",
+        "podIPs", "ports", "preemptionPolicy", "projected", "qosClass", "readinessProbe",
+        "running", "schedulerName", "securityContext", "serviceAccount", "serviceAccountName",
+        "startTime", "startupProbe", "terminationMessagePath", "terminationMessagePolicy",
+        "tolerations", "volumeMounts", NULL};
+    /* clang-format on */
+    bool has_pods = text_equal(kind->id, "Pod") || text_equal(kind->group, "apps") ||
+                    text_equal(kind->group, "batch");
+    /* The paths of a configured entry may lead anywhere. */
+    return has_pods && !kind->must_resolve ? in_pods : NULL;
 }
 
 json_t *facts_of(const struct catalogue *catalogue, const struct kind *kind, json_t *object)

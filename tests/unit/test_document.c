@@ -24,7 +24,8 @@ static json_t *events_of(reader *read, const char *single_quoted, struct error *
         *quote = '"';
     scoped_file *file = fmemopen(text, strlen(text), "r");
     scoped_json *events = json_array();
-    const struct document_visitor visitor = {record_item, record_end, events, NULL};
+    const struct document_visitor visitor = {record_item, record_end, events,
+                                             (const char *const[]){"unread", NULL}};
     return read(file, &visitor, err) < 0 ? NULL : json_incref(events);
 }
 
@@ -132,6 +133,16 @@ TEST(json_items_lose_their_managed_fields)
     expect_events(document_read_json,
                   "[{'metadata': {'managedFields': [{'f': '\\']'}], 'name': 'a'}}]",
                   "[[null, {'metadata': {'managedFields': null, 'name': 'a'}}], {'items': []}]");
+}
+
+TEST(unread_members_go_and_their_neighbours_stay)
+{
+    expect_events(
+        document_read_json,
+        "[{'unread':'}','a':['unread','b'],'unread':{'c':'\\''},'unread':'\\'','unreads':'d',"
+        "'e':{'f':'unread','unread':[]}}]",
+        "[[null, {'unread': null, 'a': ['unread', 'b'], 'unreads': 'd', 'e': {'f': 'unread'}}],"
+        " {'items': []}]");
 }
 
 TEST(json_cut_anywhere_is_an_error)
@@ -267,6 +278,7 @@ int main(void)
         cmocka_unit_test(the_size_limit_is_for_each_item),
         cmocka_unit_test(json_documents_follow_each_other),
         cmocka_unit_test(json_items_lose_their_managed_fields),
+        cmocka_unit_test(unread_members_go_and_their_neighbours_stay),
         cmocka_unit_test(json_cut_anywhere_is_an_error),
         cmocka_unit_test(json_errors_give_the_line),
         cmocka_unit_test(json_errors_do_not_quote_the_input),
