@@ -1,5 +1,7 @@
-/* The commands. Each gives the exit status, and sets `err` with STATUS_FAILED and
- * STATUS_WRONG_CALL. */
+/*
+ * The commands. Each gives the exit status, and sets `err` with STATUS_FAILED and
+ * STATUS_WRONG_CALL.
+ */
 #pragma once
 
 #include "catalogue.h"

@@ -16,6 +16,7 @@ struct dump_reader {
                           kinds */
 };
 
-/* Each path is a file, a folder or "-". Objects of kinds that the catalogue lacks are passed over.
+/*
+ * Each path is a file, a folder or "-". Objects of kinds that the catalogue lacks are passed over.
  */
 int dump_read(const struct dump_reader *reader, json_t *paths, struct error *err);

@@ -23,7 +23,8 @@ bool facts_claim_unbound(const json_t *claim);
 /* {state, since, message, wanted, actual, unreported}, or NULL when no resize is stuck. */
 json_t *facts_of_resize(const json_t *pod);
 
-/* [{place, path}]. Two volumes share storage when, in one place, one's path is inside the other's.
+/*
+ * [{place, path}]. Two volumes share storage when, in one place, one's path is inside the other's.
  */
 json_t *facts_of_storage(json_t *volume_spec);
 

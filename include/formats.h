@@ -30,7 +30,8 @@ int folder_print_latest(const char *folder, const struct format *format, bool *c
 /* The `snapshot` of a file that format_json wrote, without reading the rest; or NULL. */
 json_t *json_read_snapshot(FILE *file);
 
-/* For JSON that is written piece by piece. It is safe on a terminal, and inside a script element.
+/*
+ * For JSON that is written piece by piece. It is safe on a terminal, and inside a script element.
  */
 void json_write_value(FILE *out, const json_t *value);
 void json_write_rows(FILE *out, struct db *db, const char *key, const char *sql,

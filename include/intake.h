@@ -1,5 +1,7 @@
-/* Takes objects from a source, one at a time, and keeps what the rules need in the private
- * database. */
+/*
+ * Takes objects from a source, one at a time, and keeps what the rules need in the private
+ * database.
+ */
 #pragma once
 
 #include "catalogue.h"
@@ -16,9 +18,6 @@ struct intake {
 
 /* Makes the private tables, and the SQL functions that queries on them use. */
 void intake_prepare(struct db *db);
-
-/* Sets what in_scope(namespace) answers in SQL. */
-void intake_set_scope(struct db *db, json_t *scope);
 
 /* Fails only for what is no object at all: one that is merely odd is recorded as a doubt. */
 int intake_object(struct intake *intake, const struct kind *kind, json_t *object,

@@ -1,5 +1,7 @@
-/* The names that a StatefulSet gives: `<set>-<ordinal>` to pods, `<template>-<set>-<ordinal>` to
- * claims. */
+/*
+ * The names that a StatefulSet gives: `<set>-<ordinal>` to pods, `<template>-<set>-<ordinal>` to
+ * claims.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -16,6 +16,7 @@ json_t *permissions_survey(const struct connection *connection, const struct cat
 /* The user as the server sees it: {username, groups}. */
 json_t *permissions_identity(const struct connection *connection, struct error *err);
 
-/* YAML that grants `user` the needs of one purpose that are not allowed; empty if there are none.
+/*
+ * YAML that grants `user` the needs of one purpose that are not allowed; empty if there are none.
  */
 char *permissions_rbac(json_t *needs, const char *purpose, const char *user);

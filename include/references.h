@@ -3,8 +3,10 @@
 
 #include "intake.h"
 
-/* The lower the rank, the better the holder tells whose a claim is. sql/holds.sql has the numbers
- * too. */
+/*
+ * The lower the rank, the better the holder tells whose a claim is. sql/holds.sql has the numbers
+ * too.
+ */
 enum holder_rank {
     RANK_HOME = 0,
     RANK_PLATFORM = 1,

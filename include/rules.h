@@ -43,12 +43,10 @@ void finding_add(const struct judge *judge, const struct finding *finding);
 /* True where a list that the running rule needs has failed. */
 bool finding_is_skipped(const struct judge *judge, const json_t *object);
 
-/* A verdict needs the list of this kind. True if it failed, which then makes the scan incomplete.
+/*
+ * A verdict needs the list of this kind. True if it failed, which then makes the scan incomplete.
  */
 bool finding_misses(const struct judge *judge, const char *kind);
-
-/* "kubectl -n NAMESPACE VERB KIND NAME" for an object, safe to paste into a shell. */
-char *finding_command(const char *verb, const char *kind, const json_t *object);
 
 /* For a claim or a volume: the text with its size in front, and the details that they share. */
 char *volume_sized(const json_t *object, const char *text);

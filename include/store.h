@@ -3,10 +3,11 @@
 
 #include "db.h"
 
-/* The file that a cluster gets when there is no --db. `origin` is from source.h; it may lack the
- * uid. */
+/*
+ * The file that a cluster gets when there is no --db. `origin` is from source.h; it may lack the
+ * uid.
+ */
 char *store_default_path(const json_t *origin, struct error *err);
-int store_make_folder_for(const char *path, unsigned mode, struct error *err);
 
 /* Holds a read lock until store_commit. The file must exist. */
 int store_open_for_reading(struct db *db, const char *path, struct error *err);

@@ -30,8 +30,10 @@ json_t *symptom_events(const struct judge *judge, const char *kind, json_t *obje
 struct finding symptom_finding(const struct symptom *symptom, const struct judge *judge,
                                json_t *details);
 
-/* admission_decide under the rules of the object's namespace, with the orphans that would make
- * room. */
+/*
+ * admission_decide under the rules of the object's namespace, with the orphans that would make
+ * room.
+ */
 json_t *admission_outcome(const struct judge *judge, const json_t *object, json_t *demand);
 
 /* Appends a claim, or what it grows by if `existing` is not NULL. */

@@ -1,4 +1,5 @@
-/* Text on standard output: made printable, wrapped to the width, and coloured only on a terminal.
+/*
+ * Text on standard output: made printable, wrapped to the width, and coloured only on a terminal.
  */
 #pragma once
 

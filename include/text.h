@@ -51,6 +51,3 @@ size_t text_distance(const char *a, const char *b);
 /* NULL when `encoded` is not base64. White space is skipped. */
 char *text_from_base64(const char *encoded);
 char *text_to_base64(const char *text);
-
-/* Reads a file of at most 1 MiB, such as a token or a certificate, without outer white space. */
-char *text_read_file(const char *path, struct error *err);

@@ -1,4 +1,5 @@
-/* Kubeflow's Notebooks and Workspaces, and jupyter-k8s's Workspaces: rows of diagnosis_workspaces.
+/*
+ * Kubeflow's Notebooks and Workspaces, and jupyter-k8s's Workspaces: rows of diagnosis_workspaces.
  */
 #pragma once
 

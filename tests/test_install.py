@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from support.control_plane import PACKAGES, PROGRAMS, ProgramsMissing, conda_programs
+from support.manifests import tool
 from support.objects import scan_arguments
 from support.product import ROOT, Product
 from support.samples import CLAIMS
@@ -24,13 +24,6 @@ def run(*command, cwd=None, **env):
     done = subprocess.run(command, cwd=cwd, env={**ENV, **env}, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done
-
-
-def program(name, *source):
-    try:
-        return conda_programs(*source)[name]
-    except ProgramsMissing as missing:
-        pytest.skip(str(missing))
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +68,7 @@ def test_it_scans_a_dump(prefix, tmp_path):
 
 
 def test_it_is_a_kubectl_plugin(prefix, tmp_path):
-    kubectl = Product(tmp_path, program("kubectl", "control-plane", PROGRAMS, PACKAGES))
+    kubectl = Product(tmp_path, tool("kubectl"))
     kubectl.env["PATH"] = str(prefix / "bin")
     report = kubectl.json("stranded", *scan_arguments(kubectl, *CLAIMS), "-n", "web")
     assert report.states() == {"web/cache": "orphan", "web/site": "in-use"}
@@ -144,8 +137,7 @@ def test_bash_completes(installed, tmp_path):
 
 
 def test_zsh_completes(installed, tmp_path):
-    zsh = program("zsh", "zsh", ["zsh"], ["zsh"])
     assert (installed / "clone/usr/share/zsh/site-functions/_stranded").exists()
     setup = (f"fpath=({installed}/package/usr/share/zsh/vendor-completions $fpath)\n"
              "bindkey -e; autoload compinit; compinit -u -D")
-    assert complete([zsh, "-f", "-i"], setup, tmp_path) == COMPLETIONS
+    assert complete(["zsh", "-f", "-i"], setup, tmp_path) == COMPLETIONS

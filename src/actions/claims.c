@@ -4,7 +4,7 @@
 #include "embedded.h"
 #include "field.h"
 #include "quarantine.h"
-#include "rules.h"
+#include "suggest.h"
 #include "text.h"
 
 static char *own_path(const struct step *step)
@@ -57,7 +57,7 @@ int action_warn(struct step *step)
     if (!claim || confirm_stranded(step, claim) < 0 ||
         annotate(step, claim, MARK_DELETE_AFTER, mark) < 0)
         return -1;
-    scoped_text *keep = finding_command("annotate", "pvc", step->row);
+    scoped_text *keep = suggest_kubectl("annotate", "pvc", step->row);
     scoped_text *message =
         text_format("Nothing refers to this claim, and it will be deleted after %s. To keep it: "
                     "%s stranded/keep=true",
@@ -87,7 +87,8 @@ int action_mark(struct step *step)
     return 0;
 }
 
-/* The resourceVersion is the one from before the quarantine: that is what lets an undo stop this.
+/*
+ * The resourceVersion is the one from before the quarantine: that is what lets an undo stop this.
  */
 static int send_delete(struct step *step, const json_t *claim)
 {

@@ -71,7 +71,8 @@ static void take_place(const struct candidate *candidate, int64_t at)
                                     (json_int_t)field_int(candidate->claim, "bytes", 0)));
 }
 
-/* Would a deletion at `at` keep the day before it within the limits? If not, holds the claim back.
+/*
+ * Would a deletion at `at` keep the day before it within the limits? If not, holds the claim back.
  */
 static bool fits_limits(const struct candidate *candidate, int64_t at)
 {

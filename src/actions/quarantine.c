@@ -73,8 +73,10 @@ int quarantine_enter(struct step *step, const json_t *claim)
     if (!volume || check_trusted(step, volume) < 0)
         return -1;
 
-    /* After an interrupted run the policy is Retain already, and only the record knows the
-     * original. */
+    /*
+     * After an interrupted run the policy is Retain already, and only the record knows the
+     * original.
+     */
     scoped_json *earlier = quarantine_record(volume);
     const char *policy =
         text_or(field_text(volume, "spec.persistentVolumeReclaimPolicy"), "Retain");

@@ -7,129 +7,12 @@
 #include "clock.h"
 #include "field.h"
 #include "log.h"
-#include "pager.h"
 #include "quarantine.h"
-#include "result.h"
 #include "text.h"
 
 #include <time.h>
 
-enum {
-    KEEP_DAYS = 30,
-    BIND_LIMIT_SECONDS = 90,
-    UNATTENDED_BIND_LIMIT_SECONDS = 20,
-    BIND_POLL_MS = 250
-};
-
-struct listing {
-    const struct gate *gate;
-    json_t *volumes;
-};
-
-bool restore_has_bound(const json_t *volume, const json_t *record)
-{
-    const char *name = json_string_value(annotation_get(volume, QUARANTINE_RESTORING));
-    return field_is(volume, "spec.claimRef.name", name) &&
-           field_is(volume, "spec.claimRef.namespace", field_text(record, "namespace")) &&
-           !field_is(volume, "spec.claimRef.uid", field_text(record, "uid"));
-}
-
-static int list_item(void *context, json_t *volume, struct error *err)
-{
-    (void)err;
-    const struct listing *listing = context;
-    scoped_json *record = quarantine_record(volume);
-    if (!record || (!field_is(volume, "spec.claimRef.uid", field_text(record, "uid")) &&
-                    field(volume, "spec.claimRef.uid") && !restore_has_bound(volume, record)))
-        return 0;
-    int64_t released_at = quarantine_released_at(volume, record);
-    bool purged = released_at && !field_is(record, "reclaimPolicy", "Retain");
-    /* The run that purges it most likely has the configuration of the run that deleted its claim.
-     */
-    int64_t period = quarantine_seconds(listing->gate->policy, record);
-    if (!field(listing->gate->policy, "quarantineIsSet"))
-        period = field_int(record, "seconds", period);
-    quantity bytes = 0;
-    quantity_from_json(field(volume, "spec.capacity.storage"), &bytes);
-    json_array_append_new(
-        listing->volumes,
-        json_pack("{sOsOsssIsssO?sO?sO?sosO?sO}", "namespace", field(record, "namespace"), "name",
-                  field(record, "name"), "volume", field_string(volume, "metadata.name"), "bytes",
-                  (json_int_t)quantity_units(bytes), "phase", field_string(volume, "status.phase"),
-                  "formerOwner", field(record, "formerOwner"), "contact", field(record, "contact"),
-                  "deletedAt", field(record, "at"), "purgeAt",
-                  result_time(purged ? released_at + period : 0), "restoring",
-                  annotation_get(volume, QUARANTINE_RESTORING), "reclaimPolicy",
-                  field(record, "reclaimPolicy")));
-    return 0;
-}
-
-static void list_discard(void *context)
-{
-    json_array_clear(((struct listing *)context)->volumes);
-}
-
-json_t *restore_list(const struct gate *gate, struct error *err)
-{
-    scoped_json *volumes = json_array();
-    struct listing listing = {gate, volumes};
-    struct pager pager = {.path = "/api/v1/persistentvolumes",
-                          .kind = "PersistentVolume",
-                          .item = list_item,
-                          .discard = list_discard,
-                          .context = &listing};
-    if (pager_read(gate->connection->http, &pager, err) == 0)
-        return json_incref(volumes);
-    error_prepend(err, "listing persistentvolumes");
-    return NULL;
-}
-
-static json_t *claim_annotations(const json_t *record, const char *volume)
-{
-    /* With bind-completed, the new claim would become Lost. */
-    static const char *const dropped[] = {"pv.kubernetes.io/bind-completed",
-                                          "pv.kubernetes.io/bound-by-controller",
-                                          "volume.kubernetes.io/selected-node",
-                                          "stranded/deletion-cancelled",
-                                          MARK_DELETE_AFTER,
-                                          MARK_RESTORED_AT};
-    json_t *annotations = json_object();
-    json_object_update(annotations, field(record, "annotations"));
-    for (size_t i = 0; i < COUNT_OF(dropped); i++)
-        json_object_del(annotations, dropped[i]);
-    set_text(annotations, MARK_RESTORED_FROM, volume);
-    set_text(annotations, MARK_CLASS, field_text(record, "class"));
-    set_text(annotations, MARK_FORMER_OWNER, field_text(record, "formerOwner"));
-    set_text(annotations, "stranded/contact", field_text(record, "contact"));
-    set_text(annotations, "stranded/keep-until",
-             time_format(time(NULL) + (int64_t)KEEP_DAYS * DAY_SECONDS).text);
-    return annotations;
-}
-
-static json_t *new_claim(const struct step *step, const json_t *volume, const json_t *record)
-{
-    const char *volume_name = field_string(volume, "metadata.name");
-    json_t *spec = json_object();
-    json_object_update(spec, field(record, "spec"));
-    json_object_del(spec, "dataSource");
-    json_object_del(spec, "dataSourceRef");
-    json_object_del(spec, "selector");
-    set_text(spec, "volumeName", volume_name);
-    /* With no class at all, admission would fill in today's default. */
-    json_object_set_new(spec, "storageClassName",
-                        json_string(field_string(volume, "spec.storageClassName")));
-    quantity wanted = 0;
-    quantity capacity = 0;
-    if (quantity_from_json(field(spec, "resources.requests.storage"), &wanted) &&
-        quantity_from_json(field(volume, "spec.capacity.storage"), &capacity) && wanted > capacity)
-        json_object_set_new(
-            spec, "resources",
-            json_pack("{s{sO}}", "requests", "storage", field(volume, "spec.capacity.storage")));
-    return json_pack("{sssss{sOsO*so}so}", "apiVersion", "v1", "kind", "PersistentVolumeClaim",
-                     "metadata", "name", field(step->row, "name"), "labels",
-                     field(record, "labels"), "annotations", claim_annotations(record, volume_name),
-                     "spec", spec);
-}
+enum { BIND_LIMIT_SECONDS = 90, UNATTENDED_BIND_LIMIT_SECONDS = 20, BIND_POLL_MS = 250 };
 
 /* Gives -1 on failure; a claim that does not exist is no failure, and leaves `*claim` NULL. */
 static int find_claim(struct step *step, const char *name, json_t **claim)
@@ -220,7 +103,7 @@ static json_t *obtain_claim(struct step *step, const json_t *volume, const json_
         return NULL;
 
     scoped_text *claims = step_claim_path(namespace, "");
-    scoped_json *manifest = new_claim(step, volume, record);
+    scoped_json *manifest = restore_claim(step, volume, record);
     scoped_json *claim = existing ? json_incref(existing)
                                   : step_write(step, "POST", claims, NULL, manifest, manifest);
     return claim && point_at(step, marked, claim) == 0 ? json_incref(claim) : NULL;
@@ -391,6 +274,6 @@ json_t *restore_volume(const struct gate *gate, const json_t *wish, struct error
         return json_incref(row);
     }
     step_end(&step, "done", "it is Bound to PersistentVolume %s again, and protected for %d days",
-             field_string(chosen, "volume"), KEEP_DAYS);
+             field_string(chosen, "volume"), RESTORED_KEEP_DAYS);
     return json_incref(row);
 }

@@ -1,4 +1,5 @@
-/* One action on its way through the gate. Every function that gives -1 or NULL has set its outcome.
+/*
+ * One action on its way through the gate. Every function that gives -1 or NULL has set its outcome.
  */
 #pragma once
 
@@ -50,7 +51,8 @@ struct recheck {
     struct db *db;
 };
 
-/* Scans the action's namespace again, and keeps nothing. `whole` adds the kinds that hold no claim.
+/*
+ * Scans the action's namespace again, and keeps nothing. `whole` adds the kinds that hold no claim.
  */
 int recheck_run(struct recheck *recheck, struct step *step, bool whole);
 
@@ -71,6 +73,11 @@ int quarantine_enter(struct step *step, const json_t *claim);
 
 /* Reads that back. It is the last request before the deletion, which has no precondition on it. */
 int quarantine_confirm(struct step *step);
+
+enum { RESTORED_KEEP_DAYS = 30 };
+
+/* The manifest of the claim that gets the volume, under the step's name. */
+json_t *restore_claim(const struct step *step, const json_t *volume, const json_t *record);
 
 /* True when the volume's claimRef is the one that a restore wrote. */
 bool restore_has_bound(const json_t *volume, const json_t *record);

@@ -10,7 +10,8 @@ json_t *limit_range_defaults(const json_t *rules, size_t first)
     for (size_t i = 0; i < json_array_size(ranges); i++) {
         for_each_item (
             item, field(json_array_get(ranges, (first + i) % json_array_size(ranges)), "limits")) {
-            /* The server completes a LimitRange like this when it stores it; a manifest is not yet.
+            /*
+             * The server completes a LimitRange like this when it stores it; a manifest is not yet.
              */
             static const char *const sources[][2] = {
                 {LIMITS, "default"},   {LIMITS, "max"},   {REQUESTS, "defaultRequest"},

@@ -1,13 +1,12 @@
 #include "text.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdarg.h>
 #include <string.h>
 #include <wchar.h>
 #include <wctype.h>
 
-enum { SMALL_FILE_LIMIT_BYTES = 1 << 20, LONGEST_COMPARED_WORD = 64 };
+enum { LONGEST_COMPARED_WORD = 64 };
 
 static const char base64_digits[] =
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -174,23 +173,4 @@ char *text_to_base64(const char *text)
             *end++ = (char)(at + i <= length ? base64_digits[bits >> (18 - 6 * i) & 63] : '=');
     }
     return encoded;
-}
-
-char *text_read_file(const char *path, struct error *err)
-{
-    scoped_file *file = fopen(path, "re");
-    scoped_text *content = allocated(malloc(SMALL_FILE_LIMIT_BYTES + 1));
-    size_t length = file ? fread(content, 1, SMALL_FILE_LIMIT_BYTES + 1, file) : 0;
-    if (!file || ferror(file)) {
-        error_write(err, "%s: %s", path, strerror(errno));
-        return NULL;
-    }
-    if (length > SMALL_FILE_LIMIT_BYTES) {
-        error_write(err, "%s is larger than the limit of 1 MiB", path);
-        return NULL;
-    }
-    while (length > 0 && isspace((unsigned char)content[length - 1]))
-        length--;
-    content[length] = '\0';
-    return text_format("%s", content + strspn(content, " \t\r\n"));
 }

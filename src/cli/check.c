@@ -89,7 +89,8 @@ enum status command_check(struct invocation *call, struct error *err)
     if (json_array_size(namespaces) == 0)
         json_array_append_new(namespaces, json_string(namespace));
 
-    /* It stores nothing, and a namespace that scans leave out must not pass for one with no quota.
+    /*
+     * It stores nothing, and a namespace that scans leave out must not pass for one with no quota.
      */
     free(call->db_path);
     call->db_path = NULL;

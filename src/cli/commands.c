@@ -1,6 +1,7 @@
 #include "commands.h"
 
 #include "field.h"
+#include "file.h"
 #include "formats.h"
 #include "kubeconfig.h"
 #include "log.h"
@@ -47,7 +48,7 @@ enum status take_snapshot(struct invocation *call, json_t *namespaces, json_t *p
         call->db_path = store_default_path(source->origin, err);
         if (!call->db_path)
             return STATUS_FAILED;
-        if (store_make_folder_for(call->db_path, 0700, err) < 0) {
+        if (file_make_folder_for(call->db_path, 0700, err) < 0) {
             error_prepend(err, "with no --db, the database is kept in the state folder");
             return STATUS_FAILED;
         }

@@ -18,7 +18,8 @@ struct examination {
     struct error *err; /* the first failure */
 };
 
-/* `status` is what the finding means for a scan; a check that is merely not perfect is a warning.
+/*
+ * `status` is what the finding means for a scan; a check that is merely not perfect is a warning.
  */
 static void note(struct examination *exam, const char *name, enum status status, bool perfect,
                  const char *message)

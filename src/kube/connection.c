@@ -3,7 +3,8 @@
 #include "discovery.h"
 #include "field.h"
 
-/* A refusal leaves the uid unknown. Any other failure must not: it would pass for another cluster.
+/*
+ * A refusal leaves the uid unknown. Any other failure must not: it would pass for another cluster.
  */
 static int identify(struct connection *connection, struct error *err)
 {

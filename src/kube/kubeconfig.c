@@ -2,6 +2,7 @@
 
 #include "document.h"
 #include "field.h"
+#include "file.h"
 #include "text.h"
 
 #include <curl/curl.h>
@@ -234,7 +235,7 @@ static int read_certificate(json_t *access, size_t which, struct error *err)
         return error_set(err, "both %s and %s are set; keep one", key, data_key);
     if (!*path && !*data)
         return 0;
-    scoped_text *pem = *path ? text_read_file(path, err) : text_from_base64(data);
+    scoped_text *pem = *path ? file_read_small(path, err) : text_from_base64(data);
     if (!pem)
         return *path ? error_wrap(err, "%s", key) : error_set(err, "%s is not base64", data_key);
     set_format(access, certificates[which].result, "%s%s", pem, *path ? "\n" : "");

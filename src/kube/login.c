@@ -2,6 +2,7 @@
 
 #include "exec_plugin.h"
 #include "field.h"
+#include "file.h"
 #include "text.h"
 
 #include <ctype.h>
@@ -80,7 +81,7 @@ static int consult_plugin(struct login *login, struct error *err)
 static int add_token(const struct login *login, struct curl_slist **headers, struct error *err)
 {
     const char *path = field_string(login->access, "user.tokenFile");
-    scoped_text *from_file = *path ? text_read_file(path, err) : NULL;
+    scoped_text *from_file = *path ? file_read_small(path, err) : NULL;
     if (*path && text_is_empty(from_file))
         return from_file ? error_set(err, "the token file %s is empty", path)
                          : error_wrap(err, "reading the token");

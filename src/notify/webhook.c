@@ -4,6 +4,7 @@
 #include "clock.h"
 #include "embedded.h"
 #include "field.h"
+#include "file.h"
 #include "spool.h"
 #include "text.h"
 
@@ -99,7 +100,7 @@ static char *read_url(const char *url_file, struct error *err)
                     strerror(errno));
         return NULL;
     }
-    scoped_text *url = text_read_file(url_file, err);
+    scoped_text *url = file_read_small(url_file, err);
     if (!url)
         return NULL;
     if ((text_starts_with(url, "https://") || text_starts_with(url, "http://")) &&

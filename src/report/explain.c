@@ -3,8 +3,8 @@
 #include "clock.h"
 #include "embedded.h"
 #include "field.h"
-#include "rules.h"
 #include "scope.h"
+#include "suggest.h"
 #include "terminal.h"
 #include "text.h"
 
@@ -197,7 +197,7 @@ void explain_table(const json_t *explanation)
     terminal_heading(BOLD, "NEXT");
     terminal_print(PLAIN, 2, "%s", field_string(explanation, "next"));
     if (field(volume, "idleSince")) {
-        scoped_text *annotate = finding_command("annotate", "pvc", volume);
+        scoped_text *annotate = suggest_kubectl("annotate", "pvc", volume);
         terminal_print(PLAIN, 2, "To keep it:");
         terminal_line(PLAIN, "    %s stranded/keep=true", annotate);
     }

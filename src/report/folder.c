@@ -2,7 +2,7 @@
 #include "formats.h"
 
 #include "field.h"
-#include "store.h"
+#include "file.h"
 #include "text.h"
 
 #include <dirent.h>
@@ -82,7 +82,7 @@ int folder_save(const char *folder, int64_t keep, const struct result *result, s
 {
     scoped_text *archive = text_format("%s/archive/", folder);
     scoped_text *lock_path = text_format("%s.lock", archive);
-    if (store_make_folder_for(lock_path, 0777, err) < 0)
+    if (file_make_folder_for(lock_path, 0777, err) < 0)
         return -1;
     /* One run at a time uses the draft, so a killed run leaves no more than that one file. */
     scoped_file *lock = fopen(lock_path, "ae");

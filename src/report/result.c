@@ -3,7 +3,7 @@
 #include "clock.h"
 #include "embedded.h"
 #include "field.h"
-#include "intake.h"
+#include "functions.h"
 #include "text.h"
 
 #include <string.h>
@@ -142,7 +142,7 @@ int result_load(struct result *result, struct db *db, int64_t snapshot, json_t *
     *result = (struct result){.db = db, .stored = db_row(db, sql_result_snapshot, wanted)};
     if (!result->stored)
         return no_such_snapshot(db, snapshot, err);
-    intake_set_scope(db, field(result->stored, "coverage.scope"));
+    functions_set_scope(db, field(result->stored, "coverage.scope"));
     set_copy(result->stored, "named", named);
     db_run(db, sql_result_load, result->stored);
     result->snapshot = public_snapshot(result->stored);

@@ -42,7 +42,8 @@ static quantity shortfall_of(const json_t *exceeded)
     return requested + used - hard;
 }
 
-/* The largest first, so as few as can be; those chosen for an earlier key count before any other.
+/*
+ * The largest first, so as few as can be; those chosen for an earlier key count before any other.
  */
 static void free_enough(const json_t *rules, const json_t *exceeded, json_t *orphans,
                         json_t *chosen)

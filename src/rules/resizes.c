@@ -4,6 +4,7 @@
 #include "admission.h"
 #include "embedded.h"
 #include "field.h"
+#include "suggest.h"
 #include "text.h"
 
 struct comparison {
@@ -77,7 +78,7 @@ static char *advice_for(const json_t *pod, const struct comparison *result, json
     if (result->obstacle)
         return text_format("It cannot be reverted: %s. Make room on its node, or recreate the pod.",
                            result->obstacle);
-    scoped_text *command = finding_command("patch", "pod", pod);
+    scoped_text *command = suggest_kubectl("patch", "pod", pod);
     scoped_text *patch = json_dumps(result->patch, JSON_COMPACT);
     scoped_text *word = text_shell_word(text_or(patch, ""));
     set_format(details, "revertCommand", "%s --subresource resize -p %s", command, word);

@@ -3,6 +3,7 @@
 
 #include "embedded.h"
 #include "field.h"
+#include "suggest.h"
 #include "text.h"
 
 #include <string.h>
@@ -111,14 +112,14 @@ static char *command_for(const struct revert *revert)
     set_flag(key, "past_autoscalers", true);
     scoped_json *driver = db_row(revert->lowest->judge->db, sql_sets_driver, key);
     if (!field(driver, "pointer") || field_true(driver, "autoscaler")) {
-        scoped_text *scale = finding_command("scale", "statefulset", revert->lowest->set);
+        scoped_text *scale = suggest_kubectl("scale", "statefulset", revert->lowest->set);
         return text_format("%s --replicas=%lld", scale, revert->count);
     }
     scoped_json *patch = json_pack("[{sssOsI}]", "op", "replace", "path", field(driver, "pointer"),
                                    "value", revert->count);
     scoped_text *text = json_dumps(patch, JSON_COMPACT);
     scoped_text *word = text_shell_word(text_or(text, ""));
-    scoped_text *command = finding_command("patch", field_string(driver, "kind"), driver);
+    scoped_text *command = suggest_kubectl("patch", field_string(driver, "kind"), driver);
     return text_format("%s --type json -p %s", command, word);
 }
 
@@ -128,7 +129,7 @@ static char *advice_for(const struct revert *revert)
     const json_t *driver = revert->driver;
     const char *command = field_string(revert->details, "revertCommand");
     if (field(revert->details, "templateChanged")) {
-        scoped_text *undo = finding_command("rollout undo", "statefulset", set);
+        scoped_text *undo = suggest_kubectl("rollout undo", "statefulset", set);
         return text_format(
             "roll the template back: it changed too, so scaling in would let the controller "
             "replace a healthy member. Use %s",

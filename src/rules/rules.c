@@ -10,8 +10,10 @@ struct rule {
     const char *severity;
     rule_detector *scan; /* either may be NULL */
     rule_detector *check;
-    /* Where the list of one of these failed, the rule is skipped, and its findings stand as they
-     * were. */
+    /*
+     * Where the list of one of these failed, the rule is skipped, and its findings stand as they
+     * were.
+     */
     const char *needs[5];
 };
 
@@ -138,11 +140,4 @@ bool finding_misses(const struct judge *judge, const char *kind)
     scoped_json *parameters = json_pack("{ss}", "kind", kind);
     scoped_json *gap = db_row(judge->db, sql_findings_depended_on, parameters);
     return gap != NULL;
-}
-
-char *finding_command(const char *verb, const char *kind, const json_t *object)
-{
-    scoped_text *namespace = text_shell_word(field_string(object, "namespace"));
-    scoped_text *name = text_shell_word(field_string(object, "name"));
-    return text_format("kubectl -n %s %s %s %s", namespace, verb, kind, name);
 }

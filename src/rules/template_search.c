@@ -5,7 +5,8 @@
 #include "field.h"
 #include "text.h"
 
-/* The operator's --default-template-namespace: the catalogue has it, and `platforms:` can add one.
+/*
+ * The operator's --default-template-namespace: the catalogue has it, and `platforms:` can add one.
  */
 static json_t *shared_namespaces(const struct judge *judge)
 {

@@ -4,6 +4,7 @@
 #include "embedded.h"
 #include "field.h"
 #include "quantity.h"
+#include "suggest.h"
 #include "text.h"
 
 #include <string.h>
@@ -31,7 +32,7 @@ static void detect_stranded(const struct judge *judge, const char *state)
     scoped_json *parameters = json_pack("{ss}", "state", state);
     for_each_row (claim, judge->db, sql_findings_claims_in_state, parameters) {
         scoped_text *message = volume_sized(claim, field_string(claim, "reason"));
-        scoped_text *annotate = finding_command("annotate", "pvc", claim);
+        scoped_text *annotate = suggest_kubectl("annotate", "pvc", claim);
         scoped_text *advice =
             text_format("Ask %s whether the data is wanted; if not, name it to stranded clean. To "
                         "keep it: %s stranded/keep=true",

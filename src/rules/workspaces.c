@@ -137,8 +137,10 @@ static void diagnose(struct symptom *symptom, const struct judge *judge, json_t 
         diagnose_missing(symptom, judge, workspace, parts);
 }
 
-/* Users delete a blocked workspace within minutes, so its claims remember this before it is
- * reported. */
+/*
+ * Users delete a blocked workspace within minutes, so its claims remember this before it is
+ * reported.
+ */
 static void remember_blocked(const struct judge *judge, const json_t *workspace, json_t *claim,
                              const struct symptom *symptom)
 {

@@ -76,7 +76,8 @@ static void pod_facts(json_t *facts, const json_t *pod)
     set_flag(facts, "scheduled", facts_pod_scheduled(pod));
     controller_facts(facts, pod);
     json_object_set_new(facts, "resize", facts_of_resize(pod));
-    /* Once they have started, only the health of a StatefulSet's pods matters; the rest is churn.
+    /*
+     * Once they have started, only the health of a StatefulSet's pods matters; the rest is churn.
      */
     if (facts_controller(pod) && !field_is(facts, "controller.kind", "StatefulSet") &&
         !text_equal(text_or(field_text(pod, "status.phase"), "Pending"), "Pending"))

@@ -1,7 +1,5 @@
-/* The functions that the queries in sql/ may call. The views use none, so any SQLite reads them. */
-#include "intake.h"
+#include "functions.h"
 
-#include "embedded.h"
 #include "field.h"
 #include "member.h"
 #include "scope.h"
@@ -63,7 +61,7 @@ static void saturating_total(sqlite3_context *call)
     sqlite3_result_int64(call, total ? *total : 0);
 }
 
-void intake_prepare(struct db *db)
+void functions_define(struct db *db)
 {
     sqlite3 *handle = db_handle(db);
     int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
@@ -72,7 +70,6 @@ void intake_prepare(struct db *db)
     sqlite3_create_function(handle, "name_tails", 1, flags, NULL, name_tails, NULL, NULL);
     sqlite3_create_function(handle, "saturating_sum", 1, flags, NULL, NULL, saturating_step,
                             saturating_total);
-    db_run(db, sql_intake_create, NULL);
 }
 
 static void scope_release(void *scope)
@@ -80,7 +77,7 @@ static void scope_release(void *scope)
     json_decref(scope);
 }
 
-void intake_set_scope(struct db *db, json_t *scope)
+void functions_set_scope(struct db *db, json_t *scope)
 {
     sqlite3_create_function_v2(db_handle(db), "in_scope", 1, SQLITE_UTF8, json_incref(scope),
                                in_scope, NULL, NULL, scope_release);

@@ -4,11 +4,18 @@
 #include "embedded.h"
 #include "facts.h"
 #include "field.h"
+#include "functions.h"
 #include "log.h"
 #include "member.h"
 #include "references.h"
 #include "scope.h"
 #include "text.h"
+
+void intake_prepare(struct db *db)
+{
+    functions_define(db);
+    db_run(db, sql_intake_create, NULL);
+}
 
 static void take_event(struct intake *intake, const json_t *object)
 {

@@ -46,7 +46,8 @@ static void read_count_owners(json_t *facts, const json_t *object)
             set_text(facts, "gitOps", gitops[i][1]);
     const char *manager =
         text_or(json_string_value(label_get(object, "app.kubernetes.io/managed-by")), "");
-    /* Argo CD 2 marks only with this label, and applies a chart without making it a Helm release.
+    /*
+     * Argo CD 2 marks only with this label, and applies a chart without making it a Helm release.
      */
     if (label_get(object, "app.kubernetes.io/instance") &&
         !annotation_get(object, "meta.helm.sh/release-name") && !facts_controller(object) &&

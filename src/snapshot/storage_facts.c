@@ -42,7 +42,8 @@ static void add_disk(json_t *storage, const char *driver, const char *id)
     add(storage, driver, name, "", "");
 }
 
-/* FILESYSTEM[:PATH[:ACCESS-POINT]]. An access point may be anywhere, so a bare path overlaps all.
+/*
+ * FILESYSTEM[:PATH[:ACCESS-POINT]]. An access point may be anywhere, so a bare path overlaps all.
  */
 static void add_efs(json_t *storage, const char *handle)
 {

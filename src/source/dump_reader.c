@@ -74,7 +74,8 @@ static int check_edits(const struct kind *kind, json_t *object, struct error *er
     return 0;
 }
 
-/* Other groups do reuse kind names, so only a near miss in the same or the core group is refused.
+/*
+ * Other groups do reuse kind names, so only a near miss in the same or the core group is refused.
  */
 static int check_ignored(const struct catalogue *catalogue, const json_t *object, struct error *err)
 {

@@ -3,7 +3,7 @@
 import pytest
 
 from support.cluster import Cluster
-from support.control_plane import ControlPlane, ProgramsMissing
+from support.control_plane import ControlPlane
 from support.site import Site
 
 # Everything in a test is seconds old.
@@ -12,11 +12,7 @@ IMPATIENT = {"volumes": {"minAge": "0s"}, "scaleOuts": {"stuckAfter": "0s"}}
 
 @pytest.fixture(scope="session")
 def cluster():
-    try:
-        control_plane = ControlPlane()
-    except ProgramsMissing as missing:
-        pytest.skip(f"NOT TESTED AGAINST A REAL KUBERNETES CONTROL PLANE: {missing}")
-    with control_plane:
+    with ControlPlane() as control_plane:
         yield Cluster(control_plane)
 
 

@@ -16,7 +16,7 @@ import pytest
 from support import manifests
 from support.api import ApiError
 from support.cluster import Cluster, wait_for
-from support.control_plane import ControlPlane, ProgramsMissing
+from support.control_plane import ControlPlane
 from support.deployment import Deployment, install_catalogue
 from support.image import Image
 from support.kubelet import Kubelet
@@ -32,11 +32,7 @@ OPTED_IN = {"stranded/clean": "enabled"}
 
 @pytest.fixture(scope="module")
 def plane():
-    try:
-        plane = ControlPlane()
-    except ProgramsMissing as missing:
-        pytest.skip(f"NOT TESTED AGAINST A REAL KUBERNETES CONTROL PLANE: {missing}")
-    with plane:
+    with ControlPlane() as plane:
         yield plane
 
 

@@ -13,7 +13,7 @@ from support.combinations import (
     CLAIM, FEATURES, OVERHEADS, POD, PRIORITY_CLASSES, STORAGE_CLASSES, Combination, Generator,
     combinations, value,
 )
-from support.control_plane import ControlPlane, ProgramsMissing
+from support.control_plane import ControlPlane
 from support.objects import listing
 
 SEED = 1
@@ -123,11 +123,7 @@ class Oracle:
 def oracle():
     """On a control plane of its own: its default classes and its many namespaces would reach
     every other test."""
-    try:
-        control_plane = ControlPlane()
-    except ProgramsMissing as missing:
-        pytest.skip(f"NOT TESTED AGAINST A REAL KUBERNETES CONTROL PLANE: {missing}")
-    with control_plane:
+    with ControlPlane() as control_plane:
         yield Oracle(control_plane)
 
 

@@ -1,4 +1,5 @@
-/* The first line is a catalogue path, and the rest an object. Each pointer must lead to its value.
+/*
+ * The first line is a catalogue path, and the rest an object. Each pointer must lead to its value.
  */
 #include "path.h"
 

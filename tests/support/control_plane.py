@@ -12,6 +12,8 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import pytest
+
 from support.api import Api, ApiError
 
 PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl")
@@ -29,8 +31,11 @@ AUDIT_POLICY = {
 }
 
 
-class ProgramsMissing(Exception):
-    pass
+class ProgramsMissing(pytest.skip.Exception):
+    """Skips the test that needed them, with a loud message."""
+
+    def __init__(self, reason):
+        super().__init__(f"NOT TESTED, FOR A PROGRAM IS MISSING: {reason}")
 
 
 def conda_programs(name, programs, packages):

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 import yaml
 
-from support.control_plane import PACKAGES, PROGRAMS, ProgramsMissing, conda_programs
+from support.control_plane import PACKAGES, PROGRAMS, conda_programs
 from support.product import ROOT
 
 CRONJOB = ROOT / "cronjob"
@@ -33,12 +33,9 @@ def custom_kinds():
 
 
 def tool(name):
-    try:
-        if name == "helm":
-            return conda_programs("helm", ("helm",), ("kubernetes-helm",))[name]
-        return conda_programs("control-plane", PROGRAMS, PACKAGES)[name]
-    except ProgramsMissing as missing:
-        pytest.skip(f"THE MANIFESTS ARE NOT TESTED: {missing}")
+    if name == "helm":
+        return conda_programs("helm", ("helm",), ("kubernetes-helm",))[name]
+    return conda_programs("control-plane", PROGRAMS, PACKAGES)[name]
 
 
 def kustomize(mode, folder=CRONJOB):

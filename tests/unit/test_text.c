@@ -1,3 +1,4 @@
+#include "file.h"
 #include "text.h"
 
 #include "unit.h"
@@ -98,12 +99,12 @@ TEST(reads_small_files_without_outer_space)
     struct error err;
     fputs("\n a b\r\n", file);
     fflush(file);
-    expect_text(text_read_file(path, &err), "a b");
+    expect_text(file_read_small(path, &err), "a b");
 
     assert_int_equal(ftruncate(fileno(file), (1 << 20) + 1), 0);
-    assert_null(text_read_file(path, &err));
+    assert_null(file_read_small(path, &err));
     expect_mention(err.message, "1 MiB");
-    assert_null(text_read_file("no/such/token", &err));
+    assert_null(file_read_small("no/such/token", &err));
     expect_mention(err.message, "no/such/token: No such file");
 }
 

@@ -3,6 +3,7 @@
 #include "clock.h"
 #include "embedded.h"
 #include "field.h"
+#include "functions.h"
 #include "log.h"
 #include "policy.h"
 #include "rules.h"
@@ -26,8 +27,9 @@ static int open_history(struct scan *scan, const struct source *source, struct e
 static int read_source(struct scan *scan, struct source *source, struct intake *intake,
                        struct error *err)
 {
-    intake_set_scope(scan->db, scan->scope);
-    /* Locked first, so that snapshots of a cluster are stored in the order in which they were read.
+    functions_set_scope(scan->db, scan->scope);
+    /*
+     * Locked first, so that snapshots of a cluster are stored in the order in which they were read.
      */
     if (field_is(source->origin, "source", "cluster")) {
         if (open_history(scan, source, err) < 0)

@@ -6,7 +6,6 @@
 
 #include <ctype.h>
 #include <dirent.h>
-#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -61,14 +60,4 @@ char *store_default_path(const json_t *origin, struct error *err)
     scoped_text *prefix = text_format("%s@", server);
     char *existing = field(origin, "uid") ? NULL : newest_file(folder, prefix);
     return existing ? existing : text_format("%s/%s%s.db", folder, prefix, uid);
-}
-
-int store_make_folder_for(const char *path, unsigned mode, struct error *err)
-{
-    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        scoped_text *folder = text_format("%.*s", (int)(slash - path), path);
-        if (mkdir(folder, mode) < 0 && errno != EEXIST)
-            return error_set(err, "making %s: %s", folder, strerror(errno));
-    }
-    return 0;
 }

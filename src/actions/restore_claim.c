@@ -1,0 +1,56 @@
+/* The claim that a restore creates, from the record of the one that was deleted. */
+#include "step.h"
+
+#include "clock.h"
+#include "field.h"
+#include "quarantine.h"
+#include "text.h"
+
+#include <time.h>
+
+static json_t *claim_annotations(const json_t *record, const char *volume)
+{
+    /* With bind-completed, the new claim would become Lost. */
+    static const char *const dropped[] = {"pv.kubernetes.io/bind-completed",
+                                          "pv.kubernetes.io/bound-by-controller",
+                                          "volume.kubernetes.io/selected-node",
+                                          "stranded/deletion-cancelled",
+                                          MARK_DELETE_AFTER,
+                                          MARK_RESTORED_AT};
+    json_t *annotations = json_object();
+    json_object_update(annotations, field(record, "annotations"));
+    for (size_t i = 0; i < COUNT_OF(dropped); i++)
+        json_object_del(annotations, dropped[i]);
+    set_text(annotations, MARK_RESTORED_FROM, volume);
+    set_text(annotations, MARK_CLASS, field_text(record, "class"));
+    set_text(annotations, MARK_FORMER_OWNER, field_text(record, "formerOwner"));
+    set_text(annotations, "stranded/contact", field_text(record, "contact"));
+    set_text(annotations, "stranded/keep-until",
+             time_format(time(NULL) + (int64_t)RESTORED_KEEP_DAYS * DAY_SECONDS).text);
+    return annotations;
+}
+
+json_t *restore_claim(const struct step *step, const json_t *volume, const json_t *record)
+{
+    const char *volume_name = field_string(volume, "metadata.name");
+    json_t *spec = json_object();
+    json_object_update(spec, field(record, "spec"));
+    json_object_del(spec, "dataSource");
+    json_object_del(spec, "dataSourceRef");
+    json_object_del(spec, "selector");
+    set_text(spec, "volumeName", volume_name);
+    /* With no class at all, admission would fill in today's default. */
+    json_object_set_new(spec, "storageClassName",
+                        json_string(field_string(volume, "spec.storageClassName")));
+    quantity wanted = 0;
+    quantity capacity = 0;
+    if (quantity_from_json(field(spec, "resources.requests.storage"), &wanted) &&
+        quantity_from_json(field(volume, "spec.capacity.storage"), &capacity) && wanted > capacity)
+        json_object_set_new(
+            spec, "resources",
+            json_pack("{s{sO}}", "requests", "storage", field(volume, "spec.capacity.storage")));
+    return json_pack("{sssss{sOsO*so}so}", "apiVersion", "v1", "kind", "PersistentVolumeClaim",
+                     "metadata", "name", field(step->row, "name"), "labels",
+                     field(record, "labels"), "annotations", claim_annotations(record, volume_name),
+                     "spec", spec);
+}

@@ -1,0 +1,39 @@
+#include "file.h"
+
+#include "text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { SMALL_FILE_LIMIT_BYTES = 1 << 20 };
+
+char *file_read_small(const char *path, struct error *err)
+{
+    scoped_file *file = fopen(path, "re");
+    scoped_text *content = allocated(malloc(SMALL_FILE_LIMIT_BYTES + 1));
+    size_t length = file ? fread(content, 1, SMALL_FILE_LIMIT_BYTES + 1, file) : 0;
+    if (!file || ferror(file)) {
+        error_write(err, "%s: %s", path, strerror(errno));
+        return NULL;
+    }
+    if (length > SMALL_FILE_LIMIT_BYTES) {
+        error_write(err, "%s is larger than the limit of 1 MiB", path);
+        return NULL;
+    }
+    while (length > 0 && isspace((unsigned char)content[length - 1]))
+        length--;
+    content[length] = '\0';
+    return text_format("%s", content + strspn(content, " \t\r\n"));
+}
+
+int file_make_folder_for(const char *path, unsigned mode, struct error *err)
+{
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        scoped_text *folder = text_format("%.*s", (int)(slash - path), path);
+        if (mkdir(folder, mode) < 0 && errno != EEXIST)
+            return error_set(err, "making %s: %s", folder, strerror(errno));
+    }
+    return 0;
+}
