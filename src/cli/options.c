@@ -94,6 +94,11 @@ static void add_once(json_t *list, const char *value)
         json_array_append_new(list, json_string_nocheck(value));
 }
 
+static const char *take_count(const char *value, int64_t *out)
+{
+    return parse_positive(value, out) ? NULL : "a number above 0";
+}
+
 /* Gives NULL for a good value, else what was expected. */
 static const char *take_value(struct options *options, enum flag flag, const char *value)
 {
@@ -141,7 +146,7 @@ static const char *take_value(struct options *options, enum flag flag, const cha
         options->saved = value;
         break;
     case FLAG_REPORT_KEEP:
-        return parse_positive(value, &options->report_keep) ? NULL : "a number above 0";
+        return take_count(value, &options->report_keep);
     case FLAG_FAIL_ON:
         options->fail_on_weight = severity_weight(value);
         return options->fail_on_weight ? NULL : "info, warning or critical";
@@ -155,7 +160,7 @@ static const char *take_value(struct options *options, enum flag flag, const cha
     case FLAG_SNAPSHOT:
         return parse_positive(value, &options->snapshot) ? NULL : "an id from stranded history";
     case FLAG_LIMIT:
-        return parse_positive(value, &options->limit) ? NULL : "a number above 0";
+        return take_count(value, &options->limit);
     default:
         break;
     }
@@ -219,8 +224,10 @@ int options_parse(struct options *options, int count, char **arguments, struct e
         if (!row || (code >= FIRST_LONG_CODE && is_abbreviated(given, row)))
             return unknown_flag(given, err);
         options->given |= row->flag;
+        const char *value = row->value ? optarg : NULL;
         /* kubectl takes -o=json too. */
-        const char *value = row->value ? optarg + (code < FIRST_LONG_CODE && *optarg == '=') : NULL;
+        if (value && code < FIRST_LONG_CODE && *value == '=')
+            value++;
         const char *expected = value ? take_value(options, row->flag, value) : NULL;
         if (expected)
             return error_set(err, "--%s: expected %s, not \"%s\"", row->name, expected, value);

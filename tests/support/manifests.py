@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 
-import pytest
 import yaml
 
 from support.control_plane import PACKAGES, PROGRAMS, conda_programs
