@@ -134,7 +134,7 @@ def test_a_full_temporary_folder_makes_a_scan_incomplete(stranded, server, small
 def test_a_temporary_database_that_finds_no_room_stores_nothing(stranded, small_disk):
     (stranded.home / "disk").mkdir()
     # Enough to outgrow SQLite's cache.
-    many = [claim(f"ml/{'long-' * 45}{number}") for number in range(4000)]
+    many = [claim(f"ml/{'long-' * 45}{number}") for number in range(12_000)]
     call = [*scan_arguments(stranded, *many), "--db", "state.db"]
     message = refusal(small_disk(PAGE), *call, env={"TMPDIR": "disk"}, status=1)
     assert "disk is full" in message and "$TMPDIR" in message

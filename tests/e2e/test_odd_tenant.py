@@ -15,7 +15,7 @@ def test_odd_objects_leave_the_neighbour_alone(cluster, ns, scan, stranded):
         ns.create("PersistentVolumeClaim", name, spec=claim_spec("1e30", "broken"))
     spec = ns.pod_spec("home", cpu="100")
     spec["containers"][0]["env"] = [{"name": "PASSWORD", "value": SECRET}]
-    ns.stateful_set("db", 2**31 - 1, pod=spec)
+    # No set of 2^31-1 replicas here, for which the real controller takes 16 GB; dumps have one.
     deep = {}
     for _ in range(300):
         deep = {"a": deep}
@@ -28,7 +28,7 @@ def test_odd_objects_leave_the_neighbour_alone(cluster, ns, scan, stranded):
     expected = {neighbour / "spare": "orphan",
                 **{ns / name: "orphan" for name in ("maybe", "noted", "vast", f"{LONGEST}-0")}}
     assert report.states().items() >= expected.items()
-    assert report.volume(ns / "home")["state"] in ("held", "in-use")
+    assert report.volume(ns / "home")["state"] == "held"
     assert report["summary"]["strandedBytes"] == 2**63 - 1
     assert report.volume(ns / "noted")["contact"].isprintable()
 

@@ -11,7 +11,7 @@ RELEASE = ROOT / "build/stranded"
 CHECKED = ROOT / "build/checked/stranded"
 SANITIZER_STATUS = 99
 SANITIZERS = {
-    "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
+    "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:quarantine_size_mb=16",
     "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
 }
 
