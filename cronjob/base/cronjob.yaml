@@ -33,6 +33,7 @@ spec:
                 - --config=/etc/stranded/policy.yaml
                 - --db=/data/stranded.db
                 - --report-dir=/data/reports
+              # docs/performance.md has the reasons.
               resources:
                 requests: {cpu: 100m, memory: 64Mi}
                 limits: {cpu: "1", memory: 256Mi}

@@ -1,4 +1,4 @@
-"""Measures what docs/performance.md states: `make bench`. It takes a quarter of an hour."""
+"""Measures what docs/performance.md states: `make bench`. It takes about ten minutes."""
 
 import json
 import shutil
