@@ -78,6 +78,11 @@ def test_comments_anchors_and_empty_documents_change_nothing(stranded):
     assert read(stranded, stranded.write("dump.yaml", f"# Monday\n{text}")).states() == STATES
 
 
+def test_keys_that_differ_only_in_a_nul_are_no_repeat(stranded):
+    odd = pod("ml/odd", annotations={"a\0": "1", "a\ufffd": "2"})
+    assert read(stranded, stranded.write("dump.yaml", as_yaml([DUMP, odd]))).states() == STATES
+
+
 def test_a_folder_is_read_at_any_depth(stranded):
     stranded.write("dump/a.json", listing(ITEMS[:3]))
     stranded.write("dump/b.yaml", as_yaml(ITEMS[3:5]))
@@ -139,6 +144,13 @@ BROKEN = {
     "no-group": (lambda: as_json([DUMP, resource("v1", "Notebook", "ml/a")]), "kubeflow.org"),
     "binary": (lambda: bytes(range(256)), "dump.bad"),
     "json-comment": (lambda: "// Monday\n" + as_json([DUMP]), "no comments"),
+    "inner-comment": (lambda: as_json([DUMP]).replace('"spec": {', '"spec": {//"'), "comments"),
+    "json-with-dashes": (lambda: "---\n".join(as_json([item]) for item in ITEMS), "---"),
+    "inner-bom": (lambda: "\ufeff".join(as_json([item]) for item in ITEMS), "byte-order mark"),
+    "inner-bom-yaml": (lambda: "---\n\ufeff".join(as_yaml([item]) for item in ITEMS), "byte-order"),
+    "from-a-web-page": (lambda: as_yaml([DUMP]).replace(": ", ":\xa0"), "no-break space"),
+    "bare-utf-16": (lambda: as_json([DUMP]).encode("utf-16-le"), "UTF-16"),
+    "emoji-after-bom": (lambda: "\ufeff" + as_json([{"a": "\U0001f600"}]), "byte-order mark"),
     "joined-utf-16": (lambda: as_json(ITEMS).encode("utf-16"), "byte-order mark"),
     "joined-after-bom": (lambda: as_json(ITEMS).encode("utf-8-sig"), "byte-order mark"),
 }

@@ -30,6 +30,8 @@ static const char *remedy(int code)
     case SQLITE_NOTADB:
         return "; it is damaged or no database, and was left as it is: restore a backup, or choose "
                "another file with --db";
+    case SQLITE_ERROR:
+        return "; it may be damaged or edited: restore a backup, or choose another file with --db";
     case SQLITE_FULL:
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN:

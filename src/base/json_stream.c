@@ -20,7 +20,7 @@ struct splitter {
     size_t value_count;
     size_t head_length; /* of the document so far, without its items */
     size_t head_value_count;
-    bool too_deep;
+    const char *refusal; /* why reading has stopped, other than size */
     bool cut_short;
     char input[1 << 16];
 };
@@ -60,14 +60,33 @@ static bool take_token(struct splitter *in, int token)
     return peek_token(in) == token && next_byte(in) == token;
 }
 
+/* What a byte outside any string says about how the file was made, or NULL. */
+static inline const char *foreign_syntax(int byte)
+{
+    switch (byte) {
+    case '/':
+    case '#':
+        return "invalid JSON: it can have no comments";
+    case 0xEF:
+        return "invalid JSON: a byte-order mark in mid-file";
+    case '\0':
+        return "invalid JSON: a NUL byte, as in UTF-16 with no byte-order mark";
+    default:
+        return NULL;
+    }
+}
+
 static int unexpected(struct splitter *in, const char *wanted)
 {
     if (ferror(in->file))
         return error_set(in->err, "%s", strerror(errno));
     if (peek_byte(in) == EOF)
         return error_set(in->err, "line %ld: the JSON is cut short", in->line);
-    if (peek_byte(in) == '/' || peek_byte(in) == '#')
-        return error_set(in->err, "line %ld: invalid JSON: it can have no comments", in->line);
+    if (foreign_syntax(peek_byte(in)))
+        return error_set(in->err, "line %ld: %s", in->line, foreign_syntax(peek_byte(in)));
+    if (peek_byte(in) == '-')
+        return error_set(in->err, "line %ld: invalid JSON: it has no --- between documents",
+                         in->line);
     return error_set(in->err, "line %ld: invalid JSON: expected %s", in->line, wanted);
 }
 
@@ -89,7 +108,7 @@ static inline void keep_byte(struct splitter *in, int byte)
 static bool has_room(const struct splitter *in)
 {
     return in->head_length + in->length <= DOCUMENT_OBJECT_LIMIT_BYTES &&
-           in->head_value_count + in->value_count <= DOCUMENT_VALUE_LIMIT && !in->too_deep;
+           in->head_value_count + in->value_count <= DOCUMENT_VALUE_LIMIT && !in->refusal;
 }
 
 /* Most bytes mean nothing to the splitter, and this is its inner loop. Gives how many it passed. */
@@ -140,7 +159,7 @@ static void skip(struct splitter *in, int first)
 {
     long line = in->line;
     bool in_string = first == '"';
-    for (long depth = !in_string; (depth > 0 || in_string) && !in->cut_short && !in->too_deep;) {
+    for (long depth = !in_string; (depth > 0 || in_string) && !in->cut_short && !in->refusal;) {
         pass_plain_bytes(in);
         int byte = next_byte(in);
         if (byte == '"')
@@ -149,7 +168,8 @@ static void skip(struct splitter *in, int first)
             next_byte(in);
         else if (!in_string)
             depth += (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
-        in->too_deep = depth > DOCUMENT_REFUSED_DEPTH;
+        if (depth > DOCUMENT_REFUSED_DEPTH)
+            in->refusal = DOCUMENT_REFUSED_NESTING;
     }
     /* So that jansson's line numbers stay true. */
     for (; line < in->line && has_room(in); line++)
@@ -204,6 +224,7 @@ static void cut_container(struct splitter *in)
         } else if (byte != ' ' || !strchr(":\n ", in->value[in->length - 1])) {
             /* Indentation is most of what kubectl prints, so it is left out. */
             keep_byte(in, byte);
+            in->refusal = foreign_syntax(byte);
             depth += opens - (byte == '}' || byte == ']');
         }
     } while (depth > 0 && !in->cut_short && has_room(in));
@@ -224,8 +245,8 @@ static json_t *read_value(struct splitter *in)
     }
 
     if (!has_room(in)) {
-        error_write(in->err, "line %ld: %s", first_line,
-                    in->too_deep ? DOCUMENT_REFUSED_NESTING : DOCUMENT_TOO_LARGE);
+        error_write(in->err, "line %ld: %s", in->refusal ? in->line : first_line,
+                    text_or(in->refusal, DOCUMENT_TOO_LARGE));
         return NULL;
     }
     if (in->length == 0 || in->cut_short) {

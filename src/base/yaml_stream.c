@@ -24,6 +24,7 @@ struct reader {
     struct weight weight;   /* of the current object, with its aliases written out */
     struct weight anchored; /* what `anchors` keeps in memory */
     json_int_t deepest;     /* the depth of the current node's lowest part so far */
+    const char *invisible;  /* a character in the file that may well be what is wrong with it */
     size_t unread_bytes;    /* taken from the file since the last event */
 };
 
@@ -38,6 +39,10 @@ static int feed(void *context, unsigned char *buffer, size_t size, size_t *size_
     struct reader *in = context;
     *size_read = fread(buffer, 1, size, in->file);
     in->unread_bytes += *size_read;
+    if (memmem(buffer, *size_read, "\n\uFEFF", strlen("\n\uFEFF")))
+        in->invisible = "a byte-order mark in mid-file";
+    if (memmem(buffer, *size_read, ":\u00A0", strlen(":\u00A0")))
+        in->invisible = "a no-break space after a colon";
     return !ferror(in->file) && in->unread_bytes <= DOCUMENT_OBJECT_LIMIT_BYTES;
 }
 
@@ -53,21 +58,28 @@ static int too_large(struct reader *in)
                      in->parser.mark.line + 1);
 }
 
+/* What libyaml says of things that JSON allows, and what that means. */
+static const char *const json_only[][2] = {
+    {"did not find expected <document start>", "YAML needs a line of --- between documents"},
+    {"control characters are not allowed", "YAML allows no bare control character"},
+    {"found invalid Unicode character escape code", "YAML allows no surrogate pair in an escape"},
+};
+
 static int describe_failure(struct reader *in)
 {
     if (ferror(in->file))
         return error_set(in->err, "%s", strerror(errno));
     if (in->unread_bytes > DOCUMENT_OBJECT_LIMIT_BYTES)
         return too_large(in);
+    for (size_t i = 0; i < COUNT_OF(json_only); i++)
+        if (text_equal(in->parser.problem, json_only[i][0]))
+            return error_set(in->err,
+                             "from line %zu on: %s; a dump is read as JSON only if it is UTF-8 and "
+                             "starts with {, with no byte-order mark",
+                             in->parser.mark.line + 1, json_only[i][1]);
     if (in->parser.error == YAML_READER_ERROR)
         return error_set(in->err, "byte %zu: not UTF-8 or UTF-16 text: %s",
                          in->parser.problem_offset, in->parser.problem);
-    if (text_equal(in->parser.problem, "did not find expected <document start>"))
-        return error_set(in->err,
-                         "line %zu: more follows the end of a document; put a line of --- between "
-                         "documents (several JSON ones in a row need none in a dump that is UTF-8 "
-                         "and starts with {, with no byte-order mark)",
-                         in->parser.problem_mark.line + 1);
     if (text_equal(in->parser.problem, "found character that cannot start any token")) {
         char found = (char)*in->parser.buffer.pointer;
         return error_set(in->err, "line %zu: invalid YAML: %s cannot stand here",
@@ -185,7 +197,8 @@ static int read_member(struct reader *in, json_t *object, const char *path, int 
         return error_set(in->err, "line %zu: a key must be plain text", line_of(in));
     scoped_json *name = string_value(&in->event);
     const char *key = text_or(json_string_value(name), "");
-    if (json_object_get(object, key))
+    /* Two keys may have become one when a NUL was replaced. */
+    if (json_object_get(object, key) && !strstr(key, "\uFFFD"))
         return error_set(in->err, "line %zu: the key \"%.80s\" appears twice%s", line_of(in), key,
                          depth == 0 && in->visitor ? "; put a line of --- between documents" : "");
     scoped_text *child = path ? text_format("%s%s%.80s", path, *path ? "." : "", key) : NULL;
@@ -325,6 +338,11 @@ static void reader_close(struct reader *in)
 }
 #define scoped_reader __attribute__((cleanup(reader_close))) struct reader
 
+static int with_hint(const struct reader *in)
+{
+    return in->invisible ? error_wrap(in->err, "it has %s", in->invisible) : -1;
+}
+
 int document_read_yaml(FILE *file, const struct document_visitor *visitor, struct error *err)
 {
     scoped_reader in = {.file = file, .visitor = visitor, .err = err};
@@ -333,10 +351,10 @@ int document_read_yaml(FILE *file, const struct document_visitor *visitor, struc
         scoped_json *document = NULL;
         size_t line = 0;
         int status = next_document(&in, &document, &line);
+        if (status > 0 && visitor->end(visitor->context, document, err) < 0)
+            status = error_wrap(err, "line %zu", line);
         if (status <= 0)
-            return status;
-        if (visitor->end(visitor->context, document, err) < 0)
-            return error_wrap(err, "line %zu", line);
+            return status < 0 ? with_hint(&in) : 0;
     }
 }
 
@@ -354,5 +372,7 @@ json_t *document_load_yaml(FILE *file, json_t *lines, struct error *err)
         status = error_set(err, "line %zu: expected keys with values, as in \"key: value\"", line);
     if (status > 0 && (status = next_document(&in, &second, &line)) > 0)
         status = error_set(err, "line %zu: a second document; the file must hold one", line);
+    if (status < 0)
+        with_hint(&in);
     return status < 0 ? NULL : json_incref(document);
 }

@@ -184,8 +184,13 @@ static void stateful_set_facts(json_t *facts, const json_t *set)
     copy_text(facts, "updateRevision", set, "status.updateRevision");
     controller_facts(facts, set);
     scoped_json *templates = json_array();
-    for_each_item (template, field(set, "spec.volumeClaimTemplates"))
-        json_array_append(templates, field(template, "metadata.name"));
+    /* The server lets a name repeat, and each would be joined with every claim of the set. */
+    scoped_json *listed = json_object();
+    for_each_item (template, field(set, "spec.volumeClaimTemplates")) {
+        if (!json_object_get(listed, field_string(template, "metadata.name")))
+            json_array_append(templates, field(template, "metadata.name"));
+        set_flag(listed, field_string(template, "metadata.name"), true);
+    }
     set_copy(facts, "templates", templates);
 }
 
@@ -294,12 +299,12 @@ json_t *facts_of_event(const json_t *event)
     bool wanted = false;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         wanted = wanted || field_is(about, "kind", kinds[i]);
-    if (!wanted)
+    /* The server lets a tenant write an Event about another namespace. */
+    const char *own = field_string(event, "metadata.namespace");
+    if (!wanted || !text_equal(text_or(field_text(about, "namespace"), own), own))
         return NULL;
-    json_t *row = json_pack(
-        "{ssssss}", "kind", field_string(about, "kind"), "name", field_string(about, "name"),
-        "namespace",
-        text_or(field_text(about, "namespace"), field_string(event, "metadata.namespace")));
+    json_t *row = json_pack("{ssssss}", "kind", field_string(about, "kind"), "name",
+                            field_string(about, "name"), "namespace", own);
     copy_text(row, "uid", about, "uid");
     copy_text(row, "reason", event, "reason");
     facts_set_quoted(row, "message", field(event, field(event, "note") ? "note" : "message"));

@@ -12,6 +12,7 @@ enum {
     NAME_LIMIT_BYTES = 253,
     /* Each claim of a template counts again for each object that uses it. */
     LENT_CLAIM_LIMIT = 200,
+    COUNTS_OF_A_SET_LIMIT = 10,
 };
 
 struct holder {
@@ -22,6 +23,7 @@ struct holder {
     const char *namespace;
     const char *name;
     const char *place; /* JSON Pointer to where a rule about sets is being applied */
+    json_t *named;
     size_t claim_count;
     char *doubt; /* the first reason why it cannot be understood */
 };
@@ -108,17 +110,34 @@ static json_t *reference_to(const struct holder *holder, const char *namespace, 
     return row;
 }
 
-static void name_claim(struct holder *holder, const char *namespace, const char *claim,
+static void set_doubt(struct holder *holder, const char *what, int limit)
+{
+    if (!holder->doubt)
+        holder->doubt = text_format("it names more than %d %s", limit, what);
+}
+
+/* Each row is joined with every claim that it fits, so repeats are counted, and kept out. */
+static int64_t count_naming(struct holder *holder, const char *key)
+{
+    int64_t count = json_integer_value(json_object_get(holder->named, key)) + 1;
+    set_int(holder->named, key, count);
+    return count;
+}
+
+static void name_claim(struct holder *holder, const char *named_namespace, const char *claim,
                        enum holder_rank rank, const char *verb)
 {
+    /* With no namespace to go by, a cluster-scoped object holds that name wherever it occurs. */
+    const char *namespace = text_or(
+        named_namespace, *holder->namespace || holder->kind->lends ? holder->namespace : "*");
+    scoped_text *key =
+        text_format("%s/%s %s %s", namespace, claim, field_string(holder->row, "who"), verb);
+    if (text_equal(named_namespace, "*") || count_naming(holder, key) > 1)
+        return;
     if (holder->kind->lends && ++holder->claim_count > LENT_CLAIM_LIMIT) {
-        if (!holder->doubt)
-            holder->doubt = text_format("it names more than %d claims", LENT_CLAIM_LIMIT);
+        set_doubt(holder, "claims", LENT_CLAIM_LIMIT);
         return;
     }
-    /* With no namespace to go by, a cluster-scoped object holds that name wherever it occurs. */
-    if (text_is_empty(namespace))
-    namespace = *holder->namespace || holder->kind->lends ? holder->namespace : "*";
     scoped_json *row = reference_to(holder, namespace, claim);
     bool elsewhere = *holder->namespace && !text_equal(namespace, holder->namespace);
     set_int(row, "rank", rank);
@@ -202,8 +221,11 @@ static void record_uses(struct holder *holder, const json_t *rule, json_t *conte
     for_each_item (name, names) {
         for (size_t i = 0; i < COUNT_OF(places) && places[i]; i++) {
             scoped_json *row = reference_to(holder, places[i], json_string_value(name));
+            scoped_text *key =
+                text_format("%s %s/%s", used->id, places[i], json_string_value(name));
             set_text(row, "used_kind", used->id);
-            db_run(holder->intake->db, sql_intake_usage, row);
+            if (count_naming(holder, key) == 1)
+                db_run(holder->intake->db, sql_intake_usage, row);
         }
     }
 }
@@ -218,6 +240,10 @@ static void record_sets(struct holder *holder, const json_t *rule, json_t *conte
         note_mistyped(holder, path);
     scoped_json *names = names_of(holder, rule, context);
     for_each_item (name, names) {
+        if (count_naming(holder, json_string_value(name)) > COUNTS_OF_A_SET_LIMIT) {
+            set_doubt(holder, "counts for one StatefulSet", COUNTS_OF_A_SET_LIMIT);
+            continue;
+        }
         scoped_json *row = reference_to(holder, holder->namespace, json_string_value(name));
         set_format(row, "field", "%s%s%s", field_string(rule, "each"),
                    field(rule, "each") ? "." : "", path);
@@ -318,7 +344,9 @@ static void check_stateful_set(struct holder *holder)
 void references_record(struct intake *intake, const struct kind *kind, json_t *object,
                        const json_t *identity)
 {
+    scoped_json *named = json_object();
     struct holder holder = {.intake = intake,
+                            .named = named,
                             .kind = kind,
                             .object = object,
                             .namespace = field_string(identity, "namespace"),

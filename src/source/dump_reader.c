@@ -56,7 +56,7 @@ static void note_list(struct reading *reading, const json_t *list)
 static int check_edits(const struct kind *kind, json_t *object, struct error *err)
 {
     static const char *const times[] = {"metadata.creationTimestamp", "metadata.deletionTimestamp",
-                                        "status.conditions[].lastTransitionTime", "firstTimestamp"};
+                                        "status.conditions[].lastTransitionTime"};
     const char *name = field_string(object, "metadata.name");
     const char *namespace = field_text(object, "metadata.namespace");
     if (!text_is_empty(namespace) && !scope_is_namespace_name(namespace))
@@ -121,9 +121,14 @@ static int take(struct reading *reading, json_t *object, const json_t *list, str
     if (check_edits(kind, object, err) < 0)
         return -1;
     set_flag(reading->reader->kinds_seen, kind->id, true);
+    /* An Event that was written by hand may give only its subject's. */
     if (!kind->cluster_scoped &&
         (!field(object, "metadata.namespace") || field_is(object, "metadata.namespace", "")))
-        set_text(field(object, "metadata"), "namespace", reading->reader->default_namespace);
+        set_text(field(object, "metadata"), "namespace",
+                 text_or(text_equal(kind->id, "Event")
+                             ? field_text(object, "involvedObject.namespace")
+                             : NULL,
+                         reading->reader->default_namespace));
     return reading->reader->object(reading->reader->context, kind, object, err);
 }
 

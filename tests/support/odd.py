@@ -63,17 +63,32 @@ def workspaces(count, value, patterns, **template):
     ]
 
 
-def many_node_sets():
-    node_sets = [{"name": f"n{n}", "count": n} for n in range(40_000)]
+def numbered_claims(stem):
+    return [pod("odd/web", "wanted"), *(claim(f"odd/{stem}-{n}") for n in range(200))]
+
+
+def node_sets(name):
+    """`name` is a format for the number of each."""
+    entries = [{"name": name.format(n), "count": n} for n in range(40_000)]
+    return [*numbered_claims("data-es-es-n"), resource(
+        "elasticsearch.k8s.elastic.co/v1", "Elasticsearch", "odd/es", spec={"nodeSets": entries})]
+
+
+def claim_templates(name, api_version="apps/v1"):
+    templates = [{"metadata": {"name": name.format(n)}} for n in range(30_000)]
+    return [*numbered_claims("t-db"), resource(
+        api_version, "StatefulSet", "odd/db", spec={"volumeClaimTemplates": templates})]
+
+
+def event(about, **fields):
     return [pod("odd/web", "wanted"), resource(
-        "elasticsearch.k8s.elastic.co/v1", "Elasticsearch", "odd/es", spec={"nodeSets": node_sets})]
+        "v1", "Event", "odd/event", involvedObject=about, type="Warning", **fields)]
 
 
-def many_claim_templates():
-    stateful_set, *members = stuck_set("odd/db")
-    stateful_set["spec"]["volumeClaimTemplates"] += [
-        {"metadata": {"name": f"t{n}"}} for n in range(30_000)]
-    return [pod("odd/web", "wanted"), stateful_set, *members]
+def copy_of_any_namespace():
+    source = {"pvc": {"name": "spare", "namespace": "*"}}
+    return [pod("odd/web", "wanted"),
+            resource("cdi.kubevirt.io/v1beta1", "DataSource", "odd/copy", spec={"source": source})]
 
 
 def mistyped(path, value):
@@ -105,8 +120,16 @@ CASES = {
     "many-values": lambda: [workflow(volumes=[VOLUME], filler=[{}] * 500_000)],
     "many-claim-names": lambda: [workflow(volumes=[VOLUME] + [
         {"persistentVolumeClaim": {"claimName": f"c{n}"}} for n in range(28_000)])],
-    "many-node-sets": many_node_sets,
-    "many-claim-templates": many_claim_templates,
+    "many-node-sets": lambda: node_sets("n{}"),
+    "repeated-node-sets": lambda: node_sets("n"),
+    "many-claim-templates": lambda: claim_templates("t{}"),
+    "repeated-claim-templates": lambda: claim_templates("t"),
+    "repeated-kruise-templates": lambda: claim_templates("t", "apps.kruise.io/v1beta1"),
+    "event-about-a-neighbour": lambda: event(
+        {"kind": "Pod", "namespace": "ml", "name": "pg-1"}, reason="TriggeredScaleUp"),
+    "event-of-the-year-10000": lambda: event(
+        {"kind": "Pod", "name": "web"}, firstTimestamp="10000-01-01T09:59:59Z"),
+    "copy-of-any-namespace": copy_of_any_namespace,
     "backtracking-patterns": lambda: workspaces(20, "a" * 60 + "!", ["^(a+)+$"] * 100),
     "quadratic-pattern": lambda: workspaces(20, "a" * 60_000, ["a*[bc]"]),
     "vast-patterns": lambda: workspaces(20, "a", ["(a|b){999}"] * 1_400),
