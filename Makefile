@@ -129,7 +129,7 @@ faults:
 	@FAULTS=all $(PYTHON) -m pytest tests/e2e/test_every_fault.py -k recovers
 
 bench:
-	@.ci/install-packages $(BUILD_PACKAGES) python3-yaml openssl time jq
+	@.ci/install-packages $(BUILD_PACKAGES) python3-pytest python3-yaml openssl time jq
 	@$(MAKE) -s -j$(JOBS) all
 	@cd tests && $(PYTHON) -m bench
 
