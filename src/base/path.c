@@ -90,7 +90,8 @@ static void collect(json_t *value, const char *path, const char *pointer, struct
         return;
     if (!*path) {
         json_array_append(out->values, value);
-        json_array_append_new(out->pointers, json_string(pointer));
+        if (out->pointers)
+            json_array_append_new(out->pointers, json_string(pointer));
         return;
     }
     struct step step = next_step(path);

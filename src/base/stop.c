@@ -1,5 +1,7 @@
 #include "stop.h"
 
+#include "text.h"
+
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -47,7 +49,7 @@ void stop_listen(void)
     static const int numbers[] = {SIGTERM, SIGINT};
     const struct sigaction handler = {.sa_handler = on_signal, .sa_flags = SA_RESTART | SA_NODEFER};
     on_terminal = isatty(STDERR_FILENO);
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         struct sigaction inherited;
         /* A shell has its background jobs ignore SIGINT. */
         if (sigaction(numbers[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
