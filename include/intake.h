@@ -7,12 +7,21 @@
 #include "catalogue.h"
 #include "db.h"
 
+/* A scan with -n lists the claims of other namespaces only where a purge may depend on them. */
+enum outside_claims {
+    OUTSIDE_CLAIMS_NEVER,
+    OUTSIDE_CLAIMS_FOR_QUARANTINED,
+    OUTSIDE_CLAIMS_FOR_BOUND
+};
+
 struct intake {
     struct db *db;
     const struct catalogue *catalogue;
     json_t *scope;
     bool for_check;
     bool holders_only; /* only the kinds that can hold or protect a claim are read */
+    enum outside_claims outside_claims;
+    bool needs_outside_claims; /* out: a volume of that sort was seen */
     size_t object_count;
 };
 

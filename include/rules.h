@@ -12,7 +12,8 @@ struct judge {
     const json_t *policy;
     json_t *run; /* parameters for queries: source, snapshot, now */
     int64_t now;
-    bool checking; /* the objects of `check` lie over the snapshot, and only they are reported */
+    bool second_look; /* see scan.h */
+    bool checking;    /* the objects of `check` lie over the snapshot, and only they are reported */
     const struct rule *rule; /* the one that is running */
 };
 

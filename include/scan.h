@@ -12,7 +12,9 @@ struct scan {
     json_t *proposals;  /* the objects of `check`, or NULL */
     json_t *known_size; /* {uid, ordinal}: a set that is known to have ended below that ordinal */
     bool holders_only;  /* see intake.h */
-    int64_t now;        /* 0 takes the clock */
+    enum outside_claims outside_claims;
+    bool second_look; /* it has no history, though the scan that it checks had one */
+    int64_t now;      /* 0 takes the clock */
 
     int64_t snapshot; /* out: its id */
     bool misdated;    /* out: the scan failed because `now` is before the last snapshot */

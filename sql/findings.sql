@@ -46,7 +46,8 @@ WHERE j.state = 'terminating';
 -- name: findings_released_volumes
 SELECT coalesce(json_extract(facts, '$.claim.namespace'), '') AS namespace, name, uid, facts AS facts_json
 FROM seen
-WHERE kind = 'PersistentVolume' AND json_extract(facts, '$.phase') IN ('Released', 'Failed');
+WHERE kind = 'PersistentVolume' AND json_extract(facts, '$.phase') IN ('Released', 'Failed')
+  AND in_scope(json_extract(facts, '$.claim.namespace'));
 
 -- name: findings_events
 SELECT reason, message, first_at FROM event

@@ -76,7 +76,7 @@ CREATE INDEX naming_by_holder ON naming (kind, holder_namespace, holder) WHERE r
 INSERT INTO naming
 SELECT u.holder_namespace, replace(n.claim, '{user}', u.holder), n.numbered, u.kind,
        u.holder_namespace, u.holder, u.uid, u.creator, n.rank, NULL,
-       u.who || ' names it through ' || kind_name(n.kind) || ' ' || n.holder
+       u.who || ' names it through ' || kind_name(n.kind) || ' ' || n.holder, n.kind
 FROM usage AS u
 CROSS JOIN naming AS n ON (n.kind, n.holder) = (u.used_kind, u.used)
                       AND n.holder_namespace IN (u.used_namespace, '')
@@ -160,18 +160,18 @@ WHERE in_scope(u.holder_namespace)
 UPDATE coverage SET required = 1
 WHERE (topic, namespace) IN (SELECT topic, gap_namespace FROM missed_usage);
 
-CREATE TABLE blind (namespace TEXT NOT NULL, why TEXT NOT NULL);
+CREATE TABLE blind (namespace TEXT NOT NULL, why TEXT NOT NULL, was_listed INTEGER NOT NULL);
 INSERT INTO blind
-SELECT blinds, 'the list of ' || topic || ' objects is missing, and one of them may hold it'
+SELECT blinds, 'the list of ' || topic || ' objects is missing, and one of them may hold it', FALSE
 FROM gap WHERE blinds IS NOT NULL
 UNION ALL
-SELECT namespace, 'the list of ' || topic || ' objects is missing, and one that is used here may hold it'
+SELECT namespace, 'the list of ' || topic || ' objects is missing, and one that is used here may hold it', FALSE
 FROM missed_usage
 UNION ALL
-SELECT namespace, why || ', and it may hold this claim' FROM doubt
+SELECT namespace, why || ', and it may hold this claim', TRUE FROM doubt
 WHERE namespace <> '' OR kind NOT IN (SELECT value FROM json_each(:cluster_templates))
 UNION ALL
-SELECT u.holder_namespace, d.why || ', and it may hold this claim'
+SELECT u.holder_namespace, d.why || ', and it may hold this claim', TRUE
 FROM doubt AS d
 JOIN usage AS u ON (u.used_kind, u.used) = (d.kind, d.name) AND d.namespace IN (u.used_namespace, '');
 CREATE INDEX blind_in ON blind (namespace, why);

@@ -31,8 +31,16 @@ CREATE TABLE naming (
     creator TEXT,
     rank INTEGER NOT NULL, -- enum holder_rank
     pod TEXT, -- for a pod: JSON {running, controlled, scheduled, leaving}
-    why TEXT NOT NULL
+    why TEXT NOT NULL,
+    through TEXT -- the kind of the object, such as a runtime, that names the claim for the holder
 );
+
+-- A claim of any namespace, in the scope or not, names a volume.
+CREATE TABLE volume_request (volume TEXT NOT NULL, claim TEXT NOT NULL, uid TEXT NOT NULL);
+CREATE INDEX volume_request_for ON volume_request (volume);
+
+-- The struct purge_verdict of each quarantined volume in the scope.
+CREATE TABLE purge (volume TEXT PRIMARY KEY, stance INTEGER, reason TEXT, holds TEXT, void_through INTEGER);
 
 -- An object uses another, such as a runtime, whose claims it then holds.
 CREATE TABLE usage (
@@ -126,7 +134,10 @@ INSERT INTO template_class VALUES (:kind, :holder_namespace, :holder, :name);
 -- name: intake_naming
 INSERT INTO naming
 VALUES (:namespace, :name, :numbered, :kind, :holder_namespace, :holder, :uid, :creator, :rank,
-        :pod, :why);
+        :pod, :why, NULL);
+
+-- name: intake_volume_request
+INSERT INTO volume_request VALUES (:volume, :holder_namespace || '/' || :holder, :uid);
 
 -- name: intake_usage
 INSERT INTO usage

@@ -17,7 +17,7 @@ WHERE id = (SELECT max(id) FROM journal);
 -- name: journal_follow_up
 -- A scan holds the lock, so an intent that is still open is that of a run which was killed.
 CREATE TABLE followed AS
-SELECT j.id, j.action, j.outcome, j.at, j.details, target.facts,
+SELECT j.id, j.uid, j.action, j.outcome, j.at, j.details, target.facts,
        (SELECT facts FROM seen WHERE (kind, namespace, name) = ('PersistentVolume', '', json_extract(j.details, '$.volume')))
            AS volume
 FROM journal AS j
@@ -57,6 +57,11 @@ UPDATE journal SET effect_snapshot = :snapshot, effect = CASE
     WHEN json_extract(f.details, '$.volume') IS NULL THEN 'the claim is gone'
     WHEN f.volume IS NULL THEN iif(
         f.at + :quarantine > :now
+        -- Storage that ignores Retain takes the volume away with its claim. Later, anyone may have.
+        AND NOT EXISTS (SELECT 1 FROM quarantine WHERE (source, claim_uid) = ('cluster', f.uid) AND seen_released)
+        AND NOT EXISTS (SELECT 1 FROM journal AS later
+                        WHERE later.id > f.id AND later.name = json_extract(f.details, '$.volume')
+                          AND json_extract(later.details, '$.seenReleased'))
         AND NOT EXISTS (SELECT 1 FROM journal AS later
                         WHERE later.id > f.id AND later.outcome IN ('done', 'failed')
                           AND json_extract(f.details, '$.volume') = CASE later.action
@@ -81,7 +86,7 @@ WHERE :source = 'cluster' AND at < :now - max(:keep, 2 * 86400) AND effect IS NO
 
 -- name: journal_notes
 SELECT CASE WHEN effect = 'the volume vanished'
-            THEN 'PersistentVolume ' || json_extract(details, '$.volume') || ' vanished in spite of Retain, so claims of its storage class now go only by name'
+            THEN 'PersistentVolume ' || json_extract(details, '$.volume') || ' vanished in spite of Retain, so claims of its storage class now go only by name, until it has the annotation stranded/trust-retain=true'
             ELSE 'the revert of ' || kind || ' ' || namespace || '/' || name || ' at '
                  || strftime('%Y-%m-%dT%H:%M:%SZ', at, 'unixepoch') || coalesce(': ' || effect, ' was accepted, but has not taken effect')
        END AS note

@@ -14,7 +14,11 @@ WHERE :source = 'cluster' AND at > :taken_at - 86400
 -- name: plan_claims
 -- The longest idle first.
 SELECT v.*, v.memory AS memory_json, c.facts AS facts_json, space.facts AS space_json, space.uid AS namespace_uid,
-       volume.facts AS volume_json,
+       volume.facts AS volume_json, volume.uid AS volume_uid,
+       EXISTS (SELECT 1 FROM journal
+               WHERE :source = 'cluster' AND (uid, action) = (v.uid, 'warn-volume') AND outcome IN ('done', 'failed')
+                 AND json_extract(details, '$.mark') = json_extract(c.facts, '$.deleteAfter')
+                 AND json_extract(details, '$.besideAnother') IS NULL) AS own_mark,
        (SELECT json_object('at', at, 'reason', reason) FROM journal
         WHERE :source = 'cluster' AND uid = v.uid AND action IN ('warn-volume', 'delete-volume') AND outcome = 'refused'
         ORDER BY id DESC LIMIT 1) AS refusal_json
@@ -29,7 +33,7 @@ ORDER BY v.idle_seconds DESC, v.idle_since, v.namespace, v.name;
 
 -- name: plan_quarantined
 SELECT json_extract(v.facts, '$.quarantine.namespace') AS namespace, v.name, v.uid, v.facts AS facts_json,
-       claim.facts AS claim_json, f.details AS finding_json,
+       claim.facts AS claim_json, p.stance, p.reason, p.holds AS holds_json, p.void_through,
        EXISTS (SELECT 1 FROM shown_action WHERE (action, uid, outcome) = ('delete-volume', claim.uid, 'planned'))
            AS being_deleted,
        EXISTS (SELECT 1 FROM seen
@@ -40,7 +44,7 @@ FROM seen AS v
 LEFT JOIN seen AS claim ON (claim.kind, claim.namespace, claim.name, claim.uid)
     = ('PersistentVolumeClaim', json_extract(v.facts, '$.quarantine.namespace'),
        json_extract(v.facts, '$.quarantine.name'), json_extract(v.facts, '$.quarantine.uid'))
-LEFT JOIN shown_finding AS f ON (f.rule, f.name) = ('released-volume', v.name)
+LEFT JOIN purge AS p ON p.volume = v.name
 WHERE v.kind = 'PersistentVolume' AND json_extract(v.facts, '$.quarantine') IS NOT NULL
   AND in_scope(json_extract(v.facts, '$.quarantine.namespace'))
 ORDER BY v.name;
@@ -77,7 +81,11 @@ UPDATE shown_action SET outcome = 'skipped', held_by = :held_by, reason = :reaso
 SELECT id, action, kind, namespace, name, uid, reason, details AS details_json, :snapshot AS snapshot,
        EXISTS (SELECT 1 FROM shown_action AS earlier
                WHERE earlier.id = a.id - 1 AND earlier.uid = a.uid AND earlier.outcome <> 'done'
-                 AND json_extract(a.details, '$.followsOn')) AS broken_chain
+                 AND json_extract(a.details, '$.followsOn'))
+       OR json_extract(details, '$.afterDeletion')
+          AND NOT EXISTS (SELECT 1 FROM shown_action
+                          WHERE (uid, action, outcome) = (json_extract(a.details, '$.claimUid'), 'delete-volume', 'done'))
+           AS broken_chain
 FROM shown_action AS a WHERE outcome = 'planned' AND id > :after ORDER BY id LIMIT 1;
 
 -- name: plan_conclude

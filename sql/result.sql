@@ -32,11 +32,11 @@ timed AS (
                (SELECT coalesce(sum(max(0, min(until, :taken_at) - max(since, v.idle_since))), 0)
                 FROM watch WHERE (source, namespace) = (v.source, v.namespace) AND until > v.idle_since),
                NULL) AS idle_seconds,
-           -- A warning counts while the claim bears its mark, and scans have watched it since.
+           -- A warning counts while the claim bears its mark or a later one, and scans have watched it since.
            (SELECT max(j.at) FROM journal AS j
             WHERE v.source = 'cluster' AND (j.uid, j.action, j.outcome) = (v.uid, 'warn-volume', 'done')
               AND j.snapshot < :id AND json_extract(j.details, '$.idleSince') = v.idle_since
-              AND json_extract(j.details, '$.mark') = json_extract(v.memory, '$.mark')
+              AND json_extract(j.details, '$.mark') <= json_extract(v.memory, '$.mark')
               AND json_extract(j.details, '$.notice') = json_extract(:policy, '$.volumes.notice')
               AND NOT EXISTS (SELECT 1 FROM journal AS later
                               WHERE later.uid = v.uid AND later.action IN ('warn-volume', 'unwarn-volume')
@@ -54,7 +54,8 @@ SELECT namespace, name, uid, state, class, reason, bytes, storage_class, created
        iif(idle_seconds IS NULL, NULL, idle_since) AS idle_since,
        iif(only_by_name IS NULL AND class IN (SELECT value FROM json_each(:policy, '$.volumes.delete')),
            :taken_at + iif(never_bound, max(never_bound_grace - idle_seconds, 0),
-                           max(grace - idle_seconds, coalesce(max(warned_at + notice - :taken_at, 0), notice))),
+                           max(grace - idle_seconds, coalesce(max(warned_at + notice - :taken_at, 0), notice),
+                               iif(warned_at, coalesce(strftime('%s', json_extract(memory, '$.mark')) - :taken_at, 0), 0))),
            NULL) AS due_at,
        round(bytes * (SELECT per_byte FROM shown_price AS p
                       WHERE p.storage_class IN (timed.storage_class, 'default')

@@ -22,6 +22,10 @@ SELECT c.id, c.namespace, c.name, c.uid, c.facts AS facts_json,
        EXISTS (SELECT 1 FROM reservation WHERE (namespace, name) = (c.namespace, c.name)) AS reserved,
        EXISTS (SELECT 1 FROM gap WHERE topic = 'PersistentVolume') AS volumes_unread,
        (SELECT min(volume) FROM vanished WHERE storage_class IS json_extract(c.facts, '$.storageClass')) AS vanished,
+       (SELECT json_extract(facts, '$.trustsRetain') FROM seen
+        WHERE (kind, namespace, name) = ('StorageClass.storage.k8s.io', '', json_extract(c.facts, '$.storageClass')))
+           AS retain_trusted,
+       c.stem,
        past.memory AS memory_json, past.class AS past_class, past.state AS past_state,
        iif(past.last_snapshot IS NULL, past.idle_since, NULL) AS idle_since,
        iif(past.last_snapshot IS NULL, past.unused_since, NULL) AS unused_since

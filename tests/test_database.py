@@ -11,7 +11,8 @@ import pytest
 
 from support.chat import Chat
 from support.objects import (
-    GIB, claim, day, namespace, notebook, pod, refusal, scan, scan_arguments, stuck_set,
+    GIB, claim, day, namespace, notebook, pod, quarantined, refusal, scan, scan_arguments,
+    stuck_set,
 )
 from support.product import RELEASE, ROOT, Product
 
@@ -226,7 +227,7 @@ def test_a_database_of_format_1_still_works(stranded, database):
     assert report.volume("ml/home").items() >= {
         "class": "workspace", "contact": "user1@example.com", "idleSeconds": DAY_SECONDS,
     }.items()
-    assert query(database, "PRAGMA user_version") == [(3,)]
+    assert query(database, "PRAGMA user_version") == [(4,)]
     assert query(database, "SELECT * FROM actions") == []
     assert stranded.json("report", *DB, "--snapshot", 2) == stored
 
@@ -275,3 +276,35 @@ def test_a_database_of_format_3_still_works(stranded, database):
         report = scan(stranded, HOME, claim("ml/new"), *stuck_set("db/pg"), on=2, policy=policy)
     assert chat.news() == ["orphan-volume `PersistentVolumeClaim ml/new`"]
     assert report.volume("ml/home")["idleSeconds"] == DAY_SECONDS
+
+
+@pytest.mark.parametrize("number", ["3-quarantine", 4])
+def test_a_hold_that_an_earlier_release_saw_still_counts(stranded, database, number):
+    """
+    Each fixture holds one scan of the quarantined volumes of `ml/held` and `ml/free`, while a
+    Notebook named the first.
+    """
+    before = load_fixture(database, number)
+    (held,) = stranded.json("report", *DB).findings("released-volume", name="old-held")
+    assert "Notebook lab" in held["details"]["purgeObstacle"]
+    assert database.read_bytes() == before
+
+    elsewhere = notebook("other/lab", "home")
+    report = scan(stranded, quarantined("ml/held"), quarantined("ml/free"), elsewhere, on=1)
+    assert {f["name"]: f["details"].get("purgeAt") for f in report.findings("released-volume")} == {
+        "old-held": None, "old-free": day(-13)}
+
+
+def test_an_upgrade_takes_back_the_alarm_for_a_volume_that_was_seen_released(stranded, database):
+    load_fixture(database, 3)
+    with closing(sqlite3.connect(database)) as connection, connection:
+        connection.executemany(
+            "INSERT INTO journal (at, action, kind, namespace, name, uid, outcome, reason, details,"
+            " effect) VALUES (0, ?, '', 'ml', ?, ?2, 'done', '', ?, ?)", [
+                ("delete-volume", "a", '{"volume": "pv-a"}', "the volume vanished"),
+                ("start-quarantine", "pv-a", "{}", None),
+                ("delete-volume", "b", '{"volume": "pv-b"}', "the volume vanished"),
+            ])
+    scan(stranded, HOME, on=2)
+    assert query(database, "SELECT effect FROM actions WHERE action = 'delete-volume'") == [
+        ("the volume is gone",), ("the volume vanished",)]

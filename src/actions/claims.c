@@ -31,7 +31,8 @@ static int confirm_stranded(struct step *step, const json_t *claim)
     bool named = field(step->details, "named");
     bool never_bound = field(step->details, "neverBound");
     scoped_recheck recheck = {0};
-    if (recheck_run(&recheck, step, never_bound) < 0)
+    /* Whether the alarm in a mark was lifted, only the StorageClass says. */
+    if (recheck_run(&recheck, step, never_bound || field(step->details, "alarmMarked")) < 0)
         return -1;
     scoped_json *verdict = db_row(recheck.db, sql_recheck_claim, step->row);
     if (!field_is(verdict, "uid", field_text(step->row, "uid")))
@@ -50,12 +51,22 @@ static int confirm_stranded(struct step *step, const json_t *claim)
     return 0;
 }
 
+static int confirm_mark(struct step *step, const json_t *claim)
+{
+    if (field(step->details, "mark") &&
+        !json_equal(field(step->details, "mark"), annotation_get(claim, MARK_DELETE_AFTER)))
+        return step_skip(step, "its mark was changed after it was judged");
+    return 0;
+}
+
 int action_warn(struct step *step)
 {
     const char *mark = field_string(step->details, "mark");
     scoped_json *claim = get_claim(step);
     if (!claim || confirm_stranded(step, claim) < 0 ||
-        annotate(step, claim, MARK_DELETE_AFTER, mark) < 0)
+        (field(step->details, "besideAnother")
+             ? confirm_mark(step, claim)
+             : annotate(step, claim, MARK_DELETE_AFTER, mark)) < 0)
         return -1;
     scoped_text *keep = suggest_kubectl("annotate", "pvc", step->row);
     scoped_text *message =
@@ -104,12 +115,7 @@ static int send_delete(struct step *step, const json_t *claim)
 int action_delete(struct step *step)
 {
     scoped_json *claim = get_claim(step);
-    if (!claim)
-        return -1;
-    if (field(step->details, "mark") &&
-        !json_equal(field(step->details, "mark"), annotation_get(claim, MARK_DELETE_AFTER)))
-        return step_skip(step, "its mark was changed after it was judged");
-    if (confirm_stranded(step, claim) < 0)
+    if (!claim || confirm_mark(step, claim) < 0 || confirm_stranded(step, claim) < 0)
         return -1;
     bool has_data = !field(step->details, "neverBound");
     if ((has_data && (quarantine_enter(step, claim) < 0 || confirm_stranded(step, claim) < 0 ||

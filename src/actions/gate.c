@@ -21,6 +21,7 @@ static const struct {
     {"mark-volume", action_mark},
     {"delete-volume", action_delete},
     {"start-quarantine", action_start_quarantine},
+    {"hold-quarantine", action_hold_quarantine},
     {"cancel-quarantine", action_cancel_quarantine},
     {"void-quarantine", action_void_quarantine},
     {"purge-volume", action_purge},
@@ -169,9 +170,13 @@ bool step_event(const struct step *step, const json_t *object, const char *type,
     return made != NULL;
 }
 
-static int run_step(const struct gate *gate, json_t *row, struct error *err)
+static int run_step(const struct gate *gate, json_t *row, int64_t last_deletion_ms,
+                    struct error *err)
 {
-    struct step step = {.gate = gate, .row = row, .details = field(row, "details")};
+    struct step step = {.gate = gate,
+                        .row = row,
+                        .details = field(row, "details"),
+                        .last_deletion_ms = last_deletion_ms};
     log_progress("%s %s", field_string(row, "action"), field_string(row, "name"));
     set_int(row, "at", time(NULL));
     /* Outside a transaction, each statement is on the disk when it returns. */
@@ -199,6 +204,7 @@ static int run_step(const struct gate *gate, json_t *row, struct error *err)
 int gate_apply(const struct gate *gate, struct error *err)
 {
     int failures = 0;
+    int64_t last_deletion_ms = 0;
     scoped_json *cursor = json_pack("{sIsi}", "snapshot", (json_int_t)gate->snapshot, "after", 0);
     for (;;) {
         scoped_json *row = db_row(gate->db, sql_plan_next, cursor);
@@ -207,8 +213,11 @@ int gate_apply(const struct gate *gate, struct error *err)
         if (stop_requested())
             return error_set(err, "stopped by %s; what is still planned was not begun",
                              stop_requested());
-        if (gate_check_clock(gate->connection, err) < 0 || run_step(gate, row, err) < 0)
+        if (gate_check_clock(gate->connection, err) < 0 ||
+            run_step(gate, row, last_deletion_ms, err) < 0)
             return -1;
+        if (field_is(row, "action", "delete-volume"))
+            last_deletion_ms = clock_monotonic_ms();
         failures += field_is(row, "outcome", "failed");
         set_copy(cursor, "after", field(row, "id"));
     }

@@ -60,11 +60,14 @@ static void plan_target(struct planner *planner, json_t *target)
                      "%s", parts[i].nothing);
 }
 
-void plan_make(const struct result *result, json_t *targets)
+void plan_make(const struct result *result, const struct catalogue *catalogue, json_t *targets)
 {
     scoped_json *key = json_copy(result->stored);
     scoped_json *deletions = json_array();
+    scoped_json *releases = json_array();
     struct planner planner = {.db = result->db,
+                              .catalogue = catalogue,
+                              .releases = releases,
                               .policy = field(key, "policy"),
                               .key = key,
                               .now = field_int(key, "taken_at", 0),
@@ -83,6 +86,7 @@ void plan_make(const struct result *result, json_t *targets)
             parts[i].plan(&planner);
         plan_quarantine(&planner);
     }
+    plan_releases(&planner);
     if (!field_true(result->snapshot, "complete")) {
         scoped_json *hold = json_pack("{ssss}", "held_by", "incomplete-scan", "reason",
                                       "the scan is incomplete, so nothing is changed");

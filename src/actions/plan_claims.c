@@ -4,6 +4,7 @@
 #include "clock.h"
 #include "embedded.h"
 #include "field.h"
+#include "quarantine.h"
 #include "text.h"
 
 #include <stdarg.h>
@@ -61,7 +62,8 @@ static const char *quarantine_problem(const json_t *claim)
         !field_is(claim, "volume.phase", "Bound"))
         return "it may hold data, but no PersistentVolume was seen bound to it that could be "
                "quarantined";
-    return field_text(claim, "volume.untrusted");
+    return field(claim, "facts.oversized") ? QUARANTINE_NO_ROOM
+                                           : field_text(claim, "volume.untrusted");
 }
 
 static void take_place(const struct candidate *candidate, int64_t at)
@@ -105,6 +107,8 @@ static void plan_deletion(const struct candidate *candidate)
     const json_t *claim = candidate->claim;
     struct entry entry = entry_for(candidate, "delete-volume", NULL, 0);
     take_place(candidate, candidate->planner->now);
+    if (!field_true(claim, "never_bound"))
+        plan_expect_release(candidate->planner, claim, candidate->details);
     plan_add(candidate->planner, &entry, "%s: %s; %s",
              quantity_describe_bytes(field_int(claim, "bytes", 0)).text,
              field_string(claim, "reason"),
@@ -112,8 +116,18 @@ static void plan_deletion(const struct candidate *candidate)
                                               : "its volume goes into quarantine");
 }
 
+/* The date of a warning that another database may have given, or 0. */
+static int64_t foreign_warning(const json_t *claim)
+{
+    return field_true(claim, "own_mark") ? 0 : field_time(claim, "memory.mark");
+}
+
 static void plan_warning(struct candidate *candidate, int64_t due_at)
 {
+    if (foreign_warning(candidate->claim) >= candidate->planner->now) {
+        due_at = foreign_warning(candidate->claim);
+        set_flag(candidate->details, "besideAnother", true);
+    }
     struct entry entry = entry_for(candidate, "warn-volume", NULL, due_at);
     set_text(candidate->details, "mark", time_format(due_at).text);
     set_int(candidate->details, "notice", setting(candidate, "volumes.notice"));
@@ -144,6 +158,9 @@ static void plan_with_notice(struct candidate *candidate)
         plan_warning(candidate, warning_end);
     }
 
+    /* No run goes before the date that the owner was told, whoever told it. */
+    int64_t told_at = field_time(candidate->details, "mark");
+    warning_end = told_at > warning_end ? told_at : warning_end;
     int64_t due_at = grace_end > warning_end ? grace_end : warning_end;
     if (due_at <= now) {
         if (fits_limits(candidate, now))
@@ -152,7 +169,8 @@ static void plan_with_notice(struct candidate *candidate)
             take_place(candidate, now + DAY_SECONDS);
         return;
     }
-    if (candidate->marked)
+    /* A date that a tenant may have moved far ahead reserves nothing. */
+    if (candidate->marked && told_at <= now + notice + HOUR_SECONDS)
         take_place(candidate, due_at);
     if (warning_end >= grace_end)
         hold_back(candidate, "notice", due_at, "its contact has %s of notice",
@@ -228,13 +246,17 @@ static void plan_marks(const struct candidate *candidate)
         field_is(claim, "state", "terminating"))
         return;
     struct entry entry = entry_for(candidate, "unwarn-volume", NULL, 0);
-    if (field(claim, "facts.deleteAfter") && !candidate->marked)
+    bool left_to_another =
+        foreign_warning(claim) && is_stranded(claim) && !field(claim, "only_by_name");
+    if (field(claim, "facts.deleteAfter") && !candidate->marked && !left_to_another)
         plan_add(candidate->planner, &entry, "its warning no longer stands; it is %s: %s",
                  field_string(claim, "state"), field_string(claim, "reason"));
     entry.action = "mark-volume";
-    if (is_stranded(claim) && field(claim, "memory.onlyByName") &&
-        !field(claim, "facts.onlyByName"))
-        plan_add(candidate->planner, &entry, "%s", field_string(claim, "memory.onlyByName"));
+    const char *mark = field_text(claim, "facts.onlyByName");
+    const char *lasting = field_text(claim, "memory.onlyByName");
+    const char *reason = text_or(lasting, field_text(claim, "memory.retainAlarm"));
+    if (is_stranded(claim) && reason && (!mark || (lasting && text_ends_with(mark, RETAIN_ALARM))))
+        plan_add(candidate->planner, &entry, "%s", reason);
 }
 
 static json_t *details_of(const json_t *claim)
@@ -247,6 +269,8 @@ static json_t *details_of(const json_t *claim)
     set_copy(details, "idleSince", field(claim, "idle_since"));
     set_copy(details, "volume", field(claim, "facts.volume"));
     set_copy(details, "namespaceUid", field(claim, "namespace_uid"));
+    set_flag(details, "alarmMarked",
+             text_ends_with(field_text(claim, "facts.onlyByName"), RETAIN_ALARM));
     set_flag(details, "neverBound", field_true(claim, "never_bound"));
     if (field(claim, "memory.owner"))
         set_format(details, "formerOwner", "%s/%s", field_string(claim, "memory.owner.kind"),

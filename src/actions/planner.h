@@ -5,11 +5,13 @@
 
 struct planner {
     struct db *db;
+    const struct catalogue *catalogue;
     const json_t *policy;
     json_t *key; /* parameters for queries */
     int64_t now;
     const char *target; /* the name that was given, or NULL for an unattended run */
     json_t *deletions;  /* [{at, bytes}]: made in the last day, or promised by a warning */
+    json_t *releases;   /* the volumes of the claims whose deletion is planned */
     int64_t reverts;    /* made in the last day, or planned */
 };
 
@@ -30,6 +32,12 @@ size_t plan_claims(struct planner *planner);
 size_t plan_scale_outs(struct planner *planner);
 size_t plan_resizes(struct planner *planner);
 void plan_quarantine(const struct planner *planner);
+
+/* For a row of plan_claims that is to be deleted; `details` are the deletion's. */
+void plan_expect_release(const struct planner *planner, const json_t *claim, json_t *details);
+
+/* Last in the plan, so that one short wait does for all. */
+void plan_releases(const struct planner *planner);
 
 #define NOT_OPTED_IN                                                                               \
     "its namespace has not opted in, with the label stranded/clean=enabled or in clean.namespaces"

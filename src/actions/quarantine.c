@@ -2,13 +2,18 @@
 #include "step.h"
 
 #include "clock.h"
+#include "embedded.h"
 #include "field.h"
 #include "log.h"
+#include "purge.h"
 #include "quarantine.h"
+#include "stop.h"
 #include "text.h"
 
 #include <time.h>
 #include <unistd.h>
+
+enum { RELEASE_WAIT_MS = 5000, RELEASE_POLL_MS = 200 };
 
 static int patch_volume(struct step *step, const json_t *volume, json_t *patch)
 {
@@ -19,9 +24,29 @@ static int patch_volume(struct step *step, const json_t *volume, json_t *patch)
 
 static json_t *record_patch(const char *record)
 {
-    return json_pack("{s{s{ss?}s{ss?snsn}}}", "metadata", "labels", QUARANTINE_LABEL,
+    return json_pack("{s{s{ss?}s{ss?snsnsnsnsn}}}", "metadata", "labels", QUARANTINE_LABEL,
                      record ? "true" : NULL, "annotations", QUARANTINE_RECORD, record,
-                     QUARANTINE_RELEASED_AT, QUARANTINE_RESTORING);
+                     QUARANTINE_RELEASED_AT, QUARANTINE_RESTORING, QUARANTINE_HELD_AT,
+                     QUARANTINE_HELD_BY, QUARANTINE_IGNORE_HOLDS);
+}
+
+/* Holds are only ever added to those that the volume has. */
+static json_t *with_holds(json_t *patch, const json_t *volume, json_t *holds)
+{
+    scoped_json *all = quarantine_list(volume, QUARANTINE_HELD_BY);
+    for_each_item (hold, holds)
+        if (!array_has_text(all, json_string_value(hold)))
+            json_array_append(all, hold);
+    scoped_text *text = array_join(all, ",");
+    set_text(field(patch, "metadata.annotations"), QUARANTINE_HELD_BY, text);
+    return patch;
+}
+
+json_t *quarantine_hold_patch(const json_t *volume, json_t *holds)
+{
+    return with_holds(json_pack("{s{s{sssn}}}", "metadata", "annotations", QUARANTINE_HELD_AT,
+                                time_format(time(NULL)).text, QUARANTINE_RELEASED_AT),
+                      volume, holds);
 }
 
 static json_t *with_policy(json_t *patch, const char *reclaim_policy)
@@ -68,6 +93,8 @@ int quarantine_enter(struct step *step, const json_t *claim)
 {
     if (!field_is(claim, "spec.volumeName", field_text(step->details, "volume")))
         return step_skip(step, "its volume is not the one that was judged");
+    if (!quarantine_has_room_for(claim))
+        return step_skip(step, QUARANTINE_NO_ROOM);
     scoped_text *path = step_volume_path(field_string(claim, "spec.volumeName"));
     scoped_json *volume = step_get(step, VOLUME, path, NULL);
     if (!volume || check_trusted(step, volume) < 0)
@@ -88,7 +115,8 @@ int quarantine_enter(struct step *step, const json_t *claim)
                (int)getpid());
     scoped_json *record = record_for(step, claim, policy);
     scoped_text *text = allocated(json_dumps(record, JSON_COMPACT));
-    return patch_volume(step, volume, with_policy(record_patch(text), "Retain"));
+    json_t *patch = with_holds(record_patch(text), NULL, field(step->details, "holds"));
+    return patch_volume(step, volume, with_policy(patch, "Retain"));
 }
 
 int quarantine_confirm(struct step *step)
@@ -158,11 +186,26 @@ static void quarantined_drop(struct quarantined *subject)
 static int read_quarantined(struct step *step, struct quarantined *subject)
 {
     scoped_text *path = step_volume_path(field_string(step->row, "name"));
-    subject->volume = step_get(step, VOLUME, path, field_text(step->row, "uid"));
+    int64_t deadline =
+        field(step->details, "afterDeletion") ? step->last_deletion_ms + RELEASE_WAIT_MS : 0;
+    while ((subject->volume = step_get(step, VOLUME, path, field_text(step->row, "uid"))) &&
+           field_is(subject->volume, "status.phase", "Bound") && clock_monotonic_ms() < deadline &&
+           !stop_requested()) {
+        json_decref(subject->volume);
+        clock_sleep_ms(RELEASE_POLL_MS);
+    }
     subject->record = quarantine_record(subject->volume);
     if (!subject->volume)
         return -1;
-    return subject->record ? 0 : step_skip(step, "it is no longer in quarantine");
+    bool bound = field_is(subject->volume, "status.phase", "Bound");
+    set_flag(step->details, "seenReleased", !bound);
+    if (!field_is(subject->record, "uid", field_text(step->details, "claimUid")))
+        return step_skip(step, "it is no longer in quarantine");
+    return bound && deadline
+               ? step_skip(
+                     step,
+                     "it is not Released yet, so the next clean --apply starts its quarantine")
+               : 0;
 }
 
 static int read_released(struct step *step, struct quarantined *subject)
@@ -187,15 +230,53 @@ int action_start_quarantine(struct step *step)
     scoped_quarantined subject = {0};
     if (read_released(step, &subject) < 0)
         return -1;
-    if (quarantine_released_at(subject.volume, subject.record))
+    int64_t not_before = field_int(step->details, "notBefore", 1);
+    if (quarantine_released_at(subject.volume, subject.record) >= not_before)
         return step_skip(step, "another run has started it");
-    int64_t now = time(NULL);
+    const json_t *held_at = annotation_get(subject.volume, QUARANTINE_HELD_AT);
+    if (held_at && !field_is(step->details, "heldAt", json_string_value(held_at)))
+        return step_skip(step, "another run has held it after it was judged");
+    int64_t start = time(NULL);
     int64_t recorded_at = field_time(subject.record, "at");
+    start = start > recorded_at ? start : recorded_at;
+    start = start > not_before ? start : not_before;
+    json_t *patch = json_pack("{s{s{sssn}}}", "metadata", "annotations", QUARANTINE_RELEASED_AT,
+                              time_format(start).text, QUARANTINE_HELD_AT);
     if (patch_volume(step, subject.volume,
-                     annotation_patch(QUARANTINE_RELEASED_AT,
-                                      time_format(now > recorded_at ? now : recorded_at).text)) < 0)
+                     with_holds(patch, subject.volume, field(step->details, "holds"))) < 0)
         return -1;
     return announce(step, &subject, "QuarantineStarted");
+}
+
+int action_hold_quarantine(struct step *step)
+{
+    scoped_quarantined subject = {0};
+    if (read_quarantined(step, &subject) < 0 ||
+        patch_volume(step, subject.volume,
+                     quarantine_hold_patch(subject.volume, field(step->details, "holds"))) < 0)
+        return -1;
+    return announce(step, &subject, "QuarantineHeld");
+}
+
+void quarantine_interrupt(const struct step *step, const char *volume_name, json_t *holds)
+{
+    scoped_json *aside = json_object();
+    struct step hold = {.gate = step->gate, .row = aside};
+    scoped_text *path = step_volume_path(volume_name);
+    bool stopped = false;
+    for (int attempt = 0; attempt == 0 || (hold.status == 409 && attempt < CONFLICT_ATTEMPT_LIMIT);
+         attempt++) {
+        scoped_json *volume = step_get(&hold, VOLUME, path, NULL);
+        scoped_json *record = quarantine_record(volume);
+        stopped =
+            volume && (!record || (!quarantine_released_at(volume, record) && !holds) ||
+                       patch_volume(&hold, volume, quarantine_hold_patch(volume, holds)) == 0);
+    }
+    /* Where the mark was written, a start in this same second is a new one. */
+    set_int(step->details, "voidThrough", time(NULL) - stopped);
+    if (!stopped)
+        log_message("the quarantine of PersistentVolume %s could not be stopped: %s", volume_name,
+                    field_string(aside, "reason"));
 }
 
 int action_cancel_quarantine(struct step *step)
@@ -225,16 +306,19 @@ int action_purge(struct step *step)
     scoped_recheck recheck = {0};
     if (read_released(step, &subject) < 0 || recheck_run(&recheck, step, true) < 0)
         return -1;
-    int64_t released_at = quarantine_released_at(subject.volume, subject.record);
-    if (!released_at ||
-        time(NULL) < released_at + quarantine_seconds(step->gate->policy, subject.record))
-        return step_skip(step, "its quarantine is not over");
-    scoped_json *finding =
-        recheck_finding(&recheck, step, "released-volume", field_string(step->row, "name"));
-    if (!field(finding, "quarantined") || field(finding, "purgeObstacle"))
+    scoped_json *verdict = db_row(recheck.db, sql_quarantine_verdict, step->row);
+    int64_t stance = field_int(verdict, "stance", PURGE_UNKNOWN);
+    if (stance == PURGE_WANTED) {
+        set_int(step->details, "recordedAt", field_time(subject.record, "at"));
+        quarantine_interrupt(step, field_string(step->row, "name"), field(verdict, "holds"));
+    }
+    if (stance != PURGE_CLEAR)
         return step_skip(step, "%s",
-                         text_or(field_text(finding, "purgeObstacle"),
+                         text_or(field_text(verdict, "reason"),
                                  "the second look did not show it in quarantine"));
+    if (!quarantine_is_over(quarantine_released_at(subject.volume, subject.record),
+                            quarantine_seconds(step->gate->policy, subject.record), time(NULL)))
+        return step_skip(step, "its quarantine is not over");
     set_flag(step->details, "attempted", true);
     if (quarantine_leave(step, subject.volume, field_text(subject.record, "reclaimPolicy")) < 0)
         return -1;

@@ -36,6 +36,10 @@ static int scan_again(struct recheck *recheck, const struct step *step, bool who
                         .policy = step->gate->policy,
                         .scope = scope,
                         .holders_only = !whole,
+                        .outside_claims = field_is(step->row, "kind", VOLUME)
+                                              ? OUTSIDE_CLAIMS_FOR_QUARANTINED
+                                              : OUTSIDE_CLAIMS_NEVER,
+                        .second_look = true,
                         .known_size = smaller};
     return scan_run(&scan, source, err);
 }

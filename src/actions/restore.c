@@ -95,7 +95,8 @@ static json_t *obtain_claim(struct step *step, const json_t *volume, const json_
     }
     /* From here on, no purge touches it. */
     scoped_text *volume_path = step_volume_path(field_string(volume, "metadata.name"));
-    json_t *patch = annotation_patch(QUARANTINE_RESTORING, name);
+    json_t *patch = quarantine_hold_patch(volume, NULL);
+    set_text(field(patch, "metadata.annotations"), QUARANTINE_RESTORING, name);
     json_object_set_new(patch, "spec",
                         json_pack("{ss}", "persistentVolumeReclaimPolicy", "Retain"));
     scoped_json *marked = step_patch(step, volume_path, MERGE_PATCH, volume, patch);
@@ -145,7 +146,7 @@ static int try_to_finish(struct step *step, const char *volume_name)
           text_equal(json_string_value(annotation_get(claim, MARK_RESTORED_FROM)), volume_name)))
         return step_skip(step, "claim %s is not the one that the restore made", name);
     if (!pointed)
-        return point_at(step, volume, claim);
+        return point_at(step, volume, claim) < 0 && step->status != 409 ? -1 : 0;
     if (!field_is(volume, "status.phase", "Bound"))
         return 0;
     if (!field_is(claim, "status.phase", "Bound")) {
@@ -175,7 +176,12 @@ static int finish(struct step *step, const char *volume_name, int limit_seconds)
 
 int action_finish_restore(struct step *step)
 {
-    return finish(step, field_string(step->row, "name"), UNATTENDED_BIND_LIMIT_SECONDS);
+    scoped_text *reason = scalar_text(field(step->row, "reason"));
+    if (finish(step, field_string(step->row, "name"), UNATTENDED_BIND_LIMIT_SECONDS) < 0)
+        return -1;
+    /* A conflict on the way has set another outcome. */
+    step_end(step, "done", "%s", reason);
+    return 0;
 }
 
 static int bind_again(struct step *step, bool volume_named)
@@ -186,6 +192,7 @@ static int bind_again(struct step *step, bool volume_named)
     scoped_json *record = quarantine_record(volume);
     if (!record)
         return volume ? step_fail(step, "it has just left the quarantine") : -1;
+    set_copy(step->details, "claimUid", field(record, "uid"));
     if (field(volume, "metadata.deletionTimestamp"))
         return step_fail(
             step, "someone has deleted the PersistentVolume, and no claim can be bound to it");
@@ -254,6 +261,11 @@ json_t *restore_volume(const struct gate *gate, const json_t *wish, struct error
     if (count == 0)
         return volumes ? nothing_to_restore(gate, wish, err) : NULL;
     if (count > 1) {
+        scoped_json *unjournalled = json_object();
+        for_each_item (entry, volumes)
+            if (matches(entry, wish))
+                quarantine_interrupt(&(struct step){.gate = gate, .details = unjournalled},
+                                     field_string(entry, "volume"), NULL);
         error_write(err,
                     "%zu volumes of that claim are in quarantine; choose one with --volume: %s",
                     count, names);
@@ -266,7 +278,14 @@ json_t *restore_volume(const struct gate *gate, const json_t *wish, struct error
         text_or(field_text(wish, "as"), field_string(chosen, "name")), "at", (json_int_t)time(NULL),
         "details", "volume", field(chosen, "volume"), "claim", field(chosen, "name"));
     struct step step = {.gate = gate, .row = row, .details = field(row, "details")};
-    if (bind_again(&step, field(wish, "volume")) < 0) {
+    /* The volume controller writes too, and each attempt goes on from what it reads. */
+    int bound = bind_again(&step, field(wish, "volume"));
+    for (int attempt = 1; bound < 0 && step.status == 409 && attempt < CONFLICT_ATTEMPT_LIMIT;
+         attempt++)
+        bound = bind_again(&step, field(wish, "volume"));
+    if (bound < 0) {
+        set_int(step.details, "recordedAt", field_time(chosen, "deletedAt"));
+        quarantine_interrupt(&step, field_string(chosen, "volume"), NULL);
         error_write(
             err, "restoring %s: %s. Nothing was lost by trying, and the command can be run again",
             field_string(chosen, "volume"), field_string(row, "reason"));

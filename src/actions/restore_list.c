@@ -40,13 +40,14 @@ static int list_item(void *context, json_t *volume, struct error *err)
     quantity_from_json(field(volume, "spec.capacity.storage"), &bytes);
     json_array_append_new(
         listing->volumes,
-        json_pack("{sOsOsssIsssO?sO?sO?sosO?sO}", "namespace", field(record, "namespace"), "name",
-                  field(record, "name"), "volume", field_string(volume, "metadata.name"), "bytes",
-                  (json_int_t)quantity_units(bytes), "phase", field_string(volume, "status.phase"),
-                  "formerOwner", field(record, "formerOwner"), "contact", field(record, "contact"),
-                  "deletedAt", field(record, "at"), "purgeAt",
+        json_pack("{sOsOsssIsssO?sO?sO?sosO?sO?sO}", "namespace", field(record, "namespace"),
+                  "name", field(record, "name"), "volume", field_string(volume, "metadata.name"),
+                  "bytes", (json_int_t)quantity_units(bytes), "phase",
+                  field_string(volume, "status.phase"), "formerOwner", field(record, "formerOwner"),
+                  "contact", field(record, "contact"), "deletedAt", field(record, "at"), "purgeAt",
                   result_time(purged ? released_at + period : 0), "restoring",
-                  annotation_get(volume, QUARANTINE_RESTORING), "reclaimPolicy",
+                  annotation_get(volume, QUARANTINE_RESTORING), "heldAt",
+                  annotation_get(volume, QUARANTINE_HELD_AT), "reclaimPolicy",
                   field(record, "reclaimPolicy")));
     return 0;
 }

@@ -9,7 +9,8 @@ struct step {
     const struct gate *gate;
     json_t *row; /* action, kind, namespace, name, uid, reason, details; then outcome */
     json_t *details;
-    long status; /* of the last request */
+    long status;              /* of the last request */
+    int64_t last_deletion_ms; /* of this run, by the monotonic clock */
 };
 
 int step_end(struct step *step, const char *outcome, const char *format, ...) PRINTF_LIKE(3);
@@ -64,8 +65,8 @@ void recheck_drop(struct recheck *recheck);
 
 typedef int action_function(struct step *step);
 action_function action_warn, action_unwarn, action_mark, action_delete;
-action_function action_start_quarantine, action_cancel_quarantine, action_void_quarantine,
-    action_purge;
+action_function action_start_quarantine, action_hold_quarantine, action_cancel_quarantine,
+    action_void_quarantine, action_purge;
 action_function action_finish_restore, action_revert_scale_out, action_revert_resize;
 
 /* Sets the claim's volume to Retain with its record. */
@@ -74,7 +75,16 @@ int quarantine_enter(struct step *step, const json_t *claim);
 /* Reads that back. It is the last request before the deletion, which has no precondition on it. */
 int quarantine_confirm(struct step *step);
 
-enum { RESTORED_KEEP_DAYS = 30 };
+/* A merge patch that stops the volume's quarantine; the next one to start is a whole one. */
+json_t *quarantine_hold_patch(const json_t *volume, json_t *holds);
+
+/*
+ * Someone wanted the volume, though the step did not succeed. This stops its quarantine, and says
+ * so in the details for the journal. The outcome is left alone.
+ */
+void quarantine_interrupt(const struct step *step, const char *volume_name, json_t *holds);
+
+enum { RESTORED_KEEP_DAYS = 30, CONFLICT_ATTEMPT_LIMIT = 5 };
 
 /* The manifest of the claim that gets the volume, under the step's name. */
 json_t *restore_claim(const struct step *step, const json_t *volume, const json_t *record);

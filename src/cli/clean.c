@@ -85,7 +85,7 @@ enum status command_clean(struct invocation *call, struct error *err)
     scoped_result result = {0};
     if (load_result(call, &result, err) < 0)
         return database_failure(call, err);
-    plan_make(&result, targets);
+    plan_make(&result, call->catalogue, targets);
     if (store_commit(call->db, err) < 0)
         return database_failure(call, err);
     bool failed = applying && apply(call, &result, err) < 0;

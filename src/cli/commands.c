@@ -60,6 +60,10 @@ enum status take_snapshot(struct invocation *call, json_t *namespaces, json_t *p
                         .scope = scope,
                         .path = call->db_path,
                         .proposals = proposals,
+                        .outside_claims = proposals ? OUTSIDE_CLAIMS_NEVER
+                                          : call->command->run == command_clean
+                                              ? OUTSIDE_CLAIMS_FOR_BOUND
+                                              : OUTSIDE_CLAIMS_FOR_QUARANTINED,
                         .now = options->now};
     if (scan_run(&scan, source, err) < 0)
         return scan.misdated ? STATUS_WRONG_CALL : STATUS_FAILED;

@@ -80,6 +80,7 @@ static void record_snapshot(struct scan *scan, const struct source *source, json
     set_copy(run, "oldest", field(kept, "oldest"));
     db_run(scan->db, sql_store_prune, run);
     db_run(scan->db, sql_journal_prune, run);
+    db_run(scan->db, sql_quarantine_prune, run);
 }
 
 int scan_run(struct scan *scan, struct source *source, struct error *err)
@@ -88,7 +89,8 @@ int scan_run(struct scan *scan, struct source *source, struct error *err)
                             .catalogue = scan->catalogue,
                             .scope = scan->scope,
                             .for_check = scan->proposals != NULL,
-                            .holders_only = scan->holders_only};
+                            .holders_only = scan->holders_only,
+                            .outside_claims = scan->outside_claims};
     if (read_source(scan, source, &intake, err) < 0)
         return -1;
     for_each_item (object, scan->proposals)
@@ -107,6 +109,7 @@ int scan_run(struct scan *scan, struct source *source, struct error *err)
 
     log_progress("judging");
     db_run(scan->db, sql_store_objects, run);
+    db_run(scan->db, sql_quarantine_track, run);
     db_run(scan->db, sql_journal_follow_up, run);
     if (scan->known_size)
         db_run(scan->db, sql_recheck_remember_size, scan->known_size);
@@ -115,6 +118,7 @@ int scan_run(struct scan *scan, struct source *source, struct error *err)
                               .policy = scan->policy,
                               .run = run,
                               .now = now,
+                              .second_look = scan->second_look,
                               .checking = intake.for_check});
     log_progress("storing the snapshot");
     db_run(scan->db, sql_store_verdicts, run);

@@ -15,7 +15,7 @@ enum { APPLICATION_ID = 0x53545244 };
 
 /* Format N is made by the first N of these. A released one is never edited. */
 static const char *const migrations[] = {file_001_snapshots_sql, file_002_journal_sql,
-                                         file_003_told_sql};
+                                         file_003_told_sql, file_004_quarantine_sql};
 
 static int64_t number_from(struct db *db, const char *sql, const char *column)
 {

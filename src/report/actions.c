@@ -109,6 +109,8 @@ void report_quarantine_table(json_t *volumes)
                            : due                      ? "purged from "
                            : field_is(volume, "reclaimPolicy", "Retain")
                                ? "never purged, since its policy was Retain"
+                           : field(volume, "heldAt")
+                               ? "held; a whole quarantine starts once nothing wants it"
                                : "its quarantine starts with the next clean --apply";
         terminal_print(DIM, 4, "deleted %s; %s%s", field_string(volume, "deletedAt"), fate,
                        due ? field_string(volume, "purgeAt") : "");

@@ -4,12 +4,17 @@
 #include "clock.h"
 #include "embedded.h"
 #include "field.h"
+#include "quarantine.h"
 #include "references.h"
 #include "text.h"
 
 #include <string.h>
 
-enum { LISTED_HOLDER_LIMIT = 10 };
+enum {
+    LISTED_HOLDER_LIMIT = 10,
+    /* Another installation's notice may be longer than this one's by so much. */
+    OTHER_NOTICE_LIMIT_SECONDS = 90 * DAY_SECONDS,
+};
 
 struct claim {
     const struct judge *judge;
@@ -52,6 +57,13 @@ static void remember_kind(struct claim *claim, json_t *kind)
         json_array_append(field(claim->memory, "kinds"), kind);
 }
 
+static void remember_lone_pod(struct claim *claim, const char *pod)
+{
+    set_format(claim->memory, "onlyByName",
+               "Pod %s used it while no workload named it, so what made that pod may want it again",
+               pod);
+}
+
 static void read_holds(struct claim *claim)
 {
     bool named = field(claim->row, "set_name") != NULL;
@@ -79,28 +91,51 @@ static void read_holds(struct claim *claim)
         named = named || rank < RANK_POD || (field(claim->row, "blind") && had_holder);
         if (rank == RANK_POD && !named && !field_true(hold, "pod.leaving") &&
             !field(claim->memory, "onlyByName"))
-            set_format(claim->memory, "onlyByName",
-                       "Pod %s used it while no workload named it, so what made that pod may want "
-                       "it again",
-                       field_string(hold, "name"));
+            remember_lone_pod(claim, field_string(hold, "name"));
     }
+}
+
+/* Could a run, with this database or another, have written the claim's warning? */
+static bool is_plausible_warning(const struct claim *claim)
+{
+    int64_t date = field_time(claim->facts, "deleteAfter");
+    return date && field_is(claim->facts, "deleteAfter", time_format(date).text) &&
+           date >= field_int(claim->facts, "created", 0) - HOUR_SECONDS &&
+           date <= claim->judge->now + field_int(claim->judge->policy, "volumes.notice", 0) +
+                       OTHER_NOTICE_LIMIT_SECONDS;
+}
+
+/* The alarm can be lifted, so it is kept apart from the reasons that cannot. */
+static void read_retain_alarm(struct claim *claim)
+{
+    /* Earlier releases kept it in their place, where it may have hidden a pod's use. */
+    if (text_ends_with(field_text(claim->memory, "onlyByName"), RETAIN_ALARM)) {
+        json_object_del(claim->memory, "onlyByName");
+        if (field_int(claim->memory, "owner.rank", 0) == RANK_POD)
+            remember_lone_pod(claim, field_string(claim->memory, "owner.name"));
+    }
+    json_object_del(claim->memory, "retainAlarm");
+    if (field_true(claim->row, "retain_trusted"))
+        return;
+    if (field(claim->row, "vanished"))
+        set_format(claim->memory, "retainAlarm", "PersistentVolume %s" RETAIN_ALARM,
+                   field_string(claim->row, "vanished"));
+    else if (text_ends_with(field_text(claim->facts, "onlyByName"), RETAIN_ALARM))
+        set_copy(claim->memory, "retainAlarm", field(claim->facts, "onlyByName"));
 }
 
 /* What a restore or an earlier run wrote on the claim outlives the database. */
 static void read_own_marks(struct claim *claim)
 {
     json_object_del(claim->memory, "mark");
-    set_copy(claim->memory, "mark", field(claim->facts, "deleteAfter"));
+    if (is_plausible_warning(claim))
+        set_copy(claim->memory, "mark", field(claim->facts, "deleteAfter"));
     const char *owner = field_string(claim->facts, "formerOwner");
     const char *slash = strchr(owner, '/');
     if (slash && !field(claim->memory, "owner"))
         json_object_set_new(claim->memory, "owner",
                             json_pack("{ss%sssi}", "kind", owner, (size_t)(slash - owner), "name",
                                       slash + 1, "rank", RANK_PLATFORM));
-    if (field(claim->row, "vanished") && !field(claim->memory, "onlyByName"))
-        set_format(claim->memory, "onlyByName",
-                   "PersistentVolume %s, of its storage class, vanished in spite of Retain",
-                   field_string(claim->row, "vanished"));
 }
 
 static void read_owner_fate(struct claim *claim)
@@ -222,11 +257,22 @@ static const struct state {
     {"orphan", is_orphan, IDLE_COUNTS},
 };
 
+static bool is_known_home(const struct claim *claim)
+{
+    return field(claim->memory, "home") || field(claim->facts, "home") ||
+           field_is(claim->facts, "restoredClass", "workspace");
+}
+
+/* TEMPLATE-SET-ORDINAL. */
+static bool is_named_as_a_sets(const struct claim *claim)
+{
+    return strchr(field_string(claim->row, "stem"), '-') != NULL;
+}
+
 static const char *class_of(const struct claim *claim)
 {
     const json_t *row = claim->row;
-    if (field(claim->memory, "home") || field(claim->facts, "home") ||
-        field_is(claim->facts, "restoredClass", "workspace"))
+    if (is_known_home(claim))
         return "workspace";
     /* A name is only a hint, so a set whose template is called "workspace" still keeps its own. */
     if (field(row, "set_name") || field_is(row, "past_class", "statefulset") ||
@@ -234,7 +280,47 @@ static const char *class_of(const struct claim *claim)
         field_int(claim->facts, "created", 0) <= field_int(row, "set_gone_at", -1))
         return "statefulset";
     bool hint_unread = field(row, "blind") && field_is(row, "past_class", "workspace");
-    return field_true(row, "named_as_home") || hint_unread ? "workspace" : "other";
+    bool hinted = field_true(row, "named_as_home") || hint_unread;
+    return hinted && !is_named_as_a_sets(claim) ? "workspace" : "other";
+}
+
+/*
+ * Once a StatefulSet is gone, only the history knows its claims, and the history can be lost. What
+ * remains is the ordinal in their names, and the labels of its selector.
+ */
+static bool may_be_kept_as_a_sets(const struct claim *claim)
+{
+    const json_t *deletable = field(claim->judge->policy, "volumes.delete");
+    return field(claim->row, "stem") && !claim->judge->second_look && !is_known_home(claim) &&
+           array_has_text(deletable, class_of(claim)) &&
+           !array_has_text(deletable, "statefulset") &&
+           (field_true(claim->row, "named_as_home") ||
+            (is_named_as_a_sets(claim) && field(claim->facts, "labelled")));
+}
+
+static char *reason_to_go_by_name(const struct claim *claim)
+{
+    const char *mark = field_text(claim->facts, "onlyByName");
+    if (field(claim->facts, "keptByTool"))
+        return text_format("it is marked %s", field_string(claim->facts, "keptByTool"));
+    if (field(claim->memory, "onlyByName"))
+        return scalar_text(field(claim->memory, "onlyByName"));
+    if (mark && !text_ends_with(mark, RETAIN_ALARM))
+        return text_format("%s", mark);
+    if (field(claim->memory, "retainAlarm")) {
+        char *reason = scalar_text(field(claim->memory, "retainAlarm"));
+        scoped_text *class = text_shell_word(field_string(claim->facts, "storageClass"));
+        if (field(claim->facts, "storageClass"))
+            text_append(&reason, "; ",
+                        "if the class does honour Retain: kubectl annotate storageclass %s %s=true",
+                        class, MARK_TRUST_RETAIN);
+        return reason;
+    }
+    return may_be_kept_as_a_sets(claim)
+               ? text_format(
+                     "its name ends in an ordinal, so a StatefulSet that no stored snapshot "
+                     "shows may have left it")
+               : NULL;
 }
 
 static void set_times(json_t *verdict, const struct claim *claim, const struct state *state)
@@ -258,11 +344,8 @@ static void set_safeguards(json_t *verdict, const struct claim *claim)
                              !field_true(claim->row, "reserved");
     if (!maybe_never_bound || !field_true(claim->row, "volumes_unread"))
         set_int(verdict, "never_bound", maybe_never_bound);
-    set_copy(verdict, "only_by_name", field(claim->facts, "onlyByName"));
-    set_copy(verdict, "only_by_name", field(claim->memory, "onlyByName"));
-    if (field(claim->facts, "keptByTool"))
-        set_format(verdict, "only_by_name", "it is marked %s",
-                   field_string(claim->facts, "keptByTool"));
+    scoped_text *only_by_name = reason_to_go_by_name(claim);
+    set_text(verdict, "only_by_name", only_by_name);
 }
 
 static void judge_claim(const struct judge *judge, json_t *row)
@@ -276,6 +359,7 @@ static void judge_claim(const struct judge *judge, json_t *row)
                       : json_pack("{sO}", "firstSnapshot", field(judge->run, "snapshot")),
         .holders = json_array()};
     read_own_marks(&claim);
+    read_retain_alarm(&claim);
     read_holds(&claim);
     read_owner_fate(&claim);
 

@@ -5,6 +5,7 @@
 #include "marks.h"
 #include "path.h"
 #include "quantity.h"
+#include "quarantine.h"
 #include "text.h"
 
 #include <string.h>
@@ -136,6 +137,8 @@ static void claim_facts(json_t *facts, const json_t *claim)
     set_flag(facts, "unbound", facts_claim_unbound(claim));
     set_flag(facts, "dataSource",
              field(claim, "spec.dataSource") || field(claim, "spec.dataSourceRef"));
+    set_flag(facts, "labelled", json_object_size(field(claim, "metadata.labels")) > 0);
+    set_flag(facts, "oversized", !quarantine_has_room_for(claim));
     set_flag(facts, "nodeSelected", annotation_get(claim, "volume.kubernetes.io/selected-node"));
     if (field(facts, "deleted"))
         set_copy(facts, "finalizers", field(claim, "metadata.finalizers"));
@@ -233,6 +236,8 @@ static void storage_class_facts(json_t *facts, const json_t *class)
     for (size_t i = 0; i < COUNT_OF(marks); i++)
         set_flag(facts, "default",
                  text_equal(json_string_value(annotation_get(class, marks[i])), "true"));
+    scoped_text *trust = scalar_text(annotation_get(class, MARK_TRUST_RETAIN));
+    set_flag(facts, "trustsRetain", text_equal(trust, "true"));
 }
 
 static const struct {

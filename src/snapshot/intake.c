@@ -70,6 +70,14 @@ static void set_controller(json_t *row, const struct intake *intake, const struc
     }
 }
 
+static bool purge_may_follow(const struct intake *intake, const json_t *volume_facts)
+{
+    return intake->outside_claims != OUTSIDE_CLAIMS_NEVER && field(volume_facts, "claim.uid") &&
+           scope_covers(intake->scope, field_text(volume_facts, "claim.namespace")) &&
+           (field(volume_facts, "quarantine") ||
+            intake->outside_claims == OUTSIDE_CLAIMS_FOR_BOUND);
+}
+
 int intake_proposal(struct intake *intake, json_t *object, struct error *err)
 {
     const struct kind *kind = catalogue_kind_of(intake->catalogue, object);
@@ -103,6 +111,8 @@ int intake_object(struct intake *intake, const struct kind *kind, json_t *object
     json_object_set_new(row, "aside", aside_of(kind, object, intake->for_check));
     set_controller(row, intake, kind, object);
     db_run(intake->db, sql_intake_seen, row);
+    if (text_equal(kind->id, "PersistentVolume"))
+        intake->needs_outside_claims |= purge_may_follow(intake, field(row, "facts"));
     if (field(row, "facts.homeNames"))
         db_run(intake->db, sql_intake_home_names, row);
     return 0;

@@ -308,13 +308,16 @@ static void record_pod(struct holder *holder)
     json_object_del(holder->row, "pod");
 }
 
-static void record_copies(struct holder *holder)
+static void record_claim_sources(struct holder *holder)
 {
     static const char *const sources[] = {"spec.dataSource", "spec.dataSourceRef"};
     static const char *const finalizers[] = {
         "snapshot.storage.kubernetes.io/pvc-as-source-protection",
         "provisioner.storage.kubernetes.io/cloning-protection"};
     const json_t *claim = holder->object;
+    set_text(holder->row, "volume", field_text(claim, "spec.volumeName"));
+    if (field(holder->row, "volume"))
+        db_run(holder->intake->db, sql_intake_volume_request, holder->row);
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
         bool done = field_is(claim, "status.phase", "Bound");
         const json_t *source = field(claim, sources[i]);
@@ -361,7 +364,7 @@ void references_record(struct intake *intake, const struct kind *kind, json_t *o
     if (text_equal(kind->id, "Pod"))
         record_pod(&holder);
     else if (text_equal(kind->id, "PersistentVolumeClaim"))
-        record_copies(&holder);
+        record_claim_sources(&holder);
     else if (text_equal(kind->id, "StatefulSet.apps"))
         check_stateful_set(&holder);
 

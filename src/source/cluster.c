@@ -21,6 +21,7 @@ struct listing {
     struct intake *intake;
     const struct kind *kind;
     struct endpoint endpoint;
+    bool outside_only; /* what is in the scope was taken from an earlier list */
     long status;
     struct error failure;
 };
@@ -28,6 +29,9 @@ struct listing {
 static int listing_item(void *context, json_t *item, struct error *err)
 {
     struct listing *listing = context;
+    if (listing->outside_only &&
+        scope_covers(listing->intake->scope, field_text(item, "metadata.namespace")))
+        return 0;
     return intake_object(listing->intake, listing->kind, item, err);
 }
 
@@ -165,16 +169,34 @@ static void read_kind(struct cluster *cluster, struct intake *intake, const stru
     }
 }
 
+/* A claim of any namespace can ask for a volume by its name. */
+static void read_outside_claims(struct cluster *cluster, struct intake *intake)
+{
+    struct listing listing = {.cluster = cluster,
+                              .intake = intake,
+                              .kind = catalogue_find_id(intake->catalogue, "PersistentVolumeClaim"),
+                              .outside_only = true};
+    if (!intake->needs_outside_claims || !scope_is_named(intake->scope) || listing.kind->reaches ||
+        listing.kind->shared)
+        return;
+    discovery_locate(cluster->connection->http, cluster->connection->groups, listing.kind,
+                     &listing.endpoint, &listing.failure);
+    if (read_list(&listing, "", NULL) == 0)
+        intake_cover(intake, listing.kind, OTHER_NAMESPACES, COVERAGE_LISTED, NULL);
+    else
+        record_failure(&listing, OTHER_NAMESPACES);
+}
+
 static int cluster_read(struct source *source, struct intake *intake, struct error *err)
 {
-    for (size_t i = 0; i < intake->catalogue->count; i++) {
+    for (size_t i = 0; i < intake->catalogue->count && db_check(intake->db, err) == 0; i++) {
         const struct kind *kind = &intake->catalogue->kinds[i];
         if (!intake->holders_only || kind->holds || kind->lends || kind->must_resolve)
             read_kind((struct cluster *)source, intake, kind);
-        if (db_check(intake->db, err) < 0)
-            return error_wrap(err, "the temporary database");
     }
-    return 0;
+    if (db_check(intake->db, err) == 0)
+        read_outside_claims((struct cluster *)source, intake);
+    return db_check(intake->db, err) < 0 ? error_wrap(err, "the temporary database") : 0;
 }
 
 static void cluster_close(struct source *source)

@@ -1,12 +1,13 @@
 """Claims are warned, quarantined, restored and purged on a real control plane."""
 
 import json
-import time
 
 import pytest
 
 from support.api import ApiError
 from support.cluster import claim_spec, rule, wait_for
+from support.relay import Relay
+from support.site import let_pass
 from support.webhook import webhook
 
 PVC, PV = "PersistentVolumeClaim", "PersistentVolume"
@@ -99,11 +100,6 @@ def events(ns, name, why):
     ]
 
 
-def let_pass(seconds):
-    """Afterwards a clock that counts whole seconds has advanced by at least so many."""
-    time.sleep(seconds + 0.05 - time.time() % 1)
-
-
 def mount(ns, claim):
     ns.create("Pod", "run", spec=ns.pod_spec(claim))
     ns.wait_running("run")
@@ -158,9 +154,7 @@ def test_restore_needs_no_database(ns, quarantined, clean, stranded):
 
 
 def test_volume_left_alone_is_purged_and_the_journal_tells(ns, quarantined, clean, stranded):
-    assert steps(clean(quarantine="2s"), quarantined) == [
-        ("start-quarantine", "done"), ("purge-volume", "quarantine")
-    ]
+    assert steps(clean(quarantine="1h"), quarantined) == [("purge-volume", "quarantine")]
     assert policy(ns, quarantined) == "Retain"
     let_pass(2)
     assert steps(clean(quarantine="2s"), quarantined) == [("purge-volume", "done")]
@@ -183,7 +177,7 @@ def test_only_the_orphan_of_two_namesakes_is_touched(cluster, ns, clean, strande
     both = {"volumes": AT_ONCE, "namespaces": {"include": [ns.name, other.name]}}
     report = stranded.json("clean", "--apply", "--config", stranded.write("both.yaml", both))
     assert report.volume(other / "data")["state"] == "held"
-    assert {a["namespace"] for a in report["actions"]} == {ns.name}
+    assert {a["namespace"] for a in report["actions"] if a["kind"] == PVC} == {ns.name}
     wait_released(ns, volume)
     assert other.get(PVC, "data")["metadata"]["uid"] == kept["metadata"]["uid"]
     assert mark(other, "data") is None
@@ -277,19 +271,141 @@ def test_claim_of_an_uninstalled_kind_goes_only_by_name(cluster, ns, clean):
     assert "PVCViewer" in reason(report, "weights")
 
 
-def test_vanished_volume_stops_the_cleanup_of_its_storage_class(ns, clean):
+def vanish(ns, clean, stranded, control_plane):
+    """Storage that ignores Retain takes the volume away with its claim."""
+    def before(request):
+        if request.route.endswith(volume) and any(r.method == "DELETE" for r in relay.requests):
+            ns.api.delete(PV, volume)
+            wait_for(lambda: not ns.api.get(PV, volume))
+
     volume = bound(ns, "first")
-    clean()
-    wait_released(ns, volume)
-    ns.api.delete(PV, volume)
-    ns.wait(lambda: not ns.api.get(PV, volume))
-    ns.claim("second")
+    with Relay(control_plane, before) as relay:
+        clean("--kubeconfig", relay.environment(stranded)["KUBECONFIG"], "--db", "state.db")
+    return volume
+
+
+def test_vanished_volume_stops_the_cleanup_of_its_storage_class(ns, clean, stranded, control_plane):
+    volume = vanish(ns, clean, stranded, control_plane)
+    for claim in "second", "cache":
+        ns.claim(claim)
     ns.claim("elsewhere", storage_class="retained")
-    report = clean()
+    report = clean("--db", "state.db")
     assert any(f"{volume} vanished" in note for note in report["snapshot"]["notes"])
     assert steps(report, "second") == [("delete-volume", "only-by-name"), ("mark-volume", "done")]
     assert steps(report, "elsewhere") == DELETED
     assert steps(clean("--db", "fresh.db"), "second") == [("delete-volume", "only-by-name")]
+
+    # A second reason is not hidden by the first, nor lifted with it.
+    mount(ns, "cache")
+    clean("--db", "state.db")
+    ns.delete("Pod", "run")
+    assert steps(clean("--db", "state.db"), "cache")[-1] == ("mark-volume", "done")
+    advice = report.volume(ns / "second")["onlyByName"]
+    control_plane.kubectl(*advice.rpartition("kubectl ")[2].split())
+    try:
+        report = clean("--db", "state.db")
+        assert steps(report, "second") == DELETED
+        assert steps(report, "cache") == [("delete-volume", "only-by-name")]
+        assert steps(clean("--db", "fresh.db"), "cache") == [("delete-volume", "only-by-name")]
+    finally:
+        control_plane.kubectl("annotate", "storageclass", "immediate", "stranded/trust-retain-")
+
+
+@pytest.mark.parametrize("way", ["by hand", "purged elsewhere", "released later"])
+def test_volume_that_was_seen_released_did_not_vanish(ns, clean, stranded, way):
+    volume = bound(ns, "first", finalizers=["example.com/late"] * (way == "released later"))
+    clean()
+    if way == "released later":
+        ns.patch(PVC, "first", metadata={"finalizers": None})
+        wait_for(lambda: ns.api.get(PV, volume)["status"]["phase"] == "Released")
+        clean(apply=False)
+    if way == "purged elsewhere":
+        clean("--db", "laptop.db", quarantine="0s")
+    else:
+        ns.api.delete(PV, volume)
+    ns.wait(lambda: not ns.api.get(PV, volume))
+    ns.claim("second")
+    report = clean()
+    assert (report["snapshot"]["notes"], steps(report, "second")) == ([], DELETED)
+
+
+@pytest.mark.parametrize("delete", [["workspace"], ["workspace", "other"]], ids=str)
+def test_lost_database_does_not_expose_the_claims_of_a_deleted_set(cluster, clean, delete):
+    ns = cluster.namespace(labels={
+        "stranded/clean": "enabled", "app.kubernetes.io/part-of": "kubeflow-profile"})
+    ns.stateful_set("ci", 1, volumeClaimTemplates=[
+        {"metadata": {"name": name}, "spec": claim_spec()} for name in ("workspace", "data")])
+    ns.wait_ready("ci", 1)
+    ns.claim("workspace-ada")
+    clean(space=ns, delete=[])
+    ns.delete("StatefulSet", "ci")
+    ns.wait_gone("Pod", "ci-0")
+    report = clean("--db", "fresh.db", space=ns, delete=delete)
+    assert names(report, "delete-volume") == ["workspace-ada"]
+    assert [report.volume(ns / c)["dueAt"] for c in ("workspace-ci-0", "data-ci-0")] == [None] * 2
+    assert names(clean("pvc/workspace-ci-0", space=ns), "delete-volume") == ["workspace-ci-0"]
+
+
+@pytest.mark.parametrize("note", ["a\0b", "x" * 140_000, '"\n\0é' * 8_000],
+                         ids=["NUL", "long", "escapes"])
+def test_odd_annotation_goes_through_delete_and_restore(ns, clean, stranded, note):
+    volume = bound(ns, "data", annotations={"note": note})
+    assert steps(clean(), "data") == DELETED
+    stranded.run("restore", ns / "data")
+    assert annotations(ns.get(PVC, "data"))["note"] == note
+    assert policy(ns, volume) == "Delete"
+
+
+def test_claim_too_large_for_a_record_is_held_before_any_write(ns, clean, writes):
+    ns.claim("a-quotes", annotations={"note": '"' * 140_000})
+    ns.claim("a-nuls", annotations={"note": "\0" * 50_000})
+    ns.claim("a-labels", labels={f"key-{n}": "x" * 63 for n in range(4000)})
+    ns.api.patch(PV, bound(ns, "a-volume"), metadata={"annotations": {"note": "x" * 262_000}})
+    large = ["a-quotes", "a-nuls", "a-labels", "a-volume"]
+    for report in clean(), clean(*(f"pvc/{claim}" for claim in large)):
+        for claim in large:
+            assert steps(report, claim) == [("delete-volume", "quarantine")]
+            assert "annotations" in reason(report, claim)
+    assert writes() == []
+    ns.claim("small")
+    assert steps(clean(limits={"volumes": 1}), "small") == DELETED
+
+
+def test_second_database_leaves_a_warning_and_serves_its_own_notice(ns, clean):
+    ns.claim("data")
+    clean(notice="1h")
+    first = mark(ns, "data")
+    for settings in {"grace": "14d"}, {"delete": ["workspace"]}:
+        assert names(clean("--db", "laptop.db", **settings), "unwarn-volume") == []
+    report = clean("--db", "laptop.db", notice="2h")
+    assert steps(report, "data") == WARNED and report["actions"][-1]["dueAt"] > first
+    assert (mark(ns, "data"), len(events(ns, "data", "DeletionScheduled"))) == (first, 2)
+    assert steps(clean(notice="1h"), "data") == WARNED[1:]
+    assert steps(clean("--db", "laptop.db", notice="2h"), "data") == WARNED[1:]
+
+
+def test_second_database_does_not_delete_before_the_date_that_the_owner_was_told(ns, clean):
+    ns.claim("data")
+    clean(notice="1h")
+    for expected in WARNED, WARNED[1:]:
+        report = clean("--db", "laptop.db")
+        assert steps(report, "data") == expected
+        assert report["actions"][-1]["dueAt"] == mark(ns, "data")
+    assert report.volume(ns / "data")["dueAt"] == mark(ns, "data")
+
+
+def test_two_databases_that_take_turns_slowly_still_delete(ns, clean):
+    ns.claim("data")
+    for db in "cronjob.db", "laptop.db":
+        assert steps(clean("--db", db, notice="1s"), "data") == WARNED
+        let_pass(2)
+    assert steps(clean("--db", "cronjob.db", notice="1s"), "data") == [("delete-volume", "done")]
+
+
+@pytest.mark.parametrize("forged", ["9999-01-01T00:00:00Z", "soon"])
+def test_implausible_mark_is_replaced(ns, clean, forged):
+    ns.claim("data", annotations={MARK: forged})
+    assert steps(clean(), "data") == DELETED
 
 
 def test_never_bound_claim_goes_without_notice(ns, clean, writes):

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 import pytest
 
 from support.api import plural
-from support.full_stage import ACTIONS, RECORD, FullStage
+from support.full_stage import ACTIONS, RECORD, RELEASED_AT, FullStage
 from support.product import CHECKED, RELEASE, Product, Report
 from support.relay import FAULTS, Relay
 from support.stage import annotations, outcomes
@@ -38,6 +38,7 @@ CHANGED_BY = {
     "revert-scale-out": ("/pods", "/statefulsets"),
     "revert-resize": ("/pods",),
 }
+AFTER_DELETION = "start-quarantine of data"
 IDENTITY = "GET /api/v1/namespaces?metadata.name=kube-system"
 # What takes back the Retain of a claim that was not deleted after all.
 UNDO = {
@@ -119,7 +120,10 @@ class Run:
         self.errors = self.report["snapshot"]["errors"] if self.report else []
         self.writes = [name for name in self.names if not name.startswith("GET")]
         actions = self.report["actions"] if self.report else []
-        self.actions = sorted((action["action"], action["outcome"]) for action in actions
+        # What follows the deletion is told from the start that is due by itself.
+        self.actions = sorted((AFTER_DELETION if action["name"] == stage.volume_name
+                               and action["action"] == "start-quarantine" else action["action"],
+                               action["outcome"]) for action in actions
                               if action.get("heldBy") in (None, "re-check"))
         if self.accepted:
             stage.disturbed = True
@@ -205,6 +209,8 @@ def check_writes(run, clean):
     assert not extra, f"writes that a clean run does not make: {extra}"
     assert run.status != 3 or not run.writes, "it wrote after an incomplete scan"
     shown = stage.carried_out() if run.writes else set()
+    if "delete-volume" in shown and RELEASED_AT in annotations(stage.volume()):
+        shown.add(AFTER_DELETION)
     for action, outcome in run.actions:
         # Only of a failure is it not known whether the write went through.
         assert outcome == "failed" or (outcome == "done") == (action in shown), (action, outcome)
@@ -261,6 +267,9 @@ def check_next_run(run, clean):
     else:
         stage.assert_bound()
     journal = stage.product.json("history", "--db", "state.db")
+    if "delete-volume" in story.due:
+        assert RELEASED_AT in annotations(stage.volume()) or "delete-volume" in dict(
+            following.actions), "its quarantine has not begun"
     for action in set(story.due) - {"warn-volume", "start-quarantine"}:
         assert outcomes(journal, action).count("done") == 1, f"the journal is wrong about {action}"
 
@@ -273,7 +282,8 @@ class Trial:
         self.endings, self.failures, self.settled = [], [], set()
         self.clean = clean = self.on_a_stage(lambda stage: Run(stage, story))
         assert (clean.status, clean.errors, clean.messages) == (0, [], "")
-        assert clean.actions == sorted((action, "done") for action in story.due)
+        due = [*story.due, *[AFTER_DELETION] * ("delete-volume" in story.due)]
+        assert clean.actions == sorted((action, "done") for action in due)
         unheld = {claim: s for claim, s in clean.states().items() if s not in ("held", "in-use")}
         assert unheld == {"data": "orphan"}
         assert any("?after" in name for name in clean.names)

@@ -1,4 +1,4 @@
-"""Weeks of seeded random history, with `clean --apply` held to a model of grace and notice."""
+"""Weeks of seeded random history, with `clean --apply` held to a model of what may go when."""
 
 import random
 import time
@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from support.clock import clock_at
-from support.cluster import claim_spec, rule
+from support.cluster import claim_spec, rule, wait_for
 from support.objects import refusal
 from support.product import RELEASE, Product
 from support.relay import Relay
@@ -202,6 +202,131 @@ def test_claims_go_exactly_when_grace_and_notice_were_observed(stranded, cluster
     print(tally)
     assert tally["warn-volume"] > tally["delete-volume"] >= 10
     assert tally["unwarn-volume"] and tally["purge-volume"]
+
+
+class Quarantine:
+    """One deleted claim's volume, the holders that come and go, and who has seen them."""
+
+    HOLDERS = ["namesake", "render", "render", "heir", "keep"]
+
+    def __init__(self, ns, other, name):
+        self.ns, self.other, self.name = ns, other, name
+        self.volume = ns.claim(name)["spec"]["volumeName"]
+        self.holder = self.deleted_at = None
+        self.purged = False
+        # Until when it was wanted, as far as the volume itself (None) or a database can know.
+        self.wanted_until = {}
+        self.witnesses = set()
+        self.log = []
+
+    def move(self, dice, served, chance):
+        holder = self.holder or dice.choice(self.HOLDERS)
+        if self.deleted_at and not self.purged and dice.random() < chance and (
+                served or holder != "render"):
+            getattr(self, holder)(not self.holder)
+            self.holder = None if self.holder else holder
+            self.witnesses = set()
+            self.log.append(f"holder: {self.holder}")
+
+    def toggle(self, ns, kind, comes, spec):
+        if comes:
+            ns.create(kind, self.name, spec=spec)
+        else:
+            ns.delete(kind, self.name)
+            wait_for(lambda: not ns.get(kind, self.name))
+
+    def namesake(self, comes):
+        self.toggle(self.ns, PVC, comes, claim_spec(storage_class="on-demand"))
+
+    def render(self, comes):
+        self.toggle(self.ns, "Render", comes, {"scratch": self.name})
+
+    def heir(self, comes):
+        self.toggle(self.other, PVC, comes, {**claim_spec(), "volumeName": self.volume})
+
+    def keep(self, comes):
+        marks = {"annotations": {"stranded/keep": "true" if comes else None}}
+        self.ns.api.patch("PersistentVolume", self.volume, metadata=marks)
+
+    def observe(self, now, run):
+        """A holder counts from the first run that could see it, for as long as it is there."""
+        if self.holder and run.covers and (self.holder != "render" or run.sees_renders):
+            self.witnesses |= {run.db, None} if run.writes else {run.db}
+        self.wanted_until.update(dict.fromkeys(self.witnesses, now))
+        self.log.append(f"{now}: {vars(run)}")
+
+
+class Run:
+    """How one run is started. The calm ones are the CronJob's own."""
+
+    def __init__(self, dice, calm, losses):
+        def draw(chance):
+            return not calm and dice.random() < chance
+
+        self.served, self.configured = not draw(0.1), not draw(0.25)
+        self.reads_only, self.lost = draw(0.2), draw(0.15)
+        self.scope = "all" if calm else dice.choice(["all", "-n", "-n", "exclude", "elsewhere"])
+        self.db = "laptop.db" if draw(0.3) else f"cronjob-{losses + self.lost}.db"
+        self.covers = self.scope != "elsewhere"
+        self.sees_renders = self.served and self.configured
+        self.complete = self.served or not self.configured
+        self.writes = self.complete and not self.reads_only
+
+    def start(self, stranded, ns, other, now):
+        render = {"group": "studio.example.com", "kind": "Render",
+                  "claims": [{"path": "spec.scratch"}]}
+        config = stranded.write("run.yaml", {
+            "namespaces": {"include": [ns.name, other.name],
+                           "exclude": [other.name] * (self.scope == "exclude")},
+            "volumes": {"quarantine": f"{QUARANTINE}s"}, "platforms": [render] * self.configured,
+        })
+        named = {"-n": ["-n", ns.name], "elsewhere": ["-n", other.name]}.get(self.scope, [])
+        return stranded.json(
+            *(["scan"] if self.reads_only else ["clean", "--apply"]), *named, "--config", config,
+            "--db", self.db, env=clock_at(now), status=0 if self.complete else 3)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_no_volume_is_purged_before_a_whole_quarantine_in_which_nothing_wanted_it(
+        stranded, cluster, ns, relay, seed):
+    dice, other = random.Random(seed), cluster.namespace()
+    stranded.env.update(relay.environment(stranded))
+    stories = [Quarantine(ns, other, f"data{number}") for number in range(12)]
+    waiting, now = list(stories), int(time.time())
+    relay.clock = lambda: now
+    served, losses, tally = True, 0, Counter()
+
+    for number in range(RANDOM_RUNS + CALM_RUNS):
+        calm = number >= RANDOM_RUNS
+        run = Run(dice, calm, losses)
+        losses += run.lost
+        if run.served != served:
+            cluster.serve("Render", served := run.served)
+        now += 24 * HOUR if calm else dice.choice([HOUR, 12 * HOUR, 24 * HOUR, QUARANTINE])
+        if waiting and number % 2 == 0:
+            story = waiting.pop()
+            stranded.run("clean", "--apply", "-n", ns.name, f"pvc/{story.name}", "--config",
+                         "policy.yaml", "--db", run.db, env=clock_at(now))
+            story.deleted_at = now
+        for story in stories:
+            story.move(dice, served, bool(story.holder) if calm else 0.35)
+        report = run.start(stranded, ns, other, now)
+        tally.update(a["action"] for a in report["actions"] if a["outcome"] == "done")
+        tally.update(lost=run.lost, unserved=not served, **{run.scope: 1, run.db[:6]: 1})
+
+        for story in (story for story in stories if story.deleted_at and not story.purged):
+            story.observe(now, run)
+            volume = cluster.api.get("PersistentVolume", story.volume)
+            story.purged = volume["spec"]["persistentVolumeReclaimPolicy"] != "Retain"
+            if story.purged:
+                wanted = [story.wanted_until.get(witness, 0) for witness in (None, run.db)]
+                assert now >= max(story.deleted_at, *wanted) + QUARANTINE, "\n".join(story.log)
+
+    assert [story.log for story in stories if not story.purged] == []
+    # A seed whose history is dull would prove little.
+    print(tally)
+    assert tally["hold-quarantine"] >= 6
+    assert all(tally[event] for event in ("lost", "unserved", "laptop", "exclude", "elsewhere"))
 
 
 def test_a_clock_that_is_a_month_ahead_writes_nothing(stranded, control_plane, ns):

@@ -92,8 +92,19 @@ def cancel_quarantine(stage):
     stage.assert_bound()
 
 
+def hold_quarantine(stage):
+    stage.deleted()
+    stage.ns.notebook("lab", "data")
+    yield stage.command()
+    stage.ns.delete("Notebook", "lab")
+    assert outcomes(stage.apply(), "start-quarantine") == ["done"]
+    stage.assert_quarantined()
+
+
 def start_quarantine(stage):
     stage.deleted()
+    stage.ns.api.patch("PersistentVolume", stage.volume_name,
+                       metadata={"annotations": {"stranded/released-at": None}})
     yield stage.command()
     began = annotations(stage.volume()).get("stranded/released-at")
     assert bool(run(stage, stage.command())) == (began is None)
@@ -158,8 +169,8 @@ def restore_then_clean(stage):
 
 
 @pytest.mark.parametrize("story", [
-    warn, warn_and_delete, delete_by_name, cancel_quarantine, start_quarantine, purge,
-    revert_scale_out, revert_resize, restore, restore_then_clean,
+    warn, warn_and_delete, delete_by_name, cancel_quarantine, start_quarantine, hold_quarantine,
+    purge, revert_scale_out, revert_resize, restore, restore_then_clean,
 ])
 def test_next_run_finishes_or_undoes_a_killed_one(cluster, tmp_path, record_property, story):
     def play(kill_at):

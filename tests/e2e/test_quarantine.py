@@ -5,11 +5,10 @@ from datetime import timedelta
 
 import pytest
 
-from support.cluster import DRIVER, claim_spec, wait_for
+from support.cluster import claim_spec, wait_for
 from support.site import CLAIM, VOLUME, days_from_now, done, from_now
 
 RECORD, RELEASED_AT = "stranded/quarantine", "stranded/released-at"
-EFS = "efs.csi.aws.com"
 KEEP = {"stranded/keep": "true"}
 
 
@@ -107,70 +106,6 @@ def test_keep_holds_the_purge_until_it_is_removed(site, ns, kind, place):
     site.assert_purged(site.clean(), volume)
 
 
-def csi(handle, driver=DRIVER, **attributes):
-    return {"csi": {"driver": driver, "volumeHandle": handle, "volumeAttributes": attributes}}
-
-
-def nfs(path, server="files.example.invalid"):
-    return {"nfs": {"server": server, "path": path}}
-
-
-def host(path):
-    return {"hostPath": {"path": path}}
-
-
-def local(path):
-    term = {"matchExpressions": [{"key": "pool", "operator": "Exists"}]}
-    return {"local": {"path": path}, "nodeAffinity": {"required": {"nodeSelectorTerms": [term]}}}
-
-
-SHARING = {
-    "handle": (csi("disk-1"), csi("disk-1")),
-    "nfs-same": (nfs("/a"), nfs("/a/")),
-    "nfs-inside": (nfs("/b/data"), nfs("/b")),
-    "nfs-around": (nfs("/c"), nfs("/c/data")),
-    "nfs-driver": (csi("d", server="files.example.invalid", share="/d", subDir="x"), nfs("/d")),
-    "nfs-handle": (csi("k", server="files.example.invalid", share="/k"), csi("k")),
-    "in-tree": (csi("vol-1", "ebs.csi.aws.com"),
-                {"awsElasticBlockStore": {"volumeID": "aws://zone-a/vol-1"}}),
-    "efs": (csi("fs-1::fsap-1", EFS), csi("fs-1:/a", EFS)),
-    "azure-file": (csi("group#account#files", "file.csi.azure.com"),
-                   {"azureFile": {"secretName": "key", "shareName": "files"}}),
-    "local": (local("/mnt/e"), local("/mnt/e/data")),
-    "host": (host("/mnt/f/data"), host("/mnt/f")),
-    "host-local": (host("/mnt/g"), local("/mnt/g")),
-}
-APART = {
-    "other-handle": (csi("disk-2"), csi("disk-22")),
-    "other-driver": (csi("disk-3"), csi("disk-3", "other.example.com")),
-    "access-points": (csi("fs-2::fsap-1", EFS), csi("fs-2::fsap-2", EFS)),
-    "other-server": (nfs("/h"), nfs("/h", "other.example.invalid")),
-    "nfs-prefix": (nfs("/i/data"), nfs("/i/data2")),
-    "local-prefix": (local("/mnt/j2"), host("/mnt/j")),
-}
-
-
-def test_shared_storage_holds_the_purge(site, ns):
-    pairs = {**SHARING, **APART}
-    for name, (own, other) in pairs.items():
-        volume = f"{ns.name}-{name}"
-        common = {"accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"}}
-        site.api.create(VOLUME, f"{volume}-twin", spec={
-            **common, **other, "storageClassName": "spare",
-        })
-        site.api.create(
-            VOLUME, volume, metadata={"annotations": {"pv.kubernetes.io/provisioned-by": DRIVER}},
-            spec={**common, **own, "persistentVolumeReclaimPolicy": "Delete"},
-        )
-        ns.create(CLAIM, name, spec={**claim_spec(storage_class=""), "volumeName": volume})
-    wait_for(lambda: all(claim["status"]["phase"] == "Bound" for claim in ns.list(CLAIM)))
-    site.quarantine(*pairs)
-    actions = site.clean()
-    for name in SHARING:
-        site.assert_held(actions, f"{ns.name}-{name}", reason=f"{ns.name}-{name}-twin shares")
-    site.assert_purged(actions, *(f"{ns.name}-{name}" for name in APART))
-
-
 def test_a_volume_that_was_retain_is_never_purged(site, ns):
     volume = site.quarantined(storage_class="retained")
     site.assert_held(site.clean(), volume, reason="was Retain")
@@ -201,8 +136,9 @@ def test_a_run_with_no_configuration_keeps_a_longer_quarantine(site, ns):
 
 
 def test_the_list_gives_the_date_of_a_shorter_quarantine(site, ns):
-    volume = ns.claim("data")["spec"]["volumeName"]
+    volume = ns.claim("data", finalizers=["example.com/late"])["spec"]["volumeName"]
     site.clean("pvc/data", quarantine="2d")
+    ns.patch(CLAIM, "data", metadata={"finalizers": None})
     site.wait_released(volume)
     assert "starts with the next" in site.stranded.run("restore", "-n", ns.name).stdout
     site.clean(quarantine="2d")

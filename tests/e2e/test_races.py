@@ -177,11 +177,11 @@ def restore(stage):
 ], ids=label)
 def test_volume_that_is_wanted_again_is_not_purged(stage, moment, change):
     stage.deleted()
-    assert outcomes(stage.apply(), "start-quarantine") == ["done"]
     with interrupting(stage, moment, change) as relay:
         report = stage.apply(relay=relay, quarantine="0s")
     assert outcomes(report, "purge-volume") == ["skipped"]
-    assert 200 not in answers(relay, VOLUME_PATCH)
+    assert not [write for write in relay.writes() if write.status == 200
+                and b"persistentVolumeReclaimPolicy" in write.body]
     stage.assert_safe()
 
 

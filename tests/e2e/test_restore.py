@@ -6,6 +6,7 @@ import pytest
 
 from support.cluster import claim_spec, rule, wait_for
 from support.product import ROOT
+from support.relay import Relay
 from support.site import CLAIM, VOLUME, days_from_now, done
 
 RECORD = "stranded/quarantine"
@@ -13,7 +14,7 @@ OWNER = "Notebook.kubeflow.org/lab"
 KEEP = {"stranded/keep": "true"}
 
 
-def test_a_failed_restore_does_not_explain_a_vanished_volume(site, ns):
+def test_a_volume_deleted_by_hand_after_a_failed_restore_did_not_vanish(site, ns):
     volume = site.quarantined()
     ns.quota("none", {"persistentvolumeclaims": "0"})
     site.refusal(ns / "data", "--db", "state.db")
@@ -21,7 +22,7 @@ def test_a_failed_restore_does_not_explain_a_vanished_volume(site, ns):
     wait_for(lambda: not site.api.get(VOLUME, volume))
     site.clean(quarantine="7d")
     deletion = site.stranded.json("history", "--db", "state.db")["actions"][-1]
-    assert deletion["effect"] == "the volume vanished"
+    assert deletion["effect"] == "the volume is gone"
 
 
 @pytest.mark.parametrize("name", ["a..b", "a-", "a.-b", ""])
@@ -36,7 +37,7 @@ def test_a_volume_that_was_restored_and_then_deleted_did_not_vanish(site, ns):
     ns.wait(lambda: not site.api.get(VOLUME, volume))
     site.clean(quarantine="7d")
     effects = [a["effect"] for a in site.stranded.json("history", "--db", "state.db")["actions"]]
-    assert effects == [None, "the volume is gone"]
+    assert effects == [None, None, "the volume is gone"]
 
 
 def test_a_deleted_namespace_stops_a_restore_but_not_the_purge(site, ns):
@@ -133,7 +134,8 @@ def test_a_restore_into_a_full_quota_is_safe_and_can_be_run_again(site, ns):
     site.assert_restored("data", volume)
 
 
-def test_a_record_of_format_1_can_be_restored(site):
+@pytest.fixture
+def format_1(site):
     """The fixture is what the first release wrote. Later ones must read it: never regenerate it."""
     saved = json.loads((ROOT / "tests/fixtures/quarantine-1.json").read_text())
     volume = saved["metadata"]["name"]
@@ -143,7 +145,20 @@ def test_a_record_of_format_1_can_be_restored(site):
     metadata = {key: saved["metadata"][key] for key in ("annotations", "labels")}
     site.api.create(VOLUME, volume, metadata=metadata, spec=saved["spec"])
     site.wait_released(volume)
+    yield volume
+    site.api.delete(VOLUME, volume)
+    site.delete_namespace()
+    wait_for(lambda: not site.api.get(VOLUME, volume))
 
+
+def test_a_record_of_format_1_is_purged_without_a_new_quarantine(site, format_1):
+    actions = site.clean(quarantine="1s")
+    assert [action["action"] for action in actions] == ["purge-volume"]
+    site.assert_purged(actions, format_1)
+
+
+def test_a_record_of_format_1_can_be_restored(site, format_1):
+    volume = format_1
     assert site.listed()[volume]["formerOwner"] == OWNER
     assert site.restore(site.ns / "home", "--volume", volume) == "done"
     claim = site.assert_restored("home", volume)
@@ -173,3 +188,17 @@ def test_the_rights_that_doctor_prints_are_enough(site, ns, cluster, control_pla
         request["requestURI"] for request in control_plane.audit_log()[seen:]
         if request.get("responseStatus", {}).get("code") == 403
     ] == []
+
+
+@pytest.mark.parametrize("write", [1, 2])
+def test_a_restore_goes_on_when_a_controller_writes_first(site, ns, control_plane, write):
+    def before(request):
+        patches = [r for r in relay.requests if r.method == "PATCH" and r.route.endswith(volume)]
+        if len(patches) == write and patches[-1] is request:
+            site.api.patch(VOLUME, volume, metadata={"annotations": {"touched": "yes"}})
+
+    volume = site.quarantined()
+    with Relay(control_plane, before) as relay:
+        site.stranded.run("restore", ns / "data", env=relay.environment(site.stranded))
+    assert 409 in [request.status for request in relay.writes()]
+    site.assert_restored("data", volume)

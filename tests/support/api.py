@@ -39,7 +39,7 @@ class Api:
         self.versions = {kind: v for v, kinds in BUILT_IN.items() for kind in kinds.split()}
         self.local = threading.local()
 
-    def request(self, method, path, body=None):
+    def request(self, method, path, body=None, accept="*/*"):
         """The answer's bytes; any status but 2xx raises ApiError."""
         reused = hasattr(self.local, "connection")
         if not reused:
@@ -49,7 +49,8 @@ class Api:
             )
         connection = self.local.connection
         form = "merge-patch+json" if method == "PATCH" else "json"
-        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": f"application/{form}"}
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": f"application/{form}",
+                   "Accept": accept}
         try:
             connection.request(method, path, body and json.dumps(body).encode(), headers)
             response = connection.getresponse()
@@ -59,7 +60,7 @@ class Api:
             connection.close()
             # The server closes connections that were idle for long.
             if reused:
-                return self.request(method, path, body)
+                return self.request(method, path, body, accept)
             raise
         if response.status >= 300:
             raise ApiError(response.status, text.decode())

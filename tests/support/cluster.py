@@ -92,6 +92,17 @@ class Cluster:
             self.api.get("CustomResourceDefinition", name)["status"]["conditions"] or []
         ))
 
+    def serve(self, kind, served):
+        """Turns a custom kind off or on; its objects stay stored."""
+        name = f"{plural(kind)}.{self.api.versions[kind].partition('/')[0]}"
+        (version,) = self.api.get("CustomResourceDefinition", name)["spec"]["versions"]
+        self.api.patch("CustomResourceDefinition", name,
+                       spec={"versions": [{**version, "served": served}]})
+        wait_for(lambda: served == (self.api.get(kind, None) is not None))
+        discovery = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
+        wait_for(lambda: served == (
+            f'"{kind}"'.encode() in self.api.request("GET", "/apis", accept=discovery)))
+
     def namespace(self, **metadata):
         return Namespace(self, f"team-{next(self.numbers)}", metadata)
 

@@ -1,5 +1,6 @@
 """Small Kubernetes objects for dumps, and a way to scan them at a chosen time."""
 
+import json
 from datetime import datetime, timedelta, timezone
 
 GIB = 1 << 30
@@ -113,3 +114,15 @@ def refusal(stranded, *arguments, status, **options):
     assert done.stdout == ""
     assert done.stderr.startswith("stranded: ") and done.stderr.count("\n") == 1, done.stderr
     return done.stderr
+
+
+def quarantined(reference, released_on=-20):
+    """The Released volume of that deleted claim."""
+    namespace_name, name = reference.split("/")
+    identity = {"namespace": namespace_name, "name": name, "uid": f"deleted/{reference}"}
+    record = {"format": 1, "at": day(released_on), "reclaimPolicy": "Delete", **identity}
+    marks = {"stranded/quarantine": json.dumps(record), "stranded/released-at": day(released_on)}
+    return resource("v1", "PersistentVolume", f"old-{name}", {"annotations": marks}, spec={
+        "claimRef": identity, "persistentVolumeReclaimPolicy": "Retain",
+        "capacity": {"storage": "1Gi"},
+    }, status={"phase": "Released"})

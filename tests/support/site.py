@@ -1,5 +1,6 @@
 """Steps and checks for the tests of the quarantine and of `restore`."""
 
+import time
 from datetime import datetime, timedelta, timezone
 
 from support.cluster import wait_for
@@ -13,11 +14,13 @@ class Site:
     def __init__(self, stranded, ns):
         self.stranded, self.ns, self.api = stranded, ns, ns.api
 
-    def clean(self, *targets, quarantine="0s", db="state.db", **volumes):
-        policy = {"volumes": {"minAge": "0s", "quarantine": quarantine, **volumes}}
+    def clean(self, *targets, quarantine="0s", db="state.db", command=("clean", "--apply"),
+              platforms=(), env=None, **volumes):
+        policy = {"volumes": {"minAge": "0s", "quarantine": quarantine, **volumes},
+                  "platforms": platforms}
         return self.stranded.json(
-            "clean", "--apply", "-n", self.ns.name, *targets,
-            "--config", self.stranded.write("policy.yaml", policy), "--db", db,
+            *command, "-n", self.ns.name, *targets,
+            "--config", self.stranded.write("policy.yaml", policy), "--db", db, env=env,
         )["actions"]
 
     def quarantine(self, *claims):
@@ -79,6 +82,11 @@ class Site:
 
 def done(actions, name):
     return {a["name"] for a in actions if (a["action"], a["outcome"]) == (name, "done")}
+
+
+def let_pass(seconds):
+    """Afterwards a clock that counts whole seconds has advanced by at least so many."""
+    time.sleep(seconds + 0.05 - time.time() % 1)
 
 
 def from_now(text):

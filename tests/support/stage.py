@@ -65,7 +65,8 @@ class Stage:
 
     def deleted(self):
         self.orphan()
-        assert outcomes(self.apply("pvc/data"), "delete-volume") == ["done"]
+        report = self.apply("pvc/data")
+        assert [action["outcome"] for action in report["actions"]] == ["done", "done"]
         self.wait_released()
 
     def wait_released(self):
