@@ -24,10 +24,22 @@ struct kind {
     json_t *entries;
 };
 
+/* A label or annotation by which another tool is told to leave a claim alone. */
+struct keep_mark {
+    bool is_label;
+    const char *key;
+    const char *value; /* "" for any */
+};
+
 struct catalogue {
     struct kind *kinds; /* in the order in which they are listed */
     size_t count;
     json_t *marking; /* the entries that know a claim or a namespace by its marks */
+    json_t *entries; /* all of them; they own the text that the structs point to */
+
+    struct keep_mark *keep_marks;
+    size_t keep_mark_count;
+    json_t *ownership_marks; /* patterns of label and annotation keys */
 };
 
 /* `additions` is the policy's checked `platforms`. */

@@ -6,19 +6,42 @@
 #include "quarantine.h"
 #include "text.h"
 
+#include <fnmatch.h>
 #include <time.h>
 
-static json_t *claim_annotations(const json_t *record, const char *volume)
+static bool marks_ownership(const struct catalogue *catalogue, const char *key)
+{
+    if (text_starts_with(key, "stranded/"))
+        return false;
+    for (size_t i = 0; i < catalogue->keep_mark_count; i++)
+        if (text_equal(key, catalogue->keep_marks[i].key))
+            return false;
+    for_each_item (pattern, catalogue->ownership_marks)
+        if (fnmatch(json_string_value(pattern), key, 0) == 0)
+            return true;
+    return false;
+}
+
+/* A tool that finds its marks on a claim which its manifests do not name would prune that claim. */
+static json_t *inherited(const struct step *step, const json_t *record, const char *part)
+{
+    bool renamed = !field_is(record, "name", field_text(step->row, "name"));
+    json_t *marks = json_object();
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (field(record, part), key, value)
+        if (!renamed || !marks_ownership(step->gate->catalogue, key))
+            json_object_set(marks, key, value);
+    return marks;
+}
+
+static json_t *claim_annotations(const struct step *step, const json_t *record, const char *volume)
 {
     /* With bind-completed, the new claim would become Lost. */
-    static const char *const dropped[] = {"pv.kubernetes.io/bind-completed",
-                                          "pv.kubernetes.io/bound-by-controller",
-                                          "volume.kubernetes.io/selected-node",
-                                          "stranded/deletion-cancelled",
-                                          MARK_DELETE_AFTER,
-                                          MARK_RESTORED_AT};
-    json_t *annotations = json_object();
-    json_object_update(annotations, field(record, "annotations"));
+    static const char *const dropped[] = {
+        "pv.kubernetes.io/bind-completed", "pv.kubernetes.io/bound-by-controller",
+        "stranded/deletion-cancelled", MARK_DELETE_AFTER, MARK_RESTORED_AT};
+    json_t *annotations = inherited(step, record, "annotations");
     for (size_t i = 0; i < COUNT_OF(dropped); i++)
         json_object_del(annotations, dropped[i]);
     set_text(annotations, MARK_RESTORED_FROM, volume);
@@ -49,8 +72,8 @@ json_t *restore_claim(const struct step *step, const json_t *volume, const json_
         json_object_set_new(
             spec, "resources",
             json_pack("{s{sO}}", "requests", "storage", field(volume, "spec.capacity.storage")));
-    return json_pack("{sssss{sOsO*so}so}", "apiVersion", "v1", "kind", "PersistentVolumeClaim",
+    return json_pack("{sssss{sOsoso}so}", "apiVersion", "v1", "kind", "PersistentVolumeClaim",
                      "metadata", "name", field(step->row, "name"), "labels",
-                     field(record, "labels"), "annotations", claim_annotations(record, volume_name),
-                     "spec", spec);
+                     inherited(step, record, "labels"), "annotations",
+                     claim_annotations(step, record, volume_name), "spec", spec);
 }

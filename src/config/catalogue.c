@@ -64,8 +64,23 @@ static struct kind *kind_named_by(struct catalogue *catalogue, const json_t *ref
                                              .must_resolve = from_user});
 }
 
+static void keep_mark_add(struct catalogue *catalogue, const json_t *row)
+{
+    struct keep_mark mark = {.is_label = field(row, "label"),
+                             .key =
+                                 text_or(field_text(row, "label"), field_text(row, "annotation")),
+                             .value = field_string(row, "value")};
+    catalogue->keep_marks =
+        allocated(reallocarray(catalogue->keep_marks, catalogue->keep_mark_count + 1, sizeof mark));
+    catalogue->keep_marks[catalogue->keep_mark_count++] = mark;
+}
+
 static void entry_add(struct catalogue *catalogue, json_t *entry, bool from_user)
 {
+    json_array_append(catalogue->entries, entry);
+    for_each_item (row, field(entry, "keepMarks"))
+        keep_mark_add(catalogue, row);
+    json_array_extend(catalogue->ownership_marks, field(entry, "ownershipMarks"));
     if (field(entry, "protects") || field(entry, "homes") || field(entry, "claimCreator") ||
         field(entry, "homeNames"))
         json_array_append(catalogue->marking, entry);
@@ -108,6 +123,8 @@ int catalogue_load(struct catalogue *catalogue, json_t *additions, struct error 
     if (!embedded)
         return error_wrap(err, "the built-in catalogue");
     catalogue->marking = json_array();
+    catalogue->entries = json_array();
+    catalogue->ownership_marks = json_array();
     for (size_t i = 0; i < COUNT_OF(built_in); i++)
         kind_add(catalogue, built_in[i]);
     for_each_item (entry, embedded)
@@ -130,6 +147,9 @@ void catalogue_close(struct catalogue *catalogue)
         json_decref(catalogue->kinds[i].entries);
     free(catalogue->kinds);
     json_decref(catalogue->marking);
+    json_decref(catalogue->entries);
+    free(catalogue->keep_marks);
+    json_decref(catalogue->ownership_marks);
 }
 
 const struct kind *catalogue_find(const struct catalogue *catalogue, const char *group,

@@ -329,3 +329,49 @@
   protects:
     - annotations: {strimzi.io/delete-claim: "*"}
     - labels: {strimzi.io/cluster: "*"}
+
+# Tools that deploy claims: how they are told to keep one, and how they know one as theirs.
+
+- name: Helm
+  keepMarks:
+    - {annotation: helm.sh/resource-policy, value: keep}
+  ownershipMarks: [meta.helm.sh/*, helm.sh/chart, "helm.sh/hook*", heritage, release, chart]
+
+- name: Argo CD
+  keepMarks:
+    - {annotation: argocd.argoproj.io/sync-options, value: Delete=confirm}
+    - {annotation: argocd.argoproj.io/sync-options, value: Prune=confirm}
+    - {annotation: argocd.argoproj.io/sync-options, value: Delete=false}
+    - {annotation: argocd.argoproj.io/sync-options, value: Prune=false}
+  ownershipMarks: [argocd.argoproj.io/*, app.kubernetes.io/instance]
+
+- name: Flux
+  keepMarks:
+    - {label: kustomize.toolkit.fluxcd.io/prune, value: disabled}
+    - {annotation: kustomize.toolkit.fluxcd.io/prune, value: disabled}
+  ownershipMarks: [fluxcd.io/*, "*.fluxcd.io/*"]
+
+- name: ClickHouse operator
+  keepMarks:
+    - {label: clickhouse.altinity.com/reclaimPolicy, value: Retain}
+    - {label: clickhouse-keeper.altinity.com/reclaimPolicy, value: Retain}
+  ownershipMarks: [clickhouse.altinity.com/*, clickhouse-keeper.altinity.com/*]
+
+- name: kubectl
+  ownershipMarks: [applyset.kubernetes.io/*, kubectl.kubernetes.io/last-applied-configuration]
+
+- name: kapp
+  ownershipMarks: [kapp.k14s.io/app, kapp.k14s.io/association, kapp.k14s.io/identity, kapp.k14s.io/original*]
+
+- name: Fleet and Rancher
+  ownershipMarks: [objectset.rio.cattle.io/*, fleet.cattle.io/*]
+
+- name: kpt and Config Sync
+  ownershipMarks: [config.k8s.io/owning-inventory, configmanagement.gke.io/*, configsync.gke.io/*]
+
+- {name: Tanka, ownershipMarks: [tanka.dev/*]}
+
+- {name: Skaffold, ownershipMarks: [skaffold.dev/*]}
+
+- name: Other deployment tools
+  ownershipMarks: [managed-by, "*/managed-by", "*/instance", "*/part-of", "*/tracking-id", "*/owner-*", "*/owning-*"]

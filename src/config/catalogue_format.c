@@ -81,6 +81,11 @@ static const char *marker(const json_t *value)
     return json_object_size(value) > 0 ? NULL : "labels, annotations or name";
 }
 
+static const char *keep_mark(const json_t *row)
+{
+    return !field(row, "label") != !field(row, "annotation") ? NULL : "either label or annotation";
+}
+
 static const char *name_source(const json_t *rule)
 {
     bool has_value = strstr(field_string(rule, "template"), "{value}") != NULL;
@@ -164,6 +169,13 @@ static const struct shape home_name_keys[] = {
     {0},
 };
 
+static const struct shape keep_mark_keys[] = {
+    {.key = "label", .test = shape_text},
+    {.key = "annotation", .test = shape_text},
+    {.key = "value", .test = shape_text},
+    {0},
+};
+
 const struct shape catalogue_entry_keys[] = {
     {.key = "name", .test = shape_text},
     {.key = "group", .test = api_group},
@@ -178,6 +190,8 @@ const struct shape catalogue_entry_keys[] = {
     {.key = "homes", .test = marker, .keys = marker_keys, .list = true},
     {.key = "homeNames", .keys = home_name_keys},
     {.key = "claimCreator", .test = path},
+    {.key = "keepMarks", .test = keep_mark, .keys = keep_mark_keys, .list = true},
+    {.key = "ownershipMarks", .test = shape_text, .list = true},
     {0},
 };
 
@@ -200,8 +214,10 @@ const char *catalogue_entry_test(const json_t *entry)
     if (!field(entry, "kind") && (describes_objects || field(entry, "group")))
         return "the key kind";
     bool describes_claims = field(entry, "protects") || field(entry, "homes") ||
-                            field(entry, "homeNames") || field(entry, "claimCreator");
+                            field(entry, "homeNames") || field(entry, "claimCreator") ||
+                            field(entry, "keepMarks") || field(entry, "ownershipMarks");
     return describes_objects || describes_claims
                ? NULL
-               : "one of claims, uses, statefulSets, protects, homes, homeNames or claimCreator";
+               : "one of claims, uses, statefulSets, protects, homes, homeNames, claimCreator, "
+                 "keepMarks or ownershipMarks";
 }

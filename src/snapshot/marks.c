@@ -12,15 +12,6 @@
 
 enum { SHOWN_VALUE_BYTES = 60 };
 
-static const struct {
-    const char *annotation;
-    const char *word;
-} other_tools_marks[] = {
-    {"helm.sh/resource-policy", "keep"},
-    {"argocd.argoproj.io/sync-options", "Delete=false"},
-    {"argocd.argoproj.io/sync-options", "Prune=false"},
-};
-
 static void read_own_marks(json_t *facts, const json_t *claim)
 {
     const json_t *warning = annotation_get(claim, MARK_DELETE_AFTER);
@@ -123,11 +114,13 @@ static void read_claim(json_t *facts, const struct catalogue *catalogue, json_t 
             facts_set_quoted(facts, "creator",
                              path_first(claim, field_text(entry, "claimCreator")));
     }
-    for (size_t i = 0; i < COUNT_OF(other_tools_marks); i++) {
-        const char *annotation = other_tools_marks[i].annotation;
-        const char *value = text_or(json_string_value(annotation_get(claim, annotation)), "");
-        if (strcasestr(value, other_tools_marks[i].word))
-            set_format(facts, "keptByTool", "%s: %s", annotation, other_tools_marks[i].word);
+    for (size_t i = 0; i < catalogue->keep_mark_count; i++) {
+        const struct keep_mark *mark = &catalogue->keep_marks[i];
+        scoped_text *value = scalar_text(mark->is_label ? label_get(claim, mark->key)
+                                                        : annotation_get(claim, mark->key));
+        if (value && strcasestr(value, mark->value))
+            set_format(facts, "keptByTool", "%s%s%s", mark->key, *mark->value ? ": " : "",
+                       mark->value);
     }
 }
 
