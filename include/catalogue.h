@@ -31,6 +31,18 @@ struct keep_mark {
     const char *value; /* "" for any */
 };
 
+/* How one kind of PersistentVolume spells the place of its data. See docs/platforms.md. */
+struct storage_row {
+    const char *source; /* the key in the volume's spec */
+    const char *driver; /* a pattern when the source is "csi", else NULL */
+    const char *field;
+    struct pcre2_real_code_8 *pattern; /* for that field; may be NULL */
+    const char *store;
+    const char *path;
+    bool ignore_case;
+    bool weak;
+};
+
 struct catalogue {
     struct kind *kinds; /* in the order in which they are listed */
     size_t count;
@@ -40,6 +52,12 @@ struct catalogue {
     struct keep_mark *keep_marks;
     size_t keep_mark_count;
     json_t *ownership_marks; /* patterns of label and annotation keys */
+
+    struct storage_row *storage_rows;
+    size_t storage_row_count;
+    json_t *storage_roots;    /* markers */
+    json_t *storage_settings; /* patterns of attribute keys */
+    json_t *is_setting;       /* remembers the answer for each key, as every volume repeats them */
 };
 
 /* `additions` is the policy's checked `platforms`. */
@@ -58,6 +76,12 @@ char *catalogue_count_key(const struct kind *kind);
 
 /* The kind of anything with `apiVersion` and `kind`: an object, or a reference to one. */
 const struct kind *catalogue_kind_of(const struct catalogue *catalogue, const json_t *object);
+
+/* True for a CSI attribute that unrelated volumes have in common. */
+bool catalogue_is_setting(const struct catalogue *catalogue, const char *key);
+
+/* A storage row's pattern, which must match a whole value. NULL if it is not valid. */
+struct pcre2_real_code_8 *catalogue_compile(const char *pattern);
 
 /* The format of one entry. */
 extern const struct shape catalogue_entry_keys[];

@@ -5,7 +5,10 @@
 #include "field.h"
 #include "text.h"
 
+#define PCRE2_CODE_UNIT_WIDTH 8
 #include <ctype.h>
+#include <fnmatch.h>
+#include <pcre2.h>
 #include <string.h>
 
 #define BUILT_IN(group_, version_, name_, resource_)                                               \
@@ -75,12 +78,41 @@ static void keep_mark_add(struct catalogue *catalogue, const json_t *row)
     catalogue->keep_marks[catalogue->keep_mark_count++] = mark;
 }
 
+pcre2_code *catalogue_compile(const char *pattern)
+{
+    int problem = 0;
+    PCRE2_SIZE offset = 0;
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
+                                     PCRE2_ANCHORED | PCRE2_ENDANCHORED, &problem, &offset, NULL);
+    return problem == PCRE2_ERROR_HEAP_FAILED ? allocated(code) : code;
+}
+
+static void storage_row_add(struct catalogue *catalogue, const json_t *given)
+{
+    const char *pattern = field_text(given, "pattern");
+    struct storage_row row = {.source = text_or(field_text(given, "source"), "csi"),
+                              .driver = field_text(given, "driver"),
+                              .field = text_or(field_text(given, "field"), "volumeHandle"),
+                              .pattern = pattern ? catalogue_compile(pattern) : NULL,
+                              .store = field_string(given, "store"),
+                              .path = field_string(given, "path"),
+                              .ignore_case = field_true(given, "ignoreCase"),
+                              .weak = field_true(given, "weak")};
+    catalogue->storage_rows = allocated(
+        reallocarray(catalogue->storage_rows, catalogue->storage_row_count + 1, sizeof row));
+    catalogue->storage_rows[catalogue->storage_row_count++] = row;
+}
+
 static void entry_add(struct catalogue *catalogue, json_t *entry, bool from_user)
 {
     json_array_append(catalogue->entries, entry);
     for_each_item (row, field(entry, "keepMarks"))
         keep_mark_add(catalogue, row);
     json_array_extend(catalogue->ownership_marks, field(entry, "ownershipMarks"));
+    for_each_item (row, field(entry, "storage"))
+        storage_row_add(catalogue, row);
+    json_array_extend(catalogue->storage_roots, field(entry, "storageRoots"));
+    json_array_extend(catalogue->storage_settings, field(entry, "storageSettings"));
     if (field(entry, "protects") || field(entry, "homes") || field(entry, "claimCreator") ||
         field(entry, "homeNames"))
         json_array_append(catalogue->marking, entry);
@@ -125,6 +157,9 @@ int catalogue_load(struct catalogue *catalogue, json_t *additions, struct error 
     catalogue->marking = json_array();
     catalogue->entries = json_array();
     catalogue->ownership_marks = json_array();
+    catalogue->storage_roots = json_array();
+    catalogue->storage_settings = json_array();
+    catalogue->is_setting = json_object();
     for (size_t i = 0; i < COUNT_OF(built_in); i++)
         kind_add(catalogue, built_in[i]);
     for_each_item (entry, embedded)
@@ -150,6 +185,24 @@ void catalogue_close(struct catalogue *catalogue)
     json_decref(catalogue->entries);
     free(catalogue->keep_marks);
     json_decref(catalogue->ownership_marks);
+    for (size_t i = 0; i < catalogue->storage_row_count; i++)
+        pcre2_code_free(catalogue->storage_rows[i].pattern);
+    free(catalogue->storage_rows);
+    json_decref(catalogue->storage_roots);
+    json_decref(catalogue->storage_settings);
+    json_decref(catalogue->is_setting);
+}
+
+bool catalogue_is_setting(const struct catalogue *catalogue, const char *key)
+{
+    const json_t *known = json_object_get(catalogue->is_setting, key);
+    if (known)
+        return json_is_true(known);
+    bool found = false;
+    for_each_item (pattern, catalogue->storage_settings)
+        found = found || fnmatch(json_string_value(pattern), key, FNM_CASEFOLD) == 0;
+    json_object_set_new(catalogue->is_setting, key, json_boolean(found));
+    return found;
 }
 
 const struct kind *catalogue_find(const struct catalogue *catalogue, const char *group,

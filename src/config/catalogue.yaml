@@ -375,3 +375,104 @@
 
 - name: Other deployment tools
   ownershipMarks: [managed-by, "*/managed-by", "*/instance", "*/part-of", "*/tracking-id", "*/owner-*", "*/owning-*"]
+
+# Storage: the spellings by which two PersistentVolumes can reach the same data.
+
+- name: NFS
+  storage:
+    - {source: nfs, store: "nfs {server}", path: "{path}"}
+    # Several drivers use these attributes.
+    - {driver: "*", store: "nfs {server}", path: "{share}/{subDir?}"}
+    - {driver: nfs.csi.k8s.io, store: "nfs {server}", path: "{share}/{subDir?}"}
+    # The driver deletes the folder that the handle names.
+    - driver: nfs.csi.k8s.io
+      pattern: '(?<host>[^#]+)#(?<base>[^#]*)#(?<folder>[^#]+)(#.*)?'
+      store: "nfs {host}"
+      path: "{base?}/{folder}"
+
+- name: nfs-subdir-external-provisioner
+  storageRoots:
+    - labels: {nfs-subdir-external-provisioner: "*"}
+
+# Node affinities can overlap in many ways, so a path on any node counts.
+- name: Paths on nodes
+  storage:
+    - {source: local, store: node, path: "{path}"}
+    - {source: hostPath, store: node, path: "{path}"}
+
+# One disk can be written as an in-tree source or as a CSI handle; both end in its own name.
+- name: Cloud disks
+  storage:
+    - {driver: ebs.csi.aws.com, pattern: &disk '(.*/)?(?<disk>[^/]+)', store: "ebs {disk}"}
+    - {source: awsElasticBlockStore, field: volumeID, pattern: *disk, store: "ebs {disk}"}
+    - {driver: pd.csi.storage.gke.io, pattern: *disk, store: "gce {disk}"}
+    - {source: gcePersistentDisk, field: pdName, pattern: *disk, store: "gce {disk}"}
+    - {driver: disk.csi.azure.com, pattern: *disk, store: "azure-disk {disk}"}
+    - {source: azureDisk, field: diskURI, pattern: *disk, store: "azure-disk {disk}"}
+    - {driver: cinder.csi.openstack.org, pattern: *disk, store: "cinder {disk}"}
+    - {source: cinder, field: volumeID, pattern: *disk, store: "cinder {disk}"}
+    - {driver: pxd.portworx.com, pattern: *disk, store: "portworx {disk}"}
+    - {source: portworxVolume, field: volumeID, pattern: *disk, store: "portworx {disk}"}
+
+- name: Amazon EFS
+  storage:
+    - driver: efs.csi.aws.com
+      pattern: '(efs:|s3files:)?+(?<fs>[^:]+):(?<folder>[^:]*):(?<accessPoint>.+)'
+      store: "efs {fs}"
+      path: "{accessPoint}/{folder?}"
+    # An access point may be anywhere, so a bare path overlaps all of them.
+    - {driver: efs.csi.aws.com, pattern: '(efs:|s3files:)?+(?<fs>[^:]+)(:[^:]*:?)?', store: "efs {fs}"}
+
+- name: Azure Files
+  storage:
+    - {source: azureFile, store: "azure-file {shareName}"}
+    - {driver: file.csi.azure.com, store: "azure-file {shareName}"}
+    - {driver: file.csi.azure.com, pattern: '[^#]*#[^#]*#(?<name>[^#]+)(#.*)?', store: "azure-file {name}"}
+
+- name: Google Filestore
+  storage:
+    - {driver: filestore.csi.storage.gke.io, store: "nfs {ip}", path: "{volume}"}
+    - {driver: filestore.csi.storage.gke.io, pattern: 'modeMultishare/.*/(?<name>[^/]+)', store: "nfs {ip}", path: "{name}"}
+
+# One Ceph cluster can have several values of clusterID, so that tells no two volumes apart.
+- name: Ceph
+  storage:
+    - {driver: &cephfs "*cephfs.csi.ceph.com", store: "cephfs:{fsName?}", path: "{rootPath}"}
+    - {driver: *cephfs, store: "cephfs:{fsName?}", path: "{subvolumePath}"}
+    # A volume that names no file system may be on any.
+    - {source: cephfs, store: "cephfs:", path: "{path?}"}
+    - {driver: *cephfs, store: "cephfs:", path: "{rootPath}", weak: true}
+    - {driver: *cephfs, store: "cephfs:", path: "{subvolumePath}", weak: true}
+    - {source: rbd, store: "rbd {pool} {image}"}
+    - {driver: &rbd "*rbd.csi.ceph.com", store: "rbd {pool} {imageName}"}
+    - {driver: *rbd, field: staticVolume, pattern: '.+', store: "rbd {pool} {volumeHandle}"}
+
+- name: SMB
+  storage:
+    - {driver: smb.csi.k8s.io, store: smb, path: "{source}/{subDir?}", ignoreCase: true}
+    # The driver deletes the folder that the handle names.
+    - driver: smb.csi.k8s.io
+      pattern: '(?<unc>/*[^#/]+/[^#]+)#(?<folder>[^#]+)(#.*)?'
+      store: smb
+      path: "{unc}/{folder}"
+      ignoreCase: true
+
+- name: Any storage driver
+  storageRoots:
+    - annotations: {stranded/storage-root: "true"}
+  storageSettings: [
+    # What Kubernetes adds
+    csi.storage.k8s.io/*, storage.kubernetes.io/*,
+    # Where volumes are made
+    "*cluster", "*cluster*id", "*cluster*name", "*pool", "*pool*id", "*pool*name", "*group", "*group*name",
+    "*backend", "*backend*id", "*backend*name", "*array", "*array*id", systemid, systemname, fsname,
+    namespace, "*tenant", "*project", "*project*id", "*account", "*account*name", "*region", "*zone",
+    "*datacenter", "*datastore", "*datastoreurl", node, "*nodename", base*, parent*, "*nameprefix",
+    # How they are reached
+    "*server", "*servers", "*host", "*hostname", "*address", "*endpoint", "*portal", "*portals", "*monitors",
+    ip, port, targetport, "*protocol", "*transport", "*interface", "*driver", "*provisioner", "*engine", mounter,
+    "*user", "*username", uid, gid,
+    # How they behave
+    "*type", "*class", "*classname", "*tier", "*sku", skuname, "*mode", "*policy", "*profile", "*option",
+    "*options", "*opts", "*flags", "*features", "*format", "*version", "*size", "*capacity", "*iops",
+    "*throughput", "*timeout", "*replicas", "*permissions", "*compression", "*encryption", "*locality"]

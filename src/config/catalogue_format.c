@@ -5,6 +5,8 @@
 #include "path.h"
 #include "text.h"
 
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
 #include <string.h>
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyz0123456789"
@@ -84,6 +86,42 @@ static const char *marker(const json_t *value)
 static const char *keep_mark(const json_t *row)
 {
     return !field(row, "label") != !field(row, "annotation") ? NULL : "either label or annotation";
+}
+
+static const char *expression(const json_t *value)
+{
+    pcre2_code *code = shape_text(value) ? NULL : catalogue_compile(json_string_value(value));
+    const char *expected = code ? NULL : "a regular expression, such as '(?<share>.+)#.*'";
+    pcre2_code_free(code);
+    return expected;
+}
+
+static const char *storage_template(const json_t *value)
+{
+    const char *expected = "text in quotes, with fields written as {name} or {name?}";
+    if (shape_text(value))
+        return expected;
+    for (const char *at = json_string_value(value); (at = strpbrk(at, "{}")); at++) {
+        size_t length = strcspn(at + 1, "{}?");
+        if (*at != '{' || length == 0)
+            return expected;
+        at += 1 + length;
+        at += *at == '?';
+        if (*at != '}')
+            return expected;
+    }
+    return NULL;
+}
+
+static const char *storage_row(const json_t *row)
+{
+    if (!field(row, "driver") == !field(row, "source") || field_is(row, "source", "csi"))
+        return "either driver, or a source other than csi";
+    if (field(row, "field") && !field(row, "pattern"))
+        return "pattern beside field";
+    return field(row, "source") && field(row, "pattern") && !field(row, "field")
+               ? "field beside source and pattern"
+               : NULL;
 }
 
 static const char *name_source(const json_t *rule)
@@ -176,6 +214,18 @@ static const struct shape keep_mark_keys[] = {
     {0},
 };
 
+static const struct shape storage_keys[] = {
+    {.key = "driver", .test = shape_text},
+    {.key = "source", .test = shape_text},
+    {.key = "field", .test = shape_text},
+    {.key = "pattern", .test = expression},
+    {.key = "store", .test = storage_template, .required = true},
+    {.key = "path", .test = storage_template},
+    {.key = "ignoreCase", .test = shape_flag},
+    {.key = "weak", .test = shape_flag},
+    {0},
+};
+
 const struct shape catalogue_entry_keys[] = {
     {.key = "name", .test = shape_text},
     {.key = "group", .test = api_group},
@@ -192,6 +242,9 @@ const struct shape catalogue_entry_keys[] = {
     {.key = "claimCreator", .test = path},
     {.key = "keepMarks", .test = keep_mark, .keys = keep_mark_keys, .list = true},
     {.key = "ownershipMarks", .test = shape_text, .list = true},
+    {.key = "storage", .test = storage_row, .keys = storage_keys, .list = true},
+    {.key = "storageRoots", .test = marker, .keys = marker_keys, .list = true},
+    {.key = "storageSettings", .test = shape_text, .list = true},
     {0},
 };
 
@@ -216,8 +269,10 @@ const char *catalogue_entry_test(const json_t *entry)
     bool describes_claims = field(entry, "protects") || field(entry, "homes") ||
                             field(entry, "homeNames") || field(entry, "claimCreator") ||
                             field(entry, "keepMarks") || field(entry, "ownershipMarks");
-    return describes_objects || describes_claims
+    bool describes_storage =
+        field(entry, "storage") || field(entry, "storageRoots") || field(entry, "storageSettings");
+    return describes_objects || describes_claims || describes_storage
                ? NULL
                : "one of claims, uses, statefulSets, protects, homes, homeNames, claimCreator, "
-                 "keepMarks or ownershipMarks";
+                 "keepMarks, ownershipMarks, storage, storageRoots or storageSettings";
 }
