@@ -23,12 +23,7 @@ bool facts_claim_unbound(const json_t *claim);
 /* {state, since, message, wanted, actual, unreported}, or NULL when no resize is stuck. */
 json_t *facts_of_resize(const json_t *pod);
 
-/*
- * [{place, path}]. Two volumes share storage when, in one place, one's path is inside the other's.
- */
-json_t *facts_of_storage(json_t *volume_spec);
-
-/* Adds storage, untrusted and quarantine to a PersistentVolume's facts. */
+/* Adds untrusted and quarantine to a PersistentVolume's facts. */
 void facts_add_quarantine(json_t *facts, const json_t *volume);
 
 /* A replica count, held between 0 and 2^31-1. */

@@ -1,17 +1,10 @@
 -- What stands in the way of a purge.
 
 -- name: quarantine_gather
-CREATE TABLE storage AS
-SELECT name, json_extract(value, '$.place') AS place, json_extract(value, '$.path') AS path
-FROM seen, json_each(facts, '$.storage')
-WHERE kind = 'PersistentVolume'
-  AND EXISTS (SELECT 1 FROM seen WHERE kind = 'PersistentVolume' AND instr(facts, '"quarantine":'));
-CREATE INDEX storage_at ON storage (place);
-CREATE INDEX storage_of ON storage (name);
-
 CREATE TABLE suitor AS
 SELECT json_extract(facts, '$.volume') AS volume, namespace || '/' || name AS claim FROM seen
-WHERE kind = 'PersistentVolumeClaim' AND EXISTS (SELECT 1 FROM storage);
+WHERE kind = 'PersistentVolumeClaim'
+  AND EXISTS (SELECT 1 FROM seen WHERE kind = 'PersistentVolume' AND instr(facts, '"quarantine":'));
 CREATE INDEX suitor_of ON suitor (volume);
 
 -- name: quarantine_evidence
@@ -34,7 +27,4 @@ SELECT (SELECT facts FROM seen WHERE (kind, namespace, name) = ('Namespace', :na
            (SELECT d.who || ' wants it' FROM json_each(name_tails(name_stem(:name))) AS tail
             JOIN driver AS d ON d.namespace = :namespace AND d.set_name = iif(d.numbered, name_stem(tail.value), tail.value)
             WHERE NOT d.autoscaler
-              AND NOT EXISTS (SELECT 1 FROM stateful_set WHERE (namespace, name) = (:namespace, tail.value)))) AS named_by,
-       (SELECT min(other.name) FROM storage AS own JOIN storage AS other USING (place)
-        WHERE own.name = :volume AND other.name <> :volume
-          AND (instr(own.path, other.path) = 1 OR instr(other.path, own.path) = 1)) AS shared_with;
+              AND NOT EXISTS (SELECT 1 FROM stateful_set WHERE (namespace, name) = (:namespace, tail.value)))) AS named_by;

@@ -5,6 +5,7 @@
 #include "embedded.h"
 #include "field.h"
 #include "quarantine.h"
+#include "sharing.h"
 #include "text.h"
 
 static bool is_kept(const struct judge *judge, const json_t *facts)
@@ -36,9 +37,9 @@ static char *purge_obstacle(const struct judge *judge, const json_t *volume)
     if (is_kept(judge, facts) || is_kept(judge, field(evidence, "space")))
         return text_format("%s is marked to be kept",
                            is_kept(judge, facts) ? "it" : "its namespace");
-    if (field(evidence, "shared_with"))
-        return text_format("PersistentVolume %s shares its storage",
-                           field_string(evidence, "shared_with"));
+    char *shared = sharing_objection(judge->db, field_string(volume, "name"));
+    if (shared)
+        return shared;
     if (field(evidence, "blind") || !evidence)
         return text_format("it is not known whether it is wanted: %s",
                            field_string(evidence, "blind"));

@@ -5,6 +5,7 @@
 #include "field.h"
 #include "path.h"
 #include "quarantine.h"
+#include "sharing.h"
 #include "text.h"
 
 #include <fnmatch.h>
@@ -156,7 +157,8 @@ void marks_read(json_t *facts, const struct catalogue *catalogue, const struct k
 {
     bool is_claim = text_equal(kind->id, "PersistentVolumeClaim");
     bool is_namespace = text_equal(kind->id, "Namespace");
-    if (is_claim || is_namespace || text_equal(kind->id, "PersistentVolume")) {
+    bool is_volume = text_equal(kind->id, "PersistentVolume");
+    if (is_claim || is_namespace || is_volume) {
         read_keep(facts, field(object, "metadata.labels"));
         read_keep(facts, field(object, "metadata.annotations"));
     }
@@ -164,6 +166,12 @@ void marks_read(json_t *facts, const struct catalogue *catalogue, const struct k
         read_claim(facts, catalogue, object);
     if (is_namespace)
         read_namespace(facts, catalogue, object);
+    if (is_volume) {
+        json_object_set_new(facts, "storage", sharing_volume_facts(catalogue, object));
+        set_flag(facts, "storageRoot", bears_any(catalogue->storage_roots, object));
+    }
+    if (text_equal(kind->id, "StorageClass.storage.k8s.io"))
+        json_object_set_new(facts, "storage", sharing_class_facts(object));
     for_each_item (entry, kind->entries) {
         add_home_names(facts, entry);
         if (field(entry, "statefulSets") || text_equal(kind->id, "StatefulSet.apps"))

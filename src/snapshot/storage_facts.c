@@ -1,85 +1,247 @@
 /* Every name by which the storage behind a PersistentVolume may be known to another one. */
-#include "facts.h"
+#include "sharing.h"
 
 #include "field.h"
 #include "text.h"
 
+#define PCRE2_CODE_UNIT_WIDTH 8
 #include <ctype.h>
+#include <fnmatch.h>
+#include <pcre2.h>
 #include <string.h>
 
-/* One disk can be written as an in-tree source or as a CSI handle; both end in its own name. */
-static const struct {
-    const char *driver;
-    const char *in_tree;
-} disks[] = {
-    {"ebs.csi.aws.com", "awsElasticBlockStore.volumeID"},
-    {"pd.csi.storage.gke.io", "gcePersistentDisk.pdName"},
-    {"disk.csi.azure.com", "azureDisk.diskURI"},
-    {"cinder.csi.openstack.org", "cinder.volumeID"},
-    {"pxd.portworx.com", "portworxVolume.volumeID"},
+/* sharing.sql knows the width. A path that is cut short only overlaps more. */
+enum { PART_WIDTH = 8, PART_LIMIT = 32, SHORTEST_VALUE = 4 };
+
+struct key {
+    char text[PART_WIDTH * PART_LIMIT + 1];
 };
 
-/* Each folder ends in a slash, so a path is inside another exactly when it starts with it. */
-static void add(json_t *storage, const char *type, const char *place, const char *folder,
-                const char *subfolder)
+/* FNV-1a. A collision can only hold a purge back. */
+static uint64_t hash_more(uint64_t hash, const char *text, size_t length)
 {
-    scoped_text *whole = text_format("%s/%s", folder, subfolder);
-    scoped_text *path = text_format("/");
-    for (char *rest = whole, *part; (part = strsep(&rest, "/"));)
-        if (*part && !text_equal(part, "."))
-            text_append(&path, "", "%s/", part);
-    json_t *entry = json_object();
-    set_format(entry, "place", "%s %s", type, place);
-    set_text(entry, "path", path);
-    json_array_append_new(storage, entry);
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (unsigned char)text[i]) * 0x100000001b3U;
+    return hash;
 }
 
-static void add_disk(json_t *storage, const char *driver, const char *id)
+static uint64_t hash_of(const char *type, const char *name)
 {
-    scoped_text *name = text_format("%s", strrchr(id, '/') ? strrchr(id, '/') + 1 : id);
-    for (char *letter = name; *letter; letter++)
+    return hash_more(hash_more(0xcbf29ce484222325U, type, strlen(type) + 1), name,
+                     strlen(name) + 1);
+}
+
+static void key_append(struct key *key, uint64_t hash)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+-";
+    size_t length = strlen(key->text);
+    for (size_t i = 0; i < PART_WIDTH && length < sizeof key->text - 1; i++, hash >>= 6U)
+        key->text[length++] = digits[hash % 64];
+    key->text[length] = '\0';
+}
+
+static void key_descend(struct key *key, uint64_t seed, const char *path)
+{
+    size_t top = strlen(key->text);
+    for (size_t length; *path; path += length + (path[length] != '\0')) {
+        length = strcspn(path, "/\\");
+        if (length > 2 || strspn(path, ".") < length)
+            key_append(key, hash_more(seed, path, length));
+        else if (length == 2 && strlen(key->text) > top)
+            key->text[strlen(key->text) - PART_WIDTH] = '\0';
+    }
+}
+
+static void add_key(json_t *storage, const char *role, const struct key *key)
+{
+    if (!*key->text || array_has_text(field(storage, role), key->text))
+        return;
+    if (!field(storage, role))
+        json_object_set_new(storage, role, json_array());
+    json_array_append_new(field(storage, role), json_string(key->text));
+}
+
+static void add_place(json_t *storage, const char *role, uint64_t store, const char *path)
+{
+    struct key key = {""};
+    key_append(&key, store);
+    key_descend(&key, store, path);
+    add_key(storage, role, &key);
+}
+
+/* The catalogue's rows */
+
+/* What the templates of one row can name. */
+struct fields {
+    const struct storage_row *row;
+    json_t *source;
+    pcre2_match_data *match;
+};
+
+static const char *field_named(const struct fields *fields, const char *name)
+{
+    if (fields->row->driver && strcasecmp(name, "volumeHandle") == 0)
+        return field_string(fields->source, "volumeHandle");
+    json_t *values =
+        fields->row->driver ? field(fields->source, "volumeAttributes") : fields->source;
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (values, key, value)
+        if (strcasecmp(key, name) == 0 && json_string_length(value) > 0)
+            return json_string_value(value);
+    return "";
+}
+
+static char *placeholder_value(const struct fields *fields, const char *name)
+{
+    const pcre2_code *pattern = fields->row->pattern;
+    int group = pattern ? pcre2_substring_number_from_name(pattern, (PCRE2_SPTR)name) : -1;
+    if (group < 0)
+        return text_format("%s", field_named(fields, name));
+    const PCRE2_SIZE *span = pcre2_get_ovector_pointer(fields->match) + 2 * (size_t)group;
+    if (span[0] == PCRE2_UNSET)
+        return text_format("%s", "");
+    return text_format("%.*s", (int)(span[1] - span[0]),
+                       field_named(fields, fields->row->field) + span[0]);
+}
+
+/* NULL when a field that the template needs is empty. */
+static char *fill(const struct fields *fields, const char *template, bool lower)
+{
+    scoped_text *text = NULL;
+    for (const char *open; (open = strchr(template, '{')); template = strchr(open, '}') + 1) {
+        size_t length = strcspn(open + 1, "?}");
+        scoped_text *name = allocated(strndup(open + 1, length));
+        scoped_text *value = placeholder_value(fields, name);
+        if (!*value && open[1 + length] != '?')
+            return NULL;
+        text_append(&text, "", "%.*s%s", (int)(open - template), template, value);
+    }
+    char *filled = text_format("%s%s", text_or(text, ""), template);
+    for (char *letter = filled; lower && *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
-    add(storage, driver, name, "", "");
+    return filled;
 }
 
-/*
- * FILESYSTEM[:PATH[:ACCESS-POINT]]. An access point may be anywhere, so a bare path overlaps all.
- */
-static void add_efs(json_t *storage, const char *handle)
+static bool pattern_fits(struct fields *fields)
 {
-    scoped_text *copy = text_format("%s", handle);
-    char *rest = copy;
-    const char *file_system = strsep(&rest, ":");
-    const char *path = text_or(strsep(&rest, ":"), "");
-    add(storage, "efs", file_system, text_or(rest, ""), text_is_empty(rest) ? "" : path);
+    const pcre2_code *pattern = fields->row->pattern;
+    if (!pattern)
+        return true;
+    fields->match = allocated(pcre2_match_data_create_from_pattern(pattern, NULL));
+    int outcome = pcre2_match(pattern, (PCRE2_SPTR)field_named(fields, fields->row->field),
+                              PCRE2_ZERO_TERMINATED, 0, 0, fields->match, NULL);
+    if (outcome == PCRE2_ERROR_NOMEMORY)
+        allocated(NULL);
+    return outcome > 0;
 }
 
-/* GROUP#ACCOUNT#SHARE#..., unless an attribute names the share. */
-static void add_azure_file(json_t *storage, const json_t *csi)
+static bool add_row(json_t *storage, const struct storage_row *row, json_t *spec)
 {
-    scoped_text *copy = text_format("%s", field_string(csi, "volumeHandle"));
-    char *rest = copy;
-    strsep(&rest, "#");
-    strsep(&rest, "#");
-    const char *share = text_or(field_text(csi, "volumeAttributes.shareName"), strsep(&rest, "#"));
-    if (share)
-        add(storage, "azureFile", share, "", "");
+    struct fields fields = {.row = row, .source = json_object_get(spec, row->source)};
+    if (!fields.source ||
+        (row->driver && fnmatch(row->driver, field_string(fields.source, "driver"), 0) != 0))
+        return false;
+    scoped_text *store = pattern_fits(&fields) ? fill(&fields, row->store, true) : NULL;
+    scoped_text *path = store ? fill(&fields, row->path, row->ignore_case) : NULL;
+    pcre2_match_data_free(fields.match);
+    if (path)
+        add_place(storage, row->weak ? "weak" : "places", hash_of("store", store), path);
+    return path != NULL;
 }
 
-static void add_csi(json_t *storage, const json_t *csi)
+/* The rules for any driver and any source */
+
+static bool may_identify(const char *value)
 {
-    const json_t *attributes = field(csi, "volumeAttributes");
-    add(storage, field_string(csi, "driver"), field_string(csi, "volumeHandle"), "", "");
-    if (field_is(csi, "driver", "efs.csi.aws.com"))
-        add_efs(storage, field_string(csi, "volumeHandle"));
-    if (field_is(csi, "driver", "file.csi.azure.com"))
-        add_azure_file(storage, csi);
-    if (field(attributes, "server") && field(attributes, "share"))
-        add(storage, "nfs", field_string(attributes, "server"), field_string(attributes, "share"),
-            text_or(field_text(attributes, "subDir"), field_string(attributes, "subdir")));
+    static const char *const words[] = {"true", "false", "enabled", "disabled",
+                                        "none", "auto",  "default"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasecmp(value, words[i]) == 0)
+            return false;
+    return strlen(value) >= SHORTEST_VALUE;
 }
 
-static void add_other(json_t *storage, const char *type, json_t *source)
+/* Not even a hash of these is kept, since a weak password could be found from it. */
+static bool is_credential(const char *key)
+{
+    static const char *const words[] = {"secret",     "passw",     "passphrase", "token",
+                                        "credential", "accesskey", "apikey",     "privatekey"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasestr(key, words[i]))
+            return true;
+    return false;
+}
+
+static void add_value(json_t *storage, const char *role, uint64_t driver, const char *value)
+{
+    struct key key = {""};
+    if (may_identify(value))
+        key_descend(&key, driver, value);
+    add_key(storage, role, &key);
+}
+
+static void add_mentions(json_t *storage, uint64_t driver, const char *value)
+{
+    add_value(storage, "mentions", driver, value);
+    scoped_text *copy = text_format("%s", value);
+    for (char *rest = copy, *word; (word = strsep(&rest, "/\\:#@,;=?&|[]{}\"' "));) {
+        add_value(storage, "mentions", driver, word);
+        /* Drivers often put a prefix of their own before a volume's name. */
+        add_value(storage, "mentions", driver, text_or(strstr(word, "pvc-"), ""));
+    }
+}
+
+/* A volume that names both a folder and one inside it was made in the first, as others may be. */
+static void drop_parents(json_t *values)
+{
+    for (size_t i = json_array_size(values); i-- > 0;) {
+        const char *key = json_string_value(json_array_get(values, i));
+        bool is_parent = false;
+        for_each_item (other, values)
+            is_parent |= other_index != i && text_starts_with(json_string_value(other), key);
+        if (is_parent)
+            json_array_remove(values, i);
+    }
+}
+
+/* A copy of a provisioned volume keeps the annotation, but not the name that its claim gave it. */
+static bool is_provisioned(const json_t *volume)
+{
+    const char *claim_uid = field_string(volume, "spec.claimRef.uid");
+    return annotation_get(volume, "pv.kubernetes.io/provisioned-by") && *claim_uid &&
+           text_ends_with(field_text(volume, "metadata.name"), claim_uid);
+}
+
+static void add_csi(json_t *storage, const struct catalogue *catalogue, const json_t *volume,
+                    bool listed)
+{
+    const char *handle = field_string(volume, "spec.csi.volumeHandle");
+    uint64_t driver = hash_of("driver", field_string(volume, "spec.csi.driver"));
+    bool provisioned = is_provisioned(volume);
+    set_flag(storage, "provisioned", provisioned);
+    add_place(storage, "places", hash_more(driver, handle, strlen(handle) + 1), "");
+    add_value(storage, "names", driver, field_string(volume, "metadata.name"));
+    add_value(storage, "names", driver, handle);
+    if (!listed && strchr(handle, '/'))
+        add_value(storage, "values", driver, strrchr(handle, '/') + 1);
+    if (!provisioned)
+        add_mentions(storage, driver, handle);
+
+    json_t *attributes = field(volume, "spec.csi.volumeAttributes");
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (attributes, key, value) {
+        const char *text = text_or(json_string_value(value), "");
+        if (!listed && !catalogue_is_setting(catalogue, key) && !is_credential(key))
+            add_value(storage, "values", driver, text);
+        if (!provisioned && !is_credential(key))
+            add_mentions(storage, driver, text);
+    }
+    drop_parents(field(storage, "values"));
+}
+
+static void add_in_tree(json_t *storage, const char *type, json_t *source)
 {
     static const char *const incidental[] = {
         "readOnly", "fsType",    "secretRef",   "secretName", "secretNamespace",
@@ -88,34 +250,39 @@ static void add_other(json_t *storage, const char *type, json_t *source)
     for (size_t i = 0; i < COUNT_OF(incidental); i++)
         json_object_del(identity, incidental[i]);
     scoped_text *text = json_dumps(identity, JSON_COMPACT | JSON_SORT_KEYS);
-    add(storage, type, text_or(text, ""), field_string(source, "path"), "");
+    add_place(storage, "places", hash_of(type, text_or(text, "")), field_string(source, "path"));
 }
 
-json_t *facts_of_storage(json_t *spec)
+json_t *sharing_volume_facts(const struct catalogue *catalogue, json_t *volume)
 {
-    json_t *storage = json_array();
+    json_t *storage = json_object();
+    json_t *spec = field(volume, "spec");
+    bool listed = false;
+    for (size_t i = 0; i < catalogue->storage_row_count; i++) {
+        const struct storage_row *row = &catalogue->storage_rows[i];
+        listed |= add_row(storage, row, spec) && !text_equal(row->driver, "*");
+    }
     const char *key = NULL;
     json_t *source = NULL;
     json_object_foreach (spec, key, source) {
         if (text_equal(key, "csi"))
-            add_csi(storage, source);
-        else if (text_equal(key, "nfs"))
-            add(storage, "nfs", field_string(source, "server"), field_string(source, "path"), "");
-        else if (text_equal(key, "azureFile"))
-            add(storage, key, field_string(source, "shareName"), "", "");
-        /* Node affinities can overlap in many ways, so a path on any node counts. */
-        else if (text_equal(key, "local") || text_equal(key, "hostPath"))
-            add(storage, "node", "", field_string(source, "path"), "");
+            add_csi(storage, catalogue, volume, listed);
         else if (json_is_object(source) && !text_equal(key, "capacity") &&
                  !text_equal(key, "claimRef") && !text_equal(key, "nodeAffinity"))
-            add_other(storage, key, source);
-    }
-    for (size_t i = 0; i < COUNT_OF(disks); i++) {
-        const char *id = field_is(spec, "csi.driver", disks[i].driver)
-                             ? field_text(spec, "csi.volumeHandle")
-                             : field_text(spec, disks[i].in_tree);
-        if (id)
-            add_disk(storage, disks[i].driver, id);
+            add_in_tree(storage, key, source);
     }
     return storage;
+}
+
+json_t *sharing_class_facts(const json_t *class)
+{
+    scoped_json *storage = json_object();
+    uint64_t driver = hash_of("driver", field_string(class, "provisioner"));
+    json_t *parameters = field(class, "parameters");
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (parameters, key, value)
+        if (!is_credential(key))
+            add_value(storage, "settings", driver, text_or(json_string_value(value), ""));
+    return json_object_size(storage) > 0 ? json_incref(storage) : NULL;
 }

@@ -43,7 +43,6 @@ int64_t quarantine_seconds(const json_t *policy, const json_t *record)
 void facts_add_quarantine(json_t *facts, const json_t *volume)
 {
     static const char *const kept[] = {"namespace", "name", "uid", "reclaimPolicy", "seconds"};
-    json_object_set_new(facts, "storage", facts_of_storage(field(volume, "spec")));
     set_text(facts, "untrusted", quarantine_obstacle(volume));
     scoped_json *record = quarantine_record(volume);
     if (!record)
