@@ -5,21 +5,13 @@
 #include "field.h"
 #include "path.h"
 #include "quarantine.h"
+#include "sharing.h"
 #include "text.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
 enum { SHOWN_VALUE_BYTES = 60 };
-
-static const struct {
-    const char *annotation;
-    const char *word;
-} other_tools_marks[] = {
-    {"helm.sh/resource-policy", "keep"},
-    {"argocd.argoproj.io/sync-options", "Delete=false"},
-    {"argocd.argoproj.io/sync-options", "Prune=false"},
-};
 
 static void read_own_marks(json_t *facts, const json_t *claim)
 {
@@ -123,11 +115,13 @@ static void read_claim(json_t *facts, const struct catalogue *catalogue, json_t 
             facts_set_quoted(facts, "creator",
                              path_first(claim, field_text(entry, "claimCreator")));
     }
-    for (size_t i = 0; i < COUNT_OF(other_tools_marks); i++) {
-        const char *annotation = other_tools_marks[i].annotation;
-        const char *value = text_or(json_string_value(annotation_get(claim, annotation)), "");
-        if (strcasestr(value, other_tools_marks[i].word))
-            set_format(facts, "keptByTool", "%s: %s", annotation, other_tools_marks[i].word);
+    for (size_t i = 0; i < catalogue->keep_mark_count; i++) {
+        const struct keep_mark *mark = &catalogue->keep_marks[i];
+        scoped_text *value = scalar_text(mark->is_label ? label_get(claim, mark->key)
+                                                        : annotation_get(claim, mark->key));
+        if (value && strcasestr(value, mark->value))
+            set_format(facts, "keptByTool", "%s%s%s", mark->key, *mark->value ? ": " : "",
+                       mark->value);
     }
 }
 
@@ -163,7 +157,8 @@ void marks_read(json_t *facts, const struct catalogue *catalogue, const struct k
 {
     bool is_claim = text_equal(kind->id, "PersistentVolumeClaim");
     bool is_namespace = text_equal(kind->id, "Namespace");
-    if (is_claim || is_namespace || text_equal(kind->id, "PersistentVolume")) {
+    bool is_volume = text_equal(kind->id, "PersistentVolume");
+    if (is_claim || is_namespace || is_volume) {
         read_keep(facts, field(object, "metadata.labels"));
         read_keep(facts, field(object, "metadata.annotations"));
     }
@@ -171,6 +166,12 @@ void marks_read(json_t *facts, const struct catalogue *catalogue, const struct k
         read_claim(facts, catalogue, object);
     if (is_namespace)
         read_namespace(facts, catalogue, object);
+    if (is_volume) {
+        json_object_set_new(facts, "storage", sharing_volume_facts(catalogue, object));
+        set_flag(facts, "storageRoot", bears_any(catalogue->storage_roots, object));
+    }
+    if (text_equal(kind->id, "StorageClass.storage.k8s.io"))
+        json_object_set_new(facts, "storage", sharing_class_facts(object));
     for_each_item (entry, kind->entries) {
         add_home_names(facts, entry);
         if (field(entry, "statefulSets") || text_equal(kind->id, "StatefulSet.apps"))
