@@ -11,4 +11,7 @@ bool scope_covers(const json_t *scope, const char *namespace);
 
 bool scope_is_named(const json_t *scope);
 bool scope_is_namespace_name(const char *name);
+
+/* Use these for fnmatch, whose failure to allocate would read as "no match". */
+bool glob_matches(const char *glob, const char *name);
 bool glob_matches_any(json_t *globs, const char *name);

@@ -1,5 +1,6 @@
 #include "error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,10 +8,13 @@
 
 void error_write(struct error *err, const char *format, ...)
 {
+    bool no_memory = errno == ENOMEM;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(err->message, sizeof err->message, format, arguments);
     va_end(arguments);
+    /* errno alone may be left over from an earlier call, and the text alone may be a quotation. */
+    out_of_memory_if(no_memory && strstr(err->message, strerror(ENOMEM)));
 }
 
 void error_prepend(struct error *err, const char *format, ...)
@@ -26,11 +30,16 @@ void error_prepend(struct error *err, const char *format, ...)
         *err = cause;
 }
 
-void *allocated(void *pointer)
+void out_of_memory_if(bool failed)
 {
-    if (!pointer) {
+    if (failed) {
         fputs("stranded: out of memory\n", stderr);
         _Exit(1);
     }
+}
+
+void *allocated(void *pointer)
+{
+    out_of_memory_if(!pointer);
     return pointer;
 }

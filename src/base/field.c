@@ -94,7 +94,8 @@ char *array_join(json_t *texts, const char *separator)
     FILE *stream = allocated(open_memstream(&joined, &length));
     for_each_item (item, texts) {
         scoped_text *text = scalar_text(item);
-        fprintf(stream, "%s%s", item_index ? separator : "", text_or(text, ""));
+        int written = fprintf(stream, "%s%s", item_index ? separator : "", text_or(text, ""));
+        out_of_memory_if(written < 0);
     }
     return allocated(fclose(stream) == 0 ? joined : NULL);
 }

@@ -28,6 +28,7 @@ enum pattern_result pattern_search(const char *pattern, const char *text, long *
                                      PCRE2_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_BACKSLASH_C |
                                          PCRE2_AUTO_CALLOUT,
                                      &problem, &offset, NULL);
+    out_of_memory_if(!code && problem == PCRE2_ERROR_HEAP_FAILED);
     if (!code)
         return problem == PCRE2_ERROR_PATTERN_TOO_LARGE ? PATTERN_TOO_COSTLY : PATTERN_INVALID;
     pcre2_match_context *context = allocated(pcre2_match_context_create(NULL));
@@ -35,6 +36,7 @@ enum pattern_result pattern_search(const char *pattern, const char *text, long *
     pcre2_set_heap_limit(context, HEAP_LIMIT_KIB);
     pcre2_match_data *match = allocated(pcre2_match_data_create(1, NULL));
     int outcome = pcre2_match(code, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, 0, match, context);
+    out_of_memory_if(outcome == PCRE2_ERROR_NOMEMORY);
     pcre2_match_data_free(match);
     pcre2_match_context_free(context);
     pcre2_code_free(code);

@@ -67,6 +67,7 @@ static const char *const json_only[][2] = {
 
 static int describe_failure(struct reader *in)
 {
+    out_of_memory_if(in->parser.error == YAML_MEMORY_ERROR || !in->parser.problem);
     if (ferror(in->file))
         return error_set(in->err, "%s", strerror(errno));
     if (in->unread_bytes > DOCUMENT_OBJECT_LIMIT_BYTES)
@@ -87,7 +88,7 @@ static int describe_failure(struct reader *in)
                          found == '\t' ? "a tab" : (char[]){found, '\0'});
     }
     return error_set(in->err, "line %zu: invalid YAML: %s %s", in->parser.problem_mark.line + 1,
-                     text_or(in->parser.problem, "no memory"), text_or(in->parser.context, "here"));
+                     in->parser.problem, text_or(in->parser.context, "here"));
 }
 
 static int advance(struct reader *in)
@@ -325,7 +326,7 @@ static int next_document(struct reader *in, json_t **document, size_t *line)
 
 static void reader_open(struct reader *in)
 {
-    allocated(yaml_parser_initialize(&in->parser) ? in : NULL);
+    out_of_memory_if(!yaml_parser_initialize(&in->parser));
     yaml_parser_set_input(&in->parser, feed, in);
     in->anchors = json_object();
 }

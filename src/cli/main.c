@@ -3,6 +3,7 @@
 #include "help.h"
 #include "intake.h"
 #include "log.h"
+#include "memory_hooks.h"
 #include "policy.h"
 #include "stop.h"
 #include "text.h"
@@ -10,7 +11,6 @@
 #include <curl/curl.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <locale.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -184,12 +184,10 @@ static void reserve_standard_streams(void)
 
 int main(int count, char **arguments)
 {
-    /* Kubernetes speaks UTF-8, whatever the user's locale. */
-    setlocale(LC_CTYPE, "C.UTF-8");
     reserve_standard_streams();
     signal(SIGPIPE, SIG_IGN);
     stop_listen();
-    curl_global_init(CURL_GLOBAL_DEFAULT);
+    memory_start_libraries();
 
     struct error err = {0};
     scoped_options options = {0};

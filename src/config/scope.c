@@ -3,6 +3,7 @@
 #include "field.h"
 #include "text.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
 
@@ -13,10 +14,18 @@ json_t *scope_make(json_t *named, json_t *policy)
     return scope;
 }
 
+bool glob_matches(const char *glob, const char *name)
+{
+    errno = 0;
+    int outcome = fnmatch(glob, name, 0);
+    out_of_memory_if(outcome != 0 && errno == ENOMEM);
+    return outcome == 0;
+}
+
 bool glob_matches_any(json_t *globs, const char *name)
 {
     for_each_item (glob, globs)
-        if (fnmatch(text_or(json_string_value(glob), ""), name, 0) == 0)
+        if (glob_matches(text_or(json_string_value(glob), ""), name))
             return true;
     return false;
 }

@@ -116,14 +116,15 @@ static int spawn(const json_t *access, bool interactive, int output, pid_t *chil
     build_environment(&environment, access, interactive);
 
     posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    if (!interactive)
-        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    out_of_memory_if(posix_spawn_file_actions_init(&actions) ||
+                     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO) ||
+                     (!interactive && posix_spawn_file_actions_addopen(&actions, STDIN_FILENO,
+                                                                       "/dev/null", O_RDONLY, 0)));
     log_progress_end();
     int problem =
         posix_spawnp(child, arguments.word[0], &actions, NULL, arguments.word, environment.word);
     posix_spawn_file_actions_destroy(&actions);
+    out_of_memory_if(problem == ENOMEM);
     return problem;
 }
 

@@ -207,6 +207,7 @@ static int exchange(struct http *http, const struct http_request *request,
     curl_easy_setopt(http->curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(http->curl, CURLOPT_WRITEDATA, response->body);
     *code = curl_easy_perform(http->curl);
+    out_of_memory_if(*code == CURLE_OUT_OF_MEMORY);
     if (*code == CURLE_OK)
         curl_easy_getinfo(http->curl, CURLINFO_RESPONSE_CODE, &response->status);
     return spool_rewind(response->body, err);

@@ -70,7 +70,7 @@ static void ask_for_page(struct list *list, const char *token)
     if (*token)
         text_append(&path, "&", "continue=%s", escaped_token);
     list->next = (struct fetch){.http = list->http, .path = path, .running = true};
-    allocated(pthread_create(&list->next.thread, NULL, fetch_run, &list->next) == 0 ? list : NULL);
+    out_of_memory_if(pthread_create(&list->next.thread, NULL, fetch_run, &list->next) != 0);
 }
 
 static int page_item(void *context, json_t *item, const json_t *head, struct error *err)

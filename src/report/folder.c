@@ -3,11 +3,11 @@
 
 #include "field.h"
 #include "file.h"
+#include "scope.h"
 #include "text.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -54,7 +54,7 @@ static int is_archived(const struct dirent *entry)
 {
     for (const struct format *format = formats; format->name; format++) {
         scoped_text *pattern = text_format(ARCHIVED_STEM ".%s", format->extension);
-        if (fnmatch(pattern, entry->d_name, 0) == 0)
+        if (glob_matches(pattern, entry->d_name))
             return 1;
     }
     return 0;
@@ -64,6 +64,7 @@ static void prune(const char *archive, int64_t keep)
 {
     struct dirent **entries = NULL;
     int count = scandir(archive, &entries, is_archived, versionsort);
+    out_of_memory_if(count < 0 && errno == ENOMEM);
     int64_t reports = 0;
     for (int i = count - 1; i >= 0; i--) {
         const char *name = entries[i]->d_name;

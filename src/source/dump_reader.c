@@ -157,7 +157,8 @@ static int take_untyped(struct reading *reading, const json_t *list, struct erro
         if (take(reading, item, list, err) < 0)
             return -1;
     }
-    return ferror(spool) ? error_set(err, "reading a temporary file: %s", strerror(errno)) : 0;
+    /* A getline that cannot allocate need not set the error flag. */
+    return feof(spool) ? 0 : error_set(err, "reading a temporary file: %s", strerror(errno));
 }
 
 static int dump_end(void *context, json_t *document, struct error *err)
