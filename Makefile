@@ -65,6 +65,10 @@ build/checked/unit/%: build/checked/tests/unit/%.o $(filter-out build/checked/sr
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcmocka
 
+build/failing_malloc.so: tests/preload/failing_malloc.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -shared -fPIC -Wl,-z,now -o $@ $<
+
 ROOT = $(DESTDIR)$(PREFIX)
 
 install: build/stranded
@@ -116,7 +120,7 @@ demo:
 	@$(MAKE) -s -j$(JOBS) all
 	@docs/demo/run build/stranded
 
-test-programs: build/stranded build/checked/stranded $(UNITS)
+test-programs: build/stranded build/checked/stranded build/failing_malloc.so $(UNITS)
 
 test:
 	@.ci/install-packages $(TEST_PACKAGES)

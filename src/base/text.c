@@ -14,6 +14,14 @@ static const char base64_digits[] =
 __attribute__((format(printf, 1, 0))) static char *format_list(const char *format,
                                                                va_list arguments)
 {
+    /* Most texts are short, and glibc's vasprintf allocates twice for those. */
+    char short_text[256];
+    va_list copy;
+    va_copy(copy, arguments);
+    int length = vsnprintf(short_text, sizeof short_text, format, copy);
+    va_end(copy);
+    if (length >= 0 && (size_t)length < sizeof short_text)
+        return memcpy(allocated(malloc((size_t)length + 1)), short_text, (size_t)length + 1);
     char *text = NULL;
     return allocated(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
