@@ -14,4 +14,5 @@ bool scope_is_namespace_name(const char *name);
 
 /* Use these for fnmatch, whose failure to allocate would read as "no match". */
 bool glob_matches(const char *glob, const char *name);
+bool glob_matches_caseless(const char *glob, const char *name);
 bool glob_matches_any(json_t *globs, const char *name);

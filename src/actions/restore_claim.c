@@ -4,9 +4,9 @@
 #include "clock.h"
 #include "field.h"
 #include "quarantine.h"
+#include "scope.h"
 #include "text.h"
 
-#include <fnmatch.h>
 #include <time.h>
 
 static bool marks_ownership(const struct catalogue *catalogue, const char *key)
@@ -16,10 +16,7 @@ static bool marks_ownership(const struct catalogue *catalogue, const char *key)
     for (size_t i = 0; i < catalogue->keep_mark_count; i++)
         if (text_equal(key, catalogue->keep_marks[i].key))
             return false;
-    for_each_item (pattern, catalogue->ownership_marks)
-        if (fnmatch(json_string_value(pattern), key, 0) == 0)
-            return true;
-    return false;
+    return glob_matches_any(catalogue->ownership_marks, key);
 }
 
 /* A tool that finds its marks on a claim which its manifests do not name would prune that claim. */

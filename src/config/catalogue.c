@@ -3,11 +3,11 @@
 #include "document.h"
 #include "embedded.h"
 #include "field.h"
+#include "scope.h"
 #include "text.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <ctype.h>
-#include <fnmatch.h>
 #include <pcre2.h>
 #include <string.h>
 
@@ -200,7 +200,7 @@ bool catalogue_is_setting(const struct catalogue *catalogue, const char *key)
         return json_is_true(known);
     bool found = false;
     for_each_item (pattern, catalogue->storage_settings)
-        found = found || fnmatch(json_string_value(pattern), key, FNM_CASEFOLD) == 0;
+        found = found || glob_matches_caseless(json_string_value(pattern), key);
     json_object_set_new(catalogue->is_setting, key, json_boolean(found));
     return found;
 }

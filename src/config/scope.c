@@ -14,12 +14,22 @@ json_t *scope_make(json_t *named, json_t *policy)
     return scope;
 }
 
-bool glob_matches(const char *glob, const char *name)
+static bool matches(const char *glob, const char *name, int flags)
 {
     errno = 0;
-    int outcome = fnmatch(glob, name, 0);
+    int outcome = fnmatch(glob, name, flags);
     out_of_memory_if(outcome != 0 && errno == ENOMEM);
     return outcome == 0;
+}
+
+bool glob_matches(const char *glob, const char *name)
+{
+    return matches(glob, name, 0);
+}
+
+bool glob_matches_caseless(const char *glob, const char *name)
+{
+    return matches(glob, name, FNM_CASEFOLD);
 }
 
 bool glob_matches_any(json_t *globs, const char *name)

@@ -5,10 +5,10 @@
 #include "field.h"
 #include "path.h"
 #include "quarantine.h"
+#include "scope.h"
 #include "sharing.h"
 #include "text.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 enum { SHOWN_VALUE_BYTES = 60 };
@@ -79,7 +79,7 @@ static bool matches(const json_t *pattern, const json_t *value)
 {
     scoped_text *glob = value ? scalar_text(pattern) : NULL;
     scoped_text *text = scalar_text(value);
-    return glob && fnmatch(glob, text_or(text, ""), 0) == 0;
+    return glob && glob_matches(glob, text_or(text, ""));
 }
 
 static bool all_match(json_t *patterns, const json_t *values)

@@ -2,11 +2,11 @@
 #include "sharing.h"
 
 #include "field.h"
+#include "scope.h"
 #include "text.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <ctype.h>
-#include <fnmatch.h>
 #include <pcre2.h>
 #include <string.h>
 
@@ -140,7 +140,7 @@ static bool add_row(json_t *storage, const struct storage_row *row, json_t *spec
 {
     struct fields fields = {.row = row, .source = json_object_get(spec, row->source)};
     if (!fields.source ||
-        (row->driver && fnmatch(row->driver, field_string(fields.source, "driver"), 0) != 0))
+        (row->driver && !glob_matches(row->driver, field_string(fields.source, "driver"))))
         return false;
     scoped_text *store = pattern_fits(&fields) ? fill(&fields, row->store, true) : NULL;
     scoped_text *path = store ? fill(&fields, row->path, row->ignore_case) : NULL;
