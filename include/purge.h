@@ -5,8 +5,7 @@
 #include "rules.h"
 
 enum purge_stance {
-    PURGE_UNKNOWN, /* not now; the scan learnt nothing, so the quarantine neither starts nor stops
-                    */
+    PURGE_UNKNOWN, /* a list is missing; this counts as an objection */
     PURGE_WANTED,  /* the quarantine stops, and starts again in full once this lifts */
     PURGE_NEVER,   /* nothing wants it, but its own policy was Retain */
     PURGE_CLEAR,
@@ -22,10 +21,8 @@ struct purge_verdict {
 void purge_verdict_drop(struct purge_verdict *verdict);
 #define scoped_purge_verdict __attribute__((cleanup(purge_verdict_drop))) struct purge_verdict
 
-/* For a volume that is Released in quarantine. The history and the table `purge` keep the result.
- */
-struct purge_verdict purge_judge(const struct judge *judge, const char *volume,
-                                 const json_t *facts);
+/* Judges each volume in quarantine. The history and the table `purge` keep the results. */
+void purges_judge(const struct judge *judge);
 
 /*
  * The same for the volume of `claim` (namespace, name and uid), as if that had been deleted.

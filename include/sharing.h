@@ -20,4 +20,4 @@ json_t *sharing_class_facts(const json_t *class);
  * A new sentence about another volume that uses this one's storage, or NULL. A command in it comes
  * last. It takes any volume in `seen`, which must be complete by the first call.
  */
-char *sharing_objection(struct db *db, const char *volume_name);
+char *sharing_objection(struct db *db, const char *volume_name, const char *override_command);

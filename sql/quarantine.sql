@@ -16,6 +16,22 @@ SET seen_released = seen_released OR json_extract(v.facts, '$.phase') <> 'Bound'
 FROM seen AS v
 WHERE source = :source AND (v.kind, v.namespace, v.name) = ('PersistentVolume', '', volume);
 
+-- A volume outside the scope is not judged, but a claim that asks for it may be inside.
+UPDATE quarantine
+SET recorded_at = json_extract(v.facts, '$.quarantine.at'),
+    void_through = max(:now - 1, coalesce(json_extract(v.facts, '$.quarantine.releasedAt'), 0))
+FROM seen AS v
+WHERE source = :source AND (v.kind, v.namespace, v.name) = ('PersistentVolume', '', volume)
+  AND claim_uid = json_extract(v.facts, '$.quarantine.uid') AND NOT in_scope(json_extract(v.facts, '$.quarantine.namespace'))
+  AND EXISTS (SELECT 1 FROM volume_request AS r WHERE r.volume = v.name AND r.uid <> claim_uid);
+
+-- name: quarantine_volumes
+-- Those that no other claim has taken, whether or not their own is gone yet.
+SELECT name, facts AS facts_json FROM seen
+WHERE kind = 'PersistentVolume' AND instr(facts, '"quarantine":')
+  AND in_scope(json_extract(facts, '$.quarantine.namespace'))
+  AND coalesce(json_extract(facts, '$.claim.uid') = json_extract(facts, '$.quarantine.uid'), TRUE);
+
 -- name: quarantine_prune
 DELETE FROM quarantine
 WHERE source = :source
@@ -32,7 +48,10 @@ WITH entry AS (
       AND :volume = iif(action = 'restore-volume', json_extract(details, '$.volume'), name))
 SELECT holds AS holds_json,
        iif(coalesce(recorded_at, :at) = :at, void_through, 0) AS void_through,
-       (SELECT max(void_through) FROM entry WHERE recorded_at = :at) AS journal_void_through,
+       -- Earlier releases journalled only the time of a failed restore.
+       (SELECT max(coalesce(void_through, at)) FROM entry
+        WHERE coalesce(recorded_at = :at, (action, outcome) = ('restore-volume', 'failed') AND at >= :at))
+           AS journal_void_through,
        -- Earlier releases did not journal the claim's UID.
        seen_rebound OR EXISTS (SELECT 1 FROM entry
                                WHERE action <> 'purge-volume' AND outcome = 'done'
@@ -81,4 +100,4 @@ SELECT max(status = 'listed') AS listed, max(status = 'failed') AS failed FROM c
 WHERE topic = :kind AND namespace IN ('', :namespace);
 
 -- name: quarantine_verdict
-SELECT stance, reason, holds AS holds_json FROM purge WHERE volume = :name;
+SELECT stance, reason, holds AS holds_json, void_through FROM purge WHERE volume = :name;

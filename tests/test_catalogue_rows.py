@@ -8,6 +8,9 @@ from support.objects import refusal, scan_arguments
 @pytest.mark.parametrize("entry, mention", [
     ({"keepMarks": [{"value": "keep"}]}, "either label or annotation"),
     ({"keepMarks": [{"label": "a", "annotation": "a"}]}, "either label or annotation"),
+    ({"keepMarks": [{"label": "example.com/tier=gold"}]}, "one whole key"),
+    ({"keepMarks": [{"annotation": "example.com/*"}]}, "one whole key"),
+    ({"keepMarks": [{"label": "tier", "value": "go*"}]}, "with no *"),
     ({"ownershipMarks": "example.com/*"}, "a list"),
     ({"storageRoots": [{}]}, "labels"),
     ({"storage": [{"driver": "a"}]}, "store"),

@@ -18,7 +18,7 @@ SELECT source, name, json_extract(facts, '$.quarantine.uid'), TRUE, NULL,
                  JOIN history.snapshot AS s ON s.id = coalesce(f.last_snapshot, (SELECT max(id) FROM history.snapshot))
                  WHERE (f.source, f.namespace, f.name, f.rule)
                      = (o.source, json_extract(o.facts, '$.quarantine.namespace'), o.name, 'released-volume')
-                   AND s.complete AND json_extract(f.details, '$.purgeObstacle') IS NOT NULL), 0)
+                   AND json_extract(f.details, '$.purgeObstacle') IS NOT NULL), 0)
 FROM history.object AS o
 WHERE kind = 'PersistentVolume' AND json_extract(facts, '$.phase') = 'Released'
   AND json_extract(facts, '$.quarantine.uid') = json_extract(facts, '$.claim.uid')

@@ -246,8 +246,10 @@ static void plan_marks(const struct candidate *candidate)
         field_is(claim, "state", "terminating"))
         return;
     struct entry entry = entry_for(candidate, "unwarn-volume", NULL, 0);
-    bool left_to_another =
-        foreign_warning(claim) && is_stranded(claim) && !field(claim, "only_by_name");
+    /* Only a reason that every database can see takes another's warning back. */
+    bool left_to_another = foreign_warning(claim) && is_stranded(claim) &&
+                           !(field(claim, "only_by_name") && (field(claim, "facts.keptByTool") ||
+                                                              field(claim, "facts.onlyByName")));
     if (field(claim, "facts.deleteAfter") && !candidate->marked && !left_to_another)
         plan_add(candidate->planner, &entry, "its warning no longer stands; it is %s: %s",
                  field_string(claim, "state"), field_string(claim, "reason"));

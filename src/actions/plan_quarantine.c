@@ -35,8 +35,10 @@ static void plan_released(const struct planner *planner, const json_t *volume, s
     set_copy(entry.details, "holds", field(volume, "holds"));
     set_copy(entry.details, "heldAt", field(quarantine, "heldAt"));
     set_time(entry.details, "notBefore", void_through ? void_through + 1 : 0);
-    if (stance == PURGE_WANTED && (!held || json_array_size(field(volume, "holds")) >
-                                                json_array_size(field(quarantine, "holds"))))
+    bool objects =
+        stance == PURGE_WANTED || (stance == PURGE_UNKNOWN && field_true(planner->key, "complete"));
+    if (objects && (!held || json_array_size(field(volume, "holds")) >
+                                 json_array_size(field(quarantine, "holds"))))
         plan_hold(planner, entry, reason);
     if ((stance == PURGE_CLEAR || stance == PURGE_NEVER) && started_at <= void_through) {
         plan_start(planner, entry, quarantine, held || void_through);

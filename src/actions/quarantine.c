@@ -44,8 +44,9 @@ static json_t *with_holds(json_t *patch, const json_t *volume, json_t *holds)
 
 json_t *quarantine_hold_patch(const json_t *volume, json_t *holds)
 {
-    return with_holds(json_pack("{s{s{sssn}}}", "metadata", "annotations", QUARANTINE_HELD_AT,
-                                time_format(time(NULL)).text, QUARANTINE_RELEASED_AT),
+    return with_holds(json_pack("{s{s{sssnsn}}}", "metadata", "annotations", QUARANTINE_HELD_AT,
+                                time_format(time(NULL)).text, QUARANTINE_RELEASED_AT,
+                                QUARANTINE_IGNORE_HOLDS),
                       volume, holds);
 }
 

@@ -207,10 +207,25 @@ static const struct shape home_name_keys[] = {
     {0},
 };
 
+/* The keys beside these take patterns, and one written here would protect nothing. */
+static const char *mark_key(const json_t *value)
+{
+    return strpbrk(text_or(json_string_value(value), ""), "*?[=: ")
+               ? "one whole key, with no pattern and no value"
+               : shape_text(value);
+}
+
+static const char *mark_value(const json_t *value)
+{
+    return strchr(text_or(json_string_value(value), ""), '*')
+               ? "text that the value contains, with no *"
+               : shape_text(value);
+}
+
 static const struct shape keep_mark_keys[] = {
-    {.key = "label", .test = shape_text},
-    {.key = "annotation", .test = shape_text},
-    {.key = "value", .test = shape_text},
+    {.key = "label", .test = mark_key},
+    {.key = "annotation", .test = mark_key},
+    {.key = "value", .test = mark_value},
     {0},
 };
 

@@ -11,6 +11,8 @@
 /* A hold is remembered as the id of the holder's kind, or as one of these. */
 #define HOLD_CONFIGURED "platforms:" /* before an id: only a configured entry shows the holder */
 #define HOLD_RESTORED "restore"
+/* This one is never remembered, but it can be ignored like them. */
+#define HOLD_SHARED "shared-storage"
 
 struct inquiry {
     const struct judge *judge;
@@ -36,8 +38,9 @@ static void add_hold(json_t *holds, const char *hold)
 static void remember_kind(const struct inquiry *inquiry, const char *id)
 {
     const struct kind *kind = id ? catalogue_find_id(inquiry->judge->catalogue, id) : NULL;
-    if (kind && (kind->must_resolve || !kind->version)) {
-        scoped_text *hold = text_format("%s%s", kind->must_resolve ? HOLD_CONFIGURED : "", id);
+    bool configured = !kind || kind->must_resolve;
+    if (id && (configured || !kind->version)) {
+        scoped_text *hold = text_format("%s%s", configured ? HOLD_CONFIGURED : "", id);
         add_hold(inquiry->holds, hold);
     }
 }
@@ -59,6 +62,16 @@ static bool is_kept(const struct judge *judge, const json_t *facts)
     return field(facts, "keep") || field_int(facts, "keepUntil", 0) >= judge->now;
 }
 
+static char *how_to_lift(const struct inquiry *inquiry, const char *hold)
+{
+    scoped_text *ignored = array_join(field(inquiry->key, "ignored"), ",");
+    scoped_text *mark =
+        text_format("%s=%s%s%s", QUARANTINE_IGNORE_HOLDS, ignored, *ignored ? "," : "", hold);
+    scoped_text *mark_word = text_shell_word(mark);
+    scoped_text *volume_word = text_shell_word(inquiry->volume);
+    return text_format("kubectl annotate --overwrite pv %s %s", volume_word, mark_word);
+}
+
 /* Who is seen to want the data, or NULL. */
 static char *seen_objection(const struct inquiry *inquiry, const json_t *evidence)
 {
@@ -67,6 +80,8 @@ static char *seen_objection(const struct inquiry *inquiry, const json_t *evidenc
     if (field(inquiry->key, "restoring"))
         return text_format("a restore as %s was begun, and not finished",
                            field_string(inquiry->key, "restoring"));
+    if (!field(facts, "claim.uid"))
+        return text_format("someone has made it available to a new claim");
     if (field_true(evidence, "name_taken"))
         return text_format("a claim of the old name exists, and its owner may expect the old data; "
                            "see restore --as");
@@ -83,7 +98,10 @@ static char *seen_objection(const struct inquiry *inquiry, const json_t *evidenc
     if (field(evidence, "not_understood"))
         return text_format("it is not known whether it is wanted: %s",
                            field_string(evidence, "not_understood"));
-    return sharing_objection(inquiry->judge->db, inquiry->volume);
+    if (array_has_text(field(inquiry->key, "ignored"), HOLD_SHARED))
+        return NULL;
+    scoped_text *command = how_to_lift(inquiry, HOLD_SHARED);
+    return sharing_objection(inquiry->judge->db, inquiry->volume, command);
 }
 
 static json_t *coverage_of(const struct inquiry *inquiry, const char *kind)
@@ -91,16 +109,6 @@ static json_t *coverage_of(const struct inquiry *inquiry, const char *kind)
     scoped_json *key =
         json_pack("{sssO}", "kind", kind, "namespace", field(inquiry->key, "namespace"));
     return db_row(inquiry->judge->db, sql_quarantine_kind_coverage, key);
-}
-
-static char *how_to_lift(const struct inquiry *inquiry, const char *hold)
-{
-    scoped_text *ignored = array_join(field(inquiry->key, "ignored"), ",");
-    scoped_text *mark =
-        text_format("%s=%s%s%s", QUARANTINE_IGNORE_HOLDS, ignored, *ignored ? "," : "", hold);
-    scoped_text *mark_word = text_shell_word(mark);
-    scoped_text *volume_word = text_shell_word(inquiry->volume);
-    return text_format("kubectl annotate --overwrite pv %s %s", volume_word, mark_word);
 }
 
 /* A hold that was seen once stands until a scan can show that it is gone. */
@@ -174,7 +182,7 @@ static int64_t void_through(const struct inquiry *inquiry, const json_t *memory,
     return later_of(through, field_int(memory, "journal_void_through", 0));
 }
 
-struct purge_verdict purge_judge(const struct judge *judge, const char *volume, const json_t *facts)
+static void judge_volume(const struct judge *judge, const char *volume, const json_t *facts)
 {
     scoped_json *key = json_copy(field(facts, "quarantine"));
     set_text(key, "volume", volume);
@@ -188,15 +196,21 @@ struct purge_verdict purge_judge(const struct judge *judge, const char *volume, 
     if (field_true(memory, "was_restored"))
         add_hold(inquiry.holds, HOLD_RESTORED);
 
-    struct purge_verdict verdict = decide(&inquiry);
+    scoped_purge_verdict verdict = decide(&inquiry);
     verdict.holds = inquiry.holds;
-    verdict.void_through = void_through(&inquiry, memory, verdict.stance == PURGE_WANTED);
+    verdict.void_through = void_through(
+        &inquiry, memory, verdict.stance == PURGE_WANTED || verdict.stance == PURGE_UNKNOWN);
     set_int(key, "stance", verdict.stance);
     set_text(key, "reason", verdict.reason);
     set_int(key, "void_through", verdict.void_through);
     json_object_set(key, "holds", verdict.holds);
     db_run(judge->db, sql_quarantine_remember, key);
-    return verdict;
+}
+
+void purges_judge(const struct judge *judge)
+{
+    for_each_row (volume, judge->db, sql_quarantine_volumes, NULL)
+        judge_volume(judge, field_string(volume, "name"), field(volume, "facts"));
 }
 
 struct purge_verdict purge_foresee(const struct judge *judge, const char *volume,
@@ -206,11 +220,8 @@ struct purge_verdict purge_foresee(const struct judge *judge, const char *volume
         json_pack("{sssOsOsO}", "volume", volume, "namespace", field(claim, "namespace"), "name",
                   field(claim, "name"), "uid", field(claim, "uid"));
     struct inquiry inquiry = {judge, volume, facts, key, json_array()};
-    /* Where a kind is gone already, the claim went by name, which is a person's decision. */
-    for_each_item (kind, former_kinds) {
-        scoped_json *coverage = coverage_of(&inquiry, json_string_value(kind));
-        remember_kind(&inquiry, field_true(coverage, "listed") ? json_string_value(kind) : NULL);
-    }
+    for_each_item (kind, former_kinds)
+        remember_kind(&inquiry, json_string_value(kind));
     struct purge_verdict verdict = decide(&inquiry);
     verdict.holds = inquiry.holds;
     return verdict;

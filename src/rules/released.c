@@ -4,8 +4,8 @@
 #include "clock.h"
 #include "embedded.h"
 #include "field.h"
-#include "purge.h"
 #include "quarantine.h"
+#include "rules.h"
 #include "text.h"
 
 #include <string.h>
@@ -13,15 +13,16 @@
 static char *describe_quarantine(const struct judge *judge, const json_t *volume, json_t *details)
 {
     const json_t *facts = field(volume, "facts");
-    scoped_purge_verdict verdict = purge_judge(judge, field_string(volume, "name"), facts);
+    scoped_json *verdict = db_row(judge->db, sql_quarantine_verdict, volume);
+    const char *objection = field_text(verdict, "reason");
     int64_t started_at = field_int(facts, "quarantine.releasedAt", 0);
     int64_t period = quarantine_seconds(judge->policy, field(facts, "quarantine"));
     set_flag(details, "quarantined", true);
-    set_text(details, "purgeObstacle", verdict.reason);
-    if (started_at > verdict.void_through)
+    set_text(details, "purgeObstacle", objection);
+    if (started_at > field_int(verdict, "void_through", 0))
         set_text(details, "purgeAt", time_format(started_at + period).text);
-    if (verdict.reason)
-        return text_format("quarantined, and not purged, because %s", verdict.reason);
+    if (objection)
+        return text_format("quarantined, and not purged, because %s", objection);
     if (field(details, "purgeAt"))
         return text_format("quarantined; it is purged from %s", field_string(details, "purgeAt"));
     return text_format("quarantined; its %s start with the next clean --apply",

@@ -3,6 +3,7 @@
 #include "aside.h"
 #include "embedded.h"
 #include "field.h"
+#include "purge.h"
 #include "text.h"
 
 struct rule {
@@ -74,6 +75,7 @@ static void skip_where_blind(const struct judge *judge)
 void rules_run(struct judge *judge)
 {
     verdicts_judge(judge);
+    purges_judge(judge);
     db_run(judge->db, sql_sets_gather, judge->run);
     db_run(judge->db, sql_findings_create, NULL);
     db_run(judge->db, sql_diagnosis_gather, NULL);

@@ -4,7 +4,7 @@
 #include "field.h"
 #include "text.h"
 
-char *sharing_objection(struct db *db, const char *volume_name)
+char *sharing_objection(struct db *db, const char *volume_name, const char *override_command)
 {
     scoped_json *gathered = db_row(db, sql_sharing_gathered, NULL);
     if (!gathered)
@@ -26,6 +26,9 @@ char *sharing_objection(struct db *db, const char *volume_name)
                     "if that volume is only the root in which a provisioner makes folders, run: "
                     "kubectl annotate pv %s --overwrite stranded/storage-root=true",
                     word);
+    } else {
+        text_append(&sentence, "; ", "if no wanted data would go with this one: %s",
+                    override_command);
     }
     return sentence;
 }

@@ -2,6 +2,8 @@
 
 import json
 import shlex
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -210,8 +212,92 @@ def test_a_run_that_cannot_list_all_claims_purges_nothing(site, ns, cluster):
     wait_for(lambda: site.stranded.run(
         "scan", "-n", ns.name, "--kubeconfig", login, status=None).returncode == 0)
     site.assert_held(site.clean("--kubeconfig", login), volume, reason="other namespaces")
-    # It learnt nothing, so it is as if it had not run.
-    site.assert_purged(site.clean(quarantine="7d"), volume)
+    assert_starts_again(site, volume, db="new.db")
+
+
+def test_a_run_that_could_not_list_a_holder_starts_the_quarantine_again(site, ns, cluster):
+    volume = overdue(site)
+    ns.notebook("lab", "data")
+    login = cluster.kubeconfig(rule("get patch create", "*"), *(
+        rule("list", "*", group) for group in ("", *GROUPS) if group != "kubeflow.org"))
+    site.stranded.run("clean", "--apply", "-n", ns.name, "--db", "state.db",
+                      "--kubeconfig", login, status=3)
+    ns.delete("Notebook", "lab")
+    assert_starts_again(site, volume)
+
+
+def test_a_run_in_the_namespace_of_the_claim_that_asks_counts(site, ns, cluster):
+    volume, other = overdue(site), cluster.namespace()
+    other.create(CLAIM, "heir", spec={**claim_spec(), "volumeName": volume})
+    site.stranded.run("scan", "-n", other.name, "--db", "state.db")
+    other.delete(CLAIM, "heir")
+    wait_for(lambda: not other.get(CLAIM, "heir"))
+    assert_starts_again(site, volume)
+
+
+def test_a_holder_that_was_seen_while_the_claim_terminated_is_remembered(site, ns):
+    volume = ns.claim("data", finalizers=["example.com/slow"])["spec"]["volumeName"]
+    site.clean("pvc/data", platforms=[RENDER])
+    ns.create("Render", "job", spec={"scratch": "data"})
+    site.clean(platforms=[RENDER])
+    ns.patch(CLAIM, "data", metadata={"finalizers": None})
+    site.wait_released(volume)
+    site.assert_held(site.clean(), volume, reason="Render.studio.example.com")
+
+
+def test_naming_a_claim_does_not_forget_a_holder_that_is_out_of_sight(site, ns):
+    volume = ns.claim("data")["spec"]["volumeName"]
+    ns.create("Render", "job", spec={"scratch": "data"})
+    site.clean(platforms=[RENDER])
+    assert done(site.clean("pvc/data"), "hold-quarantine") == {volume}
+    site.assert_held(site.clean(db="new.db"), volume, reason="Render.studio.example.com")
+
+
+def test_a_hold_is_ignored_only_until_it_is_seen_again(site, ns):
+    volume = overdue(site)
+    site.api.patch(VOLUME, volume, metadata={"annotations": {
+        "stranded/ignore-holds": "platforms:Render.studio.example.com"}})
+    ns.create("Render", "job", spec={"scratch": "data"})
+    site.assert_held(site.clean(platforms=[RENDER]), volume, reason="job")
+    site.assert_held(site.clean(), volume, reason="Render.studio.example.com")
+
+
+def test_a_failed_restore_that_an_earlier_release_journalled_counts(site, ns):
+    volume = overdue(site)
+    with closing(sqlite3.connect(site.stranded.home / "state.db")) as db, db:
+        db.execute("""INSERT INTO journal (at, action, kind, namespace, name, uid, outcome, reason,
+                          details) VALUES (strftime('%s') - 60, 'restore-volume', ?, ?, 'data', '',
+                          'failed', 'the name is taken', json_object('volume', ?))""",
+                   (CLAIM, ns.name, volume))
+    assert_starts_again(site, volume)
+
+
+def test_the_report_names_the_way_out_for_two_volumes_on_one_store(site, ns, control_plane):
+    for name in "ab":
+        site.api.create(VOLUME, f"{ns.name}-{name}", spec={
+            "accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"},
+            "storageClassName": "twins", "persistentVolumeReclaimPolicy": "Delete",
+            "csi": {"driver": "disks.example.com", "volumeHandle": ns.name}})
+        ns.create(CLAIM, name, spec={**claim_spec(storage_class="twins"),
+                                     "volumeName": f"{ns.name}-{name}"})
+        ns.wait_bound(name)
+    volume, twin = site.quarantine("a", "b")
+    held = site.assert_held(site.clean(), volume, reason=f"{twin} shares its storage")
+    follow_advice(control_plane, held["reason"])
+    assert done(site.clean(), "purge-volume") == {volume}
+
+
+def test_a_database_that_knows_less_leaves_the_warning_of_one_that_knows_more(site, ns):
+    site.api.patch("Namespace", ns.name, metadata={"labels": {
+        "stranded/clean": "enabled", "app.kubernetes.io/part-of": "kubeflow-profile"}})
+    ns.claim("workspace-exp-1")
+    ns.notebook("exp-1", "workspace-exp-1")
+    policy = {"grace": "0s", "notice": "1h", "delete": ["workspace", "other"]}
+    site.clean(**policy)
+    ns.delete("Notebook", "exp-1")
+    assert done(site.clean(**policy), "warn-volume") == {"workspace-exp-1"}
+    assert [(a["action"], a["heldBy"]) for a in site.clean(db="laptop.db", **policy)] == [
+        ("delete-volume", "only-by-name")]
 
 
 def go_back_in_time(site, saved):
@@ -247,6 +333,17 @@ def test_a_hold_is_not_forgotten_when_etcd_goes_back(site, ns):
     site.clean(quarantine="7d")
     saved["metadata"]["annotations"]["stranded/held-at"] = None
     go_back_in_time(site, saved)
+    assert_starts_again(site, volume)
+
+
+def test_a_volume_that_was_made_available_is_remembered_when_etcd_goes_back(site, ns):
+    volume = overdue(site)
+    saved = site.api.get(VOLUME, volume)
+    site.api.patch(VOLUME, volume, spec={"claimRef": {"uid": None, "name": "mine"}})
+    assert done(site.clean(quarantine="7d"), "hold-quarantine") == {volume}
+    site.api.patch(VOLUME, volume, spec={"claimRef": saved["spec"]["claimRef"]}, metadata={
+        "annotations": {**saved["metadata"]["annotations"], "stranded/held-at": None}})
+    site.wait_released(volume)
     assert_starts_again(site, volume)
 
 
