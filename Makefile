@@ -30,7 +30,7 @@ EMBEDDED := $(sort $(wildcard sql/*.sql sql/migrations/*.sql src/*/*.yaml report
 OBJECTS := $(SOURCES:.c=.o) build/generated/embedded.o
 CHECKED_OBJECTS := $(addprefix build/checked/,$(OBJECTS))
 FUZZED_OBJECTS := $(patsubst %.c,build/fuzz/%.o,$(wildcard src/base/*.c) src/kube/kubeconfig.c)
-UNITS := $(patsubst tests/unit/%.c,build/checked/unit/%,$(wildcard tests/unit/test_*.c))
+UNITS := $(patsubst tests/%.c,build/checked/unit/%,$(wildcard tests/*/test_*.c))
 
 .PHONY: all install dist deb image demo test test-programs bench faults fuzz example lint format clean libraries
 .DELETE_ON_ERROR:
@@ -61,11 +61,13 @@ build/checked/%.o: %.c Makefile | build/generated/embedded.h
 build/checked/stranded: $(CHECKED_OBJECTS)
 	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS)
 
-build/checked/unit/%: build/checked/tests/unit/%.o $(filter-out build/checked/src/cli/%,$(CHECKED_OBJECTS))
+build/checked/tests/%.o: LANGUAGE += -Itests/support
+
+build/checked/unit/%: build/checked/tests/%.o $(filter-out build/checked/src/cli/%,$(CHECKED_OBJECTS))
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcmocka
 
-build/failing_malloc.so: tests/preload/failing_malloc.c Makefile
+build/failing_malloc.so: tests/support/failing_malloc.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -shared -fPIC -Wl,-z,now -o $@ $<
 
@@ -130,7 +132,7 @@ test:
 faults:
 	@.ci/install-packages $(TEST_PACKAGES)
 	@$(MAKE) -s -j$(JOBS) test-programs
-	@FAULTS=all $(PYTHON) -m pytest tests/e2e/test_every_fault.py -k recovers
+	@FAULTS=all $(PYTHON) -m pytest tests/gate/test_every_fault.py -k recovers
 
 bench:
 	@.ci/install-packages $(BUILD_PACKAGES) python3-pytest python3-yaml openssl time jq
@@ -165,7 +167,7 @@ lint:
 	@.ci/install-packages $(LINT_PACKAGES)
 	@$(MAKE) -s build/generated/embedded.h
 	echo $(filter %.c,$(FORMATTED)) | xargs -n 4 -P $(JOBS) \
-		$(CC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only
+		$(CC) $(LANGUAGE) -Itests/support $(WARNINGS) -Werror -fsyntax-only
 	clang-format --dry-run --Werror $(FORMATTED)
 	echo $(SOURCES) | xargs -n 1 -P $(JOBS) sh -c 'clang-tidy --quiet "$$0" -- -std=c17 \
 		-D_GNU_SOURCE -DSTRANDED_VERSION=\"0\" -Iinclude -Ibuild/generated'

@@ -2,12 +2,78 @@ import os
 
 import pytest
 
+from support.cluster import Cluster
+from support.control_plane import PACKAGES, PROGRAMS, ControlPlane, conda_programs
 from support.product import Product
+from support.site import Site
+
+# Everything in a test is seconds old.
+IMPATIENT = {"volumes": {"minAge": "0s"}, "scaleOuts": {"stuckAfter": "0s"}}
 
 
 @pytest.fixture
 def stranded(tmp_path):
     return Product(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def real_programs():
+    """Every fixture that starts a control plane asks for this one, which marks its tests `e2e`."""
+    return conda_programs("control-plane", PROGRAMS, PACKAGES)
+
+
+@pytest.fixture(scope="session")
+def cluster(real_programs):
+    """One control plane serves the whole session; each test works in namespaces of its own."""
+    with ControlPlane() as control_plane:
+        yield Cluster(control_plane)
+
+
+@pytest.fixture(scope="session")
+def control_plane(cluster):
+    return cluster.control_plane
+
+
+@pytest.fixture
+def ns(cluster):
+    return cluster.namespace()
+
+
+@pytest.fixture
+def site(stranded, control_plane, ns):
+    stranded.env["KUBECONFIG"] = str(control_plane.kubeconfig())
+    return Site(stranded, ns)
+
+
+@pytest.fixture
+def scan(stranded, control_plane):
+    """Scans into the test's default database, as admin unless a kubeconfig is given.
+
+    Other keywords are sections of the configuration. Later `stranded` calls reach the same cluster.
+    """
+    stranded.env["KUBECONFIG"] = str(control_plane.kubeconfig())
+
+    def run(*args, kubeconfig=None, status=0, **sections):
+        for name, keys in IMPATIENT.items():
+            sections[name] = {**keys, **sections.get(name, {})}
+        config = stranded.write("config.yaml", sections)
+        login = ("--kubeconfig", kubeconfig) if kubeconfig else ()
+        return stranded.json("scan", "--config", config, *login, *args, status=status)
+
+    return run
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks the tests that need a control plane, before `-m` selects, and runs their files last.
+
+    A worker keeps its control plane to the end, and even an idle one slows the other tests.
+    """
+    real = [item for item in items if "real_programs" in item.fixturenames]
+    for item in real:
+        item.add_marker(pytest.mark.e2e)
+    late = {item.path for item in real}
+    items.sort(key=lambda item: (item.path in late, item.path.name))
 
 
 @pytest.hookimpl(hookwrapper=True)

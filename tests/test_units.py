@@ -1,4 +1,4 @@
-"""Runs each cmocka test of tests/unit in a process of its own."""
+"""Runs each cmocka test of tests/*/test_*.c in a process of its own."""
 
 import re
 import subprocess
@@ -8,8 +8,8 @@ import pytest
 from support.product import ROOT, SANITIZERS
 
 UNITS = [
-    (source.stem, name)
-    for source in sorted((ROOT / "tests/unit").glob("test_*.c"))
+    (f"{source.parent.name}/{source.stem}", name)
+    for source in sorted(ROOT.glob("tests/*/test_*.c"))
     for name in re.findall(r"^TEST\((\w+)\)", source.read_text(), re.MULTILINE)
 ]
 

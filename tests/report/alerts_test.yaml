@@ -1,5 +1,5 @@
 # For `promtool test rules`. The clock starts at 0.
-rule_files: [../reports/alerts.yaml]
+rule_files: [../../reports/alerts.yaml]
 evaluation_interval: 5m
 
 tests:

@@ -1,4 +1,4 @@
-"""The JSON of each command follows its schema. Those that need a cluster are in e2e/."""
+"""The JSON of each command follows its schema. See also notify/test_notices.py."""
 
 import json
 

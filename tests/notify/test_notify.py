@@ -1,4 +1,4 @@
-"""What the webhook is told of findings. Warnings and actions are in e2e/test_notices.py."""
+"""What the webhook is told of findings. Warnings and actions are in test_notices.py."""
 
 import html
 import json

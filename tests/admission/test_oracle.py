@@ -120,7 +120,7 @@ class Oracle:
 
 
 @pytest.fixture(scope="module")
-def oracle():
+def oracle(real_programs):
     """On a control plane of its own: its default classes and its many namespaces would reach
     every other test."""
     with ControlPlane() as control_plane:

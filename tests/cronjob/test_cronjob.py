@@ -31,7 +31,7 @@ OPTED_IN = {"stranded/clean": "enabled"}
 
 
 @pytest.fixture(scope="module")
-def plane():
+def plane(real_programs):
     with ControlPlane() as plane:
         yield plane
 

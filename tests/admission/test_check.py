@@ -9,7 +9,7 @@ import yaml
 
 from scenarios.notation import CLUSTER_SCOPED, Cluster, with_times
 from support.objects import listing, refusal
-from test_scenarios import SCENARIOS, cut_short, matches, report_schema, steps_of
+from scan.test_scenarios import SCENARIOS, cut_short, matches, report_schema, steps_of
 
 CPUS = '{Quota: q, hard: {cpu: "8"}}'
 HALF_USED = '{Quota: q, hard: {cpu: "8"}, used: {cpu: "4"}}'

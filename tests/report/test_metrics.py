@@ -63,7 +63,7 @@ def series(text, metric, *keys):
 
 def test_the_alert_rules_pass_their_unit_tests(promtool):
     promtool("check", "rules", ALERTS)
-    promtool("test", "rules", ROOT / "tests/alerts_test.yaml")
+    promtool("test", "rules", ROOT / "tests/report/alerts_test.yaml")
 
 
 def test_the_metrics_hold_the_result(stranded, promtool):
