@@ -7,6 +7,8 @@ from support.control_plane import PACKAGES, PROGRAMS, ControlPlane, conda_progra
 from support.product import Product
 from support.site import Site
 
+pytest.register_assert_rewrite("scenarios.runner")
+
 # Everything in a test is seconds old.
 IMPATIENT = {"volumes": {"minAge": "0s"}, "scaleOuts": {"stuckAfter": "0s"}}
 

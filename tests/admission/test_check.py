@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from scenarios.notation import CLUSTER_SCOPED, Cluster, with_times
+from scenarios.runner import SCENARIOS, cut_short, matches, report_schema, steps_of
 from support.objects import listing, refusal
-from scan.test_scenarios import SCENARIOS, cut_short, matches, report_schema, steps_of
 
 CPUS = '{Quota: q, hard: {cpu: "8"}}'
 HALF_USED = '{Quota: q, hard: {cpu: "8"}, used: {cpu: "4"}}'

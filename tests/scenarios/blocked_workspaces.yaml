@@ -7,6 +7,7 @@
         - &lab {Notebook: lab, requests: {cpu: "12"}, mounts: ["home:/home/jovyan", corpus],
                 annotations: {notebooks.kubeflow.org/creator: ada@example.com}}
         - &set {StatefulSet: lab, owner: Notebook lab, templates: [], requests: {cpu: "12"}, mounts: [home, corpus]}
+      bound: [home, corpus]
       claims: {home: held/workspace, corpus: held/other}
       findings: []
     - at: 1h
@@ -23,19 +24,22 @@
       summary: {blockedWorkspaces: 0}
 
 - name: a Notebook that is deleted before it is reported still leaves its story
+  missing: [Claim corpus]
   steps:
-    - {add: [*quota, *lab, *set], claims: {home: held}}
+    - {add: [*quota, *lab, *set], bound: [home], claims: {home: held}}
     - {at: 2m, remove: [Notebook lab, StatefulSet lab], claims: {home: {blockedBy: ~quota-exceeded}}}
 
 - name: a block that was lifted is no part of the story
+  missing: [Claim corpus]
   steps:
-    - {add: [*quota, *lab, *set], claims: {home: held}}
+    - {add: [*quota, *lab, *set], bound: [home], claims: {home: held}}
     - {at: 1h, remove: [Quota q], add: [{Pod: lab-0, owner: StatefulSet lab, mounts: [home]}], findings: []}
     - at: 2h
       remove: [Notebook lab, StatefulSet lab, Pod lab-0]
       claims: {home: {state: orphan, seenMounted: true, blockedBy: null}}
 
 - name: both kinds of Workspace are blocked with no workload, until they are stopped
+  missing: [Claim corpus]
   steps:
     - add:
         - *quota
@@ -46,6 +50,7 @@
         - {Workspace.kubeflow.org: fits, spec.kind: jupyterlab, spec.podTemplate.options.podConfig: small}
         - {JupyterWorkspace: fits, spec.resources.requests.cpu: "8"}
         - {Notebook: fits, requests: {cpu: "8"}}
+      bound: [home, workspace-b-pvc]
       claims: {home: held, workspace-b-pvc: held}
     - at: 1h
       findings:
@@ -59,6 +64,7 @@
     - {at: 3h, findings: []}
 
 - name: an unschedulable pod is one finding, on its workspace
+  missing: [Claim corpus, Claim home]
   add:
     - *kind
     - *a
@@ -78,6 +84,7 @@
   summary: {blockedWorkspaces: 3, stuckSets: 0}
 
 - name: a running workspace is not blocked by the quota that it fills
+  missing: [Claim corpus, Claim home]
   steps:
     - add: [*lab, *set, {Pod: lab-0, owner: StatefulSet lab}, {Quota: q, hard: {cpu: "12"}, used: {cpu: "12"}}]
     - {at: 1h, findings: []}
@@ -85,5 +92,6 @@
 - name: the claim that jupyter-k8s would make has no room, for an orphan has it
   steps:
     - add: [{JupyterWorkspace: b, spec.storage: {}}, {Quota: q, hard: {requests.storage: 15Gi}, used: {requests.storage: 10Gi}}]
+      bound: [old]
       claims: {old: orphan}
     - {at: 1h, findings: [{details: {claims: [], orphansToFree: [old], exceeded: [{requested: 10Gi}]}}]}

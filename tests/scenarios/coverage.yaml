@@ -4,12 +4,14 @@
   remove: [Pod kube-system/dns]
   add: [{Job: copy, mounts: [a]}, {Claim: b, labels: {stranded/keep: "true"}}, {StatefulSet: db, replicas: 2}]
   status: 3
+  bound: [a, c, data-db-2]
   claims: {a: held, b: protected, c: {state: unknown, reason: ~pod, dueAt: null}, data-db-2: unknown}
   snapshot: {complete: false, errors: ~pod}
   summary: {strandedVolumes: 0}
   findings: []
 
 - name: other kinds missing from a dump count as empty, and are named
+  bound: [a]
   claims: {a: orphan}
   snapshot: {complete: true, source: dump, takenAt: T, errors: [], notes: ~cronjob}
 
@@ -17,6 +19,7 @@
   add:
     - {Notebook.kubeflow.org: odd, spec.template.spec.volumes: home}
     - {Notebook.kubeflow.org: lab, mounts: [a]}
+  bound: [a, b, other/b]
   claims: {a: held, b: {state: unknown, reason: ~Notebook.*odd}, other/b: orphan}
   snapshot: {complete: true, notes: ~odd}
 
@@ -30,6 +33,7 @@
     - {Deployment: builtin/x, spec.template.spec.volumes: [{persistentVolumeClaim: a}]}
     - {Pod: pod/x, spec.volumes: {a: b}}
     - {StatefulSet: templates/x, spec.volumeClaimTemplates: data}
+  bound: [number/a, spec/a, mapping/a, element/a, reference/a, builtin/a, pod/a, templates/a, a]
   claims:
     {number/a: unknown, spec/a: unknown, mapping/a: unknown, element/a: unknown, reference/a: unknown,
      builtin/a: unknown, pod/a: unknown, templates/a: unknown, a: orphan}
@@ -39,6 +43,7 @@
   add:
     - {ClusterTrainingRuntime.trainer.kubeflow.org: /torch, spec.template.spec.replicatedJobs: node}
     - {TrainJob.trainer.kubeflow.org: tune, spec.runtimeRef.name: torch}
+  bound: [a, other/a]
   claims: {a: unknown, other/a: orphan}
 
 - name: a missing or null field is not odd, nor is one that names no claim
@@ -47,10 +52,12 @@
     - {Notebook.kubeflow.org: nulls, spec.template.spec.volumes: null}
     - {PVCViewer.kubeflow.org: viewer, spec: {pvc: a, rwoScheduling: [maybe]}}
     - {Widget.example.com: w, spec: 7}
+  bound: [a, b]
   claims: {a: held, b: orphan}
 
 - name: a NUL in an annotation stops nothing
   add: [{Notebook.kubeflow.org: lab, annotations: {notebooks.kubeflow.org/creator: "user\0one"}, mounts: [a]}]
+  bound: [a, b]
   claims: {a: held, b: orphan}
 
 - name: sizes and totals saturate

@@ -2,7 +2,8 @@
 
 - name: a pod that is seen while the claims are not restarts idle time
   steps:
-    - claims: {a: orphan}
+    - bound: [a]
+      claims: {a: orphan}
     - {at: 1d, add: [{Pod: visitor, mounts: [a]}], failed: [Claim], status: 3, summary: {volumes: 0}}
     - at: 2d
       remove: [Pod visitor]
@@ -10,7 +11,8 @@
 
 - name: a failed list of claims only pauses idle time
   steps:
-    - claims: {a: orphan}
+    - bound: [a]
+      claims: {a: orphan}
     - {at: 1h, failed: [Claim], status: 3}
     - {at: 2h, claims: {a: {state: orphan, idleSince: T}}}
 
@@ -40,6 +42,7 @@
   config: {platforms: [{group: example.com, kind: Studio, claims: [{path: spec.disk}]}]}
   steps:
     - add: [{Notebook.kubeflow.org: lab, mounts: ["a:/home/jovyan"]}, {Studio.example.com: s, spec.disk: a}]
+      bound: [a]
       claims: {a: held/workspace}
     - at: 1h
       config: {}

@@ -8,6 +8,7 @@
           annotations: {notebooks.kubeflow.org/creator: user1@example.com}
           mounts: ["home:/home/jovyan", corpus]
         - {StatefulSet: lab, owner: Notebook.kubeflow.org lab, templates: [], mounts: [home, corpus]}
+      bound: [home, corpus]
       claims: {home: {state: held, formerOwner: null}, corpus: held}
     - at: 1h
       remove: [Notebook.kubeflow.org lab, StatefulSet lab]
@@ -36,6 +37,7 @@
         - Workspace.workspace.jupyter.org: b
           annotations: {workspace.jupyter.org/created-by: user2@example.com}
           spec.storage: {size: 1Gi}
+      bound: [home, workspace-b-pvc]
       claims: {home: held, workspace-b-pvc: held}
     - at: 1h
       remove: [Workspace.kubeflow.org a, Workspace.workspace.jupyter.org b]
@@ -55,6 +57,7 @@
         - {Notebook.kubeflow.org: unsigned, mounts: [b]}
     - at: 1h
       remove: [Notebook.kubeflow.org signed, Notebook.kubeflow.org unsigned]
+      bound: [c, other/d]
       claims:
         a: {contact: user1@example.com}
         b: {contact: user2@example.com}
@@ -63,7 +66,7 @@
 
 - name: the former owner is the latest one
   steps:
-    - {add: [{Notebook.kubeflow.org: first, mounts: ["home:/home/jovyan"]}], claims: {home: held}}
+    - {add: [{Notebook.kubeflow.org: first, mounts: ["home:/home/jovyan"]}], bound: [home], claims: {home: held}}
     - {at: 1h, remove: [Notebook.kubeflow.org first], add: [{Notebook.kubeflow.org: second, mounts: ["home:/home/jovyan"]}]}
     - at: 2h
       remove: [Notebook.kubeflow.org second]
@@ -72,6 +75,7 @@
 - name: a new claim of an old name inherits nothing
   steps:
     - add: [{Notebook.kubeflow.org: lab, mounts: ["home:/home/jovyan"]}, {Pod: lab-0, mounts: [home]}]
+      bound: [home]
       claims: {home: in-use/workspace}
     - {at: 1h, remove: [Notebook.kubeflow.org lab, Pod lab-0]}
     - {at: 2h, claims: {home: {seenMounted: true, idleSeconds: 1h}}}
@@ -82,6 +86,7 @@
 - name: an uninstalled set is remembered, and adopts its claim again
   steps:
     - add: [{StatefulSet: db, ready: [0]}]
+      bound: [data-db-1]
       claims: {data-db-1: leftover}
     - at: 1h
       remove: [StatefulSet db, Pod db-0]
@@ -95,6 +100,7 @@
 - name: only a scheduled pod counts as a mount
   steps:
     - add: [{Pod: p, mounts: [a], state: pulling}, {Pod: q, mounts: [b], unschedulable: 1 Insufficient cpu.}]
+      bound: [a, b]
       claims: {a: {seenMounted: true}, b: {seenMounted: false}}
     - {at: 1h, remove: [Pod p, Pod q], claims: {a: {seenMounted: true}, b: {seenMounted: false}}}
 
@@ -109,6 +115,7 @@
     - {Claim: lost, pending: true, status.phase: Lost}
     - {Volume: disk-2, status.phase: Available, spec.claimRef: {namespace: ml, name: reserved}}
     - {Volume: disk-3, status.phase: Available, spec.claimRef: {namespace: other, name: empty}}
+  bound: [bound]
   claims:
     empty: {neverBound: true}
     named: &may-hold-data {neverBound: false}
@@ -140,6 +147,7 @@
         - {Pod: web-1, mounts: [b]}
         - {Deployment: web, mounts: [b]}
         - {Pod: leaving, mounts: [c], deleted: T-5s}
+      bound: [a, b, c]
       claims: {a: in-use, b: in-use, c: in-use}
     - at: 1h
       remove: [Pod weekly, Pod web-1, Deployment web, Pod leaving]
@@ -157,6 +165,7 @@
         - Notebook.kubeflow.org: lab
           annotations: {notebooks.kubeflow.org/creator: user1@example.com}
           mounts: ["home:/home/jovyan"]
+      bound: [a, home]
       claims: {a: in-use, home: held}
     - {at: 1d, remove: [Pod weekly, Notebook.kubeflow.org lab]}
     - at: 2d
@@ -170,13 +179,14 @@
 
 - name: a holder in a namespace that one scan skipped was not deleted
   steps:
-    - {add: [{Notebook.kubeflow.org: lab, mounts: [home]}], claims: {home: held}}
-    - {at: 1h, flags: [-n, other], claims: {other/x: orphan}}
+    - {add: [{Notebook.kubeflow.org: lab, mounts: [home]}], bound: [home], claims: {home: held}}
+    - {at: 1h, flags: [-n, other], bound: [other/x], claims: {other/x: orphan}}
     - {at: 2h, claims: {home: {state: held, formerOwner: null}}}
 
 - name: the last Notebook to use a claim is the one to ask, even as a data volume
   steps:
     - add: [{Notebook.kubeflow.org: first, mounts: ["a:/home/jovyan"], annotations: {notebooks.kubeflow.org/creator: user1}}]
+      bound: [a]
       claims: {a: held}
     - at: 1h
       remove: [Notebook.kubeflow.org first]

@@ -6,6 +6,7 @@
     - {Pod: waiting, mounts: [c], unschedulable: 1 Insufficient cpu.}
     - {Pod: lost, mounts: [d], state: lost}
     - {Pod: leaving, mounts: [e], deleted: T-1m}
+  bound: [a, b, c, d, e, a2, other/a]
   claims:
     a: {state: in-use, reason: ~running, holders: ~running}
     b: in-use
@@ -19,6 +20,7 @@
   add:
     - Pod: build
       spec.volumes: [{name: scratch, ephemeral: {volumeClaimTemplate: {spec: {}}}}, {name: tmp, emptyDir: {}}]
+  bound: [build-scratch, scratch, build-tmp]
   claims: {build-scratch: in-use, scratch: orphan, build-tmp: orphan}
 
 - name: the Unused condition is believed when it is False
@@ -34,6 +36,7 @@
   add:
     - {Pod: done, mounts: [a], state: succeeded}
     - {Pod: crashed, mounts: [b], state: failed}
+  bound: [a, b, c]
   claims: {a: {state: held, reason: ~done}, b: held, c: orphan}
 
 - name: every workload's template holds, even at zero or suspended
@@ -44,6 +47,7 @@
     - {DaemonSet: agent, mounts: [d]}
     - {Job: import, mounts: [e], spec.suspend: true}
     - {StatefulSet: cache, mounts: [f], replicas: 0}
+  bound: [a, b, c, d, e, f, web, other/a]
   claims:
     a: {state: held, reason: ~Deployment web}
     b: {state: held, reason: ~ReplicaSet web-1}
@@ -58,6 +62,7 @@
   add:
     - {CronJob: export, mounts: [a]}
     - {CronJob: backup, mounts: [b], spec.suspend: true}
+  bound: [a, b, export]
   claims:
     a: {state: held, reason: ~CronJob export}
     b: {state: held, reason: ~CronJob backup}
@@ -65,6 +70,7 @@
 
 - name: every holder is listed
   add: [{Deployment: web, mounts: [a]}, {CronJob: backup, mounts: [a]}]
+  bound: [a]
   claims: {a: {state: held, holders: "~Deployment web & CronJob backup"}}
 
 - name: an ordinal in range is held in the gap between two pods
@@ -73,6 +79,7 @@
       claims: {data-db-1: in-use}
     - at: 1h
       remove: [Pod db-1]
+      bound: [data-db-2, logs-db-1, other/data-db-1]
       claims:
         data-db-1: {state: held, class: statefulset, reason: ~StatefulSet db}
         data-db-2: leftover/statefulset
@@ -82,21 +89,26 @@
 
 - name: each claim template counts
   add: [{StatefulSet: db, templates: [data, wal]}]
+  bound: [data-db-0, wal-db-0, wal-db-1, wal-db]
   claims: {data-db-0: held, wal-db-0: held, wal-db-1: leftover, wal-db: orphan}
 
 - name: the range starts at ordinals.start
   add: [{StatefulSet: db, replicas: 2, spec.ordinals.start: 5}]
+  bound: [data-db-0, data-db-4, data-db-5, data-db-6, data-db-7]
   claims: {data-db-0: leftover, data-db-4: leftover, data-db-5: held, data-db-6: held, data-db-7: leftover}
 
 - name: a set without a count has one replica
   add: [{StatefulSet: db, replicas: null}]
+  bound: [data-db-0, data-db-1]
   claims: {data-db-0: held, data-db-1: leftover}
 
 - name: a set scaled to zero holds every ordinal
   add: [{StatefulSet: db, replicas: 0}]
+  bound: [data-db-0, data-db-40, data-db-old]
   claims: {data-db-0: held, data-db-40: held, data-db-old: orphan}
 
 - name: an HPA widens the range of its own set only
+  missing: [Deployment queue, StatefulSet other/queue]
   add:
     - {StatefulSet: db}
     - {StatefulSet: queue}
@@ -105,6 +117,7 @@
     - {HPA: shifted, target: StatefulSet shifted, max: 2}
     - {HPA: same-name, target: Deployment queue, max: 4}
     - {HPA: other/queue, target: StatefulSet queue, max: 4}
+  bound: [data-db-3, data-db-4, data-queue-1, data-shifted-11, data-shifted-12]
   claims:
     data-db-3: held
     data-db-4: leftover
@@ -114,15 +127,18 @@
 
 - name: an HPA below the count does not narrow the range
   add: [{StatefulSet: db, replicas: 5}, {HPA: db, target: StatefulSet db, max: 2}]
+  bound: [data-db-4, data-db-5]
   claims: {data-db-4: held, data-db-5: leftover}
 
 - name: of two sets that spell one name, either holds
   add:
     - {StatefulSet: a-b, templates: [data], replicas: 1}
     - {StatefulSet: b, templates: [data-a], replicas: 3}
+  bound: [data-a-b-2, data-a-b-3]
   claims: {data-a-b-2: held, data-a-b-3: leftover}
 
 - name: an owner holds if it exists or cannot be checked
+  missing: [ConfigMap settings, Database.example.com main, Deployment api]
   add:
     - {Deployment: web, mounts: []}
     - {Job: again, mounts: [], uid: second}
@@ -139,7 +155,9 @@
     replaced: orphan
 
 - name: an owner in another group is not the built-in kind of that name
+  missing: [Deployment.example.com api]
   add: [{Deployment: web, mounts: []}, {Claim: a, owner: Deployment.example.com api}]
+  bound: [b]
   claims: {a: held, b: orphan}
 
 - name: a clone holds its source until it is bound
@@ -153,6 +171,7 @@
     - Claim: copy-e
       pending: true
       spec.dataSourceRef: {kind: PersistentVolumeClaim, name: e, namespace: images}
+  bound: [a, b, c, d, images/e, e]
   claims:
     a: {state: held, reason: ~copy-a}
     b: held

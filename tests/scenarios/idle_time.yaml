@@ -3,7 +3,8 @@
 - name: idle time counts from the first scan, not from the claim's birth
   config: &all-classes {volumes: {delete: [workspace, statefulset, other]}}
   steps:
-    - claims: {a: {createdAt: T-30d, idleSince: T, idleSeconds: 0, dueAt: T+14d}}
+    - bound: [a]
+      claims: {a: {createdAt: T-30d, idleSince: T, idleSeconds: 0, dueAt: T+14d}}
     - {at: 10h, claims: {a: {idleSince: T, idleSeconds: 10h, dueAt: T+14d}}, snapshot: {observedSince: T}}
 
 - name: a year-old claim that was unmounted a minute ago
@@ -14,7 +15,8 @@
 
 - name: use, a holder or protection restarts the count
   steps:
-    - claims: {used: orphan, held: orphan, kept: orphan, untouched: orphan}
+    - bound: [used, held, kept, untouched]
+      claims: {used: orphan, held: orphan, kept: orphan, untouched: orphan}
     - at: 5h
     - at: 6h
       add: [{Pod: p, mounts: [used]}, {Job: j, mounts: [held]}, {Claim: kept, labels: {stranded/keep: "true"}}]
@@ -28,13 +30,14 @@
 
 - name: a leftover that becomes an orphan keeps its count
   steps:
-    - {add: [{StatefulSet: db}], claims: {data-db-1: leftover}}
+    - {add: [{StatefulSet: db}], bound: [data-db-1], claims: {data-db-1: leftover}}
     - {at: 5h, remove: [StatefulSet db], claims: {data-db-1: {state: orphan, idleSeconds: 5h}}}
 
 - name: a gap over maxGap adds nothing, and takes nothing away
   config: *all-classes
   steps:
-    - claims: {a: orphan}
+    - bound: [a]
+      claims: {a: orphan}
     - {at: 26h, claims: {a: {idleSeconds: 26h}}}
     - {at: 52h1s, claims: {a: {idleSeconds: 26h}}}
     - {at: 53h1s, claims: {a: {idleSeconds: 27h, dueAt: T+14d26h1s}}}
@@ -42,7 +45,8 @@
 - name: maxGap can be set
   config: {volumes: {maxGap: 8d}}
   steps:
-    - claims: {a: orphan}
+    - bound: [a]
+      claims: {a: orphan}
     - {at: 7d, claims: {a: {idleSeconds: 7d}}}
 
 - name: a newer Unused transition shows a use between two scans
@@ -59,21 +63,24 @@
 
 - name: an unknown verdict does not restart the count
   steps:
-    - claims: {a: orphan}
+    - bound: [a]
+      claims: {a: orphan}
     - at: 10h
     - {at: 11h, remove: [Pod kube-system/dns], status: 3, claims: {a: unknown}}
     - {at: 12h, add: [{Pod: kube-system/dns}], claims: {a: {idleSince: T, idleSeconds: 10h..12h}}}
 
 - name: an unknown verdict does not bridge a gap
   steps:
-    - claims: {a: orphan}
+    - bound: [a]
+      claims: {a: orphan}
     - at: 10h
     - {at: 30h, add: [{PVCViewer.kubeflow.org: odd, spec.pvc: 7}], claims: {a: unknown}}
     - {at: 50h, remove: [PVCViewer.kubeflow.org odd], claims: {a: {state: orphan, idleSeconds: 10h}}}
 
 - name: scans of another namespace neither restart the count nor bridge a gap
   steps:
-    - claims: {a: orphan, other/b: orphan}
+    - bound: [a, other/b]
+      claims: {a: orphan, other/b: orphan}
     - {at: 10h, flags: [-n, other]}
     - {at: 20h, claims: {a: {idleSince: T, idleSeconds: 20h}}}
     - {at: 40h, flags: [-n, other]}
@@ -81,6 +88,7 @@
 
 - name: only workspaces fall due by default
   add: [{Profile.kubeflow.org: /ml}, {StatefulSet: db}, {Job: j, mounts: [held-workspace]}]
+  bound: [lab-workspace, held-workspace, data-db-1, stray]
   claims:
     lab-workspace: {dueAt: T+14d}
     held-workspace: {dueAt: null}
@@ -94,7 +102,7 @@
 - name: the notice is always still to come
   config: {volumes: {grace: 20h, notice: 5h, delete: [statefulset]}}
   steps:
-    - {add: [{StatefulSet: db}], claims: {data-db-1: {dueAt: T+20h}}}
+    - {add: [{StatefulSet: db}], bound: [data-db-1], claims: {data-db-1: {dueAt: T+20h}}}
     - {at: 18h, claims: {data-db-1: {dueAt: T+23h}}}
     - {at: 30h, claims: {data-db-1: {dueAt: T+35h}}}
 
@@ -122,6 +130,7 @@
 
 - name: without a price the cost is not known
   config: {volumes: {pricePerGiBMonth: {ssd: 0.17}}}
+  bound: [a]
   claims: {a: {monthlyCost: null}}
 
 - name: the size is what was provisioned, else what was asked for

@@ -20,6 +20,7 @@ cluster-scoped custom resource.
     Event        about (`Kind name`), since
 
 Any other key is a path to set: `spec.volumes[].name: x`, where `[]` is a list's first element.
+It must start with one of TOP_FIELDS, so that a misspelt key is not taken for a path.
 `T`, `T+2h` and `T-1d12h` are times.
 """
 
@@ -63,6 +64,11 @@ METADATA = {
     "finalizers": "finalizers",
     "created": "creationTimestamp",
     "deleted": "deletionTimestamp",
+}
+TOP_FIELDS = {
+    "metadata", "spec", "status", "template",
+    "type", "reason", "message", "eventTime", "firstTimestamp", "lastTimestamp", "series",
+    "value", "globalDefault", "provisioner", "volumeBindingMode",
 }
 # Phase, whether it has a node, whether it is Ready.
 POD_STATES = {
@@ -120,6 +126,15 @@ def reference(key, life=""):
     }
 
 
+def references(fields, namespace):
+    """The keys of the objects that an entry names in the short notation."""
+    for field, value in fields.items():
+        if field in ("owner", "target", "about"):
+            yield identify(*value.split(), namespace)
+        elif field.rpartition(".")[2] == "mounts":
+            yield from (identify("Claim", mount.partition(":")[0], namespace) for mount in value)
+
+
 def put(node, path, value):
     *parents, last = path.split(".")
     for part in parents:
@@ -165,6 +180,8 @@ class Cluster:
     def __init__(self):
         self.objects = {}
         self.volume_of = {}
+        # The keys of every object that was ever added, and of every one that those refer to.
+        self.declared, self.referred = set(), set()
         self.add({"Pod": "kube-system/dns"})
 
     def dump(self):
@@ -194,6 +211,8 @@ class Cluster:
 
     def build(self, key, fields):
         kind, namespace, _ = key
+        self.declared.add(key)
+        self.referred.update(references(fields, namespace or HOME_NAMESPACE))
         item = reference(key, fields.pop("uid", ""))
         metadata = {"name": item.pop("name"), "uid": item.pop("uid"), "creationTimestamp": LONG_AGO}
         metadata.update({METADATA[f]: fields.pop(f) for f in METADATA if f in fields})
@@ -219,6 +238,7 @@ class Cluster:
         if shape:
             shape(key, item, fields)
         for path, value in fields.items():
+            assert path.partition(".")[0] in TOP_FIELDS, f"unknown key {path} in {kind} {key[2]}"
             put(item, path, value)
         return item
 

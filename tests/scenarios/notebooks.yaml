@@ -6,6 +6,7 @@
     - Notebook.kubeflow.org: thesis
       annotations: {kubeflow-resource-stopped: T-9d}
       mounts: ["drafts:/home/jovyan"]
+  bound: [home, corpus, drafts, lab, other/home]
   claims:
     home: {state: held, class: workspace, reason: ~Notebook lab}
     corpus: held/other
@@ -16,10 +17,12 @@
 
 - name: a kind of the same name in another group holds nothing
   add: [{Notebook.example.com: lab, mounts: [home]}]
+  bound: [home]
   claims: {home: orphan}
 
 - name: PVCViewer
   add: [{PVCViewer.kubeflow.org: browse, spec.pvc: a, spec.podSpec.mounts: [b]}]
+  bound: [a, b, browse]
   claims: {a: {state: held, reason: ~PVCViewer browse}, b: held, browse: orphan}
 
 - name: a Tensorboard reads a claim, a bucket or else tb-volume
@@ -30,6 +33,7 @@
     - {Tensorboard.tensorboard.kubeflow.org: d, spec.logspath: "s3://bucket/x"}
     - {Tensorboard.tensorboard.kubeflow.org: e, spec.logspath: /cns/x}
     - {Tensorboard.tensorboard.kubeflow.org: other/f, spec.logspath: /logs}
+  bound: [runs, logs, exp, bucket, tb-volume, other/tb-volume, other/logs]
   claims:
     runs: held
     logs: held
@@ -44,6 +48,8 @@
     - {Profile.kubeflow.org: /by-profile}
     - {Namespace: by-label, labels: {app.kubernetes.io/part-of: kubeflow-profile}}
     - {Namespace: unrelated, labels: {app.kubernetes.io/part-of: shop}}
+  bound: [by-profile/lab-workspace, by-label/lab-workspace, by-label/workspace-lab, by-label/lab-workspace-copy,
+          by-label/lab-datavol-1, by-label/lab-volume, unrelated/lab-workspace]
   claims:
     by-profile/lab-workspace: orphan/workspace
     by-label/lab-workspace: orphan/workspace
@@ -55,6 +61,7 @@
 
 - name: a claim template outweighs the name's hint
   add: [{Profile.kubeflow.org: /ml}, {StatefulSet: ci, templates: [workspace]}]
+  bound: [workspace-ci-0, workspace-ci-1, workspace-ci]
   claims: {workspace-ci-0: held/statefulset, workspace-ci-1: leftover/statefulset, workspace-ci: orphan/workspace}
 
 - name: a Kubeflow Workspace holds its own claims and its kind's
@@ -67,6 +74,7 @@
       spec.podTemplate.extraVolumes[].persistentVolumeClaim.claimName: shared
     - WorkspaceKind.kubeflow.org: /unused
       spec.podTemplate.extraVolumes[].persistentVolumeClaim.claimName: spare
+  bound: [home, a, b, shared, spare, other/shared]
   claims:
     home: {state: held, class: workspace, reason: ~Workspace study & stopped|paused}
     a: held/other
@@ -83,6 +91,8 @@
       spec.volumes[].persistentVolumeClaimName: extra
     - {Workspace.workspace.jupyter.org: defaults, spec.storage: {}}
     - {Workspace.workspace.jupyter.org: diskless, spec.image: "example.invalid/lab:1"}
+  bound: [workspace-sketch-pvc, jupyter-sketch-pvc, extra, workspace-defaults-pvc, workspace-diskless-pvc,
+          jupyter-diskless-pvc]
   claims:
     workspace-sketch-pvc: {state: held, class: workspace, reason: ~Workspace sketch & stopped}
     jupyter-sketch-pvc: held/workspace
@@ -95,6 +105,7 @@
   add:
     - {Workspace.kubeflow.org: a, spec.storage: {size: 5Gi}, "spec.volumes[].persistentVolumeClaimName": x}
     - {Workspace.workspace.jupyter.org: b, spec.podTemplate.volumes.home: y}
+  bound: [workspace-a-pvc, x, y]
   claims: {workspace-a-pvc: orphan, x: orphan, y: orphan}
 
 - name: jupyter-k8s labels mark a workspace
@@ -116,4 +127,5 @@
     - {Workspace.workspace.jupyter.org: fallback/w, spec.templateRef: {name: common}}
     - {Workspace.workspace.jupyter.org: explicit/w, spec.templateRef: {name: gpu, namespace: library}}
     - {Workspace.workspace.jupyter.org: astray/w, spec.templateRef: {name: gpu}}
+  bound: [a, b, fallback/b, explicit/c, explicit/b, astray/c]
   claims: {a: held, b: orphan, fallback/b: held, explicit/c: held, explicit/b: orphan, astray/c: orphan}

@@ -25,6 +25,7 @@
     - {Namespace: e, annotations: {stranded/keep-until: spring}}
     - {Claim: a/declined, annotations: {stranded/keep: "false"}}
     - {Claim: c/expired, annotations: {stranded/keep-until: "2026-02-01"}}
+  bound: [a/x, b/x, c/x, d/x, e/x, x]
   claims:
     a/x: {state: protected, reason: ~namespace}
     a/declined: protected
@@ -75,6 +76,7 @@
       labels: {hub.jupyter.org/username: user4-40example-2ecom}
       annotations: {hub.jupyter.org/username: user4@example.com}
     - {Claim: hub-db, labels: {component: hub}}
+  bound: [claim-user5]
   claims:
     hub-2019-user1: {state: protected, reason: ~JupyterHub}
     b: {state: protected, contact: user2}
@@ -88,6 +90,7 @@
     - {Claim: a, labels: {com.coder.resource: "true", com.coder.user.username: user1}}
     - {Claim: b, labels: {com.coder.workspace.id: 7f3a}}
     - {Claim: c, labels: {com.coder.resource: "false"}}
+  bound: [coder-user2-dev-home, coder-user2-dev-cache]
   claims:
     a: {state: protected, reason: ~Coder, contact: user1}
     b: protected
@@ -96,10 +99,12 @@
     coder-user2-dev-cache: orphan
 
 - name: DevWorkspace
+  missing: [DevWorkspace.workspace.devfile.io ide]
   add:
     - {Claim: a, labels: {controller.devfile.io/devworkspace_pvc_type: per-user}}
     - {Claim: b, labels: {controller.devfile.io/mount-to-devworkspace: "true"}}
     - {Claim: storage-7f3a, owner: DevWorkspace.workspace.devfile.io ide}
+  bound: [claim-devworkspace, claim-devworkspace-old]
   claims:
     a: {state: protected, reason: ~DevWorkspace}
     b: protected
@@ -108,6 +113,7 @@
     claim-devworkspace-old: orphan
 
 - name: CloudNativePG
+  missing: [Cluster.postgresql.cnpg.io pg]
   add:
     - {Claim: a, labels: {cnpg.io/cluster: pg}}
     - {Claim: b, labels: {cnpg.io/pvcRole: PG_WAL}}
@@ -120,13 +126,16 @@
   add:
     - {Claim: a, annotations: {strimzi.io/delete-claim: "false"}}
     - {Claim: b, labels: {strimzi.io/cluster: events}}
+  bound: [data-events-kafka-0]
   claims: {a: {state: protected, reason: ~Strimzi}, b: protected, data-events-kafka-0: orphan}
 
 - name: the state of a virtual machine
   add: [{Claim: a, labels: {persistent-state-for: desktop}}]
+  bound: [persistent-state-for-desktop]
   claims: {a: {state: protected, reason: ~KubeVirt}, persistent-state-for-desktop: orphan}
 
 - name: having been restored by Velero protects nothing
+  missing: [DataUpload.velero.io b1]
   add:
     - {Claim: restored, labels: {velero.io/restore-name: r1, velero.io/backup-name: b1}}
     - {Claim: mover, owner: DataUpload.velero.io b1}
@@ -143,6 +152,7 @@
         - {Job: copy, mounts: [data-db-5, data-db-4, data-db-3]}
         - {StatefulSet: db}
         - {PVCViewer.kubeflow.org: odd, spec.pvc: [a]}
+      bound: [data-db-1, stray]
       claims:
         data-db-5: terminating
         data-db-4: in-use

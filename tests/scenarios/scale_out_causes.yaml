@@ -195,5 +195,6 @@
 
 - name: an autoscaler that helps another pod is not mentioned
   at: 20m
+  missing: [Pod db-20]
   add: [*db, *fresh, {Event: e, about: Pod db-20, type: Normal, reason: Nominated, since: T, lastTimestamp: T+19m}]
   findings: [{rule: stuck-scale-out, message: "~^(?!.*autoscaler)"}]

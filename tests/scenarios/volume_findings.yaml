@@ -20,7 +20,7 @@
 
 - name: a pod resets the wait for idle-volume
   steps:
-    - {add: [{CronJob: export, mounts: [a]}], claims: {a: held}}
+    - {add: [{CronJob: export, mounts: [a]}], bound: [a], claims: {a: held}}
     - {at: 10d, add: [{Pod: export-1, mounts: [a]}]}
     - {at: 11d, remove: [Pod export-1]}
     - {at: 20d, findings: []}
@@ -69,7 +69,8 @@
   add:
     - {Claim: a, deleted: T-1h, finalizers: [example.com/backup]}
     - {Pod: bystander, mounts: [a], unschedulable: persistentvolumeclaim "a" is being deleted}
-  findings: [{rule: stuck-terminating, message: "~^(?!.*bystander).*example.com/backup"}]
+  findings: [{rule: stuck-terminating, message: ~example.com/backup}]
+  blameless: [Pod bystander]
 
 - name: a deletion has stuckAfter to finish
   config: {scaleOuts: {stuckAfter: 1h}}
@@ -81,7 +82,7 @@
 - name: --fail-on compares severities
   steps:
     - {flags: [--fail-on, info], findings: []}
-    - {at: 1m, flags: [--fail-on, critical], claims: {a: orphan}}
+    - {at: 1m, flags: [--fail-on, critical], bound: [a], claims: {a: orphan}}
     - {at: 2m, flags: [--fail-on, warning], status: 4}
     - {at: 3m, flags: [--fail-on, info], status: 4}
     - at: 4m
