@@ -17,7 +17,7 @@ TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest python3-pytest-x
 LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy python3-flake8 shellcheck
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral \
-	-Wstrict-prototypes -Wmissing-prototypes -Wvla
+	-Wstrict-prototypes -Wmissing-prototypes -Wswitch-enum -Wvla
 LANGUAGE = -std=c17 -D_GNU_SOURCE -DSTRANDED_VERSION='"$(VERSION)"' -Iinclude -Ibuild/generated \
 	$(shell pkg-config --cflags $(LIBRARIES))
 LDLIBS = -pthread $(shell pkg-config --libs $(LIBRARIES))
@@ -25,7 +25,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 JOBS := $(shell nproc)
 
 SOURCES := $(wildcard src/*/*.c)
-EMBEDDED := $(sort $(wildcard sql/*.sql sql/migrations/*.sql src/*/*.yaml reports/report.html \
+EMBEDDED := $(sort $(wildcard sql/*.sql sql/*/*.sql src/*/*.yaml reports/report.html \
 	reports/report.css reports/report.js))
 OBJECTS := $(SOURCES:.c=.o) build/generated/embedded.o
 CHECKED_OBJECTS := $(addprefix build/checked/,$(OBJECTS))
@@ -42,9 +42,11 @@ libraries:
 	@pkg-config --exists $(LIBRARIES) || { echo "Libraries are missing. On Debian or Ubuntu:"; \
 		echo "  sudo apt-get install $(BUILD_PACKAGES)"; exit 1; } >&2
 
+# The header keeps its date while no name changes, so that editing a query rebuilds one file.
 build/generated/embedded.h build/generated/embedded.c: sql/embed.awk $(EMBEDDED) | libraries
 	@mkdir -p $(@D)
-	awk -v declare=$(if $(filter %.h,$@),1,0) -f sql/embed.awk $(EMBEDDED) > $@
+	@awk -v declare=$(if $(filter %.h,$@),1,0) -f sql/embed.awk $(EMBEDDED) > $@.new
+	@cmp -s $@.new $@ || mv $@.new $@
 
 build/release/%.o: %.c Makefile | build/generated/embedded.h
 	@mkdir -p $(@D)
@@ -168,11 +170,12 @@ lint:
 	@$(MAKE) -s build/generated/embedded.h
 	echo $(filter %.c,$(FORMATTED)) | xargs -n 4 -P $(JOBS) \
 		$(CC) $(LANGUAGE) -Itests/support $(WARNINGS) -Werror -fsyntax-only
+	.ci/check-includes
 	clang-format --dry-run --Werror $(FORMATTED)
 	echo $(SOURCES) | xargs -n 1 -P $(JOBS) sh -c 'clang-tidy --quiet "$$0" -- -std=c17 \
 		-D_GNU_SOURCE -DSTRANDED_VERSION=\"0\" -Iinclude -Ibuild/generated'
 	$(PYTHON) -m flake8 --max-line-length 100 tests
-	shellcheck .ci/run .ci/install-packages docs/demo/run $(wildcard cronjob/ask cronjob/build-image cronjob/*.sh)
+	shellcheck .ci/* docs/demo/run $(wildcard cronjob/ask cronjob/build-image cronjob/*.sh)
 
 format:
 	clang-format -i $(FORMATTED)

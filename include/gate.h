@@ -1,32 +1,81 @@
-/* The one way by which stranded changes a cluster. */
+/* The one way to change a cluster: journalled, checked again, and with preconditions. */
 #pragma once
 
-#include "catalogue.h"
-#include "connection.h"
-#include "db.h"
+#include "plan.h"
 
 struct gate {
     struct connection *connection;
     const struct catalogue *catalogue;
-    json_t *policy;
+    const struct policy *policy;
     struct db *db; /* with the history locked; NULL for a restore */
-    int64_t snapshot;
 };
 
 /* Fails when this machine's clock and the server's are more than five minutes apart. */
 int gate_check_clock(const struct connection *connection, struct error *err);
 
 /*
- * Carries out what is planned in shown_action, and puts each outcome there and in the journal.
- * Gives the number of actions that failed, or -1 when it had to stop.
+ * Carries out what is planned, and puts each outcome in the plan and in the journal. Gives the
+ * number of actions that failed, or -1 when it had to stop.
  */
-int gate_apply(const struct gate *gate, struct error *err);
+int gate_apply(const struct gate *gate, struct plan *plan, struct error *err);
 
-/* The volumes that carry a record, as `restore` lists them. */
-json_t *restore_list(const struct gate *gate, struct error *err);
+/* One action on its way through the gate. A function that gives -1 or NULL has set its outcome. */
+struct step {
+    const struct gate *gate;
+    struct pool *pool;       /* it owns all that the functions below give */
+    struct object_meta meta; /* of the action's object */
+    const struct action_type *type;
+    const char *reason;
+    struct action_details *details;
+
+    json_t *object;            /* as `recheck` read it; the Event is about this */
+    const char *event_message; /* in place of the reason */
+
+    enum outcome outcome; /* these two say why it did not go through */
+    const char *problem;
+    long status;              /* of the last request */
+    int64_t last_deletion_ms; /* of this run, by the monotonic clock */
+};
+
+void step_end(struct step *step, enum outcome outcome, const char *format, ...) PRINTF_LIKE(3);
+#define step_skip(step, ...) (step_end(step, OUTCOME_SKIPPED, __VA_ARGS__), -1)
+#define step_fail(step, ...) (step_end(step, OUTCOME_FAILED, __VA_ARGS__), -1)
+
+/* For requests whose failure must leave the outcome of `step` alone. */
+struct step step_beside(const struct step *step);
+
+/* Where an object is. With no name, it is where those of its kind are. */
+const char *step_path(struct step *step, const struct kind *kind, const char *namespace,
+                      const char *name);
+
+/* An answer of another kind fails. With a uid, another object of that name counts as gone. */
+json_t *step_get(struct step *step, const struct kind *kind, struct object_meta meta);
+
+/* Reads the action's own object into step->object. It can serve as a type's `recheck`. */
+int step_read_object(struct step *step);
 
 /*
- * `wish` has any of namespace, name, as and volume. Gives the action as the journal takes it, or
- * NULL if none was begun. `err` is also set when its outcome is "failed". It can be run again.
+ * The only function that sends a write. It fails unless the answer is about `object`, which is the
+ * one that was read, or the manifest of a new one.
  */
-json_t *restore_volume(const struct gate *gate, const json_t *wish, struct error *err);
+json_t *step_write(struct step *step, const char *method, const char *path,
+                   const char *content_type, const json_t *object, const json_t *body);
+
+/* Takes over `patch`, and sends it on condition that `object` is still as it was read. */
+json_t *step_patch_at(struct step *step, const char *path, const char *content_type,
+                      const json_t *object, json_t *patch);
+
+/* The same for a merge patch to a built-in kind, and for one annotation; NULL removes it. */
+#define MERGE_PATCH "application/merge-patch+json"
+json_t *step_patch(struct step *step, const json_t *object, json_t *patch);
+int step_annotate(struct step *step, const json_t *object, const char *key, const char *value);
+
+/* False if the Event could not be made; the outcome is left alone. */
+bool step_event(const struct step *step, const json_t *object, bool warning, const char *reason,
+                const char *message);
+
+/*
+ * The second look: scans the action's namespace again, and gives the working database, for the
+ * caller to close. `whole` adds the kinds that hold no claim.
+ */
+struct db *step_scan_again(struct step *step, bool whole);

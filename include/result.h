@@ -1,41 +1,55 @@
-/* A stored snapshot's result, which is all that a report reads. */
+/* One stored snapshot, copied out of the history. It is all that a plan or a report reads. */
 #pragma once
 
-#include "db.h"
+#include "history.h"
 
-#include <stdint.h>
-
-struct result {
-    struct db *db;
-    json_t *stored;   /* the row of result_snapshot */
-    json_t *snapshot; /* these two as the JSON output has them */
-    json_t *summary;
+struct summary {
+    int64_t volumes, stranded_volumes, stranded_bytes;
+    json_t *stranded_monthly_cost; /* a real; NULL when no price is known */
+    int64_t stuck_sets, blocked_workspaces;
+    json_t *states;      /* the number of claims in each */
+    enum severity worst; /* of the findings */
 };
 
-/* `snapshot` 0 is the newest. `named` narrows it to some namespaces, unless it is empty. */
-int result_load(struct result *result, struct db *db, int64_t snapshot, json_t *named,
+/* Claims and findings can be many, so they stay in the tables result_claim and result_finding. */
+struct result {
+    struct pool pool;
+    struct db *db; /* its queries may use $source, $snapshot and $now, which are this snapshot's */
+    struct snapshot snapshot;
+    const struct policy *policy; /* that it was taken with */
+    struct texts namespaces;     /* to which it was narrowed, or else those that the scan named */
+    struct summary summary;
+    struct actions actions; /* its part of the journal, or a plan that was made from it */
+    struct optional webhook_failed;
+};
+
+/* `snapshot` 0 is the newest. `namespaces` narrow it, unless they are empty. */
+int result_load(struct result *result, struct db *db, int64_t snapshot, struct texts namespaces,
                 struct error *err);
 void result_drop(struct result *result);
 #define scoped_result __attribute__((cleanup(result_drop))) struct result
 
-/* 1 for info, 2 for warning, 3 for critical; 0 for any other word. */
-int severity_weight(const char *severity);
-int result_worst_weight(const struct result *result);
+/* A row of result_claim. */
+struct result_claim {
+    struct claim claim;
+    struct claim_timing timing;
+    json_t *monthly_cost; /* a real, or NULL */
+};
 
-/* The public forms of a row of shown_volume and of shown_finding, and of a time, 0 being null. */
-json_t *result_volume(const json_t *row);
-json_t *result_finding(const json_t *row);
-json_t *result_time(int64_t time);
+/* A row of result_finding. */
+struct result_finding {
+    const char *rule;
+    enum severity severity;
+    const char *kind; /* the bare name */
+    const char *namespace, *name;
+    const char *cause, *message, *advice;
+    int64_t since;
+    json_t *details;
+    json_t *monthly_cost;
+};
 
-/* Of a row of shown_action or of the journal. */
-json_t *result_action(const json_t *row);
+layout_function result_claim_layout, result_finding_layout;
 
-/* The totals in one line, which holds no text from the cluster; and which snapshot this is. */
-char *result_headline(const struct result *result);
-char *result_origin(const struct result *result);
-
-/* Made with a pod's service account, so its reader has a log, and not the database. */
-bool result_is_of_job(const struct result *result);
-
-/* NAMESPACE/NAME, or NAME alone. */
-char *result_name(const json_t *row);
+/* NULL when the result has no such claim. */
+const struct result_claim *result_find_claim(struct pool *pool, const struct result *result,
+                                             const char *namespace, const char *name);

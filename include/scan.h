@@ -1,24 +1,22 @@
-/* One scan, from its source to a snapshot: list, store, judge, prune. */
+/* One scan, from its source to a stored snapshot: list, judge, detect, store, prune. */
 #pragma once
 
-#include "source.h"
+#include "history.h"
 
 struct scan {
-    struct db *db;
-    const struct catalogue *catalogue;
-    json_t *policy;
-    json_t *scope;
-    const char *path;   /* of the history; NULL keeps nothing */
-    json_t *proposals;  /* the objects of `check`, or NULL */
-    json_t *known_size; /* {uid, ordinal}: a set that is known to have ended below that ordinal */
-    bool holders_only;  /* see intake.h */
-    enum outside_claims outside_claims;
-    bool second_look; /* it has no history, though the scan that it checks had one */
+    struct snapshot_request
+        request; /* what to read; its scope must outlast the queries on its db */
+    const struct policy *policy;
+    const char *path; /* of the history; NULL keeps nothing */
     int64_t now;      /* 0 takes the clock */
 
-    int64_t snapshot; /* out: its id */
-    bool misdated;    /* out: the scan failed because `now` is before the last snapshot */
+    /* A second look has no history, so it is told the one fact that a verdict may rest on. */
+    bool second_look;
+    const char *once_smaller_uid; /* of a set that ended below this ordinal */
+    int64_t once_smaller_ordinal;
+
+    bool misdated; /* out: the scan failed because `now` is before the last snapshot */
 };
 
-/* Leaves the transaction open: the caller loads the result, then calls store_commit. */
+/* Leaves the transaction open: the caller loads the result, then calls history_commit. */
 int scan_run(struct scan *scan, struct source *source, struct error *err);

@@ -1,21 +1,49 @@
-/* Where a snapshot's objects come from: a cluster, or dumps of one. */
+/* Hands the objects of a cluster, or of dumps of one, to a sink, and says what was covered. */
 #pragma once
 
-#include "connection.h"
-#include "error.h"
-#include "intake.h"
+#include "kube.h"
 
-#include <jansson.h>
+enum coverage_status {
+    COVERAGE_FAILED,
+    COVERAGE_LISTED,
+    COVERAGE_ABSENT,
+    COVERAGE_NOT_IN_DUMP,
+    COVERAGE_SKIPPED, /* of a rule */
+    COVERAGE_REFUSED, /* stored as failed */
+};
+extern const char *const coverage_status_names[];
+
+/* In place of a namespace: all those that -n did not name. */
+#define OTHER_NAMESPACES "*"
+
+/* Between begin and end, discard forgets all that was taken since begin. */
+enum list_step { LIST_BEGIN, LIST_DISCARD, LIST_END };
+
+/* Takes what a source reads, and tells it what is wanted. */
+struct sink {
+    const struct catalogue *catalogue;
+    const struct scope *scope;
+    bool holders_only;         /* only the kinds that can hold or protect a claim */
+    bool pods_optional;        /* a dump without pods is no failure */
+    bool wants_outside_claims; /* in spite of -n; a volume that is taken may set it */
+
+    /* For struct document_visitor: the keys of that kind which need not be parsed. */
+    const char *const *(*unread)(const struct kind *kind);
+    /* Fails only for what is no object at all. */
+    int (*take)(struct sink *sink, const struct kind *kind, json_t *object, struct error *err);
+    void (*list)(struct sink *sink, enum list_step step);
+    /* An empty `namespace` is the whole cluster. A `problem` is logged at once. */
+    void (*cover)(struct sink *sink, const struct kind *kind, const char *namespace,
+                  enum coverage_status status, const char *problem);
+    /* Fails once the sink can store nothing more. */
+    int (*check)(struct sink *sink, struct error *err);
+};
 
 struct source {
-    /*
-     * {source: "cluster" or "dump", cluster, context, server, uid (of kube-system)}, as far as
-     * known. A cluster's is whole at once; a dump's gains its uid while it is read.
-     */
-    json_t *origin;
+    struct origin origin; /* a dump's gains its uid while it is read */
 
     /* Hands over every object, and the coverage. A list that fails is coverage, not an error. */
-    int (*read)(struct source *source, struct intake *intake, struct error *err);
+    int (*read)(struct source *source, struct sink *sink, struct error *err);
     void (*close)(struct source *source);
 };
 
@@ -23,7 +51,7 @@ struct source {
 struct source *source_open_cluster(const struct connection *connection);
 
 /* Each path is a file, a folder or "-". */
-struct source *source_open_dumps(json_t *paths);
+struct source *source_open_dumps(struct texts paths);
 
 static inline void source_drop(struct source **source)
 {
@@ -31,3 +59,20 @@ static inline void source_drop(struct source **source)
         (*source)->close(*source);
 }
 #define scoped_source __attribute__((cleanup(source_drop))) struct source
+
+/* Reads objects from what kubectl get prints, or from manifests. */
+
+struct dump_reader {
+    const struct catalogue *catalogue;
+    const char *noun;              /* "dump" or "file", for messages */
+    const char *default_namespace; /* for a namespaced object that has none */
+    int (*object)(void *context, const struct kind *kind, json_t *object, struct error *err);
+    void *context;
+
+    /* Sets of kind ids for the reader to fill, or NULL. */
+    json_t *kinds_seen;
+    json_t *cut_short; /* with the file that had a continue token; "" is a list of mixed kinds */
+};
+
+/* Each path is a file, a folder or "-". Kinds that the catalogue lacks are passed over. */
+int dump_read(const struct dump_reader *reader, struct texts paths, struct error *err);

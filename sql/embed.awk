@@ -11,7 +11,7 @@ function start(name) {
 BEGIN { print (declare ? "#pragma once" : "#include \"embedded.h\"") }
 
 FNR == 1 {
-    in_text = FILENAME !~ /^sql\/[^\/]*\.sql$/
+    in_text = FILENAME !~ /\.sql$/ || FILENAME ~ /migrations/
     if (in_text) {
         name = FILENAME
         sub(/.*\//, "", name)

@@ -1,132 +1,142 @@
 /* Which scale-outs and resizes are reverted. */
-#include "planner.h"
-
-#include "clock.h"
-#include "embedded.h"
-#include "field.h"
-#include "text.h"
+#include "types.h"
 
 struct revert_kind {
-    const char *action;
+    const struct action_type *type;
     const char *rule;
     const char *setting;
+    bool enabled;
 };
 
-struct hold {
-    const char *by; /* NULL when nothing holds the revert back */
-    char *reason;
-    int64_t due_at;
+struct stuck {
+    struct planner *planner;
+    const struct revert_kind *kind;
+    const struct row *row; /* of plan_stuck */
+    struct object_meta meta;
+    const struct revert *revert;
+    const char *reason; /* why it is held back */
+    int64_t due_at;     /* until when, if that is known */
 };
+
+/* Notes the reason, and gives `held_by`. */
+#define hold_back(stuck, held_by, ...)                                                             \
+    ((stuck)->reason = pool_format((stuck)->row->pool, __VA_ARGS__), held_by)
 
 /* One field of an operator's resource may drive several sets, and then all must be fit for it. */
-static struct hold hold_by_siblings(const struct planner *planner, const json_t *stuck)
+static enum held_by hold_by_siblings(struct stuck *stuck)
 {
-    for_each_item (name, field(stuck, "details.drivenBy.sets")) {
-        scoped_json *key =
-            json_pack("{sOsO}", "namespace", field(stuck, "namespace"), "name", name);
-        scoped_json *sibling = db_row(planner->db, sql_plan_sibling, key);
-        bool fit =
-            field_int(sibling, "details.revertTo", -1) == field_int(stuck, "details.revertTo", 0) &&
-            !field(sibling, "details.revertObstacle") &&
-            (planner->target ||
-             (field(sibling, "details.seenSmaller") && !field(sibling, "details.onlyByName")));
-        if (!fit && !field_is(stuck, "name", json_string_value(name)))
-            return (struct hold){
-                "operator",
-                text_format("the same count drives StatefulSet %s, which is not fit for a revert",
-                            json_string_value(name)),
-                0};
+    for_each (name, stuck->revert->driven_by.sets) {
+        const struct row *row = db_row(stuck->row->pool, stuck->planner->db, sql_plan_sibling,
+                                       ARG(namespace, stuck->meta.namespace), ARG(name, *name));
+        const struct revert *sibling = FROM_COLUMN(revert, row, "details");
+        bool fit = sibling->revert_to == stuck->revert->revert_to && !sibling->revert_obstacle &&
+                   (stuck->planner->target || (sibling->seen_smaller && !sibling->only_by_name));
+        if (!fit && !text_equal(stuck->meta.name, *name))
+            return hold_back(stuck, HELD_BY_OPERATOR,
+                             "the same count drives StatefulSet %s, which is not fit for a revert",
+                             *name);
     }
-    return (struct hold){0};
+    return HELD_BY_NOTHING;
 }
 
 /* What naming the target does not stand in for. */
-static struct hold hold_always(const struct planner *planner, const json_t *stuck)
+static enum held_by hold_always(struct stuck *stuck)
 {
-    const json_t *details = field(stuck, "details");
-    int64_t reverted_at = field_int(stuck, "reverted_at", 0);
-    if (field_is(stuck, "kind", "StatefulSet") && !field(details, "revertTo"))
-        return (struct hold){
-            "verdict", text_format("its first pod never ran, so there is no count to go back to"),
-            0};
-    if (field(details, "revertObstacle"))
-        return (struct hold){"unsafe", scalar_text(field(details, "revertObstacle")), 0};
-    if (reverted_at && field_int(stuck, "since", 0) < reverted_at + DAY_SECONDS)
-        return (struct hold){"reverted-before",
-                             text_format("it was reverted at %s, and is stuck again within a day: "
-                                         "someone or something wants it so",
-                                         time_format(reverted_at).text),
-                             0};
-    return hold_by_siblings(planner, stuck);
+    int64_t reverted_at = row_number(stuck->row, "reverted_at");
+    if (stuck->kind->type == &revert_scale_out && !stuck->revert->revert_to)
+        return hold_back(stuck, HELD_BY_VERDICT,
+                         "its first pod never ran, so there is no count to go back to");
+    if (stuck->revert->revert_obstacle)
+        return hold_back(stuck, HELD_BY_UNSAFE, "%s", stuck->revert->revert_obstacle);
+    if (reverted_at && row_number(stuck->row, "since") < reverted_at + DAY_SECONDS)
+        return hold_back(stuck, HELD_BY_REVERTED_BEFORE,
+                         "it was reverted at %s, and is stuck again within a day: "
+                         "someone or something wants it so",
+                         time_format(reverted_at).text);
+    return hold_by_siblings(stuck);
 }
 
-static struct hold hold_unattended(const struct planner *planner, const struct revert_kind *kind,
-                                   const json_t *stuck)
+/* Of both kinds: made in the last day, or planned. */
+static int64_t reverts_spent(const struct stuck *stuck)
 {
-    const json_t *details = field(stuck, "details");
-    int64_t retry_at = field_int(stuck, "refusal.at", 0) + DAY_SECONDS;
-    if (!field_true(planner->policy, kind->setting))
-        return (struct hold){"configuration", text_format("%s is false", kind->setting), 0};
-    if (!plan_opted_in(planner->policy, field_string(stuck, "namespace"), field(stuck, "space")))
-        return (struct hold){"opt-in", text_format(NOT_OPTED_IN), 0};
-    if (field(details, "revertTo") && !field(details, "seenSmaller"))
-        return (struct hold){
-            "only-by-name",
-            text_format("no stored snapshot shows it that small, so it goes only by name"), 0};
-    if (field(details, "onlyByName"))
-        return (struct hold){
-            "only-by-name",
-            text_format("a new member has a bound claim and no pod, so it goes only by name"), 0};
-    if (retry_at > planner->now &&
-        field_int(stuck, "refusal.generation", 0) == field_int(details, "generation", 0))
-        return (struct hold){
-            "refused-before",
-            text_format("it is asked again when the spec changes, or after a day: %s",
-                        field_string(stuck, "refusal.reason")),
-            retry_at};
-    if (planner->reverts >= field_int(planner->policy, "limits.reverts", 0))
-        return (struct hold){"limits",
-                             text_format("limits.reverts allows no more in these 24 hours"), 0};
-    return (struct hold){0};
-}
-
-static void plan_revert(struct planner *planner, const struct revert_kind *kind,
-                        const json_t *stuck, json_t *written)
-{
-    json_t *details = field(stuck, "details");
-    struct hold hold = hold_always(planner, stuck);
-    if (!hold.by && !planner->target)
-        hold = hold_unattended(planner, kind, stuck);
-    scoped_text *place = text_format("%s %s", field_string(details, "drivenBy.uid"),
-                                     field_string(details, "drivenBy.pointer"));
-    if (field(details, "drivenBy") && json_object_get(written, place))
-        return;
-
-    scoped_text *reason = hold.reason;
-    struct entry entry = {kind->action, field_string(stuck, "kind"), stuck, hold.by, hold.due_at,
-                          details};
-    if (hold.by) {
-        const char *command = field_string(details, "revertCommand");
-        plan_add(planner, &entry, "%s%s%s", reason, *command ? "; by hand: " : "", command);
-        return;
+    const struct action_type *const types[] = {&revert_scale_out, &revert_resize};
+    int64_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        struct rows made = db_rows(stuck->row->pool, stuck->planner->db, sql_plan_spent,
+                                   ARG(action, types[i]->name));
+        count += (int64_t)made.count + plan_count(stuck->planner, types[i], NULL);
     }
-    planner->reverts++;
-    set_flag(written, place, true);
-    if (field(details, "revertTo"))
-        reason =
-            text_format("from %lld back to %lld: ", (long long)field_int(details, "replicas", 0),
-                        (long long)field_int(details, "revertTo", 0));
-    plan_add(planner, &entry, "%s%s", text_or(reason, ""), field_string(stuck, "message"));
+    return count;
 }
 
-static size_t plan_reverts(struct planner *planner, const struct revert_kind *kind)
+static enum held_by hold_unattended(struct stuck *stuck)
+{
+    const struct policy *policy = stuck->planner->policy;
+    const struct revert *revert = stuck->revert;
+    const struct row *row = stuck->row;
+    int64_t retry_at = row_number(row, "refused_at") + DAY_SECONDS;
+    if (!stuck->kind->enabled)
+        return hold_back(stuck, HELD_BY_CONFIGURATION, "%s is false", stuck->kind->setting);
+    if (!policy_opts_in(policy, stuck->meta.namespace,
+                        FROM_COLUMN(namespace_facts, row, "namespace_facts")->opted_in))
+        return hold_back(stuck, HELD_BY_OPT_IN, NOT_OPTED_IN);
+    if (revert->revert_to && !revert->seen_smaller)
+        return hold_back(stuck, HELD_BY_ONLY_BY_NAME,
+                         "no stored snapshot shows it that small, so it goes only by name");
+    if (revert->only_by_name)
+        return hold_back(stuck, HELD_BY_ONLY_BY_NAME,
+                         "a new member has a bound claim and no pod, so it goes only by name");
+    if (retry_at > stuck->planner->now &&
+        row_number(row, "refused_generation") == revert->generation.value) {
+        stuck->due_at = retry_at;
+        return hold_back(stuck, HELD_BY_REFUSED_BEFORE,
+                         "it is asked again when the spec changes, or after a day: %s",
+                         row_text(row, "refusal"));
+    }
+    if (reverts_spent(stuck) >= policy->limits.reverts)
+        return hold_back(stuck, HELD_BY_LIMITS, "limits.reverts allows no more in these 24 hours");
+    return HELD_BY_NOTHING;
+}
+
+/* `written` has the counts of operators' resources that the plan sets already. */
+static void plan_revert(struct stuck *stuck, struct texts *written)
+{
+    const struct revert *revert = stuck->revert;
+    scoped_text *place = text_format("%s %s", text_or(revert->driven_by.uid, ""),
+                                     text_or(revert->driven_by.pointer, ""));
+    if (revert->driven_by.name && texts_have(*written, place))
+        return;
+    enum held_by held_by = hold_always(stuck);
+    if (!held_by && !stuck->planner->target)
+        held_by = hold_unattended(stuck);
+    if (!held_by)
+        texts_add_once(&stuck->planner->plan->pool, written, place);
+
+    struct action action = {.type = stuck->kind->type,
+                            .object = stuck->meta,
+                            .held_by = held_by,
+                            .due_at = stuck->due_at,
+                            .details = &(struct action_details){.revert = *revert}};
+    const char *message = row_text(stuck->row, "message");
+    if (held_by)
+        plan_add(stuck->planner, action, "%s%s%s", stuck->reason,
+                 revert->revert_command ? "; by hand: " : "", text_or(revert->revert_command, ""));
+    else if (revert->revert_to)
+        plan_add(stuck->planner, action, "from %lld back to %lld: %s",
+                 (long long)revert->replicas.value, (long long)revert->revert_to, message);
+    else
+        plan_add(stuck->planner, action, "%s", message);
+}
+
+static size_t plan_reverts(struct planner *planner, struct revert_kind kind)
 {
     size_t count = 0;
-    scoped_json *written = json_object();
-    set_text(planner->key, "action", kind->action);
-    set_text(planner->key, "rule", kind->rule);
-    for_each_row (stuck, planner->db, sql_plan_stuck, planner->key) {
-        plan_revert(planner, kind, stuck, written);
+    struct texts written = {0};
+    for_each_row (row, planner->db, sql_plan_stuck, ARG(action, kind.type->name),
+                  ARG(rule, kind.rule), ARG(target, planner->target)) {
+        struct stuck stuck = {planner, &kind, row, *FROM_ROW(object_meta, row),
+                              .revert = FROM_COLUMN(revert, row, "details")};
+        plan_revert(&stuck, &written);
         count++;
     }
     return count;
@@ -134,12 +144,14 @@ static size_t plan_reverts(struct planner *planner, const struct revert_kind *ki
 
 size_t plan_scale_outs(struct planner *planner)
 {
-    return plan_reverts(
-        planner, &(struct revert_kind){"revert-scale-out", "stuck-scale-out", "scaleOuts.revert"});
+    return plan_reverts(planner, (struct revert_kind){&revert_scale_out, "stuck-scale-out",
+                                                      "scaleOuts.revert",
+                                                      planner->policy->scale_outs.revert});
 }
 
 size_t plan_resizes(struct planner *planner)
 {
     return plan_reverts(planner,
-                        &(struct revert_kind){"revert-resize", "stuck-resize", "resizes.revert"});
+                        (struct revert_kind){&revert_resize, "stuck-resize", "resizes.revert",
+                                             planner->policy->resizes.revert});
 }

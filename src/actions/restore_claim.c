@@ -1,11 +1,5 @@
 /* The claim that a restore creates, from the record of the one that was deleted. */
-#include "step.h"
-
-#include "clock.h"
-#include "field.h"
-#include "quarantine.h"
-#include "scope.h"
-#include "text.h"
+#include "types.h"
 
 #include <time.h>
 
@@ -13,48 +7,51 @@ static bool marks_ownership(const struct catalogue *catalogue, const char *key)
 {
     if (text_starts_with(key, "stranded/"))
         return false;
-    for (size_t i = 0; i < catalogue->keep_mark_count; i++)
-        if (text_equal(key, catalogue->keep_marks[i].key))
+    for_each (mark, catalogue->keep_marks)
+        if (text_equal(key, mark->key))
             return false;
     return glob_matches_any(catalogue->ownership_marks, key);
 }
 
 /* A tool that finds its marks on a claim which its manifests do not name would prune that claim. */
-static json_t *inherited(const struct step *step, const json_t *record, const char *part)
+static json_t *inherited(const struct step *step, const struct quarantine_record *record,
+                         json_t *part)
 {
-    bool renamed = !field_is(record, "name", field_text(step->row, "name"));
+    bool renamed = !text_equal(record->claim.name, step->meta.name);
     json_t *marks = json_object();
     const char *key = NULL;
     json_t *value = NULL;
-    json_object_foreach (field(record, part), key, value)
+    json_object_foreach (part, key, value)
         if (!renamed || !marks_ownership(step->gate->catalogue, key))
             json_object_set(marks, key, value);
     return marks;
 }
 
-static json_t *claim_annotations(const struct step *step, const json_t *record, const char *volume)
+static json_t *claim_annotations(const struct step *step, const struct quarantine_record *record,
+                                 const char *volume)
 {
     /* With bind-completed, the new claim would become Lost. */
     static const char *const dropped[] = {
         "pv.kubernetes.io/bind-completed", "pv.kubernetes.io/bound-by-controller",
         "stranded/deletion-cancelled", MARK_DELETE_AFTER, MARK_RESTORED_AT};
-    json_t *annotations = inherited(step, record, "annotations");
+    json_t *annotations = inherited(step, record, record->annotations);
     for (size_t i = 0; i < COUNT_OF(dropped); i++)
         json_object_del(annotations, dropped[i]);
     set_text(annotations, MARK_RESTORED_FROM, volume);
-    set_text(annotations, MARK_CLASS, field_text(record, "class"));
-    set_text(annotations, MARK_FORMER_OWNER, field_text(record, "formerOwner"));
-    set_text(annotations, "stranded/contact", field_text(record, "contact"));
+    set_text(annotations, MARK_CLASS, record->class);
+    set_text(annotations, MARK_FORMER_OWNER, record->former_owner);
+    set_text(annotations, "stranded/contact", record->contact);
     set_text(annotations, "stranded/keep-until",
              time_format(time(NULL) + (int64_t)RESTORED_KEEP_DAYS * DAY_SECONDS).text);
     return annotations;
 }
 
-json_t *restore_claim(const struct step *step, const json_t *volume, const json_t *record)
+json_t *restore_claim(const struct step *step, const json_t *volume,
+                      const struct quarantine_record *record)
 {
     const char *volume_name = field_string(volume, "metadata.name");
     json_t *spec = json_object();
-    json_object_update(spec, field(record, "spec"));
+    json_object_update(spec, record->spec);
     json_object_del(spec, "dataSource");
     json_object_del(spec, "dataSourceRef");
     json_object_del(spec, "selector");
@@ -69,8 +66,8 @@ json_t *restore_claim(const struct step *step, const json_t *volume, const json_
         json_object_set_new(
             spec, "resources",
             json_pack("{s{sO}}", "requests", "storage", field(volume, "spec.capacity.storage")));
-    return json_pack("{sssss{sOsoso}so}", "apiVersion", "v1", "kind", "PersistentVolumeClaim",
-                     "metadata", "name", field(step->row, "name"), "labels",
-                     inherited(step, record, "labels"), "annotations",
+    return json_pack("{sssss{sssoso}so}", "apiVersion", "v1", "kind", "PersistentVolumeClaim",
+                     "metadata", "name", step->meta.name, "labels",
+                     inherited(step, record, record->labels), "annotations",
                      claim_annotations(step, record, volume_name), "spec", spec);
 }

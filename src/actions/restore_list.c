@@ -1,73 +1,68 @@
 /* The volumes that can be restored. */
-#include "step.h"
-
-#include "field.h"
-#include "pager.h"
-#include "quantity.h"
-#include "quarantine.h"
-#include "result.h"
+#include "types.h"
 
 struct listing {
-    const struct gate *gate;
-    json_t *volumes;
+    struct pool *pool;
+    const struct policy *policy;
+    struct restorables *volumes;
 };
 
-bool restore_has_bound(const json_t *volume, const json_t *record)
+bool restore_has_bound(const json_t *volume, const struct quarantine_record *record)
 {
     const char *name = json_string_value(annotation_get(volume, QUARANTINE_RESTORING));
     return field_is(volume, "spec.claimRef.name", name) &&
-           field_is(volume, "spec.claimRef.namespace", field_text(record, "namespace")) &&
-           !field_is(volume, "spec.claimRef.uid", field_text(record, "uid"));
+           field_is(volume, "spec.claimRef.namespace", record->claim.namespace) &&
+           !field_is(volume, "spec.claimRef.uid", record->claim.uid);
 }
 
 static int list_item(void *context, json_t *volume, struct error *err)
 {
     (void)err;
     const struct listing *listing = context;
-    scoped_json *record = quarantine_record(volume);
-    if (!record || (!field_is(volume, "spec.claimRef.uid", field_text(record, "uid")) &&
+    struct pool *pool = listing->pool;
+    scoped_pool scratch = {0};
+    const struct quarantine_record *record = quarantine_record(&scratch, volume);
+    if (!record || (!field_is(volume, "spec.claimRef.uid", record->claim.uid) &&
                     field(volume, "spec.claimRef.uid") && !restore_has_bound(volume, record)))
         return 0;
     int64_t released_at = quarantine_released_at(volume, record);
-    bool purged = released_at && !field_is(record, "reclaimPolicy", "Retain");
-    /*
-     * The run that purges it most likely has the configuration of the run that deleted its claim.
-     */
-    int64_t period = quarantine_seconds(listing->gate->policy, record);
-    if (!field(listing->gate->policy, "quarantineIsSet"))
-        period = field_int(record, "seconds", period);
+    bool purged = released_at && !text_equal(record->reclaim_policy, "Retain");
+    /* The run that purges it is most likely configured like the one that deleted the claim. */
+    const struct volume_policy *policy = policy_for(listing->policy, record->claim);
+    int64_t period = policy->quarantine_is_set || !record->seconds.known ? policy->quarantine
+                                                                         : record->seconds.value;
     quantity bytes = 0;
     quantity_from_json(field(volume, "spec.capacity.storage"), &bytes);
-    json_array_append_new(
-        listing->volumes,
-        json_pack("{sOsOsssIsssO?sO?sO?sosO?sO?sO}", "namespace", field(record, "namespace"),
-                  "name", field(record, "name"), "volume", field_string(volume, "metadata.name"),
-                  "bytes", (json_int_t)quantity_units(bytes), "phase",
-                  field_string(volume, "status.phase"), "formerOwner", field(record, "formerOwner"),
-                  "contact", field(record, "contact"), "deletedAt", field(record, "at"), "purgeAt",
-                  result_time(purged ? released_at + period : 0), "restoring",
-                  annotation_get(volume, QUARANTINE_RESTORING), "heldAt",
-                  annotation_get(volume, QUARANTINE_HELD_AT), "reclaimPolicy",
-                  field(record, "reclaimPolicy")));
+    *list_add(pool, *listing->volumes) = (struct restorable){
+        .namespace = pool_copy(pool, record->claim.namespace),
+        .name = pool_copy(pool, record->claim.name),
+        .volume = pool_copy(pool, field_string(volume, "metadata.name")),
+        .bytes = quantity_units(bytes),
+        .phase = pool_copy(pool, field_string(volume, "status.phase")),
+        .former_owner = pool_copy(pool, record->former_owner),
+        .contact = pool_copy(pool, record->contact),
+        .deleted_at = pool_copy(pool, record->at),
+        .purge_at = purged ? released_at + period : 0,
+        .restoring = pool_take(pool, scalar_text(annotation_get(volume, QUARANTINE_RESTORING))),
+        .held_at = pool_take(pool, scalar_text(annotation_get(volume, QUARANTINE_HELD_AT))),
+        .reclaim_policy = pool_copy(pool, record->reclaim_policy)};
     return 0;
 }
 
 static void list_discard(void *context)
 {
-    json_array_clear(((struct listing *)context)->volumes);
+    *((struct listing *)context)->volumes = (struct restorables){0};
 }
 
-json_t *restore_list(const struct gate *gate, struct error *err)
+int restore_list(struct pool *pool, const struct gate *gate, struct restorables *volumes,
+                 struct error *err)
 {
-    scoped_json *volumes = json_array();
-    struct listing listing = {gate, volumes};
     struct pager pager = {.path = "/api/v1/persistentvolumes",
-                          .kind = "PersistentVolume",
+                          .kind = kind_volume.name,
                           .item = list_item,
                           .discard = list_discard,
-                          .context = &listing};
-    if (pager_read(gate->connection->http, &pager, err) == 0)
-        return json_incref(volumes);
-    error_prepend(err, "listing persistentvolumes");
-    return NULL;
+                          .context = &(struct listing){pool, gate->policy, volumes}};
+    if (pager_read(gate->connection->http, &pager, err) < 0)
+        return error_wrap(err, "listing persistentvolumes");
+    return 0;
 }

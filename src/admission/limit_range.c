@@ -1,38 +1,35 @@
 #include "parts.h"
 
-#include "field.h"
-#include "text.h"
-
-json_t *limit_range_defaults(const json_t *rules, size_t first)
+void limit_range_set_defaults(struct review *review, size_t first)
 {
-    json_t *defaults = json_pack("{s{}s{}}", REQUESTS, LIMITS);
-    const json_t *ranges = field(rules, "limitRanges");
-    for (size_t i = 0; i < json_array_size(ranges); i++) {
-        for_each_item (
-            item, field(json_array_get(ranges, (first + i) % json_array_size(ranges)), "limits")) {
-            /*
-             * The server completes a LimitRange like this when it stores it; a manifest is not yet.
-             */
-            static const char *const sources[][2] = {
-                {LIMITS, "default"},   {LIMITS, "max"},   {REQUESTS, "defaultRequest"},
-                {REQUESTS, "default"}, {REQUESTS, "max"}, {REQUESTS, "min"}};
-            for (size_t s = 0; s < COUNT_OF(sources) && field_is(item, "type", "Container"); s++)
-                json_object_update_missing(field(defaults, sources[s][0]),
-                                           field(item, sources[s][1]));
+    json_t *requests = review->defaults.requests = pool_json(review->pool, json_object());
+    json_t *limits = review->defaults.limits = pool_json(review->pool, json_object());
+    size_t count = review->constraints->limit_ranges.count;
+    for (size_t i = 0; i < count; i++) {
+        for_each_item (item, review->constraints->limit_ranges.items[(first + i) % count].limits) {
+            if (!field_is(item, "type", "Container"))
+                continue;
+            /* The server completes a LimitRange like this when it stores it. */
+            json_object_update_missing(limits, field(item, "default"));
+            json_object_update_missing(limits, field(item, "max"));
+            json_object_update_missing(requests, field(item, "defaultRequest"));
+            json_object_update_missing(requests, field(item, "default"));
+            json_object_update_missing(requests, field(item, "max"));
+            json_object_update_missing(requests, field(item, "min"));
         }
     }
-    return defaults;
 }
 
 /* One bound of a LimitRange, and what it is applied to. */
 struct bound {
-    const json_t *range;
+    const char *range;
     const json_t *item;
-    const json_t *container;
+    const struct claim_spec *claim;
+    struct pod pod;
+    const struct container *container; /* NULL for the pod as a whole */
     const char *resource;
     quantity value;
-    struct amount request;
-    struct amount limit;
+    struct amount request, limit;
 };
 
 /* Each test gives what is wrong, or NULL. */
@@ -55,10 +52,9 @@ static char *below_minimum(const struct bound *bound)
 
 static char *above_maximum(const struct bound *bound)
 {
-    bool is_claim = field_is(bound->item, "type", "PersistentVolumeClaim");
-    if (!is_claim && (!bound->limit.given || bound->limit.value > bound->value))
+    if (!bound->claim && (!bound->limit.given || bound->limit.value > bound->value))
         return shown(bound, "limit", bound->limit);
-    return bound->request.value > bound->value || (is_claim && !bound->request.given)
+    return bound->request.value > bound->value || (bound->claim && !bound->request.given)
                ? shown(bound, "request", bound->request)
                : NULL;
 }
@@ -80,65 +76,62 @@ static char *above_ratio(const struct bound *bound)
 static const struct {
     const char *name;
     char *(*test)(const struct bound *bound);
-} constraints[] = {
-    {"min", below_minimum}, {"max", above_maximum}, {"maxLimitRequestRatio", above_ratio}};
+} tests[] = {{"min", below_minimum}, {"max", above_maximum}, {"maxLimitRequestRatio", above_ratio}};
 
-static void measure(struct bound *bound, const struct pod *pod, const json_t *claim)
+static void measure(struct bound *bound)
 {
-    if (claim) {
-        bound->request = amount_in(field(claim, REQUESTS), bound->resource);
-    } else if (bound->container) {
-        bound->request = container_amount(pod, bound->container, REQUESTS, bound->resource);
-        bound->limit = container_amount(pod, bound->container, LIMITS, bound->resource);
+    if (bound->claim) {
+        bound->request = amount_in(bound->claim->requests, bound->resource);
     } else {
-        bound->request = pod_amount(pod, REQUESTS, bound->resource);
-        bound->limit = pod_amount(pod, LIMITS, bound->resource);
+        bound->request = pod_amount(&bound->pod, bound->container, REQUESTS, bound->resource);
+        bound->limit = pod_amount(&bound->pod, bound->container, LIMITS, bound->resource);
     }
 }
 
-static void check_item(struct hearing *hearing, struct bound bound, const struct pod *pod,
-                       const json_t *claim)
+static void check_bounds(struct review *review, struct bound bound)
 {
+    const char *container = bound.container ? bound.container->name : NULL;
+    const char *what = container ? "container " : bound.claim ? "the claim" : "the pod";
     /* A claim has no limit, so no ratio. */
-    for (size_t i = 0; i < COUNT_OF(constraints) - (claim != NULL); i++) {
-        json_t *bounds = field(bound.item, constraints[i].name);
+    for (size_t i = 0; i < COUNT_OF(tests) - (bound.claim != NULL); i++) {
+        json_t *bounds = field(bound.item, tests[i].name);
         json_t *value = NULL;
         json_object_foreach (bounds, bound.resource, value) {
             bound.value = amount_in(bounds, bound.resource).value;
-            measure(&bound, pod, claim);
-            scoped_text *wrong = constraints[i].test(&bound);
+            measure(&bound);
+            scoped_text *wrong = tests[i].test(&bound);
             scoped_text *written = wrong ? scalar_text(value) : NULL;
-            if (written)
-                hearing_record(
-                    hearing, "outOfRange",
-                    json_pack("{sssssO?ssssssss}", "limitRange", field_string(bound.range, "name"),
-                              "type", field_string(bound.item, "type"), "container",
-                              field(bound.container, "name"), "resource", bound.resource,
-                              "constraint", constraints[i].name, "bound", written, "value", wrong));
+            if (!written)
+                continue;
+            json_t *details = json_pack("{ssssss?ssssssss}", "limitRange", bound.range, "type",
+                                        field_string(bound.item, "type"), "container", container,
+                                        "resource", bound.resource, "constraint", tests[i].name,
+                                        "bound", written, "value", wrong);
+            char *words = text_format("LimitRange %s has %s %s for %s, but %s%s has %s",
+                                      bound.range, tests[i].name, written, bound.resource, what,
+                                      text_or(container, ""), wrong);
+            review_refuse(review, OUT_OF_RANGE, CAUSE_LIMIT_RANGE, details, words);
         }
     }
 }
 
-void limit_range_check_pod(struct hearing *hearing, const struct pod *pod)
+void limit_range_check(struct review *review, const struct demand_item *item)
 {
-    for_each_item (range, field(hearing->rules, "limitRanges")) {
-        for_each_item (item, field(range, "limits")) {
-            if (field_is(item, "type", "Pod"))
-                check_item(hearing, (struct bound){.range = range, .item = item}, pod, NULL);
-            for_each_item (container, field_is(item, "type", "Container")
-                                          ? field(pod->digest, "containers")
-                                          : NULL)
-                check_item(hearing,
-                           (struct bound){.range = range, .item = item, .container = container},
-                           pod, NULL);
+    for_each (range, review->constraints->limit_ranges) {
+        for_each_item (limit, range->limits) {
+            struct bound bound = {.range = range->name,
+                                  .item = limit,
+                                  .claim = item->claim,
+                                  .pod = {item->pod, review->defaults}};
+            if ((item->claim && field_is(limit, "type", "PersistentVolumeClaim")) ||
+                (item->pod && field_is(limit, "type", "Pod")))
+                check_bounds(review, bound);
+            if (!item->pod || !field_is(limit, "type", "Container"))
+                continue;
+            for_each (container, item->pod->containers) {
+                bound.container = container;
+                check_bounds(review, bound);
+            }
         }
     }
-}
-
-void limit_range_check_claim(struct hearing *hearing, const json_t *claim)
-{
-    for_each_item (range, field(hearing->rules, "limitRanges"))
-        for_each_item (item, field(range, "limits"))
-            if (field_is(item, "type", "PersistentVolumeClaim"))
-                check_item(hearing, (struct bound){.range = range, .item = item}, NULL, claim);
 }

@@ -3,13 +3,12 @@
 
 #include "admission.h"
 
-#define REQUESTS "requests"
-#define LIMITS "limits"
+enum side { REQUESTS, LIMITS };
 
 /* A pod as admission sees it, once the LimitRanges have filled in its blanks. */
 struct pod {
-    const json_t *digest;
-    const json_t *defaults; /* {requests, limits}, or NULL */
+    const struct pod_spec *spec;
+    struct resources defaults;
 };
 
 /* An amount that is not specified differs from one of zero. */
@@ -18,34 +17,51 @@ struct amount {
     quantity value;
 };
 
-/* One evaluation. */
-struct hearing {
-    const json_t *rules;
-    json_t *defaults;
-    json_t *details;
-    char *doubt; /* the first thing that cannot be known */
+/* In the order in which the server meets them; the first gives the cause. */
+enum obstacle_type { NO_CLASS, INVALID, OUT_OF_RANGE, UNSPECIFIED, EXCEEDED };
+
+struct obstacle {
+    enum obstacle_type type;
+    enum cause cause;
+    const char *words;
 };
 
-void hearing_record(struct hearing *hearing, const char *list, json_t *obstacle);
-void hearing_doubt(struct hearing *hearing, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+/* One pass over a demand. */
+struct review {
+    struct pool *pool;
+    const struct constraints *constraints;
+    struct resources defaults;
+    LIST(struct obstacle) obstacles;
+    const char *unknown; /* the first thing that cannot be known */
+    struct admission result;
+};
+
+/* Takes over `details` and `words`. False for a repeat, and for one too many. */
+bool review_refuse(struct review *review, enum obstacle_type type, enum cause cause,
+                   json_t *details, char *words);
+
+#define review_unknown(review, ...)                                                                \
+    ((review)->unknown =                                                                           \
+         (review)->unknown ? (review)->unknown : pool_format((review)->pool, __VA_ARGS__))
+
+bool review_lacks(const struct review *review, const struct kind *kind);
+
+struct pod_spec pod_spec_read(struct pool *pool, const json_t *spec);
 
 /* Rounded up to thousandths, as the server stores it. */
-struct amount amount_in(const json_t *resources, const char *resource);
+struct amount amount_in(const json_t *amounts, const char *resource);
 
-/* `side` is REQUESTS or LIMITS. A pod's amount leaves out its overhead. */
-struct amount container_amount(const struct pod *pod, const json_t *container, const char *side,
-                               const char *resource);
-struct amount pod_amount(const struct pod *pod, const char *side, const char *resource);
+/* Of one container, or for NULL of the whole pod without its overhead. */
+struct amount pod_amount(const struct pod *pod, const struct container *container, enum side side,
+                         const char *resource);
 bool pod_has_own_resources(const struct pod *pod);
-const char *pod_qos_class(const struct pod *pod);
+enum qos_class pod_qos_class(const struct pod *pod);
 
 /* What validation refuses, such as a request above a limit. */
-void pod_validate(struct hearing *hearing, const struct pod *pod);
+void pod_validate(struct review *review, const struct pod *pod);
 
 /* The server applies LimitRanges in no fixed order; this starts with the one at `first`. */
-json_t *limit_range_defaults(const json_t *rules, size_t first);
-void limit_range_check_pod(struct hearing *hearing, const struct pod *pod);
-void limit_range_check_claim(struct hearing *hearing, const json_t *claim);
+void limit_range_set_defaults(struct review *review, size_t first);
+void limit_range_check(struct review *review, const struct demand_item *item);
 
-void quota_check(struct hearing *hearing, const json_t *quota, json_t *demand);
+void quota_check(struct review *review, const struct quota *quota, const struct demand *demand);

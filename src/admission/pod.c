@@ -1,11 +1,6 @@
 /* How much of a resource a container or a pod asks for. */
 #include "parts.h"
 
-#include "field.h"
-#include "text.h"
-
-#include <string.h>
-
 static const char *const qos_resources[] = {"cpu", "memory"};
 
 bool admission_is_extended(const char *resource)
@@ -14,13 +9,18 @@ bool admission_is_extended(const char *resource)
            !text_starts_with(resource, "requests.");
 }
 
-struct amount amount_in(const json_t *resources, const char *resource)
+struct amount amount_in(const json_t *amounts, const char *resource)
 {
     const quantity milli = QUANTITY_ONE / 1000;
     struct amount amount = {0};
-    amount.given = quantity_from_json(json_object_get(resources, resource), &amount.value);
+    amount.given = quantity_from_json(json_object_get(amounts, resource), &amount.value);
     amount.value = (amount.value + milli - 1) / milli * milli;
     return amount;
+}
+
+static struct amount amount_on(struct resources resources, enum side side, const char *resource)
+{
+    return amount_in(side == LIMITS ? resources.limits : resources.requests, resource);
 }
 
 static struct amount either(struct amount first, struct amount second)
@@ -28,30 +28,29 @@ static struct amount either(struct amount first, struct amount second)
     return first.given ? first : second;
 }
 
-struct amount container_amount(const struct pod *pod, const json_t *container, const char *side,
-                               const char *resource)
+static struct amount container_amount(const struct pod *pod, const struct container *container,
+                                      enum side side, const char *resource)
 {
     /* A request that is missing takes the container's own limit before any default. */
-    struct amount own = either(amount_in(field(container, side), resource),
-                               amount_in(field(container, LIMITS), resource));
-    return either(own, amount_in(field(pod->defaults, side), resource));
+    struct amount own = either(amount_on(container->resources, side, resource),
+                               amount_in(container->resources.limits, resource));
+    return either(own, amount_on(pod->defaults, side, resource));
 }
 
-static struct amount containers_amount(const struct pod *pod, const char *side,
-                                       const char *resource)
+static struct amount containers_amount(const struct pod *pod, enum side side, const char *resource)
 {
     struct amount running = {0};
     quantity sidecars = 0;
     quantity starting = 0;
-    for_each_item (container, field(pod->digest, "containers")) {
+    for_each (container, pod->spec->containers) {
         struct amount own = container_amount(pod, container, side, resource);
         running.given |= own.given;
         /* An init container runs alone, but for the sidecars that were started before it. */
-        if (field(container, "init") && sidecars + own.value > starting)
+        if (container->init && sidecars + own.value > starting)
             starting = sidecars + own.value;
-        if (field(container, "sidecar"))
+        if (container->sidecar)
             sidecars = quantity_add(sidecars, own.value, 1);
-        if (field(container, "sidecar") || !field(container, "init"))
+        if (container->sidecar || !container->init)
             running.value = quantity_add(running.value, own.value, 1);
     }
     running.value = starting > running.value ? starting : running.value;
@@ -60,41 +59,43 @@ static struct amount containers_amount(const struct pod *pod, const char *side,
 
 bool pod_has_own_resources(const struct pod *pod)
 {
-    return field(pod->digest, REQUESTS) || field(pod->digest, LIMITS);
+    return pod->spec->resources.requests || pod->spec->resources.limits;
 }
 
 /* Pod-level requests are filled in when the pod is decoded, so before any LimitRange. */
-static struct amount own_amount(const struct pod *pod, const char *side, const char *resource)
+static struct amount own_amount(const struct pod *pod, enum side side, const char *resource)
 {
-    struct amount own = amount_in(field(pod->digest, side), resource);
-    if (own.given || text_equal(side, LIMITS) || !field(pod->digest, LIMITS))
+    struct amount own = amount_on(pod->spec->resources, side, resource);
+    if (own.given || side == LIMITS || !pod->spec->resources.limits)
         return own;
-    struct amount limit = amount_in(field(pod->digest, LIMITS), resource);
+    struct amount limit = amount_in(pod->spec->resources.limits, resource);
     if (!text_equal(resource, "cpu") && !text_equal(resource, "memory"))
         return limit;
-    return either(containers_amount(&(struct pod){.digest = pod->digest}, REQUESTS, resource),
-                  limit);
+    return either(containers_amount(&(struct pod){.spec = pod->spec}, REQUESTS, resource), limit);
 }
 
-struct amount pod_amount(const struct pod *pod, const char *side, const char *resource)
+struct amount pod_amount(const struct pod *pod, const struct container *container, enum side side,
+                         const char *resource)
 {
+    if (container)
+        return container_amount(pod, container, side, resource);
     return either(own_amount(pod, side, resource), containers_amount(pod, side, resource));
 }
 
-json_t *admission_requests(const json_t *pod)
+json_t *admission_requests(const struct pod_spec *pod)
 {
     json_t *requests = json_object();
-    json_object_update(requests, field(pod, REQUESTS));
-    for_each_item (container, field(pod, "containers")) {
-        json_object_update(requests, field(container, REQUESTS));
-        json_object_update(requests, field(container, LIMITS));
+    json_object_update(requests, pod->resources.requests);
+    for_each (container, pod->containers) {
+        json_object_update(requests, container->resources.requests);
+        json_object_update(requests, container->resources.limits);
     }
     const char *resource = NULL;
     json_t *unused = NULL;
     json_object_foreach (requests, resource, unused) {
         quantity amount =
-            quantity_add(pod_amount(&(struct pod){.digest = pod}, REQUESTS, resource).value,
-                         amount_in(field(pod, "overhead"), resource).value, 1);
+            quantity_add(pod_amount(&(struct pod){.spec = pod}, NULL, REQUESTS, resource).value,
+                         amount_in(pod->overhead, resource).value, 1);
         set_text(requests, resource, quantity_format(amount, resource).text);
     }
     return requests;
@@ -106,7 +107,7 @@ static void weigh(struct amount request, struct amount limit, bool *asks, bool *
     *guaranteed &= limit.value > 0 && limit.value == request.value;
 }
 
-const char *pod_qos_class(const struct pod *pod)
+enum qos_class pod_qos_class(const struct pod *pod)
 {
     bool asks = false;
     bool guaranteed = true;
@@ -117,34 +118,38 @@ const char *pod_qos_class(const struct pod *pod)
                   &guaranteed);
             continue;
         }
-        for_each_item (container, field(pod->digest, "containers"))
+        for_each (container, pod->spec->containers)
             weigh(container_amount(pod, container, REQUESTS, resource),
                   container_amount(pod, container, LIMITS, resource), &asks, &guaranteed);
     }
-    return !asks ? "BestEffort" : guaranteed ? "Guaranteed" : "Burstable";
+    return !asks ? QOS_BEST_EFFORT : guaranteed ? QOS_GUARANTEED : QOS_BURSTABLE;
 }
 
-const char *admission_qos_class(const json_t *pod)
+enum qos_class admission_qos_class(const struct pod_spec *pod)
 {
-    return pod_qos_class(&(struct pod){.digest = pod});
+    return pod_qos_class(&(struct pod){.spec = pod});
 }
 
 struct comparison {
-    const json_t *container; /* NULL for the pod as a whole */
+    const char *container; /* NULL for the pod as a whole */
     const char *resource;
     bool by_default; /* a LimitRange supplied one of the values */
 };
 
-static void record_invalid(struct hearing *hearing, const struct comparison *about,
+static void record_invalid(struct review *review, const struct comparison *about,
                            const char *problem)
 {
-    json_t *obstacle = json_pack("{sO?ssss}", "container", field(about->container, "name"),
-                                 "resource", about->resource, "problem", problem);
-    set_flag(obstacle, "byDefault", about->by_default);
-    hearing_record(hearing, "invalid", obstacle);
+    json_t *details = json_pack("{ss?ssss}", "container", about->container, "resource",
+                                about->resource, "problem", problem);
+    set_flag(details, "byDefault", about->by_default);
+    char *words =
+        text_format("%s%s%s: %s", about->resource, about->container ? " of container " : "",
+                    text_or(about->container, ""), problem);
+    enum cause cause = about->by_default ? CAUSE_LIMIT_RANGE : CAUSE_UNKNOWN;
+    review_refuse(review, INVALID, cause, details, words);
 }
 
-static void require_at_most(struct hearing *hearing, const struct comparison *about,
+static void require_at_most(struct review *review, const struct comparison *about,
                             const char *low_name, struct amount low, const char *high_name,
                             struct amount high)
 {
@@ -153,50 +158,51 @@ static void require_at_most(struct hearing *hearing, const struct comparison *ab
     scoped_text *problem = text_format("%s of %s is above %s of %s", low_name,
                                        quantity_format(low.value, about->resource).text, high_name,
                                        quantity_format(high.value, about->resource).text);
-    record_invalid(hearing, about, problem);
+    record_invalid(review, about, problem);
 }
 
-static void validate_container(struct hearing *hearing, const struct pod *pod,
-                               const json_t *container, const char *resource)
+static void validate_container(struct review *review, const struct pod *pod,
+                               const struct container *container, const char *resource)
 {
     struct amount request = container_amount(pod, container, REQUESTS, resource);
     struct amount limit = container_amount(pod, container, LIMITS, resource);
-    struct comparison about = {container, resource,
-                               limit.given && !amount_in(field(container, LIMITS), resource).given};
+    struct comparison about = {container->name, resource,
+                               limit.given &&
+                                   !amount_in(container->resources.limits, resource).given};
     bool exclusive = admission_is_extended(resource) || text_starts_with(resource, "hugepages-");
     if (exclusive && (!limit.given || limit.value != request.value))
-        record_invalid(hearing, &about,
+        record_invalid(review, &about,
                        "it cannot be overcommitted, so it needs a limit equal to its request");
     else
-        require_at_most(hearing, &about, "the request", request,
+        require_at_most(review, &about, "the request", request,
                         about.by_default ? "the LimitRange's default limit" : "the limit", limit);
-    if (!field(container, "init"))
-        require_at_most(hearing, &about, "the limit", limit, "the pod's limit",
+    if (!container->init)
+        require_at_most(review, &about, "the limit", limit, "the pod's limit",
                         own_amount(pod, LIMITS, resource));
 }
 
-void pod_validate(struct hearing *hearing, const struct pod *pod)
+void pod_validate(struct review *review, const struct pod *pod)
 {
-    for_each_item (container, field(pod->digest, "containers")) {
+    for_each (container, pod->spec->containers) {
         scoped_json *resources = json_object();
-        json_object_update(resources, field(pod->defaults, REQUESTS));
-        json_object_update(resources, field(container, REQUESTS));
-        json_object_update(resources, field(container, LIMITS));
+        json_object_update(resources, pod->defaults.requests);
+        json_object_update(resources, container->resources.requests);
+        json_object_update(resources, container->resources.limits);
         const char *resource = NULL;
         json_t *unused = NULL;
         json_object_foreach (resources, resource, unused)
-            validate_container(hearing, pod, container, resource);
+            validate_container(review, pod, container, resource);
     }
     for (size_t i = 0; i < COUNT_OF(qos_resources); i++) {
         const char *resource = qos_resources[i];
         struct amount request = own_amount(pod, REQUESTS, resource);
         struct amount sum = containers_amount(pod, REQUESTS, resource);
         struct amount own_sum =
-            containers_amount(&(struct pod){.digest = pod->digest}, REQUESTS, resource);
-        require_at_most(hearing, &(struct comparison){.resource = resource}, "the pod's request",
+            containers_amount(&(struct pod){.spec = pod->spec}, REQUESTS, resource);
+        require_at_most(review, &(struct comparison){.resource = resource}, "the pod's request",
                         request, "its limit", own_amount(pod, LIMITS, resource));
         require_at_most(
-            hearing,
+            review,
             &(struct comparison){.resource = resource, .by_default = sum.value != own_sum.value},
             "the containers' request", sum, "the pod's request", request);
     }

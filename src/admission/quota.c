@@ -1,53 +1,52 @@
 #include "parts.h"
 
-#include "field.h"
-#include "text.h"
-
-#include <string.h>
-
-static const char class_infix[] = ".storageclass.storage.k8s.io/";
-
-/* As a label selector treats one label, which an empty `value` lacks. */
+/* As a label selector treats one label, which is missing for NULL. */
 static bool selects(const json_t *scope, const char *value)
 {
+    value = text_or(value, "");
     if (field_is(scope, "operator", "In") || field_is(scope, "operator", "NotIn"))
         return (*value && array_has_text(field(scope, "values"), value)) ==
                field_is(scope, "operator", "In");
     return (*value != '\0') != field_is(scope, "operator", "DoesNotExist");
 }
 
-static bool pod_in_scope(struct hearing *hearing, const json_t *scope, const struct pod *pod)
+static bool pod_in_scope(struct review *review, const json_t *scope, const struct pod *pod)
 {
     const char *name = field_string(scope, "scopeName");
     bool negated = text_starts_with(name, "Not");
     if (text_ends_with(name, "Terminating"))
-        return field_true(pod->digest, "terminating") != negated;
+        return pod->spec->terminating != negated;
     if (text_ends_with(name, "BestEffort"))
-        return text_equal(pod_qos_class(pod), "BestEffort") != negated;
+        return (pod_qos_class(pod) == QOS_BEST_EFFORT) != negated;
     if (text_equal(name, "CrossNamespacePodAffinity"))
-        return field_true(pod->digest, "crossNamespace");
+        return pod->spec->cross_namespace;
     if (text_equal(name, "PriorityClass")) {
-        const char *own = field_text(pod->digest, "priorityClass");
-        if (own || !array_has_text(field(hearing->rules, "unread"), "PriorityClass"))
-            return selects(scope,
-                           text_or(own, field_string(hearing->rules, "defaultPriorityClass")));
-        hearing_doubt(
-            hearing, "a quota depends on the default PriorityClass, and those could not be listed");
+        const char *own = pod->spec->priority_class;
+        if (own || !review_lacks(review, &kind_priority_class))
+            return selects(scope, text_or(own, review->constraints->default_priority_class));
+        review_unknown(
+            review, "a quota depends on the default PriorityClass, and those could not be listed");
     } else if (!text_equal(name, "VolumeAttributesClass")) {
-        hearing_doubt(hearing, "a quota has the scope %s, which this release does not know", name);
+        review_unknown(review, "a quota has the scope %s, which this release does not know", name);
     }
     return false;
 }
 
-static bool in_scope(struct hearing *hearing, const json_t *quota, const json_t *item,
-                     const struct pod *pod)
+static struct pod pod_of(const struct review *review, const struct demand_item *item)
 {
-    for_each_item (scope, field(quota, "scopes")) {
-        bool matches = pod->digest
-                           ? pod_in_scope(hearing, scope, pod)
-                           : field(item, "claim") &&
-                                 field_is(scope, "scopeName", "VolumeAttributesClass") &&
-                                 selects(scope, field_string(item, "claim.attributesClass"));
+    /* A pod that exists had its defaults when it was made. */
+    return (struct pod){item->pod, item->count > 0 ? review->defaults : (struct resources){0}};
+}
+
+static bool in_scope(struct review *review, const struct quota *quota,
+                     const struct demand_item *item)
+{
+    struct pod pod = pod_of(review, item);
+    for_each_item (scope, quota->scopes) {
+        bool matches = item->pod
+                           ? pod_in_scope(review, scope, &pod)
+                           : item->claim && field_is(scope, "scopeName", "VolumeAttributesClass") &&
+                                 selects(scope, item->claim->attributes_class);
         if (!matches)
             return false;
     }
@@ -56,7 +55,7 @@ static bool in_scope(struct hearing *hearing, const json_t *quota, const json_t 
 
 /* The resource and side that a key limits in pods. */
 struct pod_key {
-    const char *side;
+    enum side side;
     const char *resource; /* NULL when the key is not about a pod's resources */
     bool mandatory;       /* every container must specify it */
 };
@@ -73,128 +72,125 @@ static struct pod_key parse_pod_key(const char *key)
     return (struct pod_key){limits ? LIMITS : REQUESTS, counted ? resource : NULL, mandatory};
 }
 
-static quantity pod_charge(struct hearing *hearing, const char *key, const struct pod *pod)
+static quantity pod_charge(struct review *review, const char *key, const struct demand_item *item)
 {
     if (text_equal(key, "pods") || text_equal(key, "count/pods"))
         return QUANTITY_ONE;
     struct pod_key parsed = parse_pod_key(key);
     if (!parsed.resource)
         return 0;
-    if (parsed.mandatory && pod->defaults && field(pod->digest, "runtimeClass") &&
-        !field(pod->digest, "overhead"))
-        hearing_doubt(hearing, "RuntimeClass %s may add overhead, and RuntimeClasses are not read",
-                      field_string(pod->digest, "runtimeClass"));
-    quantity amount = pod_amount(pod, parsed.side, parsed.resource).value;
+    if (parsed.mandatory && item->count > 0 && item->pod->runtime_class && !item->pod->overhead)
+        review_unknown(review, "RuntimeClass %s may add overhead, and RuntimeClasses are not read",
+                       item->pod->runtime_class);
+    struct pod pod = pod_of(review, item);
+    quantity amount = pod_amount(&pod, NULL, parsed.side, parsed.resource).value;
     /* No limit stays no limit. */
-    bool has_overhead = amount > 0 || text_equal(parsed.side, REQUESTS);
-    return quantity_add(amount, amount_in(field(pod->digest, "overhead"), parsed.resource).value,
+    bool has_overhead = amount > 0 || parsed.side == REQUESTS;
+    return quantity_add(amount, amount_in(item->pod->overhead, parsed.resource).value,
                         has_overhead);
 }
 
-static quantity claim_charge(struct hearing *hearing, const char *key, const json_t *claim)
+static quantity claim_charge(struct review *review, const char *key, const struct claim_spec *claim)
 {
-    const char *infix = strstr(key, class_infix);
+    const char *infix = strstr(key, STORAGE_CLASS_INFIX);
     if (infix) {
-        const char *class = field_text(claim, "storageClass");
-        if (!class && array_has_text(field(hearing->rules, "unread"), "StorageClass"))
-            hearing_doubt(
-                hearing,
+        const char *class = json_string_value(claim->storage_class);
+        if (!class && review_lacks(review, &kind_storage_class))
+            review_unknown(
+                review,
                 "a quota depends on the default StorageClass, and those could not be listed");
         scoped_text *limited = text_format("%.*s", (int)(infix - key), key);
-        if (!text_equal(limited, class ? class : field_text(hearing->rules, "defaultStorageClass")))
+        if (!text_equal(limited, class ? class : review->constraints->default_storage_class))
             return 0;
-        key = infix + strlen(class_infix);
+        key = infix + strlen(STORAGE_CLASS_INFIX);
     }
     if (text_equal(key, "requests.storage"))
-        return quantity_units(amount_in(field(claim, REQUESTS), "storage").value) * QUANTITY_ONE;
-    return text_equal(key, "persistentvolumeclaims") ||
-                   (!infix && text_equal(key, "count/persistentvolumeclaims"))
-               ? QUANTITY_ONE
-               : 0;
+        return quantity_units(amount_in(claim->requests, "storage").value) * QUANTITY_ONE;
+    return QUANTITY_ONE * (text_equal(key, "persistentvolumeclaims") ||
+                           (!infix && text_equal(key, "count/persistentvolumeclaims")));
 }
 
-static struct pod pod_of(const struct hearing *hearing, const json_t *item)
+static quantity item_charge(struct review *review, const char *key, const struct demand_item *item)
 {
-    /* A pod that exists had its defaults when it was made. */
-    return (struct pod){field(item, "pod"),
-                        field_int(item, "count", 1) > 0 ? hearing->defaults : NULL};
+    if (item->pod)
+        return pod_charge(review, key, item);
+    if (item->claim)
+        return claim_charge(review, key, item->claim);
+    return text_equal(item->quota_key, key) ? QUANTITY_ONE : 0;
 }
 
-static quantity item_charge(struct hearing *hearing, const char *key, const json_t *item)
+static void check_specified(struct review *review, const char *quota, const char *key,
+                            struct pod pod)
 {
-    struct pod pod = pod_of(hearing, item);
-    if (pod.digest)
-        return pod_charge(hearing, key, &pod);
-    if (field(item, "claim"))
-        return claim_charge(hearing, key, field(item, "claim"));
-    return field_is(item, "object", key) ? QUANTITY_ONE : 0;
-}
-
-static void check_specified(struct hearing *hearing, const json_t *quota, const char *key,
-                            const json_t *item)
-{
-    struct pod pod = pod_of(hearing, item);
     struct pod_key parsed = parse_pod_key(key);
-    if (!parsed.mandatory || !pod.defaults || field(item, "earlier") || pod_has_own_resources(&pod))
+    if (!parsed.mandatory || pod_has_own_resources(&pod))
         return;
     scoped_json *containers = json_array();
-    for_each_item (container, field(pod.digest, "containers"))
-        if (!container_amount(&pod, container, parsed.side, parsed.resource).given)
-            json_array_append(containers, field(container, "name"));
-    if (json_array_size(containers) > 0)
-        hearing_record(hearing, "unspecified",
-                       json_pack("{sssssO}", "quota", field_string(quota, "name"), "resource", key,
-                                 "containers", containers));
+    for_each (container, pod.spec->containers)
+        if (!pod_amount(&pod, container, parsed.side, parsed.resource).given)
+            json_array_append_new(containers, json_string(container->name));
+    if (json_array_size(containers) == 0)
+        return;
+    scoped_text *names = array_join(containers, ", ");
+    json_t *details =
+        json_pack("{sssssO}", "quota", quota, "resource", key, "containers", containers);
+    char *words =
+        text_format("quota %s covers %s, so container %.200s must specify it", quota, key, names);
+    review_refuse(review, UNSPECIFIED, CAUSE_QUOTA_NEEDS_REQUESTS, details, words);
 }
 
-static void check_key(struct hearing *hearing, const json_t *quota, const char *key, json_t *items)
+static void check_key(struct review *review, const struct quota *quota, const char *key,
+                      const struct demand *demand)
 {
-    struct amount hard = amount_in(field(quota, "hard"), key);
-    struct amount used = amount_in(field(quota, "used"), key);
+    struct amount hard = amount_in(quota->hard, key);
+    struct amount used = amount_in(quota->used, key);
     quantity requested = 0;
-    for_each_item (item, items) {
-        quantity *total = field(item, "earlier") ? &used.value : &requested;
-        *total = quantity_add(*total, item_charge(hearing, key, item), field_int(item, "count", 1));
-        check_specified(hearing, quota, key, item);
+    for_each (item, *demand) {
+        quantity *total = item->earlier ? &used.value : &requested;
+        *total = quantity_add(*total, item_charge(review, key, item), item->count);
+        if (item->pod && item->count > 0 && !item->earlier)
+            check_specified(review, quota->name, key, pod_of(review, item));
     }
     if (requested <= 0 || !hard.given)
         return;
-    if (used.value + requested > hard.value)
-        hearing_record(
-            hearing, "exceeded",
-            json_pack("{sssssssoss}", "quota", field_string(quota, "name"), "resource", key,
-                      "requested", quantity_format(requested, key).text, "used",
-                      used.given ? json_string(quantity_format(used.value, key).text) : json_null(),
-                      "hard", quantity_format(hard.value, key).text));
-    else if (!used.given)
-        hearing_doubt(hearing, "quota %s does not say how much of %s is used",
-                      field_string(quota, "name"), key);
+    if (used.value + requested <= hard.value) {
+        if (!used.given)
+            review_unknown(review, "quota %s does not say how much of %s is used", quota->name,
+                           key);
+        return;
+    }
+    struct short_text wanted = quantity_format(requested, key);
+    struct short_text taken = quantity_format(used.value, key);
+    struct short_text most = quantity_format(hard.value, key);
+    json_t *details =
+        json_pack("{ssssssss?ss}", "quota", quota->name, "resource", key, "requested", wanted.text,
+                  "used", used.given ? taken.text : NULL, "hard", most.text);
+    char *words =
+        text_format("exceeded quota %s for %s: requested %s, used %s, hard %s", quota->name, key,
+                    wanted.text, used.given ? taken.text : "unknown", most.text);
+    if (review_refuse(review, EXCEEDED, CAUSE_QUOTA_EXCEEDED, details, words))
+        *list_add(review->pool, review->result.shortfalls) =
+            (struct shortfall){quota, key, requested + (used.given ? used.value : 0) - hard.value};
 }
 
-void quota_check(struct hearing *hearing, const json_t *quota, json_t *demand)
+void quota_check(struct review *review, const struct quota *quota, const struct demand *demand)
 {
-    scoped_json *items = json_array();
-    for_each_item (item, demand) {
-        struct pod pod = pod_of(hearing, item);
-        if (in_scope(hearing, quota, item, &pod))
-            json_array_append(items, item);
-    }
+    scoped_pool pool = {0};
+    struct demand covered = {.pool = &pool};
+    for_each (item, *demand)
+        if (in_scope(review, quota, item))
+            demand_append(&covered, *item);
     const char *key = NULL;
     json_t *unused = NULL;
-    json_object_foreach (field(quota, "hard"), key, unused)
-        check_key(hearing, quota, key, items);
+    json_object_foreach (quota->hard, key, unused)
+        check_key(review, quota, key, &covered);
 }
 
-quantity admission_claim_charge(const json_t *rules, const char *quota, const char *key,
-                                const json_t *claim)
+quantity admission_claim_charge(const struct constraints *constraints,
+                                const struct shortfall *shortfall, const struct claim_spec *claim)
 {
-    struct hearing hearing = {.rules = rules};
-    scoped_json *item = json_pack("{sO}", "claim", claim);
-    quantity charge = 0;
-    for_each_item (candidate, field(rules, "quotas"))
-        if (field_is(candidate, "name", quota) &&
-            in_scope(&hearing, candidate, item, &(struct pod){0}))
-            charge = claim_charge(&hearing, key, claim);
-    free(hearing.doubt);
-    return charge;
+    scoped_pool pool = {0};
+    struct review review = {.pool = &pool, .constraints = constraints};
+    bool covered = in_scope(&review, shortfall->quota, &(struct demand_item){.claim = claim});
+    return covered ? claim_charge(&review, shortfall->key, claim) : 0;
 }

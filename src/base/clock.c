@@ -1,9 +1,6 @@
-#include "clock.h"
-
-#include "text.h"
+#include "base.h"
 
 #include <ctype.h>
-#include <string.h>
 #include <time.h>
 
 static const int64_t duration_limit_seconds = 36525LL * DAY_SECONDS;
@@ -136,4 +133,15 @@ void clock_sleep_ms(int64_t milliseconds)
 {
     struct timespec pause = {milliseconds / 1000, milliseconds % 1000 * 1000000};
     nanosleep(&pause, NULL);
+}
+
+int64_t time_of(const char *text)
+{
+    int64_t time = 0;
+    return time_parse(text, &time) && time > 0 ? time : 0;
+}
+
+int64_t time_later(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
 }

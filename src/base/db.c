@@ -1,9 +1,4 @@
-#include "db.h"
-
-#include "field.h"
-#include "text.h"
-
-#include <string.h>
+#include "base.h"
 
 enum { LOCK_WAIT_SECONDS = 30 };
 
@@ -11,27 +6,38 @@ struct prepared {
     const char *sql;
     const char *tail;
     sqlite3_stmt *statement;
-    struct prepared *next;
+    struct texts columns;
 };
 
 struct db {
     sqlite3 *handle;
-    struct prepared *cache;
+    struct pool pool;
+    LIST(struct prepared) cache;
+    LIST(struct argument) settings;
     bool failed;
     struct error failure;
 };
 
-static const char *remedy(int code)
+#define DAMAGED                                                                                    \
+    "; it is damaged or no database, and was left as it is: restore a backup, or choose another "  \
+    "file with --db"
+
+/* SQLite gives these two the same code as a mistake in a statement. */
+static bool blames_the_data(const char *message)
+{
+    return strstr(message, "malformed JSON") || strstr(message, "unsupported file format");
+}
+
+static const char *remedy(int code, const char *message)
 {
     switch (code) {
     case SQLITE_BUSY:
         return "; another run is using it, so try again when that has ended";
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
-        return "; it is damaged or no database, and was left as it is: restore a backup, or choose "
-               "another file with --db";
+        return DAMAGED;
     case SQLITE_ERROR:
-        return "; it may be damaged or edited: restore a backup, or choose another file with --db";
+        return blames_the_data(message) ? DAMAGED : "; " OUR_FAULT;
     case SQLITE_FULL:
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN:
@@ -44,9 +50,16 @@ static const char *remedy(int code)
 
 static void fail(struct db *db)
 {
+    const char *message = sqlite3_errmsg(db->handle);
     if (!db->failed)
-        error_write(&db->failure, "%s%s", sqlite3_errmsg(db->handle),
-                    remedy(sqlite3_errcode(db->handle)));
+        error_write(&db->failure, "%s%s", message, remedy(sqlite3_errcode(db->handle), message));
+    db->failed = true;
+}
+
+static void note_damage(struct db *db, const char *column)
+{
+    if (!db->failed)
+        error_write(&db->failure, "a value of %s is damaged" DAMAGED, column);
     db->failed = true;
 }
 
@@ -69,12 +82,10 @@ void db_close(struct db **db)
 {
     if (!*db)
         return;
-    for (struct prepared *entry = (*db)->cache, *next; entry; entry = next) {
-        next = entry->next;
+    for_each (entry, (*db)->cache)
         sqlite3_finalize(entry->statement);
-        free(entry);
-    }
     sqlite3_close((*db)->handle);
+    pool_clear(&(*db)->pool);
     free(*db);
     *db = NULL;
 }
@@ -89,72 +100,163 @@ int db_check(const struct db *db, struct error *err)
     return db->failed ? error_set(err, "%s", db->failure.message) : 0;
 }
 
-static const struct prepared *prepare(struct db *db, const char *sql)
+struct argument argument_text(const char *name, const char *text)
 {
-    if (db->failed)
-        return NULL;
-    for (const struct prepared *entry = db->cache; entry; entry = entry->next)
-        if (entry->sql == sql)
-            return entry;
-    struct prepared fresh = {.sql = sql, .next = db->cache};
-    if (sqlite3_prepare_v2(db->handle, sql, -1, &fresh.statement, &fresh.tail) != SQLITE_OK) {
-        fail(db);
-        return NULL;
-    }
-    fresh.tail += strspn(fresh.tail, " \n");
-    db->cache = allocated(malloc(sizeof fresh));
-    *db->cache = fresh;
-    return db->cache;
+    return (struct argument){.name = name, .text = text};
 }
 
-static int bind_value(sqlite3_stmt *statement, int index, const json_t *value)
+struct argument argument_number(const char *name, int64_t number)
+{
+    return (struct argument){.name = name, .number = {true, number}};
+}
+
+struct argument argument_optional(const char *name, struct optional number)
+{
+    return (struct argument){.name = name, .number = number};
+}
+
+struct argument argument_json(const char *name, const json_t *value)
+{
+    return (struct argument){.name = name, .json = value};
+}
+
+void db_set(struct db *db, struct argument setting)
+{
+    setting.text = pool_copy(&db->pool, setting.text);
+    for_each (known, db->settings) {
+        if (text_equal(known->name, setting.name)) {
+            *known = setting;
+            return;
+        }
+    }
+    *list_add(&db->pool, db->settings) = setting;
+}
+
+/* It has no statement once the database has failed. */
+static struct prepared prepare(struct db *db, const char *sql)
+{
+    struct prepared fresh = {.sql = sql, .tail = ""};
+    if (db->failed)
+        return fresh;
+    for_each (entry, db->cache)
+        if (entry->sql == sql)
+            return *entry;
+    if (sqlite3_prepare_v2(db->handle, sql, -1, &fresh.statement, &fresh.tail) != SQLITE_OK) {
+        fail(db);
+        return (struct prepared){.sql = sql, .tail = ""};
+    }
+    fresh.tail += strspn(fresh.tail, " \n");
+    for (int i = 0; i < sqlite3_column_count(fresh.statement); i++)
+        *list_add(&db->pool, fresh.columns) =
+            pool_copy(&db->pool, allocated((char *)sqlite3_column_name(fresh.statement, i)));
+    return *list_add(&db->pool, db->cache) = fresh;
+}
+
+static int bind_json(sqlite3_stmt *statement, int index, const json_t *value)
 {
     if (!value || json_is_null(value))
         return sqlite3_bind_null(statement, index);
     if (json_is_string(value))
         return sqlite3_bind_text(statement, index, json_string_value(value), -1, SQLITE_TRANSIENT);
-    if (json_is_integer(value))
-        return sqlite3_bind_int64(statement, index, json_integer_value(value));
     if (json_is_real(value))
         return sqlite3_bind_double(statement, index, json_real_value(value));
-    if (json_is_boolean(value))
-        return sqlite3_bind_int(statement, index, json_is_true(value));
+    if (json_is_integer(value) || json_is_boolean(value))
+        return sqlite3_bind_int64(statement, index, value_number(value, json_is_true(value)));
     return sqlite3_bind_text(statement, index, allocated(json_dumps(value, JSON_COMPACT)), -1,
                              free);
 }
 
-struct rows db_query(struct db *db, const char *sql, const json_t *parameters)
+static json_t *member_named(const struct layout *layout, const void *record, const char *name)
 {
-    const struct prepared *entry = prepare(db, sql);
-    sqlite3_stmt *statement = entry ? entry->statement : NULL;
-    for (int index = sqlite3_bind_parameter_count(statement); index > 0; index--) {
-        const char *name = sqlite3_bind_parameter_name(statement, index) + 1;
-        if (bind_value(statement, index, json_object_get(parameters, name)) != SQLITE_OK)
-            fail(db);
+    for (const struct member *member = layout->members; member->name; member++) {
+        json_t *value = NULL;
+        if (member->type == MEMBER_INLINE)
+            value = member_named(member->layout(), (const char *)record + member->offset, name);
+        else if (strcmp(member->name, name) == 0)
+            value = member_write(member, record);
+        if (value)
+            return value;
     }
-    return (struct rows){.db = db, .statement = statement};
+    return NULL;
 }
 
-static bool step(struct rows *rows)
+/* The argument's value for that parameter, or NULL if it has none. */
+static json_t *value_for(const struct argument *argument, const char *name)
 {
-    if (!rows->statement || rows->db->failed)
+    if (argument->layout)
+        return member_named(argument->layout, argument->record, name);
+    if (strcmp(argument->name, name) != 0)
+        return NULL;
+    if (argument->json)
+        return json_incref((json_t *)argument->json);
+    return argument->number.known ? json_integer(argument->number.value)
+                                  : text_to_json(argument->text);
+}
+
+/* Marks in `used` each argument that a parameter takes. The first that fits wins. */
+static void bind(struct db *db, const struct prepared *entry, const struct argument *arguments,
+                 uint64_t *used)
+{
+    for (int index = sqlite3_bind_parameter_count(entry->statement); index > 0; index--) {
+        const char *name = text_or(sqlite3_bind_parameter_name(entry->statement, index), "?");
+        scoped_json *value = NULL;
+        for_each (setting, db->settings)
+            if (*name == '$' && !value)
+                value = value_for(setting, name + 1);
+        for (unsigned i = 0; *name == ':' && !value && arguments[i].name; i++)
+            if ((value = value_for(&arguments[i], name + 1)))
+                *used |= 1ULL << i;
+        if (!value)
+            bug("no value was given for %s in: %.200s", name, entry->sql);
+        if (bind_json(entry->statement, index, value) != SQLITE_OK)
+            fail(db);
+    }
+}
+
+static void check_all_used(const struct db *db, const char *sql, const struct argument *arguments,
+                           uint64_t used)
+{
+    for (unsigned i = 0; arguments[i].name && !db->failed; i++)
+        if (!(used & 1ULL << i))
+            bug("a query has no parameter :%s: %.200s", arguments[i].name, sql);
+}
+
+static bool step(struct db *db, sqlite3_stmt *statement)
+{
+    if (!statement || db->failed)
         return false;
-    int code = sqlite3_step(rows->statement);
+    int code = sqlite3_step(statement);
     if (code != SQLITE_ROW && code != SQLITE_DONE)
-        fail(rows->db);
+        fail(db);
     return code == SQLITE_ROW;
 }
 
-void db_run(struct db *db, const char *sql, const json_t *parameters)
+void db_run_with(struct db *db, const char *sql, const struct argument *arguments)
 {
-    for (const struct prepared *entry; *sql && (entry = prepare(db, sql)); sql = entry->tail) {
-        scoped_rows rows = db_query(db, sql, parameters);
-        while (step(&rows))
+    uint64_t used = 0;
+    for (struct prepared entry = {.tail = sql}; *entry.tail;) {
+        entry = prepare(db, entry.tail);
+        bind(db, &entry, arguments, &used);
+        while (step(db, entry.statement))
             continue;
+        sqlite3_reset(entry.statement);
     }
+    check_all_used(db, sql, arguments, used);
 }
 
-static json_t *column_value(sqlite3_stmt *statement, int column, bool is_json)
+struct cursor cursor_open(struct db *db, const char *sql, const struct argument *arguments)
+{
+    uint64_t used = 0;
+    struct prepared entry = prepare(db, sql);
+    if (sqlite3_stmt_busy(entry.statement))
+        bug("a query is open twice: %.200s", sql);
+    bind(db, &entry, arguments, &used);
+    check_all_used(db, sql, arguments, used);
+    return (struct cursor){.statement = entry.statement,
+                           .row = {.db = db, .sql = sql, .columns = entry.columns}};
+}
+
+static json_t *column_value(sqlite3_stmt *statement, int column)
 {
     switch (sqlite3_column_type(statement, column)) {
     case SQLITE_NULL:
@@ -163,49 +265,110 @@ static json_t *column_value(sqlite3_stmt *statement, int column, bool is_json)
         return json_integer(sqlite3_column_int64(statement, column));
     case SQLITE_FLOAT:
         return json_real(sqlite3_column_double(statement, column));
-    default: {
-        const char *text = (const char *)sqlite3_column_text(statement, column);
-        return is_json ? json_loads(text, JSON_DECODE_ANY, NULL) : json_string(text);
-    }
+    default:
+        return json_string((const char *)sqlite3_column_text(statement, column));
     }
 }
 
-json_t *rows_next(struct rows *rows)
+static struct row fetch(struct cursor *cursor, struct pool *pool)
 {
-    json_decref(rows->row);
-    rows->row = step(rows) ? json_object() : NULL;
-    for (int column = 0; rows->row && column < sqlite3_column_count(rows->statement); column++) {
-        const char *name = sqlite3_column_name(rows->statement, column);
-        bool is_json = text_ends_with(name, "_json");
-        char key[64];
-        size_t length = strnlen(name, sizeof key - 1) - (is_json ? strlen("_json") : 0);
-        *(char *)mempcpy(key, name, length) = '\0';
-        json_t *value = column_value(rows->statement, column, is_json);
-        if (json_object_set_new_nocheck(rows->row, key, value) < 0 && !rows->db->failed) {
-            error_write(&rows->db->failure, "a value of %s is damaged%s", key,
-                        remedy(SQLITE_CORRUPT));
-            rows->db->failed = true;
-        }
+    struct row row = cursor->row;
+    row.pool = pool;
+    row.found = step(row.db, cursor->statement);
+    row.values = row.found ? pool_alloc(pool, row.columns.count * sizeof(json_t *)) : NULL;
+    for (size_t i = 0; row.found && i < row.columns.count; i++) {
+        json_t *value = column_value(cursor->statement, (int)i);
+        if (!value)
+            note_damage(row.db, row.columns.items[i]);
+        row.values[i] = json_is_null(value) ? NULL : pool_json(pool, value);
     }
-    return rows->row;
+    return row;
 }
 
-void rows_close(struct rows *rows)
+const struct row *cursor_next(struct cursor *cursor)
 {
-    sqlite3_reset(rows->statement);
-    json_decref(rows->row);
+    pool_clear(&cursor->pool);
+    cursor->row = fetch(cursor, &cursor->pool);
+    return cursor->row.found ? &cursor->row : NULL;
 }
 
-json_t *db_row(struct db *db, const char *sql, const json_t *parameters)
+void cursor_close(struct cursor *cursor)
 {
-    scoped_rows rows = db_query(db, sql, parameters);
-    return json_incref(rows_next(&rows));
+    sqlite3_reset(cursor->statement);
+    pool_clear(&cursor->pool);
 }
 
-json_t *db_rows(struct db *db, const char *sql, const json_t *parameters)
+const struct row *db_row_with(struct pool *pool, struct db *db, const char *sql,
+                              const struct argument *arguments)
 {
-    json_t *all = json_array();
-    for_each_row (row, db, sql, parameters)
-        json_array_append(all, row);
-    return all;
+    scoped_cursor cursor = cursor_open(db, sql, arguments);
+    struct row *row = pool_alloc(pool, sizeof *row);
+    *row = fetch(&cursor, pool);
+    return row;
+}
+
+struct rows db_rows_with(struct pool *pool, struct db *db, const char *sql,
+                         const struct argument *arguments)
+{
+    scoped_cursor cursor = cursor_open(db, sql, arguments);
+    struct rows rows = {0};
+    for (struct row row; (row = fetch(&cursor, pool)).found;)
+        *list_add(pool, rows) = row;
+    return rows;
+}
+
+json_t *row_value(const struct row *row, const char *name)
+{
+    /* A database that has failed gives rows with no columns at all. */
+    if (!row->columns.items)
+        return NULL;
+    for_each (known, row->columns)
+        if (strcmp(*known, name) == 0)
+            return row->found ? row->values[known - row->columns.items] : NULL;
+    bug("a query has no column %s: %.200s", name, row->sql);
+}
+
+const char *row_text(const struct row *row, const char *name)
+{
+    return json_string_value(row_value(row, name));
+}
+
+int64_t row_number(const struct row *row, const char *name)
+{
+    return value_number(row_value(row, name), 0);
+}
+
+bool row_flag(const struct row *row, const char *name)
+{
+    return row_number(row, name) != 0;
+}
+
+struct optional row_optional(const struct row *row, const char *name)
+{
+    return (struct optional){json_is_number(row_value(row, name)), row_number(row, name)};
+}
+
+json_t *row_json(const struct row *row, const char *name)
+{
+    const char *text = row_text(row, name);
+    if (!text)
+        return row_value(row, name);
+    json_t *value = pool_json(row->pool, json_loads(text, JSON_DECODE_ANY, NULL));
+    if (!value)
+        note_damage(row->db, name);
+    return value;
+}
+
+void *row_record(const struct row *row, const struct layout *layout, void *record)
+{
+    record = record ? record : pool_alloc(row->pool, layout->size);
+    for (const struct member *member = layout->members; member->name; member++) {
+        if (member->type == MEMBER_INLINE)
+            row_record(row, member->layout(), (char *)record + member->offset);
+        else if (!member_read(row->pool, member, record,
+                              member->type >= MEMBER_TEXTS ? row_json(row, member->name)
+                                                           : row_value(row, member->name)))
+            note_damage(row->db, member->name);
+    }
+    return record;
 }

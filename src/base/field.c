@@ -1,10 +1,4 @@
-#include "field.h"
-
-#include "clock.h"
-#include "text.h"
-
-#include <stdarg.h>
-#include <string.h>
+#include "base.h"
 
 json_t *field(const json_t *object, const char *path)
 {
@@ -34,9 +28,8 @@ bool field_is(const json_t *object, const char *path, const char *text)
     return text_equal(field_text(object, path), text);
 }
 
-int64_t field_int(const json_t *object, const char *path, int64_t fallback)
+int64_t value_number(const json_t *value, int64_t fallback)
 {
-    const json_t *value = field(object, path);
     if (json_is_integer(value))
         return json_integer_value(value);
     if (!json_is_real(value))
@@ -47,18 +40,32 @@ int64_t field_int(const json_t *object, const char *path, int64_t fallback)
     return (int64_t)number;
 }
 
-bool field_true(const json_t *object, const char *path)
+int64_t field_int(const json_t *object, const char *path, int64_t fallback)
 {
-    const json_t *value = field(object, path);
+    return value_number(field(object, path), fallback);
+}
+
+int64_t field_count(const json_t *object, const char *path, int64_t fallback)
+{
+    int64_t count = field_int(object, path, fallback);
+    return count < 0 ? 0 : count > INT32_MAX ? INT32_MAX : count;
+}
+
+bool value_is_true(const json_t *value)
+{
     const char *word = text_or(json_string_value(value), "");
     return json_is_true(value) || json_number_value(value) != 0 || strcasecmp(word, "yes") == 0 ||
            strcasecmp(word, "on") == 0;
 }
 
+bool field_true(const json_t *object, const char *path)
+{
+    return value_is_true(field(object, path));
+}
+
 int64_t field_time(const json_t *object, const char *path)
 {
-    int64_t time = 0;
-    return time_parse(field_text(object, path), &time) && time > 0 ? time : 0;
+    return time_of(field_text(object, path));
 }
 
 json_t *label_get(const json_t *object, const char *key)
@@ -113,36 +120,24 @@ char *scalar_text(const json_t *value)
     return NULL;
 }
 
-void set_text(json_t *object, const char *key, const char *text)
+json_t *text_to_json(const char *text)
 {
-    if (text_is_empty(text) || json_object_set_new(object, key, json_string(text)) == 0)
-        return;
+    json_t *value = text ? json_string(text) : json_null();
     /* Not UTF-8: a file name, or an answer from something other than Kubernetes. */
-    scoped_text *printable = text_printable(text, SIZE_MAX);
-    json_object_set_new(object, key, json_string(printable));
+    scoped_text *printable = value ? NULL : text_printable(text, SIZE_MAX);
+    return value ? value : json_string(printable);
 }
 
-void set_format(json_t *object, const char *key, const char *format, ...)
+void set_text(json_t *object, const char *key, const char *text)
 {
-    char *text = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    set_text(object, key, allocated(length < 0 ? NULL : text));
-    free(text);
+    if (!text_is_empty(text))
+        json_object_set_new(object, key, text_to_json(text));
 }
 
 void set_flag(json_t *object, const char *key, bool flag)
 {
     if (flag)
         json_object_set_new(object, key, json_true());
-}
-
-void set_time(json_t *object, const char *key, int64_t time)
-{
-    if (time)
-        set_int(object, key, time);
 }
 
 void set_copy(json_t *object, const char *key, json_t *value)

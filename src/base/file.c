@@ -1,11 +1,10 @@
-#include "file.h"
-
-#include "text.h"
+#include "base.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <string.h>
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { SMALL_FILE_LIMIT_BYTES = 1 << 20 };
 
@@ -35,5 +34,26 @@ int file_make_folder_for(const char *path, unsigned mode, struct error *err)
         if (mkdir(folder, mode) < 0 && errno != EEXIST)
             return error_set(err, "making %s: %s", folder, strerror(errno));
     }
+    return 0;
+}
+
+FILE *spool_open(struct error *err)
+{
+    const char *folder = text_or(getenv("TMPDIR"), "/tmp");
+    scoped_text *path = text_format("%s/stranded-XXXXXX", folder);
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor < 0) {
+        error_write(err, "making a temporary file in %s: %s; set TMPDIR to a writable folder",
+                    folder, strerror(errno));
+        return NULL;
+    }
+    unlink(path);
+    return allocated(fdopen(descriptor, "w+"));
+}
+
+int spool_rewind(FILE *spool, struct error *err)
+{
+    if (fflush(spool) != 0 || ferror(spool) || fseek(spool, 0, SEEK_SET) != 0)
+        return error_set(err, "writing a temporary file: %s", strerror(errno));
     return 0;
 }

@@ -1,11 +1,7 @@
 /* Cuts a JSON stream into values small enough for jansson, which checks their syntax. */
-#include "document.h"
-
-#include "field.h"
-#include "text.h"
+#include "base.h"
 
 #include <errno.h>
-#include <string.h>
 
 struct splitter {
     FILE *file;

@@ -1,9 +1,5 @@
-#include "log.h"
+#include "base.h"
 
-#include "clock.h"
-#include "text.h"
-
-#include <stdarg.h>
 #include <unistd.h>
 
 enum { FIRST_DRAW_AFTER_MS = 300, REDRAW_AFTER_MS = 100, PROGRESS_WIDTH = 70 };
@@ -15,10 +11,7 @@ static _Atomic bool progress_shown;
 void log_message(const char *format, ...)
 {
     char line[4096];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
+    PRINT_ARGUMENTS(line, format);
 
     log_progress_end();
     scoped_text *printable = text_printable(line, sizeof line);
@@ -37,10 +30,7 @@ void log_progress(const char *format, ...)
         return;
 
     char line[256];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
+    PRINT_ARGUMENTS(line, format);
     scoped_text *printable = text_printable(line, PROGRESS_WIDTH);
     fprintf(stderr, "\r%s\033[K", printable);
     progress_shown = true;

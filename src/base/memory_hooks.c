@@ -1,14 +1,8 @@
-#include "memory_hooks.h"
-
-#include "error.h"
+#include "base.h"
 
 #include <curl/curl.h>
 #include <errno.h>
-#include <jansson.h>
 #include <locale.h>
-#include <sqlite3.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* libcurl's hooks do not reach its TLS library. This is NULL unless that is OpenSSL. */
 __attribute__((weak)) int CRYPTO_set_mem_functions(void *(*)(size_t, const char *, int),

@@ -1,10 +1,4 @@
-#include "path.h"
-
-#include "document.h"
-#include "field.h"
-#include "text.h"
-
-#include <string.h>
+#include "base.h"
 
 struct step {
     enum { STEP_INVALID, STEP_KEY, STEP_EACH, STEP_ANY_DEPTH } type;

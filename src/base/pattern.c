@@ -1,10 +1,9 @@
-#include "pattern.h"
-
-#include "error.h"
+#include "base.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
+#include <errno.h>
+#include <fnmatch.h>
 #include <pcre2.h>
-#include <string.h>
 
 enum { HEAP_LIMIT_KIB = 2048, BYTES_PER_STEP = 64 };
 
@@ -43,4 +42,30 @@ enum pattern_result pattern_search(const char *pattern, const char *text, long *
     return outcome >= 0                     ? PATTERN_MATCHES
            : outcome == PCRE2_ERROR_NOMATCH ? PATTERN_DIFFERS
                                             : PATTERN_TOO_COSTLY;
+}
+
+static bool matches(const char *glob, const char *name, int flags)
+{
+    errno = 0;
+    int outcome = fnmatch(glob, name, flags);
+    out_of_memory_if(outcome != 0 && errno == ENOMEM);
+    return outcome == 0;
+}
+
+bool glob_matches(const char *glob, const char *name)
+{
+    return matches(glob, name, 0);
+}
+
+bool glob_matches_caseless(const char *glob, const char *name)
+{
+    return matches(glob, name, FNM_CASEFOLD);
+}
+
+bool glob_matches_any(struct texts globs, const char *name)
+{
+    for_each (glob, globs)
+        if (glob_matches(*glob, name))
+            return true;
+    return false;
 }

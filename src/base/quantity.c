@@ -1,10 +1,6 @@
-#include "quantity.h"
-
-#include "field.h"
-#include "text.h"
+#include "base.h"
 
 #include <ctype.h>
-#include <string.h>
 
 enum { DIGIT_LIMIT = 128, EXPONENT_LIMIT = 1000, NANO_DIGITS = 9 };
 

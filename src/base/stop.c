@@ -1,10 +1,7 @@
-#include "stop.h"
-
-#include "text.h"
+#include "base.h"
 
 #include <signal.h>
 #include <stdatomic.h>
-#include <string.h>
 #include <unistd.h>
 
 static atomic_int requested;

@@ -1,12 +1,13 @@
-#include "text.h"
+#include "base.h"
 
 #include <ctype.h>
-#include <stdarg.h>
-#include <string.h>
 #include <wchar.h>
 #include <wctype.h>
 
-enum { LONGEST_COMPARED_WORD = 64 };
+enum {
+    LONGEST_COMPARED_WORD = 64,
+    ORDINAL_DIGIT_LIMIT = 10, /* the first ordinal and the count are each 32 bits wide */
+};
 
 static const char base64_digits[] =
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -45,6 +46,15 @@ void text_append(char **text, const char *separator, const char *format, ...)
     char *joined = text_format("%s%s%s", text_or(*text, ""), *text ? separator : "", piece);
     free(*text);
     *text = joined;
+}
+
+void set_format(json_t *object, const char *key, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    scoped_text *text = format_list(format, arguments);
+    va_end(arguments);
+    set_text(object, key, text);
 }
 
 bool text_equal(const char *a, const char *b)
@@ -124,6 +134,13 @@ char *text_shell_word(const char *word)
     return text_format(plain ? "%s" : "'%s'", escaped);
 }
 
+char *suggest_kubectl(const char *verb, const char *kind, struct object_meta object)
+{
+    scoped_text *namespace = text_shell_word(text_or(object.namespace, ""));
+    scoped_text *name = text_shell_word(text_or(object.name, ""));
+    return text_format("kubectl -n %s %s %s %s", namespace, verb, kind, name);
+}
+
 size_t text_distance(const char *a, const char *b)
 {
     size_t costs[LONGEST_COMPARED_WORD + 1];
@@ -142,6 +159,20 @@ size_t text_distance(const char *a, const char *b)
         }
     }
     return costs[width];
+}
+
+bool ordinal_split(const char *name, size_t *stem_length, int64_t *ordinal)
+{
+    const char *dash = strrchr(name, '-');
+    if (!dash || dash == name)
+        return false;
+    size_t digits = strspn(dash + 1, "0123456789");
+    if (digits == 0 || digits > ORDINAL_DIGIT_LIMIT || dash[1 + digits] ||
+        (digits > 1 && dash[1] == '0'))
+        return false;
+    *stem_length = (size_t)(dash - name);
+    *ordinal = strtoll(dash + 1, NULL, 10);
+    return true;
 }
 
 char *text_from_base64(const char *encoded)

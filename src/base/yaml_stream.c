@@ -1,11 +1,7 @@
 /* Turns libyaml's events into jansson values. */
-#include "document.h"
-
-#include "field.h"
-#include "text.h"
+#include "base.h"
 
 #include <errno.h>
-#include <string.h>
 #include <yaml.h>
 
 struct weight {

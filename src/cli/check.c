@@ -1,20 +1,15 @@
-#include "commands.h"
-
-#include "aside.h"
-#include "dump.h"
-#include "field.h"
-#include "kubeconfig.h"
-#include "scope.h"
-#include "text.h"
+#include "admission.h"
+#include "cli.h"
 
 enum { PROPOSAL_LIMIT = 1000 };
 
 struct proposals {
+    struct pool *pool;
     json_t *objects;
-    json_t *namespaces;
+    struct texts namespaces;
     const char *flagged; /* the namespace of -n */
     bool any_checkable;
-    bool wrong_call;
+    bool contradicts_flag;
 };
 
 static int take_proposal(void *context, const struct kind *kind, json_t *object, struct error *err)
@@ -27,9 +22,9 @@ static int take_proposal(void *context, const struct kind *kind, json_t *object,
                    json_array_size(proposals->objects) + 1);
     if (!*field_string(metadata, "name"))
         return error_set(err, "a %s has no metadata.name, or one that is not text", kind->name);
-    proposals->wrong_call =
+    proposals->contradicts_flag =
         namespace && proposals->flagged && !text_equal(namespace, proposals->flagged);
-    if (proposals->wrong_call)
+    if (proposals->contradicts_flag)
         return error_set(err, "%s %s is in namespace %s, but -n says %s", kind->name,
                          field_string(metadata, "name"), namespace, proposals->flagged);
     if (json_array_size(proposals->objects) == PROPOSAL_LIMIT)
@@ -39,9 +34,9 @@ static int take_proposal(void *context, const struct kind *kind, json_t *object,
     json_object_del(object, "status");
     json_object_del(metadata, "deletionTimestamp");
     json_array_append(proposals->objects, object);
-    if (namespace && !array_has_text(proposals->namespaces, namespace))
-        json_array_append_new(proposals->namespaces, json_string(namespace));
-    proposals->any_checkable |= aside_is_checkable(kind);
+    if (namespace)
+        texts_add_once(proposals->pool, &proposals->namespaces, namespace);
+    proposals->any_checkable |= admission_is_checkable(kind);
     return 0;
 }
 
@@ -59,16 +54,13 @@ static char *default_namespace(const struct options *options, const char *flagge
 enum status command_check(struct invocation *call, struct error *err)
 {
     const struct options *options = call->options;
-    if (json_array_size(options->namespaces) > 1) {
-        error_write(err, "check takes one -n: the namespace of the objects that name none");
-        return STATUS_WRONG_CALL;
-    }
+    if (options->namespaces.count > 1)
+        return wrong_call(err, "check takes one -n: the namespace of the objects that name none");
     scoped_json *objects = json_array();
-    scoped_json *namespaces = json_array();
-    struct proposals proposals = {.objects = objects,
-                                  .namespaces = namespaces,
-                                  .flagged =
-                                      json_string_value(json_array_get(options->namespaces, 0))};
+    struct proposals proposals = {
+        .pool = call->pool,
+        .objects = objects,
+        .flagged = options->namespaces.count ? options->namespaces.items[0] : NULL};
     scoped_text *namespace = default_namespace(options, proposals.flagged);
     struct dump_reader reader = {.catalogue = call->catalogue,
                                  .noun = "file",
@@ -76,26 +68,16 @@ enum status command_check(struct invocation *call, struct error *err)
                                  .object = take_proposal,
                                  .context = &proposals};
     if (dump_read(&reader, options->files, err) < 0)
-        return proposals.wrong_call ? STATUS_WRONG_CALL : STATUS_FAILED;
-    if (!proposals.any_checkable) {
-        scoped_text *files = array_join(options->files, ", ");
-        error_write(err,
-                    "%s holds no object that check knows: a Notebook, Workspace, training runtime, "
-                    "TrainJob, "
-                    "StatefulSet or other workload, pod, claim or quota",
-                    files);
-        return STATUS_WRONG_CALL;
-    }
-    if (json_array_size(namespaces) == 0)
-        json_array_append_new(namespaces, json_string(namespace));
-
-    /*
-     * It stores nothing, and a namespace that scans leave out must not pass for one with no quota.
-     */
-    free(call->db_path);
-    call->db_path = NULL;
-    json_object_set_new(call->policy, "namespaces",
-                        json_pack("{s[s]s[]}", "include", "*", "exclude"));
-    enum status status = take_snapshot(call, namespaces, objects, err);
-    return status == STATUS_DONE ? print_result(call, report_check_table, err) : status;
+        return proposals.contradicts_flag ? STATUS_WRONG_CALL : STATUS_FAILED;
+    if (!proposals.any_checkable)
+        return wrong_call(
+            err,
+            "%s holds no object that check knows: a Notebook, Workspace, training runtime, "
+            "TrainJob, StatefulSet or other workload, pod, claim or quota",
+            pool_take(call->pool, texts_join(options->files, ", ")));
+    if (proposals.namespaces.count == 0)
+        texts_add_once(call->pool, &proposals.namespaces, namespace);
+    call->db_path = NULL; /* it stores nothing */
+    enum status status = take_snapshot(call, proposals.namespaces, objects, err);
+    return status == STATUS_DONE ? print_result(call, err) : status;
 }

@@ -1,65 +1,39 @@
-#include "commands.h"
+#include "cli.h"
 
-#include "field.h"
-#include "gate.h"
-#include "log.h"
-#include "plan.h"
-#include "report.h"
-#include "stop.h"
-#include "store.h"
-#include "text.h"
-
-#include <string.h>
-
-static const char *const target_kinds[][2] = {
-    {"pvc/", "PersistentVolumeClaim"},
-    {"persistentvolumeclaim/", "PersistentVolumeClaim"},
-    {"sts/", "StatefulSet"},
-    {"statefulset/", "StatefulSet"},
-    {"statefulset.apps/", "StatefulSet"},
-    {"pod/", "Pod"},
-};
-
-static json_t *parse_target(const char *word, json_t *namespace)
+static struct target parse_target(const char *word, const char *namespace)
 {
-    for (size_t i = 0; i < COUNT_OF(target_kinds); i++) {
-        const char *name =
-            text_starts_with(word, target_kinds[i][0]) ? word + strlen(target_kinds[i][0]) : "";
-        if (options_is_object_name(name))
-            return json_pack("{sssOss}", "kind", target_kinds[i][1], "namespace", namespace, "name",
-                             name);
-    }
-    return NULL;
+    for (const struct action_type *const *type = action_types; *type; type++)
+        for (const char *const *prefix = (*type)->targets; *prefix; prefix++)
+            if (text_starts_with(word, *prefix) && options_is_object_name(word + strlen(*prefix)))
+                return (struct target){*type, {namespace, word + strlen(*prefix), ""}};
+    return (struct target){0};
 }
 
-static int parse_targets(const struct options *options, json_t *targets, struct error *err)
+static int parse_targets(struct pool *pool, const struct options *options, struct targets *targets,
+                         struct error *err)
 {
-    if (options->word_count > 1 && json_array_size(options->namespaces) != 1)
+    if (options->word_count > 1 && options->namespaces.count != 1)
         return error_set(err, "named targets need exactly one -n NAMESPACE");
     for (int i = 1; i < options->word_count; i++) {
-        scoped_json *target =
-            parse_target(options->words[i], json_array_get(options->namespaces, 0));
-        if (!target)
+        struct target target = parse_target(options->words[i], options->namespaces.items[0]);
+        if (!target.type)
             return error_set(err, "\"%s\" is no target; write pvc/NAME, sts/NAME or pod/NAME",
                              options->words[i]);
         bool repeated = false;
-        for_each_item (earlier, targets)
-            repeated = repeated || json_equal(earlier, target);
+        for_each (earlier, *targets)
+            repeated |= earlier->type == target.type &&
+                        text_equal(earlier->object.name, target.object.name);
         if (!repeated)
-            json_array_append(targets, target);
+            *list_add(pool, *targets) = target;
     }
     return 0;
 }
 
-static int apply(struct invocation *call, const struct result *result, struct error *err)
+static int apply(struct invocation *call, struct plan *plan, struct error *err)
 {
-    struct gate gate = {.connection = &call->connection,
-                        .catalogue = call->catalogue,
-                        .policy = call->policy,
-                        .db = call->db,
-                        .snapshot = field_int(result->stored, "id", 0)};
+    struct gate gate = {&call->connection, call->catalogue, call->policy, call->db};
     stop_defer(true);
-    int failures = gate_apply(&gate, err);
+    int failures = gate_apply(&gate, plan, err);
     stop_defer(false);
     if (failures > 0)
         return error_set(err, "%d action%s failed; the next run finishes or undoes what is left",
@@ -71,8 +45,8 @@ enum status command_clean(struct invocation *call, struct error *err)
 {
     const struct options *options = call->options;
     bool applying = options->given & FLAG_APPLY;
-    scoped_json *targets = json_array();
-    if (parse_targets(options, targets, err) < 0)
+    struct targets targets = {0};
+    if (parse_targets(call->pool, options, &targets, err) < 0)
         return STATUS_WRONG_CALL;
     /* Before the scan, so that a wrong clock does not date a snapshot either. */
     if (applying &&
@@ -85,17 +59,17 @@ enum status command_clean(struct invocation *call, struct error *err)
     scoped_result result = {0};
     if (load_result(call, &result, err) < 0)
         return database_failure(call, err);
-    plan_make(&result, call->catalogue, targets);
-    if (store_commit(call->db, err) < 0)
+    scoped_plan plan = plan_make(&result, call->catalogue, action_types, targets);
+    result.actions = plan.actions;
+    if (history_commit(call->db, err) < 0)
         return database_failure(call, err);
-    bool failed = applying && apply(call, &result, err) < 0;
+    bool failed = applying && apply(call, &plan, err) < 0;
     /* A database that has failed gives no rows, so the report would show an empty cluster. */
     struct error problem;
     if (failed && db_check(call->db, &problem) < 0)
         return database_failure(call, err);
 
-    status = publish_result(call, &result, applying ? report_applied_table : report_plan_table,
-                            failed ? &problem : err);
+    status = publish_result(call, &result, failed ? &problem : err);
     if (failed && status == STATUS_FAILED)
         log_message("%s", problem.message);
     return failed ? STATUS_FAILED : status;

@@ -1,17 +1,5 @@
-#include "commands.h"
-
-#include "field.h"
-#include "file.h"
-#include "formats.h"
-#include "kubeconfig.h"
-#include "log.h"
-#include "report.h"
+#include "cli.h"
 #include "scan.h"
-#include "scope.h"
-#include "store.h"
-#include "text.h"
-
-#include <string.h>
 
 enum status database_failure(const struct invocation *call, struct error *err)
 {
@@ -29,23 +17,26 @@ int connect_cluster(struct invocation *call, struct error *err)
     return access ? connection_open(&call->connection, access, options->timeout_ms, err) : -1;
 }
 
-static struct source *open_source(struct invocation *call, struct error *err)
+const char *history_path(const struct invocation *call, const struct origin *origin,
+                         struct error *err)
 {
-    if (call->options->given & FLAG_FROM)
-        return source_open_dumps(call->options->from);
-    return connect_cluster(call, err) < 0 ? NULL : source_open_cluster(&call->connection);
+    if (call->options->db)
+        return call->options->db;
+    return pool_take(call->pool, history_default_path(origin->server, origin->uid, err));
 }
 
-enum status take_snapshot(struct invocation *call, json_t *namespaces, json_t *proposals,
+enum status take_snapshot(struct invocation *call, struct texts namespaces, json_t *proposals,
                           struct error *err)
 {
     const struct options *options = call->options;
-    scoped_source *source = open_source(call, err);
-    if (!source)
+    bool from_dumps = options->given & FLAG_FROM;
+    if (!from_dumps && connect_cluster(call, err) < 0)
         return STATUS_FAILED;
-    set_copy(source->origin, "cluster", field(call->policy, "cluster.name"));
-    if (!options->db && !(options->given & FLAG_FROM) && !proposals) {
-        call->db_path = store_default_path(source->origin, err);
+    scoped_source *source =
+        from_dumps ? source_open_dumps(options->from) : source_open_cluster(&call->connection);
+    source->origin.cluster = text_or(call->policy->cluster_name, source->origin.cluster);
+    if (!options->db && !from_dumps && !proposals) {
+        call->db_path = history_path(call, &source->origin, err);
         if (!call->db_path)
             return STATUS_FAILED;
         if (file_make_folder_for(call->db_path, 0700, err) < 0) {
@@ -53,18 +44,19 @@ enum status take_snapshot(struct invocation *call, json_t *namespaces, json_t *p
             return STATUS_FAILED;
         }
     }
-    scoped_json *scope = scope_make(namespaces, call->policy);
-    struct scan scan = {.db = call->db,
-                        .catalogue = call->catalogue,
-                        .policy = call->policy,
-                        .scope = scope,
-                        .path = call->db_path,
-                        .proposals = proposals,
-                        .outside_claims = proposals ? OUTSIDE_CLAIMS_NEVER
-                                          : call->command->run == command_clean
-                                              ? OUTSIDE_CLAIMS_FOR_BOUND
-                                              : OUTSIDE_CLAIMS_FOR_QUARANTINED,
-                        .now = options->now};
+    /* To `check`, a namespace that scans leave out must not pass for one with no quota. */
+    call->scope = proposals ? scope_of_all(namespaces) : call->policy->scope;
+    call->scope.named = namespaces;
+    struct snapshot_request request = {.db = call->db,
+                                       .catalogue = call->catalogue,
+                                       .scope = &call->scope,
+                                       .proposals = proposals};
+    if (!proposals)
+        request.outside_claims = call->command->run == command_clean
+                                     ? OUTSIDE_CLAIMS_FOR_BOUND
+                                     : OUTSIDE_CLAIMS_FOR_QUARANTINED;
+    struct scan scan = {
+        .request = request, .policy = call->policy, .path = call->db_path, .now = options->now};
     if (scan_run(&scan, source, err) < 0)
         return scan.misdated ? STATUS_WRONG_CALL : STATUS_FAILED;
     return STATUS_DONE;
@@ -76,85 +68,81 @@ static enum status open_history(struct invocation *call, struct error *err)
     if (!call->db_path) {
         scoped_json *access =
             kubeconfig_resolve(call->options->kubeconfig, call->options->context, err);
-        if (!access)
+        if (access)
+            call->db_path =
+                history_path(call, &(struct origin){.server = field_string(access, "server")}, err);
+        else
             error_prepend(err, "with no --db, the kubeconfig says which database is meant");
-        call->db_path = access ? store_default_path(access, err) : NULL;
         if (!call->db_path)
             return STATUS_FAILED;
     }
-    return store_open_for_reading(call->db, call->db_path, err) < 0 ? database_failure(call, err)
-                                                                    : STATUS_DONE;
+    return history_open_for_reading(call->db, call->db_path, err) < 0 ? database_failure(call, err)
+                                                                      : STATUS_DONE;
 }
 
 enum status command_scan(struct invocation *call, struct error *err)
 {
     enum status status = take_snapshot(call, call->options->namespaces, NULL, err);
-    return status == STATUS_DONE ? print_result(call, report_table, err) : status;
-}
-
-static enum status print_saved(const struct options *options, struct error *err)
-{
-    bool complete = false;
-    if (folder_print_latest(options->saved, options->format, &complete, err) < 0)
-        return STATUS_FAILED;
-    return complete ? STATUS_DONE : STATUS_INCOMPLETE;
+    return status == STATUS_DONE ? print_result(call, err) : status;
 }
 
 enum status command_report(struct invocation *call, struct error *err)
 {
-    if (call->options->saved)
-        return print_saved(call->options, err);
+    const struct options *options = call->options;
+    if (options->saved) {
+        bool complete = false;
+        if (folder_print_latest(options->saved, options->format, &complete, err) < 0)
+            return STATUS_FAILED;
+        return complete ? STATUS_DONE : STATUS_INCOMPLETE;
+    }
     enum status status = open_history(call, err);
-    return status == STATUS_DONE ? print_result(call, report_table, err) : status;
+    return status == STATUS_DONE ? print_result(call, err) : status;
 }
 
-json_t *claim_argument(const struct options *options, struct error *err)
+int claim_argument(const struct invocation *call, struct object_meta *claim, struct error *err)
 {
+    const struct options *options = call->options;
     const char *word = options->words[1];
-    const char *flagged = json_string_value(json_array_get(options->namespaces, 0));
+    const char *flagged = options->namespaces.count ? options->namespaces.items[0] : NULL;
     if (flagged && text_starts_with(word, "pvc/"))
         word += strlen("pvc/");
     const char *slash = strchr(word, '/');
-    scoped_text *namespace = slash ? text_format("%.*s", (int)(slash - word), word)
-                                   : text_format("%s", text_or(flagged, ""));
+    const char *namespace =
+        slash ? pool_format(call->pool, "%.*s", (int)(slash - word), word) : text_or(flagged, "");
     const char *name = slash ? slash + 1 : word;
-    bool agrees =
-        !flagged || (json_array_size(options->namespaces) == 1 && text_equal(flagged, namespace));
-    bool valid = agrees && scope_is_namespace_name(namespace) && *name && !strchr(name, '/');
-    json_t *claim = valid ? json_pack("{ssss}", "namespace", namespace, "name", name) : NULL;
-    if (!claim)
-        error_write(err, "name the claim as NAMESPACE/CLAIM, or as CLAIM with one -n");
-    return claim;
+    bool agrees = !flagged || (options->namespaces.count == 1 && text_equal(flagged, namespace));
+    bool is_utf8 = pool_json(call->pool, json_string(name));
+    if (!agrees || !scope_is_namespace_name(namespace) || !*name || strchr(name, '/') || !is_utf8)
+        return error_set(err, "name the claim as NAMESPACE/CLAIM, or as CLAIM with one -n");
+    *claim = (struct object_meta){.namespace = namespace, .name = name};
+    return 0;
 }
 
 enum status command_explain(struct invocation *call, struct error *err)
 {
     const struct options *options = call->options;
-    scoped_json *claim = claim_argument(options, err);
-    if (!claim)
+    struct object_meta claim;
+    if (claim_argument(call, &claim, err) < 0)
         return STATUS_WRONG_CALL;
     enum status status = options->given & FLAG_FROM
-                             ? take_snapshot(call, call->options->namespaces, NULL, err)
+                             ? take_snapshot(call, options->namespaces, NULL, err)
                              : open_history(call, err);
     if (status != STATUS_DONE)
         return status;
 
     int64_t snapshot = options->snapshot;
     if (!snapshot)
-        snapshot = explain_pick_snapshot(call->db, field_text(claim, "namespace"));
+        snapshot = history_newest_covering(call->db, claim.namespace);
     scoped_result result = {0};
-    if (result_load(&result, call->db, snapshot, NULL, err) < 0)
+    if (result_load(&result, call->db, snapshot, (struct texts){0}, err) < 0)
         return database_failure(call, err);
-    scoped_json *explanation = explain_load(&result, claim, err);
+    const struct explanation *explanation = report_explanation_load(&result, claim, err);
     /* Closing without a commit unlocks the history, and keeps nothing of a dump. */
     db_close(&call->db);
     log_progress_end();
     if (!explanation)
         return STATUS_FAILED;
-    if (options->format)
-        json_print_document(explanation);
-    else
-        explain_table(explanation);
+    (options->format ? report_explanation_json : report_explanation_table)(explanation);
     return STATUS_DONE;
 }
 
@@ -163,12 +151,10 @@ enum status command_history(struct invocation *call, struct error *err)
     enum status status = open_history(call, err);
     if (status != STATUS_DONE)
         return status;
-    history_load(call->db, call->options->limit, call->options->namespaces);
-    if (store_commit(call->db, err) < 0)
+    struct actions actions =
+        report_history_load(call->pool, call->db, call->options->limit, call->options->namespaces);
+    if (history_commit(call->db, err) < 0)
         return database_failure(call, err);
-    if (call->options->format)
-        history_json(call->db);
-    else
-        history_table(call->db);
+    (call->options->format ? report_history_json : report_history_table)(call->db, actions);
     return db_check(call->db, err) < 0 ? database_failure(call, err) : STATUS_DONE;
 }

@@ -1,13 +1,5 @@
 /* The tables of commands and flags, as completion scripts. */
-#include "help.h"
-
-#include "text.h"
-
-static bool takes_path(const struct flag_row *row)
-{
-    return text_equal(row->value, "FILE") || text_equal(row->value, "PATH") ||
-           text_equal(row->value, "DIR");
-}
+#include "cli.h"
 
 static void print_bash(void)
 {
@@ -46,11 +38,13 @@ static void print_bash(void)
 
 static void print_zsh_flag(const struct flag_row *row, const char *spelling)
 {
-    scoped_text *action = row->choices ? text_format("(%s)", row->choices)
-                                       : text_format("%s", takes_path(row) ? "_files" : " ");
+    bool takes_path = text_equal(row->value, "FILE") || text_equal(row->value, "PATH") ||
+                      text_equal(row->value, "DIR");
     scoped_text *spec = text_format("*%s[%s]", spelling, row->help);
-    if (row->value)
-        text_append(&spec, "", ":%s:%s", row->value, action);
+    if (row->choices)
+        text_append(&spec, "", ":%s:(%s)", row->value, row->choices);
+    else if (row->value)
+        text_append(&spec, "", ":%s:%s", row->value, takes_path ? "_files" : " ");
     scoped_text *word = text_shell_word(spec);
     printf(" \\\n    %s", word);
 }
@@ -83,13 +77,11 @@ static void print_zsh(void)
 enum status command_completion(struct invocation *call, struct error *err)
 {
     const char *shell = call->options->words[1];
-    if (text_equal(shell, "bash")) {
+    if (text_equal(shell, "bash"))
         print_bash();
-    } else if (text_equal(shell, "zsh")) {
+    else if (text_equal(shell, "zsh"))
         print_zsh();
-    } else {
-        error_write(err, "completion is for bash or zsh, not \"%s\"", shell);
-        return STATUS_WRONG_CALL;
-    }
+    else
+        return wrong_call(err, "completion is for bash or zsh, not \"%s\"", shell);
     return STATUS_DONE;
 }

@@ -1,170 +1,149 @@
-#include "commands.h"
-
-#include "field.h"
-#include "formats.h"
-#include "kubeconfig.h"
-#include "log.h"
-#include "permissions.h"
-#include "report.h"
-#include "store.h"
-#include "text.h"
+#include "cli.h"
 
 #include <unistd.h>
 
-struct examination {
-    struct invocation *call;
-    json_t *diagnosis;
+struct doctor {
+    const struct invocation *call;
+    struct pool *pool;
+    struct doctor_report report;
     enum status status;
     struct error *err; /* the first failure */
 };
 
-/*
- * `status` is what the finding means for a scan; a check that is merely not perfect is a warning.
- */
-static void note(struct examination *exam, const char *name, enum status status, bool perfect,
+/* `status` is what it means for a scan; a check that is merely not perfect is a warning. */
+static void note(struct doctor *doctor, const char *name, enum status status, bool perfect,
                  const char *message)
 {
-    json_t *check = json_pack("{ssss}", "name", name, "status",
-                              status != STATUS_DONE ? "failed"
-                              : perfect             ? "ok"
-                                                    : "warning");
-    set_text(check, "message", message);
-    json_array_append_new(field(exam->diagnosis, "checks"), check);
-    if (status == STATUS_FAILED && exam->status != STATUS_FAILED)
-        error_write(exam->err, "%s", message);
-    if (status == STATUS_FAILED || exam->status == STATUS_DONE)
-        exam->status = status;
+    enum check_status passed = perfect ? CHECK_OK : CHECK_WARNING;
+    *list_add(doctor->pool, doctor->report.checks) = (struct doctor_check){
+        name, status == STATUS_DONE ? passed : CHECK_FAILED, pool_copy(doctor->pool, message)};
+    if (status == STATUS_FAILED && doctor->status != STATUS_FAILED)
+        error_write(doctor->err, "%s", message);
+    if (status == STATUS_FAILED || doctor->status == STATUS_DONE)
+        doctor->status = status;
 }
 
-static void examine_configuration(struct examination *exam)
+static void check_configuration(struct doctor *doctor)
 {
-    const char *path = exam->call->options->config;
-    size_t added = json_array_size(field(exam->call->policy, "platforms"));
-    scoped_text *message =
-        path ? text_format("%s is valid; entries under platforms: %zu", path, added)
-             : text_format("no --config, so the defaults apply");
-    note(exam, "configuration", STATUS_DONE, true, message);
+    const char *path = doctor->call->options->config;
+    scoped_text *message = path ? text_format("%s is valid; entries under platforms: %zu", path,
+                                              json_array_size(doctor->call->policy->platforms))
+                                : text_format("no --config, so the defaults apply");
+    note(doctor, "configuration", STATUS_DONE, true, message);
 }
 
-static void examine_connection(struct examination *exam, const struct connection *connection,
-                               const json_t *access)
+static void check_connection(struct doctor *doctor, const json_t *access)
 {
     struct error unused;
-    scoped_json *version = http_get_json(connection->http, "/version", NULL, NULL, &unused);
-    bool verified = text_starts_with(field_text(access, "server"), "https://") &&
+    const struct origin *origin = &doctor->call->connection.origin;
+    scoped_json *version =
+        http_get_json(doctor->call->connection.http, "/version", NULL, NULL, &unused);
+    bool verified = text_starts_with(origin->server, "https://") &&
                     !field_true(access, "cluster.insecure-skip-tls-verify");
     scoped_text *message =
-        text_format("%s (%s%s), Kubernetes %s%s", field_string(access, "server"),
-                    field(access, "contextName") ? "context " : "in-cluster",
-                    field_string(access, "contextName"),
+        text_format("%s (%s%s), Kubernetes %s%s", origin->server,
+                    origin->context ? "context " : "in-cluster", text_or(origin->context, ""),
                     text_or(field_text(version, "gitVersion"), "of unknown version"),
                     verified ? "" : "; the server is not verified with TLS");
-    note(exam, "connection", STATUS_DONE, verified, message);
+    note(doctor, "connection", STATUS_DONE, verified, message);
 }
 
-static void examine_identity(struct examination *exam, const struct connection *connection)
+static void check_identity(struct doctor *doctor)
 {
     struct error problem;
-    scoped_json *identity = permissions_identity(connection, &problem);
+    json_t *identity =
+        pool_json(doctor->pool, permissions_identity(&doctor->call->connection, &problem));
+    doctor->report.user = field_text(identity, "username");
     scoped_text *groups = array_join(field(identity, "groups"), ", ");
     scoped_text *message =
-        identity ? text_format("%s, in the groups %s", field_string(identity, "username"), groups)
+        identity ? text_format("%s, in the groups %s", text_or(doctor->report.user, ""), groups)
                  : text_format("not known, so put the user's name into the RBAC below: %s",
                                problem.message);
-    set_text(exam->diagnosis, "user", field_text(identity, "username"));
-    note(exam, "identity", STATUS_DONE, identity, message);
+    note(doctor, "identity", STATUS_DONE, identity, message);
 }
 
-static void examine_purpose(struct examination *exam, json_t *needs, const char *purpose)
+static void check_purpose(struct doctor *doctor, const struct survey *survey, enum purpose purpose)
 {
     scoped_text *missing = NULL;
     bool vital = false;
     size_t count = 0;
-    for_each_item (need, needs) {
-        count += field_is(need, "purpose", purpose);
-        if (!field_is(need, "purpose", purpose) || field_true(need, "allowed"))
+    for_each (need, survey->needs) {
+        count += need->purpose == purpose;
+        if (need->purpose != purpose || need->allowed)
             continue;
-        vital = vital || field_true(need, "required");
-        text_append(&missing, ", ", "%s %s%s%s%s%s", field_string(need, "verb"),
-                    field_string(need, "resource"), *field_string(need, "group") ? "." : "",
-                    field_string(need, "group"), field(need, "namespace") ? " in " : "",
-                    field_string(need, "namespace"));
+        vital = vital || need->required;
+        text_append(&missing, ", ", "%s %s%s%s%s%s", need->verb, need->resource,
+                    *need->group ? "." : "", need->group, need->namespace ? " in " : "",
+                    text_or(need->namespace, ""));
     }
     scoped_text *message = missing ? text_format("missing: %s%s", missing,
                                                  vital ? "; so a scan would be incomplete" : "")
                                    : text_format("all %zu permissions are there", count);
-    note(exam, purpose, vital ? STATUS_INCOMPLETE : STATUS_DONE, !missing, message);
-    scoped_text *rbac =
-        permissions_rbac(needs, purpose, text_or(field_text(exam->diagnosis, "user"), "USER"));
-    json_object_set_new(field(exam->diagnosis, "rbac"), purpose, json_string(rbac));
+    note(doctor, purpose_names[purpose], vital ? STATUS_INCOMPLETE : STATUS_DONE, !missing,
+         message);
+    doctor->report.rbac[purpose] = pool_take(
+        doctor->pool, permissions_rbac(survey, purpose, text_or(doctor->report.user, "USER")));
 }
 
-static void examine_permissions(struct examination *exam, const struct connection *connection)
+static void check_permissions(struct doctor *doctor)
 {
     struct error problem;
-    scoped_json *survey = permissions_survey(connection, exam->call->catalogue,
-                                             exam->call->options->namespaces, &problem);
+    const struct invocation *call = doctor->call;
+    const struct survey *survey = permissions_survey(
+        doctor->pool, &call->connection, call->catalogue, call->options->namespaces, &problem);
     if (!survey) {
-        note(exam, "scan", STATUS_FAILED, false, problem.message);
+        note(doctor, "scan", STATUS_FAILED, false, problem.message);
         return;
     }
-    json_object_set(exam->diagnosis, "platforms", field(survey, "platforms"));
-    json_object_set(exam->diagnosis, "permissions", field(survey, "needs"));
-    scoped_text *found = array_join(field(survey, "platforms"), ", ");
-    note(exam, "platforms", STATUS_DONE, true,
+    doctor->report.survey = *survey;
+    scoped_text *found = texts_join(survey->platforms, ", ");
+    note(doctor, "platforms", STATUS_DONE, true,
          text_or(found, "none of the catalogue's is installed"));
-    for_each_item (text, field(survey, "problems"))
-        note(exam, "platforms", STATUS_INCOMPLETE, false, json_string_value(text));
-    examine_purpose(exam, field(survey, "needs"), "scan");
-    examine_purpose(exam, field(survey, "needs"), "clean");
+    for_each (text, survey->problems)
+        note(doctor, "platforms", STATUS_INCOMPLETE, false, *text);
+    check_purpose(doctor, survey, PURPOSE_SCAN);
+    check_purpose(doctor, survey, PURPOSE_CLEAN);
 }
 
-static void examine_database(struct examination *exam, const json_t *origin)
+static void check_database(struct doctor *doctor, const struct origin *origin)
 {
     struct error problem;
-    const char *named = exam->call->db_path;
-    scoped_text *path = named ? text_format("%s", named) : store_default_path(origin, &problem);
-    scoped_text *health = NULL;
-    if (path && !named && access(path, F_OK) < 0)
-        health = text_format("the first scan will make it, and its folder");
+    const char *path = history_path(doctor->call, origin, &problem);
+    const char *health = NULL;
+    if (path && !doctor->call->options->db && access(path, F_OK) < 0)
+        health = "the first scan will make it, and its folder";
     else if (path)
-        health = store_inspect(exam->call->db, path, origin, &problem);
-    scoped_text *message =
-        text_format("%s: %s", text_or(path, "database"), text_or(health, problem.message));
-    note(exam, "database", health ? STATUS_DONE : STATUS_FAILED, health, message);
+        health = pool_take(doctor->pool, history_inspect(doctor->call->db, path, origin, &problem));
+    note(doctor, "database", health ? STATUS_DONE : STATUS_FAILED, health,
+         pool_format(doctor->pool, "%s: %s", text_or(path, "database"),
+                     text_or(health, problem.message)));
 }
 
 enum status command_doctor(struct invocation *call, struct error *err)
 {
     const struct options *options = call->options;
-    scoped_json *diagnosis = json_pack("{sis[]s[]s[]s{}}", "schemaVersion", 1, "checks",
-                                       "platforms", "permissions", "rbac");
-    struct examination exam = {.call = call, .diagnosis = diagnosis, .err = err};
-    examine_configuration(&exam);
+    struct doctor doctor = {.call = call, .pool = call->pool, .err = err};
+    check_configuration(&doctor);
 
     struct error problem;
     scoped_json *access = kubeconfig_resolve(options->kubeconfig, options->context, &problem);
-    scoped_connection connection = {0};
-    bool connected =
-        access && connection_open(&connection, access, options->timeout_ms, &problem) == 0;
-    if (connected) {
-        examine_connection(&exam, &connection, access);
-        examine_identity(&exam, &connection);
-        examine_permissions(&exam, &connection);
+    struct origin origin = {.server = field_text(access, "server")};
+    if (access && connection_open(&call->connection, access, options->timeout_ms, &problem) == 0) {
+        origin = call->connection.origin;
+        check_connection(&doctor, access);
+        check_identity(&doctor);
+        check_permissions(&doctor);
     } else {
-        note(&exam, "connection", STATUS_FAILED, false, problem.message);
+        note(&doctor, "connection", STATUS_FAILED, false, problem.message);
     }
     if (!options->rbac && (access || call->db_path))
-        examine_database(&exam, connected ? connection.origin : access);
+        check_database(&doctor, &origin);
 
     log_progress_end();
     if (options->rbac) {
-        fputs(field_string(field(diagnosis, "rbac"), options->rbac), stdout);
-        return exam.status == STATUS_FAILED ? STATUS_FAILED : STATUS_DONE;
+        fputs(text_or(doctor.report.rbac[word_index(purpose_names, options->rbac)], ""), stdout);
+        return doctor.status == STATUS_FAILED ? STATUS_FAILED : STATUS_DONE;
     }
-    if (options->format)
-        json_print_document(diagnosis);
-    else
-        report_doctor_table(diagnosis);
-    return exam.status;
+    (options->format ? report_doctor_json : report_doctor_table)(&doctor.report);
+    return doctor.status;
 }

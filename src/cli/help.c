@@ -1,8 +1,5 @@
 /* The tables of commands and flags, as help and as a man page. */
-#include "help.h"
-
-#include "terminal.h"
-#include "text.h"
+#include "cli.h"
 
 static const char purpose[] =
     "finds the volumes and scale-outs that Kubernetes left stranded, and says why";

@@ -1,98 +1,76 @@
-#include "commands.h"
-#include "field.h"
-#include "help.h"
-#include "intake.h"
-#include "log.h"
-#include "memory_hooks.h"
-#include "policy.h"
-#include "stop.h"
-#include "text.h"
+#include "cli.h"
 
 #include <curl/curl.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { REPORT_FLAGS = COMMON_FLAGS | FLAG_FAIL_ON | FLAG_REPORT_DIR | FLAG_REPORT_KEEP };
 
 const struct command commands[] = {
-    {"scan",
-     NULL,
-     "List the cluster, store a snapshot, and name what is stranded or stuck",
-     {"stranded scan", "stranded scan -n team-a -o json --fail-on warning",
-      "stranded scan --from dumps/ --now 2026-01-02T03:04:05Z --db history.db"},
-     command_scan,
-     REPORT_FLAGS | FLAG_FROM | FLAG_NOW,
-     true},
-    {"report",
-     NULL,
-     "Print a stored snapshot's result again; needs no cluster",
-     {"stranded report -o html > report.html",
-      "stranded report --db history.db --snapshot 7 -o json"},
-     command_report,
-     REPORT_FLAGS | FLAG_SNAPSHOT | FLAG_SAVED,
-     false},
-    {"explain",
-     "NAMESPACE/CLAIM",
-     "Say why a claim has its verdict, and what happens next",
-     {"stranded explain team-a/lab-workspace",
-      "stranded explain -n team-a lab-workspace --from dumps/"},
-     command_explain,
-     COMMON_FLAGS | FLAG_SNAPSHOT | FLAG_FROM | FLAG_NOW,
-     false},
-    {"history",
-     NULL,
-     "List the snapshots, what changed between them, and every action taken",
-     {"stranded history", "stranded history -n team-a --limit 100"},
-     command_history,
-     COMMON_FLAGS | FLAG_LIMIT,
-     false},
-    {"check",
-     NULL,
-     "Say whether the objects of a file would run, before they are created",
-     {"stranded check -f notebook.yaml",
-      "helm template ./chart | stranded check -n team-a -f - --from dump.json"},
-     command_check,
-     COMMON_FLAGS | FLAG_FILENAME | FLAG_FAIL_ON | FLAG_FROM | FLAG_NOW,
-     false},
-    {"doctor",
-     NULL,
-     "Check the connection, permissions, database and configuration",
-     {"stranded doctor", "stranded doctor --rbac scan | kubectl --context admin apply -f -"},
-     command_doctor,
-     COMMON_FLAGS | FLAG_RBAC,
-     false},
-    {"clean",
-     "[pvc/NAME | sts/NAME | pod/NAME]...",
-     "Scan, and print the plan for a cleanup; with --apply, carry it out",
-     {"stranded clean", "stranded clean --apply",
-      "stranded clean --apply -n team-a pvc/lab-workspace sts/db"},
-     command_clean,
-     REPORT_FLAGS | FLAG_APPLY | FLAG_DRY_RUN | FLAG_FROM | FLAG_NOW,
-     true},
-    {"restore",
-     "[NAMESPACE/CLAIM]",
-     "Bring a quarantined volume back, or list the quarantine",
-     {"stranded restore", "stranded restore team-a/lab-workspace --as lab-recovered"},
-     command_restore,
-     COMMON_FLAGS | FLAG_AS | FLAG_VOLUME,
-     false},
-    {"completion",
-     "SHELL",
-     "Print the completion script for bash or zsh",
-     {"stranded completion bash"},
-     command_completion,
-     FLAG_HELP,
-     false},
-    {"manual",
-     NULL,
-     "Print the man page",
-     {"stranded manual | man -l -"},
-     command_manual,
-     FLAG_HELP,
-     false},
+    {.name = "scan",
+     .summary = "List the cluster, store a snapshot, and name what is stranded or stuck",
+     .examples = {"stranded scan", "stranded scan -n team-a -o json --fail-on warning",
+                  "stranded scan --from dumps/ --now 2026-01-02T03:04:05Z --db history.db"},
+     .run = command_scan,
+     .flags = REPORT_FLAGS | FLAG_FROM | FLAG_NOW,
+     .notifies = true},
+    {.name = "report",
+     .summary = "Print a stored snapshot's result again; needs no cluster",
+     .examples = {"stranded report -o html > report.html",
+                  "stranded report --db history.db --snapshot 7 -o json"},
+     .run = command_report,
+     .flags = REPORT_FLAGS | FLAG_SNAPSHOT | FLAG_SAVED},
+    {.name = "explain",
+     .argument = "NAMESPACE/CLAIM",
+     .summary = "Say why a claim has its verdict, and what happens next",
+     .examples = {"stranded explain team-a/lab-workspace",
+                  "stranded explain -n team-a lab-workspace --from dumps/"},
+     .run = command_explain,
+     .flags = COMMON_FLAGS | FLAG_SNAPSHOT | FLAG_FROM | FLAG_NOW},
+    {.name = "history",
+     .summary = "List the snapshots, what changed between them, and every action taken",
+     .examples = {"stranded history", "stranded history -n team-a --limit 100"},
+     .run = command_history,
+     .flags = COMMON_FLAGS | FLAG_LIMIT},
+    {.name = "check",
+     .summary = "Say whether the objects of a file would run, before they are created",
+     .examples = {"stranded check -f notebook.yaml",
+                  "helm template ./chart | stranded check -n team-a -f - --from dump.json"},
+     .run = command_check,
+     .flags = COMMON_FLAGS | FLAG_FILENAME | FLAG_FAIL_ON | FLAG_FROM | FLAG_NOW},
+    {.name = "doctor",
+     .summary = "Check the connection, permissions, database and configuration",
+     .examples = {"stranded doctor",
+                  "stranded doctor --rbac scan | kubectl --context admin apply -f -"},
+     .run = command_doctor,
+     .flags = COMMON_FLAGS | FLAG_RBAC},
+    {.name = "clean",
+     .argument = "[pvc/NAME | sts/NAME | pod/NAME]...",
+     .summary = "Scan, and print the plan for a cleanup; with --apply, carry it out",
+     .examples = {"stranded clean", "stranded clean --apply",
+                  "stranded clean --apply -n team-a pvc/lab-workspace sts/db"},
+     .run = command_clean,
+     .flags = REPORT_FLAGS | FLAG_APPLY | FLAG_DRY_RUN | FLAG_FROM | FLAG_NOW,
+     .notifies = true},
+    {.name = "restore",
+     .argument = "[NAMESPACE/CLAIM]",
+     .summary = "Bring a quarantined volume back, or list the quarantine",
+     .examples = {"stranded restore", "stranded restore team-a/lab-workspace --as lab-recovered"},
+     .run = command_restore,
+     .flags = COMMON_FLAGS | FLAG_AS | FLAG_VOLUME},
+    {.name = "completion",
+     .argument = "SHELL",
+     .summary = "Print the completion script for bash or zsh",
+     .examples = {"stranded completion bash"},
+     .run = command_completion,
+     .flags = FLAG_HELP},
+    {.name = "manual",
+     .summary = "Print the man page",
+     .examples = {"stranded manual | man -l -"},
+     .run = command_manual,
+     .flags = FLAG_HELP},
     {0},
 };
 
@@ -132,30 +110,29 @@ static int flush_output(void)
     return fflush(stdout) != 0 ? errno : ferror(stdout) ? EIO : 0;
 }
 
-static enum status invoke(const struct command *command, const struct options *options,
-                          struct error *err)
+static enum status invoke(struct pool *pool, const struct command *command,
+                          const struct options *options, struct error *err)
 {
-    scoped_json *policy = policy_load(options->config, err);
     scoped_catalogue catalogue = {0};
-    if (!policy || catalogue_load(&catalogue, field(policy, "platforms"), err) < 0)
-        return STATUS_WRONG_CALL;
-    struct invocation call = {.command = command,
+    struct invocation call = {.pool = pool,
+                              .command = command,
                               .options = options,
-                              .policy = policy,
                               .catalogue = &catalogue,
-                              .db = db_open_private(err)};
+                              .db_path = options->db};
+    call.policy = policy_load(pool, options->config, err);
+    if (!call.policy || catalogue_load(&catalogue, call.policy->platforms, err) < 0)
+        return STATUS_WRONG_CALL;
+    call.db = db_open_private(err);
     if (!call.db)
         return STATUS_FAILED;
-    call.db_path = options->db ? text_format("%s", options->db) : NULL;
-    intake_prepare(call.db);
+    snapshot_prepare(call.db);
     enum status status = command->run(&call, err);
     connection_close(&call.connection);
     db_close(&call.db);
-    free(call.db_path);
     return status;
 }
 
-static enum status dispatch(const struct options *options, struct error *err)
+static enum status dispatch(struct pool *pool, const struct options *options, struct error *err)
 {
     if (options->given & FLAG_VERSION) {
         puts("stranded " STRANDED_VERSION);
@@ -171,7 +148,7 @@ static enum status dispatch(const struct options *options, struct error *err)
     }
     if (!command || check_call(command, options, err) < 0)
         return STATUS_WRONG_CALL;
-    return invoke(command, options, err);
+    return invoke(pool, command, options, err);
 }
 
 /* Otherwise a socket or a file would get the number of a closed stream, and with it the output. */
@@ -190,10 +167,11 @@ int main(int count, char **arguments)
     memory_start_libraries();
 
     struct error err = {0};
-    scoped_options options = {0};
-    enum status status = options_parse(&options, count, arguments, &err) < 0
+    scoped_pool pool = {0};
+    struct options options;
+    enum status status = options_parse(&pool, &options, count, arguments, &err) < 0
                              ? STATUS_WRONG_CALL
-                             : dispatch(&options, &err);
+                             : dispatch(&pool, &options, &err);
     int output_error = flush_output();
     if (status == STATUS_FAILED || status == STATUS_WRONG_CALL)
         log_message("%s", err.message);

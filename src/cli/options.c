@@ -1,15 +1,7 @@
-#include "options.h"
-
-#include "clock.h"
-#include "field.h"
-#include "formats.h"
-#include "result.h"
-#include "scope.h"
-#include "text.h"
+#include "cli.h"
 
 #include <errno.h>
 #include <getopt.h>
-#include <string.h>
 
 enum {
     DEFAULT_TIMEOUT_MS = 60000,
@@ -68,14 +60,6 @@ bool options_is_object_name(const char *name)
            !strstr(dotted, "-.");
 }
 
-static bool parse_positive(const char *text, int64_t *out)
-{
-    char *end = NULL;
-    errno = 0;
-    *out = strtoll(text, &end, 10);
-    return !errno && !*end && *out > 0;
-}
-
 /* As in kubectl, a bare number is seconds. */
 static bool parse_timeout(const char *text, int64_t *milliseconds)
 {
@@ -88,42 +72,42 @@ static bool parse_timeout(const char *text, int64_t *milliseconds)
     return valid;
 }
 
-static void add_once(json_t *list, const char *value)
+/* These three give NULL for a good value, else what was expected. */
+static const char *take_text(const char *value, const char **out)
 {
-    if (!array_has_text(list, value))
-        json_array_append_new(list, json_string_nocheck(value));
+    *out = value;
+    return *value ? NULL : "a value";
 }
 
 static const char *take_count(const char *value, int64_t *out)
 {
-    return parse_positive(value, out) ? NULL : "a number above 0";
+    char *end = NULL;
+    errno = 0;
+    *out = strtoll(value, &end, 10);
+    return !errno && !*end && *out > 0 ? NULL : "a number above 0";
 }
 
-/* Gives NULL for a good value, else what was expected. */
-static const char *take_value(struct options *options, enum flag flag, const char *value)
+static const char *take_value(struct pool *pool, struct options *options, enum flag flag,
+                              const char *value)
 {
     switch (flag) {
     case FLAG_KUBECONFIG:
-        options->kubeconfig = value;
-        break;
+        return take_text(value, &options->kubeconfig);
     case FLAG_CONTEXT:
-        options->context = value;
-        break;
+        return take_text(value, &options->context);
     case FLAG_DB:
-        options->db = value;
-        break;
+        return take_text(value, &options->db);
     case FLAG_CONFIG:
-        options->config = value;
-        break;
+        return take_text(value, &options->config);
     case FLAG_FROM:
-        add_once(options->from, value);
+        texts_add_once(pool, &options->from, value);
         break;
     case FLAG_FILENAME:
-        add_once(options->files, value);
+        texts_add_once(pool, &options->files, value);
         break;
     case FLAG_RBAC:
         options->rbac = value;
-        return text_equal(value, "scan") || text_equal(value, "clean") ? NULL : "scan or clean";
+        return word_index(purpose_names, value) >= 0 ? NULL : "scan or clean";
     case FLAG_AS:
         options->as = value;
         return options_is_object_name(value) ? NULL : "a claim's name";
@@ -131,7 +115,7 @@ static const char *take_value(struct options *options, enum flag flag, const cha
         options->volume = value;
         return options_is_object_name(value) ? NULL : "a PersistentVolume's name";
     case FLAG_NAMESPACE:
-        add_once(options->namespaces, value);
+        texts_add_once(pool, &options->namespaces, value);
         return scope_is_namespace_name(value) ? NULL
                                               : "the name of one namespace (repeat -n for more)";
     case FLAG_OUTPUT:
@@ -140,16 +124,16 @@ static const char *take_value(struct options *options, enum flag flag, const cha
                    ? NULL
                    : "table, json, html, csv, markdown or prometheus";
     case FLAG_REPORT_DIR:
-        options->report_dir = value;
-        break;
+        return take_text(value, &options->report_dir);
     case FLAG_SAVED:
-        options->saved = value;
-        break;
+        return take_text(value, &options->saved);
     case FLAG_REPORT_KEEP:
         return take_count(value, &options->report_keep);
     case FLAG_FAIL_ON:
-        options->fail_on_weight = severity_weight(value);
-        return options->fail_on_weight ? NULL : "info, warning or critical";
+        if (word_index(severity_names, value) < SEVERITY_INFO)
+            return "info, warning or critical";
+        options->fail_on = (enum severity)word_index(severity_names, value);
+        break;
     case FLAG_TIMEOUT:
         return parse_timeout(value, &options->timeout_ms) ? NULL
                                                           : "a duration such as 500ms, 30s or 2m";
@@ -158,10 +142,14 @@ static const char *take_value(struct options *options, enum flag flag, const cha
                    ? NULL
                    : "an RFC 3339 time such as 2026-01-02T03:04:05Z";
     case FLAG_SNAPSHOT:
-        return parse_positive(value, &options->snapshot) ? NULL : "an id from stranded history";
+        return take_count(value, &options->snapshot) ? "an id from stranded history" : NULL;
     case FLAG_LIMIT:
         return take_count(value, &options->limit);
-    default:
+    case FLAG_ALL_NAMESPACES:
+    case FLAG_HELP:
+    case FLAG_VERSION:
+    case FLAG_APPLY:
+    case FLAG_DRY_RUN:
         break;
     }
     return *value ? NULL : "a value";
@@ -198,12 +186,10 @@ static bool is_abbreviated(const char *given, const struct flag_row *row)
     return strcspn(given + 2, "=") != strlen(row->name);
 }
 
-int options_parse(struct options *options, int count, char **arguments, struct error *err)
+int options_parse(struct pool *pool, struct options *options, int count, char **arguments,
+                  struct error *err)
 {
-    *options = (struct options){.namespaces = json_array(),
-                                .from = json_array(),
-                                .files = json_array(),
-                                .timeout_ms = DEFAULT_TIMEOUT_MS,
+    *options = (struct options){.timeout_ms = DEFAULT_TIMEOUT_MS,
                                 .report_keep = DEFAULT_REPORT_KEEP,
                                 .limit = DEFAULT_HISTORY_LIMIT};
     struct option long_flags[COUNT_OF(flag_rows)] = {0};
@@ -228,20 +214,13 @@ int options_parse(struct options *options, int count, char **arguments, struct e
         /* kubectl takes -o=json too. */
         if (value && code < FIRST_LONG_CODE && *value == '=')
             value++;
-        const char *expected = value ? take_value(options, row->flag, value) : NULL;
+        const char *expected = value ? take_value(pool, options, row->flag, value) : NULL;
         if (expected)
             return error_set(err, "--%s: expected %s, not \"%s\"", row->name, expected, value);
     }
     options->words = arguments + optind;
     options->word_count = count - optind;
     return 0;
-}
-
-void options_drop(struct options *options)
-{
-    json_decref(options->namespaces);
-    json_decref(options->from);
-    json_decref(options->files);
 }
 
 int options_check(const struct options *options, const char *command, unsigned accepted,
@@ -266,7 +245,7 @@ int options_check(const struct options *options, const char *command, unsigned a
         return error_set(err, "--from makes a new snapshot, so it cannot go with --snapshot");
     if (accepted & FLAG_FILENAME && !(given & FLAG_FILENAME))
         return error_set(err, "%s needs -f, with the objects to check", command);
-    if (array_has_text(options->files, "-") && array_has_text(options->from, "-"))
+    if (texts_have(options->files, "-") && texts_have(options->from, "-"))
         return error_set(err, "-f and --from cannot both read standard input");
     if (given & FLAG_APPLY && given & FLAG_DRY_RUN)
         return error_set(err, "give either --apply or --dry-run");
@@ -291,8 +270,8 @@ char *options_same_source(const struct options *options)
     if (options->db) {
         repeat_flag(&text, "db", options->db);
     } else if (options->given & FLAG_FROM) {
-        for_each_item (path, options->from)
-            repeat_flag(&text, "from", json_string_value(path));
+        for_each (path, options->from)
+            repeat_flag(&text, "from", *path);
         repeat_flag(&text, "now", options->now ? time_format(options->now).text : NULL);
         repeat_flag(&text, "config", options->config);
     } else {

@@ -1,92 +1,76 @@
 /* Takes a result out of the history, and to everyone who asked for it. */
-#include "commands.h"
-
-#include "embedded.h"
-#include "field.h"
-#include "formats.h"
-#include "log.h"
+#include "cli.h"
 #include "notify.h"
-#include "store.h"
-#include "text.h"
-
-static const char *notify_setting(const struct invocation *call, const char *key)
-{
-    return call->command->notifies ? field_text(field(call->policy, "notify"), key) : NULL;
-}
 
 int load_result(struct invocation *call, struct result *result, struct error *err)
 {
     const struct options *options = call->options;
-    json_t *named = options->given & FLAG_FILENAME ? NULL : options->namespaces;
+    struct texts named = options->given & FLAG_FILENAME ? (struct texts){0} : options->namespaces;
     if (result_load(result, call->db, options->snapshot, named, err) < 0)
         return -1;
     if (options->report_dir || options->format == format_find("html"))
-        db_run(call->db, sql_page_load, result->stored);
+        report_load_page(result);
     /* The journal and the webhook commit as they go, and no other run may come in between. */
-    if (options->given & FLAG_APPLY || notify_setting(call, "webhookUrlFile"))
-        db_run(call->db, sql_journal_keep_lock, NULL);
+    if (options->given & FLAG_APPLY || (call->command->notifies && call->policy->webhook_url_file))
+        history_keep_lock(call->db);
     return 0;
 }
 
 /* The scan itself went well, so this is no reason for a Job to be run again. */
-static void note_undelivered(const struct result *result, const struct error *problem)
+static void note_undelivered(struct result *result, const char *what, struct error *problem)
 {
-    scoped_text *note = text_printable(problem->message, SIZE_MAX);
+    error_prepend(problem, "%s, and the next run tries again", what);
+    const char *note = pool_take(&result->pool, text_printable(problem->message, SIZE_MAX));
     log_message("%s", note);
-    json_array_append_new(field(result->snapshot, "notes"), json_string(note));
+    *list_add(&result->pool, result->snapshot.coverage.notes) = note;
 }
 
-static void notify(const struct invocation *call, const struct result *result)
+static void notify(const struct invocation *call, struct result *result)
 {
     struct error problem;
-    const char *url_file = notify_setting(call, "webhookUrlFile");
+    const char *url_file = call->command->notifies ? call->policy->webhook_url_file : NULL;
+    const char *pushgateway = call->command->notifies ? call->policy->pushgateway : NULL;
     if (url_file)
-        set_int(result->stored, "webhook_failed", notify_webhook(url_file, result, &problem) < 0);
-    if (field_true(result->stored, "webhook_failed")) {
-        error_prepend(&problem,
-                      "the webhook was not told everything, and the next run tries again");
-        note_undelivered(result, &problem);
-    }
-    store_detach(call->db);
-    const char *pushgateway = notify_setting(call, "pushgateway");
-    if (pushgateway && notify_pushgateway(pushgateway, result, &problem) < 0) {
-        error_prepend(&problem,
-                      "the Pushgateway did not get the metrics, and the next run tries again");
-        note_undelivered(result, &problem);
-    }
+        result->webhook_failed = KNOWN(notify_webhook(url_file, result, &problem) < 0);
+    if (result->webhook_failed.value)
+        note_undelivered(result, "the webhook was not told everything", &problem);
+    history_detach(call->db);
+    if (pushgateway && notify_pushgateway(pushgateway, result, &problem) < 0)
+        note_undelivered(result, "the Pushgateway did not get the metrics", &problem);
 }
 
-enum status publish_result(struct invocation *call, const struct result *result,
-                           table_printer *table, struct error *err)
+enum status publish_result(struct invocation *call, struct result *result, struct error *err)
 {
     const struct options *options = call->options;
     notify(call, result);
     bool unsaved = options->report_dir &&
                    folder_save(options->report_dir, options->report_keep, result, err) < 0;
     log_progress_end();
-    scoped_text *same_source = options_same_source(options);
     if (options->format)
         options->format->write(stdout, result);
+    else if (call->command->run == command_check)
+        report_check_table(result);
+    else if (call->command->run == command_clean)
+        report_cleanup_table(result, options->given & FLAG_APPLY);
     else
-        table(result, same_source);
+        report_table(result, pool_take(call->pool, options_same_source(options)));
 
-    int threshold = options->fail_on_weight || !(options->given & FLAG_FILENAME)
-                        ? options->fail_on_weight
-                        : severity_weight("warning");
-    bool reached = threshold && result_worst_weight(result) >= threshold;
+    enum severity threshold = options->fail_on;
+    if (!threshold && options->given & FLAG_FILENAME)
+        threshold = SEVERITY_WARNING;
     if (db_check(call->db, err) < 0)
         return database_failure(call, err);
     if (unsaved)
         return STATUS_FAILED;
-    if (!field_true(result->snapshot, "complete"))
+    if (!result->snapshot.complete)
         return STATUS_INCOMPLETE;
-    return reached ? STATUS_FINDINGS : STATUS_DONE;
+    return threshold && result->summary.worst >= threshold ? STATUS_FINDINGS : STATUS_DONE;
 }
 
-enum status print_result(struct invocation *call, table_printer *table, struct error *err)
+enum status print_result(struct invocation *call, struct error *err)
 {
     scoped_result result = {0};
-    if (load_result(call, &result, err) < 0 || store_commit(call->db, err) < 0)
+    if (load_result(call, &result, err) < 0 || history_commit(call->db, err) < 0)
         return database_failure(call, err);
-    return publish_result(call, &result, table, err);
+    return publish_result(call, &result, err);
 }

@@ -1,83 +1,61 @@
-#include "commands.h"
-
-#include "embedded.h"
-#include "field.h"
-#include "formats.h"
-#include "gate.h"
-#include "log.h"
-#include "report.h"
-#include "store.h"
-#include "text.h"
+#include "cli.h"
 
 #include <unistd.h>
 
 /* A restore needs no database, so one that cannot be written is only worth a message. */
-static void journal_restore(struct invocation *call, const json_t *action)
+static void journal_restore(struct invocation *call, const struct action *action)
 {
     struct error problem;
-    scoped_text *path = call->db_path ? text_format("%s", call->db_path)
-                                      : store_default_path(call->connection.origin, &problem);
+    const struct origin *origin = &call->connection.origin;
+    const char *path = history_path(call, origin, &problem);
     if (!path || access(path, F_OK) < 0)
         return;
-    if (store_open_for_writing(call->db, path, call->connection.origin, &problem) == 0) {
-        db_run(call->db, sql_journal_intend, action);
-        db_run(call->db, sql_journal_conclude, action);
-        if (store_commit(call->db, &problem) == 0)
+    if (history_open_for_writing(call->db, path, origin, &problem) == 0) {
+        journal_intend(call->db, action, 0, action->at);
+        journal_conclude(call->db, action);
+        if (history_commit(call->db, &problem) == 0)
             return;
     }
     log_message("the restore is not in the journal: database %s: %s", path, problem.message);
 }
 
-static enum status list_quarantine(const struct gate *gate, const struct options *options,
-                                   struct error *err)
+static enum status list_quarantine(struct pool *pool, const struct gate *gate,
+                                   const struct options *options, struct error *err)
 {
-    scoped_json *all = restore_list(gate, err);
-    if (!all)
+    struct restorables all = {0};
+    struct restorables shown = {0};
+    if (restore_list(pool, gate, &all, err) < 0)
         return STATUS_FAILED;
-    scoped_json *document = json_pack("{sis[]}", "schemaVersion", 1, "quarantine");
-    for_each_item (entry, all)
-        if (json_array_size(options->namespaces) == 0 ||
-            array_has_text(options->namespaces, field_text(entry, "namespace")))
-            json_array_append(field(document, "quarantine"), entry);
+    for_each (volume, all)
+        if (options->namespaces.count == 0 || texts_have(options->namespaces, volume->namespace))
+            *list_add(pool, shown) = *volume;
     log_progress_end();
-    if (options->format)
-        json_print_document(document);
-    else
-        report_quarantine_table(field(document, "quarantine"));
+    report_restorables(shown, options->format != NULL);
     return STATUS_DONE;
 }
 
 enum status command_restore(struct invocation *call, struct error *err)
 {
     const struct options *options = call->options;
+    struct object_meta claim = {0};
     bool listing = options->word_count == 1 && !options->volume;
-    scoped_json *wish = options->word_count > 1 ? claim_argument(options, err) : json_object();
     if (listing && options->as)
-        error_write(err, "--as needs the claim to restore, or --volume");
-    if (!wish || (listing && options->as))
+        return wrong_call(err, "--as needs the claim to restore, or --volume");
+    if (options->word_count > 1 && claim_argument(call, &claim, err) < 0)
         return STATUS_WRONG_CALL;
     if (connect_cluster(call, err) < 0)
         return STATUS_FAILED;
-    struct gate gate = {
-        .connection = &call->connection, .catalogue = call->catalogue, .policy = call->policy};
+    struct gate gate = {&call->connection, call->catalogue, call->policy, NULL};
     if (listing)
-        return list_quarantine(&gate, options, err);
+        return list_quarantine(call->pool, &gate, options, err);
 
-    set_text(wish, "as", options->as);
-    set_text(wish, "volume", options->volume);
-    scoped_json *action = restore_volume(&gate, wish, err);
-    if (!action)
-        return STATUS_FAILED;
-    if (!field_is(action, "outcome", "skipped"))
+    struct restore_request request = {claim.namespace, claim.name, options->volume, options->as};
+    const struct action *action = restore_volume(call->pool, &gate, &request, err);
+    if (action && action->outcome != OUTCOME_SKIPPED)
         journal_restore(call, action);
-    if (field_is(action, "outcome", "failed"))
+    if (!action || action->outcome == OUTCOME_FAILED)
         return STATUS_FAILED;
     log_progress_end();
-    scoped_json *document =
-        json_pack("{sis[o]}", "schemaVersion", 1, "actions", result_action(action));
-    if (options->format)
-        json_print_document(document);
-    else
-        report_action(json_array_get(field(document, "actions"), 0));
+    report_restore(action, options->format != NULL);
     return STATUS_DONE;
 }

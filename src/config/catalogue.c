@@ -1,81 +1,43 @@
-#include "catalogue.h"
-
-#include "document.h"
+/* Loads the catalogue's entries into structs, and works out what they make of each kind. */
 #include "embedded.h"
-#include "field.h"
-#include "scope.h"
-#include "text.h"
+#include "shape.h"
 
-#define PCRE2_CODE_UNIT_WIDTH 8
 #include <ctype.h>
-#include <pcre2.h>
-#include <string.h>
 
-#define BUILT_IN(group_, version_, name_, resource_)                                               \
-    .group = (group_), .version = (version_), .name = (name_), .resource = (resource_)
+static LAYOUT(reference_rule, MEMBER(each), MEMBER(path), MEMBER(template), MEMBER(namespace),
+              MEMBER(when), MEMBER(unless), MEMBER(pod_spec), MEMBER(home_at), MEMBER(prefix),
+              MEMBER(otherwise), MEMBER(except), MEMBER(home), MEMBER(only_blocks_purge),
+              MEMBER(group), MEMBER(kind), MEMBER(shared_namespace), MEMBER(replicas),
+              MEMBER(autoscaler), MEMBER(revert));
+static LAYOUT(marker, MEMBER(labels), MEMBER(annotations), MEMBER(name));
+static LAYOUT(home_names, MEMBER(patterns), MEMBER(namespace_labels));
+static LAYOUT(catalogue_entry, MEMBER(name), MEMBER(creator), MEMBER(claim_creator),
+              MEMBER(stopped), PARTS(claims, reference_rule), PARTS(uses, reference_rule),
+              PARTS(stateful_sets, reference_rule), PARTS(protects, marker), PARTS(homes, marker),
+              PARTS(storage_roots, marker), PART(home_names, home_names));
 
-/* Claims come before all that can hold them, so a holder made in mid-scan is still seen. */
-static const struct kind built_in[] = {
-    {BUILT_IN("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims"), .holds = true},
-    {BUILT_IN("", "v1", "Namespace", "namespaces"), .holds = true, .cluster_scoped = true},
-    {BUILT_IN("", "v1", "Pod", "pods"), .holds = true},
-    {BUILT_IN("apps", "v1", "StatefulSet", "statefulsets")},
-    {BUILT_IN("apps", "v1", "ReplicaSet", "replicasets")},
-    {BUILT_IN("apps", "v1", "Deployment", "deployments")},
-    {BUILT_IN("apps", "v1", "DaemonSet", "daemonsets")},
-    {BUILT_IN("", "v1", "ReplicationController", "replicationcontrollers")},
-    {BUILT_IN("batch", "v1", "Job", "jobs")},
-    {BUILT_IN("batch", "v1", "CronJob", "cronjobs")},
-    {BUILT_IN("autoscaling", "v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers"),
-     .holds = true},
-    {BUILT_IN("", "v1", "PersistentVolume", "persistentvolumes"), .required = true,
-     .cluster_scoped = true},
-    {BUILT_IN("", "v1", "ResourceQuota", "resourcequotas"), .required = true},
-    {BUILT_IN("", "v1", "LimitRange", "limitranges"), .required = true},
-    {BUILT_IN("storage.k8s.io", "v1", "StorageClass", "storageclasses"), .cluster_scoped = true},
-    {BUILT_IN("scheduling.k8s.io", "v1", "PriorityClass", "priorityclasses"),
-     .cluster_scoped = true},
-    {BUILT_IN("", "v1", "Event", "events")},
-};
-
-static size_t position_of(const struct catalogue *catalogue, const char *group, const char *name)
+const struct kind *catalogue_find(const struct catalogue *catalogue, const char *group,
+                                  const char *name)
 {
-    size_t at = 0;
-    while (at < catalogue->count && !(text_equal(catalogue->kinds[at].name, name) &&
-                                      text_equal(catalogue->kinds[at].group, group)))
-        at++;
-    return at;
+    for (size_t i = 0; i < catalogue->count; i++)
+        if (text_equal(catalogue->kinds[i].name, name) &&
+            text_equal(catalogue->kinds[i].group, text_or(group, "")))
+            return &catalogue->kinds[i];
+    return NULL;
 }
 
+/* Gives the catalogue's copy, which the next new kind may move. */
 static struct kind *kind_add(struct catalogue *catalogue, struct kind kind)
 {
-    size_t at = position_of(catalogue, kind.group, kind.name);
-    if (at == catalogue->count) {
-        snprintf(kind.id, sizeof kind.id, "%s%s%s", kind.name, *kind.group ? "." : "", kind.group);
-        kind.entries = json_array();
-        catalogue->kinds = allocated(reallocarray(catalogue->kinds, at + 1, sizeof kind));
-        catalogue->kinds[catalogue->count++] = kind;
-    }
-    return &catalogue->kinds[at];
-}
-
-static struct kind *kind_named_by(struct catalogue *catalogue, const json_t *reference,
-                                  bool from_user)
-{
-    return kind_add(catalogue, (struct kind){.group = field_string(reference, "group"),
-                                             .name = field_string(reference, "kind"),
-                                             .must_resolve = from_user});
-}
-
-static void keep_mark_add(struct catalogue *catalogue, const json_t *row)
-{
-    struct keep_mark mark = {.is_label = field(row, "label"),
-                             .key =
-                                 text_or(field_text(row, "label"), field_text(row, "annotation")),
-                             .value = field_string(row, "value")};
-    catalogue->keep_marks =
-        allocated(reallocarray(catalogue->keep_marks, catalogue->keep_mark_count + 1, sizeof mark));
-    catalogue->keep_marks[catalogue->keep_mark_count++] = mark;
+    const struct kind *known = catalogue_find(catalogue, kind.group, kind.name);
+    if (known)
+        return (struct kind *)known;
+    kind.group = text_or(kind.group, "");
+    kind.id =
+        pool_format(&catalogue->pool, "%s%s%s", kind.name, *kind.group ? "." : "", kind.group);
+    catalogue->kinds = pool_grow(&catalogue->pool, catalogue->kinds, catalogue->count, sizeof kind);
+    catalogue->kinds[catalogue->count] = kind;
+    return &catalogue->kinds[catalogue->count++];
 }
 
 pcre2_code *catalogue_compile(const char *pattern)
@@ -87,53 +49,60 @@ pcre2_code *catalogue_compile(const char *pattern)
     return problem == PCRE2_ERROR_HEAP_FAILED ? allocated(code) : code;
 }
 
-static void storage_row_add(struct catalogue *catalogue, const json_t *given)
+static struct storage_row storage_row_of(const json_t *given)
 {
     const char *pattern = field_text(given, "pattern");
-    struct storage_row row = {.source = text_or(field_text(given, "source"), "csi"),
-                              .driver = field_text(given, "driver"),
-                              .field = text_or(field_text(given, "field"), "volumeHandle"),
-                              .pattern = pattern ? catalogue_compile(pattern) : NULL,
-                              .store = field_string(given, "store"),
-                              .path = field_string(given, "path"),
-                              .ignore_case = field_true(given, "ignoreCase"),
-                              .weak = field_true(given, "weak")};
-    catalogue->storage_rows = allocated(
-        reallocarray(catalogue->storage_rows, catalogue->storage_row_count + 1, sizeof row));
-    catalogue->storage_rows[catalogue->storage_row_count++] = row;
+    return (struct storage_row){.source = text_or(field_text(given, "source"), "csi"),
+                                .driver = field_text(given, "driver"),
+                                .field = text_or(field_text(given, "field"), "volumeHandle"),
+                                .pattern = pattern ? catalogue_compile(pattern) : NULL,
+                                .store = field_string(given, "store"),
+                                .path = field_string(given, "path"),
+                                .ignore_case = field_true(given, "ignoreCase"),
+                                .weak = field_true(given, "weak")};
 }
 
-static void entry_add(struct catalogue *catalogue, json_t *entry, bool from_user)
+static void entry_add(struct catalogue *catalogue, json_t *given, bool from_user)
 {
-    json_array_append(catalogue->entries, entry);
-    for_each_item (row, field(entry, "keepMarks"))
-        keep_mark_add(catalogue, row);
-    json_array_extend(catalogue->ownership_marks, field(entry, "ownershipMarks"));
-    for_each_item (row, field(entry, "storage"))
-        storage_row_add(catalogue, row);
-    json_array_extend(catalogue->storage_roots, field(entry, "storageRoots"));
-    json_array_extend(catalogue->storage_settings, field(entry, "storageSettings"));
-    if (field(entry, "protects") || field(entry, "homes") || field(entry, "claimCreator") ||
-        field(entry, "homeNames"))
-        json_array_append(catalogue->marking, entry);
-    if (!field(entry, "kind"))
+    struct pool *pool = &catalogue->pool;
+    const struct catalogue_entry *entry = FROM_JSON(catalogue_entry, pool, given);
+    for_each_item (row, field(given, "keepMarks"))
+        *list_add(pool, catalogue->keep_marks) = (struct keep_mark){
+            .is_label = field(row, "label"),
+            .key = text_or(field_text(row, "label"), field_text(row, "annotation")),
+            .value = field_string(row, "value")};
+    for_each_item (glob, field(given, "ownershipMarks"))
+        *list_add(pool, catalogue->ownership_marks) = json_string_value(glob);
+    for_each_item (row, field(given, "storage"))
+        *list_add(pool, catalogue->storage_rows) = storage_row_of(row);
+    for_each_item (glob, field(given, "storageSettings"))
+        *list_add(pool, catalogue->storage_settings) = json_string_value(glob);
+    for_each (marker, entry->storage_roots)
+        *list_add(pool, catalogue->storage_roots) = *marker;
+    if (entry->protects.count || entry->homes.count || entry->claim_creator ||
+        entry->home_names.namespace_labels)
+        *list_add(pool, catalogue->marking) = *entry;
+    if (!field(given, "kind"))
         return;
-    struct kind *kind = kind_named_by(catalogue, entry, from_user);
-    json_array_append(kind->entries, entry);
-    kind->must_resolve |= from_user;
-    kind->cluster_scoped |= !kind->version && field_is(entry, "scope", "Cluster");
-    kind->holds |= field(entry, "claims") || field(entry, "uses") || field(entry, "statefulSets");
-    for_each_item (rule, field(entry, "claims"))
-        kind->reaches |= field(rule, "namespace") != NULL;
 
-    for_each_item (use, field(entry, "uses")) {
-        struct kind *used = kind_named_by(catalogue, use, from_user);
+    struct kind *kind = kind_add(catalogue, (struct kind){.group = field_text(given, "group"),
+                                                          .name = field_text(given, "kind")});
+    *list_add(pool, kind->entries) = *entry;
+    kind->must_resolve |= from_user;
+    kind->cluster_scoped |= !kind->version && field_is(given, "scope", "Cluster");
+    kind->holds |= field(given, "claims") || field(given, "uses") || field(given, "statefulSets");
+    for_each (rule, entry->claims)
+        kind->reaches |= rule->namespace != NULL;
+    for_each (use, entry->uses) {
+        struct kind *used = kind_add(
+            catalogue,
+            (struct kind){.group = use->group, .name = use->kind, .must_resolve = from_user});
         used->lends = true;
-        used->shared |= field(use, "namespace") || field(use, "sharedNamespace");
+        used->shared |= use->namespace || use->shared_namespace;
     }
 }
 
-static json_t *load_embedded(struct error *err)
+int catalogue_load(struct catalogue *catalogue, json_t *additions, struct error *err)
 {
     static const struct shape keys[] = {{.key = "platforms",
                                          .test = catalogue_entry_test,
@@ -142,29 +111,15 @@ static json_t *load_embedded(struct error *err)
                                         {0}};
     scoped_text *text = text_format("platforms:\n%s", file_catalogue_yaml);
     scoped_file *file = allocated(fmemopen(text, strlen(text), "r"));
-    scoped_json *lines = json_object();
-    scoped_json *document = document_load_yaml(file, lines, err);
-    if (!document || shape_check(document, keys, lines, err) < 0)
-        return NULL;
-    return json_incref(field(document, "platforms"));
-}
-
-int catalogue_load(struct catalogue *catalogue, json_t *additions, struct error *err)
-{
-    scoped_json *embedded = load_embedded(err);
+    const json_t *embedded = shape_load(&catalogue->pool, file, keys, err);
     if (!embedded)
         return error_wrap(err, "the built-in catalogue");
-    catalogue->marking = json_array();
-    catalogue->entries = json_array();
-    catalogue->ownership_marks = json_array();
-    catalogue->storage_roots = json_array();
-    catalogue->storage_settings = json_array();
-    catalogue->is_setting = json_object();
-    for (size_t i = 0; i < COUNT_OF(built_in); i++)
-        kind_add(catalogue, built_in[i]);
-    for_each_item (entry, embedded)
+    catalogue->is_setting = pool_json(&catalogue->pool, json_object());
+    for (const struct kind *const *kind = built_in_kinds; *kind; kind++)
+        kind_add(catalogue, **kind);
+    for_each_item (entry, field(embedded, "platforms"))
         entry_add(catalogue, entry, false);
-    for_each_item (entry, additions)
+    for_each_item (entry, pool_json(&catalogue->pool, json_incref(additions)))
         entry_add(catalogue, entry, true);
 
     for (struct kind *kind = catalogue->kinds; kind < catalogue->kinds + catalogue->count; kind++) {
@@ -178,19 +133,9 @@ int catalogue_load(struct catalogue *catalogue, json_t *additions, struct error 
 
 void catalogue_close(struct catalogue *catalogue)
 {
-    for (size_t i = 0; i < catalogue->count; i++)
-        json_decref(catalogue->kinds[i].entries);
-    free(catalogue->kinds);
-    json_decref(catalogue->marking);
-    json_decref(catalogue->entries);
-    free(catalogue->keep_marks);
-    json_decref(catalogue->ownership_marks);
-    for (size_t i = 0; i < catalogue->storage_row_count; i++)
-        pcre2_code_free(catalogue->storage_rows[i].pattern);
-    free(catalogue->storage_rows);
-    json_decref(catalogue->storage_roots);
-    json_decref(catalogue->storage_settings);
-    json_decref(catalogue->is_setting);
+    for_each (row, catalogue->storage_rows)
+        pcre2_code_free(row->pattern);
+    pool_clear(&catalogue->pool);
 }
 
 bool catalogue_is_setting(const struct catalogue *catalogue, const char *key)
@@ -199,17 +144,10 @@ bool catalogue_is_setting(const struct catalogue *catalogue, const char *key)
     if (known)
         return json_is_true(known);
     bool found = false;
-    for_each_item (pattern, catalogue->storage_settings)
-        found = found || glob_matches_caseless(json_string_value(pattern), key);
+    for_each (pattern, catalogue->storage_settings)
+        found = found || glob_matches_caseless(*pattern, key);
     json_object_set_new(catalogue->is_setting, key, json_boolean(found));
     return found;
-}
-
-const struct kind *catalogue_find(const struct catalogue *catalogue, const char *group,
-                                  const char *name)
-{
-    size_t at = position_of(catalogue, group, name);
-    return at < catalogue->count ? &catalogue->kinds[at] : NULL;
 }
 
 const struct kind *catalogue_kind_of(const struct catalogue *catalogue, const json_t *object)
@@ -224,9 +162,9 @@ const struct kind *catalogue_kind_of(const struct catalogue *catalogue, const js
 
 const struct kind *catalogue_find_id(const struct catalogue *catalogue, const char *id)
 {
-    const char *dot = strchr(id, '.');
-    scoped_text *name = text_format("%.*s", (int)strcspn(id, "."), id);
-    return catalogue_find(catalogue, dot ? dot + 1 : "", name);
+    scoped_pool pool = {0};
+    struct kind kind = kind_parse(&pool, id);
+    return catalogue_find(catalogue, kind.group, kind.name);
 }
 
 char *catalogue_count_key(const struct kind *kind)

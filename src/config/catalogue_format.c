@@ -1,13 +1,5 @@
 /* What a platform entry may say. docs/platforms.md explains each key. */
-#include "catalogue.h"
-
-#include "field.h"
-#include "path.h"
-#include "text.h"
-
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
-#include <string.h>
+#include "shape.h"
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyz0123456789"
 

@@ -1,15 +1,10 @@
-#include "policy.h"
-
-#include "catalogue.h"
-#include "clock.h"
-#include "document.h"
 #include "embedded.h"
-#include "field.h"
 #include "shape.h"
-#include "text.h"
 
 #include <errno.h>
-#include <string.h>
+
+/* A key of the stored record, beside the sections. */
+static const char quarantine_is_set[] = "quarantineIsSet";
 
 static const char *namespace_glob(const json_t *value)
 {
@@ -28,12 +23,13 @@ static const char *some_namespaces(const json_t *value)
     return include && json_array_size(include) == 0 ? "at least one pattern in include" : NULL;
 }
 
+const char *const claim_class_names[] = {"workspace", "statefulset", "other", NULL};
+
 static const char *volume_class(const json_t *value)
 {
-    const char *name = json_string_value(value);
-    bool known = text_equal(name, "workspace") || text_equal(name, "statefulset") ||
-                 text_equal(name, "other");
-    return known ? NULL : "workspace, statefulset or other";
+    return word_index(claim_class_names, json_string_value(value)) < 0
+               ? "workspace, statefulset or other"
+               : NULL;
 }
 
 static const char *prices(const json_t *value)
@@ -55,56 +51,44 @@ static const char *web_address(const json_t *value)
                : "a URL that starts with http:// or https://";
 }
 
+/* A key of the file, its test, and the member of struct policy that takes its value. */
+typedef struct policy self;
+#define SETTING(name, check, place) .key = (name), .test = (check), .member = MEMBER(place)
+#define KEYS(...) .keys = ((const struct shape[]){__VA_ARGS__, {0}})
+
 static const struct shape sections[] = {
-    {.key = "cluster", .keys = (const struct shape[]){{.key = "name", .test = shape_text}, {0}}},
+    {.key = "cluster", KEYS({SETTING("name", shape_text, cluster_name)})},
     {.key = "namespaces",
      .test = some_namespaces,
-     .keys = (const struct shape[]){{.key = "include", .test = namespace_glob, .list = true},
-                                    {.key = "exclude", .test = namespace_glob, .list = true},
-                                    {0}}},
-    {.key = "clean",
-     .keys =
-         (const struct shape[]){{.key = "namespaces", .test = namespace_glob, .list = true}, {0}}},
+     KEYS({SETTING("include", namespace_glob, scope.include), .list = true},
+          {SETTING("exclude", namespace_glob, scope.exclude), .list = true})},
+    {.key = "clean", KEYS({SETTING("namespaces", namespace_glob, clean_namespaces), .list = true})},
     {.key = "volumes",
-     .keys = (const struct shape[]){{.key = "minAge", .test = shape_duration},
-                                    {.key = "grace", .test = shape_duration},
-                                    {.key = "neverBoundGrace", .test = shape_duration},
-                                    {.key = "maxGap", .test = shape_duration},
-                                    {.key = "notice", .test = shape_duration},
-                                    {.key = "quarantine", .test = shape_duration},
-                                    {.key = "delete", .test = volume_class, .list = true},
-                                    {.key = "pricePerGiBMonth", .test = prices},
-                                    {0}}},
+     KEYS({SETTING("minAge", shape_duration, volumes.min_age)},
+          {SETTING("grace", shape_duration, volumes.grace)},
+          {SETTING("neverBoundGrace", shape_duration, volumes.never_bound_grace)},
+          {SETTING("maxGap", shape_duration, volumes.max_gap)},
+          {SETTING("notice", shape_duration, volumes.notice)},
+          {SETTING("quarantine", shape_duration, volumes.quarantine)},
+          {.key = "delete", .test = volume_class, .list = true},
+          {SETTING("pricePerGiBMonth", prices, volumes.prices)})},
     {.key = "scaleOuts",
-     .keys = (const struct shape[]){{.key = "stuckAfter", .test = shape_duration},
-                                    {.key = "revert", .test = shape_flag},
-                                    {0}}},
+     KEYS({SETTING("stuckAfter", shape_duration, scale_outs.stuck_after)},
+          {SETTING("revert", shape_flag, scale_outs.revert)})},
     {.key = "resizes",
-     .keys = (const struct shape[]){{.key = "stuckAfter", .test = shape_duration},
-                                    {.key = "revert", .test = shape_flag},
-                                    {0}}},
+     KEYS({SETTING("stuckAfter", shape_duration, resizes.stuck_after)},
+          {SETTING("revert", shape_flag, resizes.revert)})},
     {.key = "limits",
-     .keys = (const struct shape[]){{.key = "volumes", .test = shape_count},
-                                    {.key = "storage", .test = shape_quantity},
-                                    {.key = "reverts", .test = shape_count},
-                                    {0}}},
-    {.key = "history",
-     .keys = (const struct shape[]){{.key = "keep", .test = shape_duration}, {0}}},
+     KEYS({SETTING("volumes", shape_count, limits.volumes)},
+          {SETTING("storage", shape_quantity, limits.storage_bytes)},
+          {SETTING("reverts", shape_count, limits.reverts)})},
+    {.key = "history", KEYS({SETTING("keep", shape_duration, keep_history)})},
     {.key = "notify",
-     .keys = (const struct shape[]){{.key = "webhookUrlFile", .test = shape_text},
-                                    {.key = "pushgateway", .test = web_address},
-                                    {0}}},
+     KEYS({SETTING("webhookUrlFile", shape_text, webhook_url_file)},
+          {SETTING("pushgateway", web_address, pushgateway)})},
     {.key = "platforms", .test = catalogue_entry_test, .keys = catalogue_entry_keys, .list = true},
     {0},
 };
-
-static json_t *load_checked(FILE *file, struct error *err)
-{
-    scoped_json *lines = json_object();
-    scoped_json *settings = document_load_yaml(file, lines, err);
-    return settings && shape_check(settings, sections, lines, err) == 0 ? json_incref(settings)
-                                                                        : NULL;
-}
 
 static void convert_units(json_t *section, const struct shape *setting)
 {
@@ -119,36 +103,63 @@ static void convert_units(json_t *section, const struct shape *setting)
         json_object_set_new(section, setting->key, json_boolean(field_true(section, setting->key)));
 }
 
-json_t *policy_load(const char *path, struct error *err)
+const struct policy *policy_from_record(struct pool *pool, json_t *record)
+{
+    struct policy *policy = pool_alloc(pool, sizeof *policy);
+    for (const struct shape *section = sections; section->key; section++)
+        for (const struct shape *setting = section->keys; setting->key; setting++)
+            if (setting->member.name)
+                member_read(pool, &setting->member, policy,
+                            field(field(record, section->key), setting->key));
+    for (size_t i = 0; i < COUNT_OF(policy->volumes.deletes); i++)
+        policy->volumes.deletes[i] =
+            array_has_text(field(record, "volumes.delete"), claim_class_names[i]);
+    policy->volumes.quarantine_is_set = field(record, quarantine_is_set);
+    policy->platforms = field(record, "platforms");
+    policy->record = pool_json(pool, json_copy(record));
+    json_object_del(policy->record, "notify");
+    return policy;
+}
+
+const struct policy *policy_load(struct pool *pool, const char *path, struct error *err)
 {
     scoped_file *defaults =
         allocated(fmemopen((char *)file_defaults_yaml, strlen(file_defaults_yaml), "r"));
-    scoped_json *policy = load_checked(defaults, err);
-    if (!policy)
-        return NULL;
+    json_t *settings = shape_load(pool, defaults, sections, err);
+    if (!settings)
+        bug("the default settings: %s", err->message);
     if (path) {
         scoped_file *file = fopen(path, "re");
         if (!file)
             error_write(err, "%s", strerror(errno));
-        scoped_json *given = file ? load_checked(file, err) : NULL;
+        const json_t *given = file ? shape_load(pool, file, sections, err) : NULL;
         if (!given) {
             error_prepend(err, "configuration %s", path);
             return NULL;
         }
         /* An alias shares its value, and units are converted in place. */
-        scoped_json *unshared = json_deep_copy(given);
-        json_object_update_recursive(policy, unshared);
-        set_flag(policy, "quarantineIsSet", field(given, "volumes.quarantine"));
+        json_object_update_recursive(settings, pool_json(pool, json_deep_copy(given)));
+        set_flag(settings, quarantine_is_set, field(given, "volumes.quarantine"));
     }
     for (const struct shape *section = sections; section->key; section++)
         for (const struct shape *setting = section->keys; !section->list && setting->key; setting++)
-            convert_units(field(policy, section->key), setting);
-    return json_incref(policy);
+            convert_units(field(settings, section->key), setting);
+    return policy_from_record(pool, settings);
 }
 
-json_t *policy_record(json_t *policy)
+const struct volume_policy *policy_for(const struct policy *policy, struct object_meta claim)
 {
-    json_t *record = json_copy(policy);
-    json_object_del(record, "notify");
-    return record;
+    (void)claim; /* One policy serves them all. */
+    return &policy->volumes;
+}
+
+const json_t *policy_price(const struct volume_policy *policy, const char *storage_class)
+{
+    const json_t *own = storage_class ? json_object_get(policy->prices, storage_class) : NULL;
+    return own ? own : json_object_get(policy->prices, "default");
+}
+
+bool policy_opts_in(const struct policy *policy, const char *namespace, bool labelled)
+{
+    return labelled || glob_matches_any(policy->clean_namespaces, namespace);
 }

@@ -1,57 +1,20 @@
-#include "scope.h"
+#include "config.h"
 
-#include "field.h"
-#include "text.h"
+LAYOUT(scope, MEMBER(include), MEMBER(exclude), MEMBER(named));
 
-#include <errno.h>
-#include <fnmatch.h>
-#include <string.h>
-
-json_t *scope_make(json_t *named, json_t *policy)
+struct scope scope_of_all(struct texts named)
 {
-    json_t *scope = json_copy(field(policy, "namespaces"));
-    json_object_set(scope, "named", named);
-    return scope;
+    static const char *everything[] = {"*"};
+    return (struct scope){.include = {everything, 1}, .named = named};
 }
 
-static bool matches(const char *glob, const char *name, int flags)
-{
-    errno = 0;
-    int outcome = fnmatch(glob, name, flags);
-    out_of_memory_if(outcome != 0 && errno == ENOMEM);
-    return outcome == 0;
-}
-
-bool glob_matches(const char *glob, const char *name)
-{
-    return matches(glob, name, 0);
-}
-
-bool glob_matches_caseless(const char *glob, const char *name)
-{
-    return matches(glob, name, FNM_CASEFOLD);
-}
-
-bool glob_matches_any(json_t *globs, const char *name)
-{
-    for_each_item (glob, globs)
-        if (glob_matches(text_or(json_string_value(glob), ""), name))
-            return true;
-    return false;
-}
-
-bool scope_is_named(const json_t *scope)
-{
-    return json_array_size(field(scope, "named")) > 0;
-}
-
-bool scope_covers(const json_t *scope, const char *namespace)
+bool scope_covers(const struct scope *scope, const char *namespace)
 {
     if (text_is_empty(namespace))
         return true;
-    return (!scope_is_named(scope) || array_has_text(field(scope, "named"), namespace)) &&
-           glob_matches_any(field(scope, "include"), namespace) &&
-           !glob_matches_any(field(scope, "exclude"), namespace);
+    return (scope->named.count == 0 || texts_have(scope->named, namespace)) &&
+           glob_matches_any(scope->include, namespace) &&
+           !glob_matches_any(scope->exclude, namespace);
 }
 
 bool scope_is_namespace_name(const char *name)

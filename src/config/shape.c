@@ -1,12 +1,5 @@
 #include "shape.h"
 
-#include "clock.h"
-#include "field.h"
-#include "quantity.h"
-#include "text.h"
-
-#include <string.h>
-
 const char *shape_text(const json_t *value)
 {
     return text_is_empty(json_string_value(value)) ? "text (put a number or true in quotes)" : NULL;
@@ -147,7 +140,9 @@ static int check_keys(json_t *mapping, const struct shape *keys, const char *pat
     return 0;
 }
 
-int shape_check(json_t *document, const struct shape *keys, const json_t *lines, struct error *err)
+json_t *shape_load(struct pool *pool, FILE *file, const struct shape *keys, struct error *err)
 {
-    return check_keys(document, keys, "", lines, err);
+    scoped_json *lines = json_object();
+    json_t *document = pool_json(pool, document_load_yaml(file, lines, err));
+    return document && check_keys(document, keys, "", lines, err) == 0 ? document : NULL;
 }

@@ -1,12 +1,8 @@
 /* Where a cluster's database lives when no --db is given. */
-#include "store.h"
-
-#include "field.h"
-#include "text.h"
+#include "history.h"
 
 #include <ctype.h>
 #include <dirent.h>
-#include <string.h>
 #include <sys/stat.h>
 
 static char *as_file_name(const char *text, int limit)
@@ -44,7 +40,7 @@ static char *newest_file(const char *folder, const char *prefix)
  * The name has the server, so that `report` finds it with no request, and the uid, so that a
  * cluster made again at the same address starts afresh.
  */
-char *store_default_path(const json_t *origin, struct error *err)
+char *history_default_path(const char *address, const char *uid, struct error *err)
 {
     const char *state_home = getenv("XDG_STATE_HOME");
     if (text_is_empty(state_home) && text_is_empty(getenv("HOME"))) {
@@ -54,10 +50,9 @@ char *store_default_path(const json_t *origin, struct error *err)
     scoped_text *folder = text_is_empty(state_home)
                               ? text_format("%s/.local/state/stranded", getenv("HOME"))
                               : text_format("%s/stranded", state_home);
-    const char *address = field_string(origin, "server");
     scoped_text *server = as_file_name(address + strcspn(address, "/") + strlen("//"), 180);
-    scoped_text *uid = as_file_name(text_or(field_text(origin, "uid"), "unknown"), 36);
+    scoped_text *suffix = as_file_name(text_or(uid, "unknown"), 36);
     scoped_text *prefix = text_format("%s@", server);
-    char *existing = field(origin, "uid") ? NULL : newest_file(folder, prefix);
-    return existing ? existing : text_format("%s/%s%s.db", folder, prefix, uid);
+    char *existing = uid ? NULL : newest_file(folder, prefix);
+    return existing ? existing : text_format("%s/%s%s.db", folder, prefix, suffix);
 }

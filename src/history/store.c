@@ -1,161 +1,96 @@
-#include "store.h"
-
+/* Stores a scan as a snapshot, and finds stored ones. */
 #include "embedded.h"
-#include "field.h"
-#include "log.h"
-#include "text.h"
+#include "history.h"
 
-#include <errno.h>
-#include <libgen.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+static LAYOUT(list_coverage, MEMBER(topic), MEMBER(namespace), ENUM(status, coverage_status_names),
+              MEMBER(error), MEMBER(required));
+static LAYOUT(coverage, PART(origin, origin), PART(scope, scope), PARTS(lists, list_coverage),
+              MEMBER(notes), MEMBER(checked));
+static LAYOUT(snapshot, MEMBER(id), MEMBER(taken_at), MEMBER(observed_since),
+              ENUM(source, source_type_names), MEMBER(complete), MEMBER(policy),
+              PART(coverage, coverage));
 
-enum { APPLICATION_ID = 0x53545244 };
-
-/* Format N is made by the first N of these. A released one is never edited. */
-static const char *const migrations[] = {file_001_snapshots_sql, file_002_journal_sql,
-                                         file_003_told_sql, file_004_quarantine_sql};
-
-static int64_t number_from(struct db *db, const char *sql, const char *column)
+int64_t history_next_snapshot(struct db *db, enum source_type source, int64_t *previous_at)
 {
-    scoped_json *row = db_row(db, sql, NULL);
-    return field_int(row, column, 0);
+    scoped_pool pool = {0};
+    const struct row *row =
+        db_row(&pool, db, sql_store_position, ARG(source, source_type_names[source]));
+    *previous_at = row_number(row, "previous_at");
+    return row_number(row, "snapshot");
 }
 
-static void attach(struct db *db, const char *path)
+void history_store_objects(const struct evaluation *evaluation)
 {
-    /* With "./" in front, SQLite takes no name for a URI or for ":memory:". */
-    scoped_text *plain = text_format("%s%s", path && *path != '/' ? "./" : "", text_or(path, ""));
-    scoped_json *parameters = json_object();
-    json_object_set_new(parameters, "path", json_string_nocheck(plain));
-    db_run(db, sql_store_attach, parameters);
+    struct db *db = evaluation->db;
+    db_run(db, sql_store_objects);
+    db_run(db, sql_quarantine_track);
+    db_run(db, sql_journal_find_open);
+    db_run(db, sql_journal_settle_outcomes);
+    db_run(db, sql_journal_settle_effects, ARG(quarantine, evaluation->policy->volumes.quarantine));
 }
 
-/* Gives the format, where 0 is an empty file, or -1. */
-static int64_t read_format(struct db *db, struct error *err)
+static json_t *coverage_document(struct db *db, const struct origin *origin,
+                                 const struct scope *scope)
 {
-    int64_t application = number_from(db, sql_store_application, "application_id");
-    int64_t format = number_from(db, sql_store_format, "user_version");
-    int64_t tables = number_from(db, sql_store_table_count, "tables");
-    if (db_check(db, err) < 0)
-        return -1;
-    if (application == APPLICATION_ID ? format < 1 : application || format || tables)
-        return error_set(err, "it is not a stranded database; choose another file with --db");
-    if (format > (int64_t)COUNT_OF(migrations))
-        return error_set(err,
-                         "a newer release of stranded wrote it (format %lld; this one reads up "
-                         "to %zu); upgrade stranded",
-                         (long long)format, COUNT_OF(migrations));
-    return format;
+    scoped_pool pool = {0};
+    struct coverage coverage = {.origin = *origin, .scope = *scope};
+    struct rows lists = db_rows(&pool, db, sql_store_lists);
+    for_each (row, lists)
+        *list_add(&pool, coverage.lists) = *FROM_ROW(list_coverage, row);
+    for_each_row (row, db, sql_journal_notes)
+        *list_add(&pool, coverage.notes) = pool_copy(&pool, row_text(row, "note"));
+    for_each_row (row, db, sql_store_notes, ARGS(scope, scope))
+        *list_add(&pool, coverage.notes) = pool_copy(&pool, row_text(row, "note"));
+    coverage.checked = row_json(db_row(&pool, db, sql_store_checked), "objects");
+    return TO_JSON(coverage, &coverage, NULL);
 }
 
-int store_open_for_reading(struct db *db, const char *path, struct error *err)
+void history_store_results(const struct evaluation *evaluation, const struct origin *origin,
+                           const struct scope *scope)
 {
-    if (access(path, R_OK) < 0)
-        return error_set(err, "%s%s", strerror(errno),
-                         errno == ENOENT ? "; run stranded scan first" : "");
-    attach(db, path);
-    db_run(db, sql_store_begin_reading, NULL);
-    int64_t format = read_format(db, err);
-    if (format == 0)
-        return error_set(err, "it holds no snapshot; run stranded scan first");
-    if (format == 1)
-        db_run(db, sql_journal_stand_in, NULL);
-    return format < 0 ? -1 : 0;
+    scoped_pool pool = {0};
+    struct db *db = evaluation->db;
+    const struct policy *policy = evaluation->policy;
+    db_run(db, sql_store_verdicts);
+    db_run(db, sql_store_findings);
+    db_run(db, sql_store_watches, ARG(max_gap, policy->volumes.max_gap));
+    scoped_json *coverage = coverage_document(db, origin, scope);
+    db_run(db, sql_store_snapshot, ARG(policy, policy->record), ARG(coverage, coverage));
+
+    struct argument keep = ARG(keep, policy->keep_history);
+    json_t *oldest = row_value(db_row(&pool, db, sql_store_oldest_kept, keep), "oldest");
+    db_run(db, sql_store_prune, keep, ARG(oldest, oldest));
+    db_run(db, sql_journal_prune, keep);
+    db_run(db, sql_quarantine_prune);
 }
 
-static int check_cluster(struct db *db, const json_t *origin, struct error *err)
+struct snapshot *history_snapshot(struct pool *pool, struct db *db, int64_t id, struct error *err)
 {
-    scoped_json *known = db_row(db, sql_store_cluster, NULL);
-    const char *key = field(known, "uid") && field(origin, "uid") ? "uid" : "server";
-    if (!field(known, key) || !field(origin, key) || field_is(known, key, field_text(origin, key)))
-        return 0;
-    return error_set(err,
-                     "it belongs to another cluster (its %s is %s, and this one's is %s); "
-                     "choose another file with --db",
-                     text_equal(key, "uid") ? "kube-system UID" : "server",
-                     field_string(known, key), field_string(origin, key));
-}
-
-static int damaged(const char *evidence, struct error *err)
-{
-    return error_set(err,
-                     "it is damaged (%.200s), and was left as it is: restore a backup, or choose "
-                     "another file with --db",
-                     evidence);
-}
-
-/* SQLite itself notices damage only on the pages that a statement happens to read. */
-static int check_health(struct db *db, const char *path, int64_t format, struct error *err)
-{
-    scoped_json *health = db_row(db, sql_store_health, NULL);
-    int64_t page_size = number_from(db, sql_store_page_size, "page_size");
-    int64_t broken = format > 0 ? number_from(db, sql_store_documents, "broken") : 0;
-    if (db_check(db, err) < 0)
-        return -1;
-    const char *found = field_string(health, "quick_check");
-    /* A first line only names the schema. */
-    const char *last_line = strrchr(found, '\n');
-    if (!text_equal(found, "ok"))
-        return damaged(last_line ? last_line + 1 : found, err);
-    /* SQLite reads the missing part of a last page as zeros. */
-    struct stat file;
-    if (page_size > 0 && stat(path, &file) == 0 && file.st_size % page_size != 0)
-        return damaged("it ends in the middle of a page", err);
-    return broken ? damaged("a snapshot's policy or coverage cannot be read", err) : 0;
-}
-
-int store_open_for_writing(struct db *db, const char *path, const json_t *origin, struct error *err)
-{
-    bool existed = path && access(path, F_OK) == 0;
-    attach(db, path);
-    db_run(db, sql_store_begin_writing, NULL);
-    int64_t format = read_format(db, err);
-    if (format < 0 || (existed && check_health(db, path, format, err) < 0) ||
-        (format > 0 && check_cluster(db, origin, err) < 0))
-        return -1;
-    /* A first scan that was killed leaves such a file, but so does a copy that failed. */
-    if (existed && format == 0)
-        log_message("database %s is empty, so its history starts now", path);
-    for (size_t next = (size_t)format; next < COUNT_OF(migrations); next++)
-        db_run(db, migrations[next], NULL);
-    db_run(db, sql_store_claim_cluster, origin);
-    return db_check(db, err);
-}
-
-char *store_inspect(struct db *db, const char *path, const json_t *origin, struct error *err)
-{
-    scoped_text *copy = text_format("%s", path);
-    const char *folder = dirname(copy);
-    bool exists = access(path, F_OK) == 0;
-    if (access(folder, W_OK) < 0 || (exists && access(path, R_OK | W_OK) < 0)) {
-        error_write(err, "it cannot be written: %s", strerror(errno));
-        return NULL;
-    }
-    int64_t format = 0;
-    if (exists) {
-        attach(db, path);
-        format = read_format(db, err);
-    }
-    if (format <= 0)
-        return format < 0 ? NULL : text_format("the first scan will make it");
-    if (check_health(db, path, format, err) < 0 || check_cluster(db, origin, err) < 0)
-        return NULL;
-    int64_t snapshots = number_from(db, sql_store_snapshot_count, "snapshots");
+    const struct row *row = db_row(pool, db, sql_store_find, ARG(id, id));
+    struct snapshot *snapshot = FROM_ROW(snapshot, row);
+    const struct row *span = db_row(pool, db, sql_store_span);
     if (db_check(db, err) < 0)
         return NULL;
-    return text_format("sound, of format %lld, with %lld snapshot%s", (long long)format,
-                       (long long)snapshots, text_plural(snapshots));
+    if (!row->found)
+        error_write(err, "it has no snapshot %lld; stranded history lists those from %lld to %lld",
+                    (long long)id, (long long)row_number(span, "first"),
+                    (long long)row_number(span, "last"));
+    return row->found ? snapshot : NULL;
 }
 
-int store_commit(struct db *db, struct error *err)
+bool coverage_has_claims(const struct coverage *coverage, const char *namespace)
 {
-    db_run(db, sql_store_commit, NULL);
-    return db_check(db, err);
+    for_each (list, coverage->lists)
+        if (text_equal(list->topic, kind_claim.id) && list->status == COVERAGE_FAILED &&
+            (text_is_empty(list->namespace) || text_equal(list->namespace, namespace)))
+            return false;
+    return scope_covers(&coverage->scope, namespace);
 }
 
-void store_detach(struct db *db)
+int64_t history_newest_covering(struct db *db, const char *namespace)
 {
-    db_run(db, sql_store_detach, NULL);
+    for_each_row (row, db, sql_store_coverages)
+        if (coverage_has_claims(FROM_COLUMN(coverage, row, "coverage"), namespace))
+            return row_number(row, "id");
+    return 0;
 }

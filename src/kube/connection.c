@@ -1,11 +1,11 @@
-#include "connection.h"
+#include "kube.h"
 
-#include "discovery.h"
-#include "field.h"
+const char *const source_type_names[] = {"cluster", "dump", NULL};
 
-/*
- * A refusal leaves the uid unknown. Any other failure must not: it would pass for another cluster.
- */
+LAYOUT(origin, ENUM(source, source_type_names), MEMBER(cluster), MEMBER(context), MEMBER(server),
+       MEMBER(uid));
+
+/* Only a refusal may leave the uid unknown, for the cluster then passes for another. */
 static int identify(struct connection *connection, struct error *err)
 {
     long status = 0;
@@ -18,20 +18,21 @@ static int identify(struct connection *connection, struct error *err)
         return error_set(err, "reading namespace kube-system: the answer is not a NamespaceList");
     for_each_item (namespace, field(list, "items"))
         if (field_is(namespace, "metadata.name", "kube-system"))
-            set_text(connection->origin, "uid", field_text(namespace, "metadata.uid"));
+            connection->origin.uid =
+                pool_copy(&connection->pool, text_or(field_text(namespace, "metadata.uid"), NULL));
     return 0;
 }
 
 int connection_open(struct connection *connection, json_t *access, int64_t timeout_ms,
                     struct error *err)
 {
-    *connection = (struct connection){.http = http_open(access, timeout_ms, err),
-                                      .origin = json_pack("{ss}", "source", "cluster")};
+    *connection = (struct connection){.http = http_open(access, timeout_ms, err)};
     if (!connection->http)
         return -1;
-    set_text(connection->origin, "cluster", field_text(access, "clusterName"));
-    set_text(connection->origin, "context", field_text(access, "contextName"));
-    set_text(connection->origin, "server", field_text(access, "server"));
+    pool_json(&connection->pool, json_incref(access));
+    connection->origin = (struct origin){.cluster = field_text(access, "clusterName"),
+                                         .context = field_text(access, "contextName"),
+                                         .server = field_text(access, "server")};
     connection->groups = discovery_fetch(connection->http, err);
     if (!connection->groups || identify(connection, err) < 0)
         return error_wrap(err, "cannot connect to %s", field_string(access, "server"));
@@ -42,5 +43,5 @@ void connection_close(struct connection *connection)
 {
     http_close(&connection->http);
     json_decref(connection->groups);
-    json_decref(connection->origin);
+    pool_clear(&connection->pool);
 }

@@ -1,9 +1,4 @@
-#include "discovery.h"
-
-#include "field.h"
-#include "text.h"
-
-#include <string.h>
+#include "kube.h"
 
 static const char aggregated[] =
     "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";

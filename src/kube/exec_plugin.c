@@ -1,16 +1,11 @@
-#include "exec_plugin.h"
-
-#include "clock.h"
-#include "field.h"
-#include "log.h"
-#include "text.h"
+/* Runs a kubeconfig's credential plugin, as EKS, GKE and AKS need. */
+#include "login.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -56,64 +51,48 @@ static json_t *cluster_info(const json_t *access)
     return info;
 }
 
-/* A list of strings that ends with NULL, as posix_spawn takes it. */
-struct words {
-    char **word;
-    size_t count;
-};
-
-static void words_take(struct words *words, char *word)
-{
-    words->word = allocated(reallocarray(words->word, words->count + 2, sizeof(char *)));
-    words->word[words->count++] = word ? word : text_format("%s", "");
-    words->word[words->count] = NULL;
-}
-
-static void words_drop(struct words *words)
-{
-    for (size_t i = 0; i < words->count; i++)
-        free(words->word[i]);
-    free(words->word);
-}
-#define scoped_words __attribute__((cleanup(words_drop))) struct words
-
-static void add_variable(struct words *environment, const char *name, const char *value)
+static void add_variable(struct pool *pool, struct texts *environment, const char *name,
+                         const char *value)
 {
     scoped_text *prefix = text_format("%s=", name);
-    for (size_t i = 0; i < environment->count; i++)
-        if (text_starts_with(environment->word[i], prefix))
+    for_each (known, *environment)
+        if (text_starts_with(*known, prefix))
             return;
-    words_take(environment, text_format("%s%s", prefix, text_or(value, "")));
+    *list_add(pool, *environment) = pool_format(pool, "%s%s", prefix, text_or(value, ""));
 }
 
-static void build_environment(struct words *environment, const json_t *access, bool interactive)
+static struct texts environment_of(struct pool *pool, const json_t *access, bool interactive)
 {
     const json_t *exec = field(access, "user.exec");
     scoped_json *request = json_pack("{sssss{sb}}", "apiVersion", field_text(exec, "apiVersion"),
                                      "kind", "ExecCredential", "spec", "interactive", interactive);
     if (field_true(exec, "provideClusterInfo"))
         json_object_set_new(field(request, "spec"), "cluster", cluster_info(access));
+    struct texts environment = {0};
     scoped_text *info = json_dumps(request, JSON_COMPACT);
-    add_variable(environment, "KUBERNETES_EXEC_INFO", info);
+    add_variable(pool, &environment, "KUBERNETES_EXEC_INFO", info);
     for_each_item (variable, field(exec, "env")) {
         scoped_text *value = scalar_text(field(variable, "value"));
-        add_variable(environment, field_string(variable, "name"), value);
+        add_variable(pool, &environment, field_string(variable, "name"), value);
     }
     for (char **inherited = environ; *inherited; inherited++) {
         scoped_text *name = text_format("%.*s", (int)strcspn(*inherited, "="), *inherited);
-        add_variable(environment, name, getenv(name));
+        add_variable(pool, &environment, name, getenv(name));
     }
+    return environment;
 }
 
 static int spawn(const json_t *access, bool interactive, int output, pid_t *child)
 {
     const json_t *exec = field(access, "user.exec");
-    scoped_words arguments = {0};
-    scoped_words environment = {0};
-    words_take(&arguments, scalar_text(field(exec, "command")));
+    scoped_pool pool = {0};
+    struct texts arguments = {0};
+    *list_add(&pool, arguments) = field_string(exec, "command");
     for_each_item (argument, field(exec, "args"))
-        words_take(&arguments, scalar_text(argument));
-    build_environment(&environment, access, interactive);
+        *list_add(&pool, arguments) = text_or(pool_take(&pool, scalar_text(argument)), "");
+    struct texts environment = environment_of(&pool, access, interactive);
+    *list_add(&pool, arguments) = NULL;
+    *list_add(&pool, environment) = NULL;
 
     posix_spawn_file_actions_t actions;
     out_of_memory_if(posix_spawn_file_actions_init(&actions) ||
@@ -121,8 +100,8 @@ static int spawn(const json_t *access, bool interactive, int output, pid_t *chil
                      (!interactive && posix_spawn_file_actions_addopen(&actions, STDIN_FILENO,
                                                                        "/dev/null", O_RDONLY, 0)));
     log_progress_end();
-    int problem =
-        posix_spawnp(child, arguments.word[0], &actions, NULL, arguments.word, environment.word);
+    int problem = posix_spawnp(child, arguments.items[0], &actions, NULL, (char **)arguments.items,
+                               (char **)environment.items);
     posix_spawn_file_actions_destroy(&actions);
     out_of_memory_if(problem == ENOMEM);
     return problem;

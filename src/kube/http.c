@@ -1,14 +1,6 @@
-#include "http.h"
-
-#include "clock.h"
-#include "field.h"
-#include "kubeconfig.h"
-#include "log.h"
+#include "kube.h"
 #include "login.h"
-#include "spool.h"
-#include "text.h"
 
-#include <string.h>
 #include <time.h>
 
 enum {

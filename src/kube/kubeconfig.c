@@ -1,14 +1,8 @@
-#include "kubeconfig.h"
-
-#include "document.h"
-#include "field.h"
-#include "file.h"
-#include "text.h"
+#include "kube.h"
 
 #include <curl/curl.h>
 #include <errno.h>
 #include <libgen.h>
-#include <string.h>
 #include <unistd.h>
 
 static const char *const sections[] = {"cluster", "user", "context"};
@@ -31,9 +25,7 @@ static const char *const text_fields[] = {
 };
 
 static const struct {
-    const char *result;
-    const char *section;
-    const char *key;
+    const char *result, *section, *key;
 } certificates[] = {
     {"authority", "cluster", "certificate-authority"},
     {"certificate", "user", "client-certificate"},

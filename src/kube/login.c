@@ -1,12 +1,7 @@
 #include "login.h"
-
-#include "exec_plugin.h"
-#include "field.h"
-#include "file.h"
-#include "text.h"
+#include "kube.h"
 
 #include <ctype.h>
-#include <string.h>
 #include <time.h>
 
 static int add_header(struct curl_slist **headers, const char *name, const char *value,
@@ -34,8 +29,7 @@ static int add_each(struct curl_slist **headers, const char *name, json_t *value
     return 0;
 }
 
-static int impersonate(const json_t *user, CURL *curl, struct curl_slist **headers,
-                       struct error *err)
+static int impersonate(const json_t *user, struct curl_slist **headers, struct error *err)
 {
     const char *name = field_string(user, "as");
     const char *uid = field_string(user, "as-uid");
@@ -53,9 +47,8 @@ static int impersonate(const json_t *user, CURL *curl, struct curl_slist **heade
     const char *key = NULL;
     json_t *values = NULL;
     json_object_foreach (extras, key, values) {
-        char *escaped = allocated(curl_easy_escape(curl, key, 0));
+        scoped_text *escaped = http_escape(key);
         scoped_text *header = text_format("Impersonate-Extra-%s", escaped);
-        curl_free(escaped);
         if (add_each(headers, header, values, "as-user-extra", err) < 0)
             return -1;
     }
@@ -103,7 +96,7 @@ void login_set_pem(CURL *curl, CURLoption option, const char *pem)
 int login_apply(struct login *login, CURL *curl, struct curl_slist **headers, struct error *err)
 {
     const json_t *access = login->access;
-    if (impersonate(field(access, "user"), curl, headers, err) < 0)
+    if (impersonate(field(access, "user"), headers, err) < 0)
         return -1;
     if (!text_starts_with(field_text(access, "server"), "https://"))
         return 0;

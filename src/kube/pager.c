@@ -1,8 +1,4 @@
-#include "pager.h"
-
-#include "document.h"
-#include "field.h"
-#include "text.h"
+#include "kube.h"
 
 #include <pthread.h>
 

@@ -1,80 +1,69 @@
-#include "permissions.h"
+/* Asks the API server whether each request of a scan and of a clean would be allowed. */
+#include "kube.h"
 
-#include "discovery.h"
-#include "field.h"
-#include "log.h"
-#include "text.h"
-
-#include <string.h>
+const char *const purpose_names[] = {"scan", "clean", NULL};
 
 static const struct {
-    const char *group;
-    const char *resource;
-    const char *verbs;
+    const char *group, *resource, *verbs[5];
     bool namespaced;
 } cleaning[] = {
-    {"", "persistentvolumeclaims", "get patch delete create", true},
-    {"", "persistentvolumes", "get patch", false},
-    {"", "events", "create", true},
-    {"", "namespaces", "get", true},
-    {"", "pods", "get", true},
-    {"", "pods/resize", "patch", true},
-    {"apps", "statefulsets", "get", true},
-    {"apps", "statefulsets/scale", "patch", true},
+    {"", "persistentvolumeclaims", {"get", "patch", "delete", "create"}, true},
+    {"", "persistentvolumes", {"get", "patch"}, false},
+    {"", "events", {"create"}, true},
+    {"", "namespaces", {"get"}, true},
+    {"", "pods", {"get"}, true},
+    {"", "pods/resize", {"patch"}, true},
+    {"apps", "statefulsets", {"get"}, true},
+    {"apps", "statefulsets/scale", {"patch"}, true},
 };
 
-struct survey {
-    json_t *needs;
-    json_t *namespaces;
+struct surveyor {
+    struct pool *pool;
+    struct survey *survey;
+    struct texts namespaces;
 };
 
-static void add_need(const struct survey *survey, json_t *need, bool namespaced)
+static void add_need(const struct surveyor *surveyor, struct need need, bool namespaced)
 {
-    for_each_item (namespace, namespaced ? survey->namespaces : NULL) {
-        json_t *own = json_copy(need);
-        json_object_set(own, "namespace", namespace);
-        json_array_append_new(survey->needs, own);
+    size_t count = namespaced ? surveyor->namespaces.count : 0;
+    for (size_t i = 0; i == 0 || i < count; i++) {
+        need.namespace = count ? surveyor->namespaces.items[i] : NULL;
+        *list_add(surveyor->pool, surveyor->survey->needs) = need;
     }
-    if (!namespaced || json_array_size(survey->namespaces) == 0)
-        json_array_append(survey->needs, need);
-    json_decref(need);
 }
 
-static json_t *need_of(const char *purpose, const char *verb, const char *group,
-                       const char *resource, bool required)
+static bool can_revert_through(const struct kind *kind)
 {
-    return json_pack("{sssssssssnsb}", "purpose", purpose, "verb", verb, "group", group, "resource",
-                     resource, "namespace", "required", required);
-}
-
-static bool drives_sets(const struct kind *kind)
-{
-    for_each_item (entry, kind->entries)
-        for_each_item (rule, field(entry, "statefulSets"))
-            if (field_true(rule, "revert"))
+    for_each (entry, kind->entries)
+        for_each (rule, entry->stateful_sets)
+            if (rule->revert)
                 return true;
     return false;
 }
 
 /* This mirrors what a scan with -n asks for, and what it can do without. */
-static void add_kind(const struct survey *survey, const struct kind *kind,
+static void add_kind(const struct surveyor *surveyor, const struct kind *kind,
                      const struct endpoint *endpoint)
 {
-    bool narrowed = json_array_size(survey->namespaces) > 0;
-    if (narrowed && text_equal(kind->id, "Namespace")) {
-        add_need(survey, need_of("scan", "get", "", endpoint->resource, true), true);
-        return;
-    }
-    bool own = endpoint->namespaced && !kind->reaches;
-    bool required = kind->required && (!narrowed || own || kind->holds || kind->must_resolve);
-    add_need(survey, need_of("scan", "list", kind->group, endpoint->resource, required), own);
-    if (narrowed && own && kind->shared)
-        add_need(survey, need_of("scan", "list", kind->group, endpoint->resource, false), false);
-    if (drives_sets(kind)) {
-        add_need(survey, need_of("clean", "get", kind->group, endpoint->resource, false),
-                 endpoint->namespaced);
-        add_need(survey, need_of("clean", "patch", kind->group, endpoint->resource, false),
-                 endpoint->namespaced);
+    bool narrowed = surveyor->namespaces.count > 0;
+    bool by_name = narrowed && kind_is(kind, &kind_namespace);
+    bool own = by_name || (endpoint->namespaced && !kind->reaches);
+    struct need need = {.purpose = PURPOSE_SCAN,
+                        .verb = by_name ? "get" : "list",
+                        .group = kind->group,
+                        .resource = pool_copy(surveyor->pool, endpoint->resource),
+                        .required = kind->required &&
+                                    (!narrowed || own || kind->holds || kind->must_resolve)};
+    add_need(surveyor, need, own);
+    need.required = false;
+    if (narrowed && own && kind->shared && !by_name)
+        add_need(surveyor, need, false);
+    if (can_revert_through(kind)) {
+        need.purpose = PURPOSE_CLEAN;
+        need.verb = "get";
+        add_need(surveyor, need, endpoint->namespaced);
+        need.verb = "patch";
+        add_need(surveyor, need, endpoint->namespaced);
     }
 }
 
@@ -87,65 +76,60 @@ static json_t *review(const struct connection *connection, const char *path, con
                           NULL, err);
 }
 
-static int ask(const struct connection *connection, json_t *need, struct error *err)
+static int ask(const struct connection *connection, struct need *need, struct error *err)
 {
-    const char *resource = field_string(need, "resource");
+    const char *resource = need->resource;
     size_t length = strcspn(resource, "/");
     log_progress("asking about %s", resource);
-    scoped_json *question =
-        json_pack("{sssss{s{ssssss%ssss}}}", "apiVersion", "authorization.k8s.io/v1", "kind",
-                  "SelfSubjectAccessReview", "spec", "resourceAttributes", "verb",
-                  field_string(need, "verb"), "group", field_string(need, "group"), "resource",
-                  resource, length, "subresource", resource + length + (resource[length] == '/'),
-                  "namespace", field_string(need, "namespace"));
+    scoped_json *question = json_pack(
+        "{sssss{s{ssssss%ssss}}}", "apiVersion", "authorization.k8s.io/v1", "kind",
+        "SelfSubjectAccessReview", "spec", "resourceAttributes", "verb", need->verb, "group",
+        need->group, "resource", resource, length, "subresource",
+        resource + length + (resource[length] == '/'), "namespace", text_or(need->namespace, ""));
     scoped_json *answer = review(connection, HTTP_ACCESS_REVIEW, question, err);
     if (!answer)
         return error_wrap(err, "asking what is allowed");
     if (!field_is(answer, "kind", "SelfSubjectAccessReview"))
         return error_set(err, "asking what is allowed: the answer is no SelfSubjectAccessReview");
-    return json_object_set_new(need, "allowed", json_boolean(field_true(answer, "status.allowed")));
+    need->allowed = field_true(answer, "status.allowed");
+    return 0;
 }
 
-static void survey_kind(json_t *result, const struct survey *survey,
-                        const struct connection *connection, const struct kind *kind)
+static void survey_kind(const struct surveyor *surveyor, const struct connection *connection,
+                        const struct kind *kind)
 {
     struct endpoint endpoint;
-    struct error problem;
+    struct error problem = {"the configuration names it, but the server has no such kind"};
     enum presence presence =
         discovery_locate(connection->http, connection->groups, kind, &endpoint, &problem);
     if (presence == PRESENCE_SERVED) {
-        add_kind(survey, kind, &endpoint);
-        const char *name = text_or(field_text(json_array_get(kind->entries, 0), "name"), kind->id);
-        if (!kind->version && !array_has_text(field(result, "platforms"), name))
-            json_array_append_new(field(result, "platforms"), json_string(name));
+        add_kind(surveyor, kind, &endpoint);
+        const char *name = kind->entries.count ? kind->entries.items[0].name : NULL;
+        if (!kind->version)
+            texts_add_once(surveyor->pool, &surveyor->survey->platforms, text_or(name, kind->id));
     } else if (presence == PRESENCE_UNKNOWN || kind->must_resolve) {
-        scoped_json *entry = json_object();
-        set_format(entry, "text", "%s: %s", kind->id,
-                   presence == PRESENCE_UNKNOWN
-                       ? problem.message
-                       : "the configuration names it, but the server has no such kind");
-        json_array_append(field(result, "problems"), field(entry, "text"));
+        *list_add(surveyor->pool, surveyor->survey->problems) =
+            pool_format(surveyor->pool, "%s: %s", kind->id, problem.message);
     }
 }
 
-json_t *permissions_survey(const struct connection *connection, const struct catalogue *catalogue,
-                           json_t *namespaces, struct error *err)
+const struct survey *permissions_survey(struct pool *pool, const struct connection *connection,
+                                        const struct catalogue *catalogue, struct texts namespaces,
+                                        struct error *err)
 {
-    scoped_json *result = json_pack("{s[]s[]s[]}", "needs", "platforms", "problems");
-    struct survey survey = {field(result, "needs"), namespaces};
+    struct surveyor surveyor = {pool, pool_alloc(pool, sizeof(struct survey)), namespaces};
     for (size_t i = 0; i < catalogue->count; i++)
-        survey_kind(result, &survey, connection, &catalogue->kinds[i]);
+        survey_kind(&surveyor, connection, &catalogue->kinds[i]);
     for (size_t i = 0; i < COUNT_OF(cleaning); i++) {
-        scoped_text *verbs = text_format("%s", cleaning[i].verbs);
-        for (char *rest = verbs, *verb; (verb = strsep(&rest, " "));)
-            add_need(&survey,
-                     need_of("clean", verb, cleaning[i].group, cleaning[i].resource, false),
-                     cleaning[i].namespaced);
+        struct need need = {
+            .purpose = PURPOSE_CLEAN, .group = cleaning[i].group, .resource = cleaning[i].resource};
+        for (const char *const *verb = cleaning[i].verbs; (need.verb = *verb); verb++)
+            add_need(&surveyor, need, cleaning[i].namespaced);
     }
-    for_each_item (need, survey.needs)
+    for_each (need, surveyor.survey->needs)
         if (ask(connection, need, err) < 0)
             return NULL;
-    return json_incref(result);
+    return surveyor.survey;
 }
 
 json_t *permissions_identity(const struct connection *connection, struct error *err)

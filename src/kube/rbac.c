@@ -1,10 +1,5 @@
 /* Writes the roles and bindings that would grant what is missing. */
-#include "permissions.h"
-
-#include "field.h"
-#include "text.h"
-
-#include <string.h>
+#include "kube.h"
 
 /* A JSON string is a YAML string, whatever it holds. */
 static char *quoted(const char *text)
@@ -51,24 +46,24 @@ static void append_role(char **yaml, const char *purpose, const char *namespace,
         kind, name, place, rules, kind, name, place, kind, name, subject);
 }
 
-char *permissions_rbac(json_t *needs, const char *purpose, const char *user)
+char *permissions_rbac(const struct survey *survey, enum purpose purpose, const char *user)
 {
-    scoped_json *rules_by_namespace = json_object();
-    for_each_item (need, needs) {
-        if (field_true(need, "allowed") || !field_is(need, "purpose", purpose))
-            continue;
-        const char *namespace = field_string(need, "namespace");
-        set_format(rules_by_namespace, namespace,
-                   "%s- {apiGroups: [\"%s\"], resources: [\"%s\"], verbs: [\"%s\"]}\n",
-                   text_or(json_string_value(json_object_get(rules_by_namespace, namespace)), ""),
-                   field_string(need, "group"), field_string(need, "resource"),
-                   field_string(need, "verb"));
-    }
+    scoped_pool pool = {0};
+    struct texts namespaces = {0};
+    for_each (need, survey->needs)
+        if (!need->allowed && need->purpose == purpose)
+            texts_add_once(&pool, &namespaces, text_or(need->namespace, ""));
     char *yaml = text_format("%s", "");
     scoped_text *subject = subject_of(user);
-    const char *namespace = NULL;
-    json_t *rules = NULL;
-    json_object_foreach (rules_by_namespace, namespace, rules)
-        append_role(&yaml, purpose, namespace, json_string_value(rules), subject);
+    for_each (namespace, namespaces) {
+        scoped_text *rules = NULL;
+        for_each (need, survey->needs)
+            if (!need->allowed && need->purpose == purpose &&
+                text_equal(text_or(need->namespace, ""), *namespace))
+                text_append(&rules, "",
+                            "- {apiGroups: [\"%s\"], resources: [\"%s\"], verbs: [\"%s\"]}\n",
+                            need->group, need->resource, need->verb);
+        append_role(&yaml, purpose_names[purpose], *namespace, rules, subject);
+    }
     return yaml;
 }

@@ -1,120 +1,103 @@
-/* The plan, what came of it, and the quarantine, as text. */
-#include "report.h"
-
-#include "embedded.h"
-#include "field.h"
-#include "quantity.h"
+/* Actions, for people. */
 #include "terminal.h"
-#include "text.h"
 
-#include <string.h>
-
-void report_action(const json_t *action)
+static bool went_wrong(const struct action *action)
 {
-    bool wrong = field_is(action, "outcome", "failed") || field_is(action, "outcome", "refused");
+    return action->outcome == OUTCOME_FAILED || action->outcome == OUTCOME_REFUSED;
+}
+
+void print_action(const struct action *action, bool dated)
+{
+    scoped_pool pool = {0};
+    const char *name = phrase_name(&pool, shown_namespace(action), action->object.name);
     scoped_text *title =
-        text_format("%s%s%s %s%s%s: %s", field_string(action, "at"), field(action, "at") ? " " : "",
-                    field_string(action, "action"), field_string(action, "namespace"),
-                    field(action, "namespace") ? "/" : "", field_string(action, "name"),
-                    field_string(action, "outcome"));
-    if (field(action, "heldBy"))
-        text_append(&title, " ", "(%s)", field_string(action, "heldBy"));
-    if (field(action, "dueAt") && field(action, "heldBy"))
-        text_append(&title, ", ", "due %s", field_string(action, "dueAt"));
-    if (field(action, "effect"))
-        text_append(&title, "; ", "later: %s", field_string(action, "effect"));
-    terminal_print(wrong                                    ? RED
-                   : field_is(action, "outcome", "skipped") ? PLAIN
-                                                            : BOLD,
-                   2, "%s", title);
-    terminal_advice("", 4, field_string(action, "reason"));
+        dated && action->at ? text_format("%s", time_format(action->at).text) : NULL;
+    text_append(&title, " ", "%s %s: %s", action->name, name, outcome_names[action->outcome]);
+    if (action->held_by)
+        text_append(&title, " ", "(%s)", held_by_names[action->held_by]);
+    if (action->held_by && action->due_at)
+        text_append(&title, ", ", "due %s", time_format(action->due_at).text);
+    if (action->effect)
+        text_append(&title, "; ", "later: %s", action->effect);
+    enum style style = action->outcome == OUTCOME_SKIPPED ? PLAIN : BOLD;
+    terminal_print(went_wrong(action) ? RED : style, 2, "%s", title);
+    terminal_advice("", 4, text_or(action->reason, ""));
 }
 
-static void print_section(const struct result *result, const char *heading, bool held_back)
+void print_journal(struct actions actions)
 {
-    int64_t shown = 0;
-    int64_t total = 0;
+    if (actions.count > 0)
+        terminal_heading(BOLD, "ACTIONS");
+    for_each (action, actions)
+        print_action(action, true);
+}
+
+/* NOLINTBEGIN(bugprone-sizeof-expression): it is an array of pointers */
+const struct action **sort_actions(struct pool *pool, struct actions actions,
+                                   int (*compare)(const void *, const void *))
+{
+    const struct action **sorted = pool_alloc(pool, (actions.count + 1) * sizeof *sorted);
+    for (size_t i = 0; i < actions.count; i++)
+        sorted[i] = &actions.items[i];
+    if (compare)
+        qsort(sorted, actions.count, sizeof *sorted, compare);
+    return sorted;
+}
+/* NOLINTEND(bugprone-sizeof-expression) */
+
+/* What the re-check stopped comes first, then what falls due soonest. */
+static int by_urgency(const void *left, const void *right)
+{
+    const struct action *a = *(const struct action *const *)left;
+    const struct action *b = *(const struct action *const *)right;
+    if ((a->held_by == HELD_BY_RECHECK) != (b->held_by == HELD_BY_RECHECK))
+        return a->held_by == HELD_BY_RECHECK ? -1 : 1;
+    if (a->due_at != b->due_at)
+        return !b->due_at || (a->due_at && a->due_at < b->due_at) ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+void print_actions(struct actions actions, bool held_back)
+{
+    scoped_pool pool = {0};
     /* What is changed is always shown whole. */
-    scoped_json *key = json_pack("{sbsI}", "held_back", held_back, "limit",
-                                 (json_int_t)(held_back ? terminal_row_limit() : -1));
-    for_each_row (row, result->db, sql_result_action_section, key) {
-        if (shown++ == 0)
-            terminal_heading(BOLD, heading);
-        scoped_json *action = result_action(row);
-        json_object_del(action, "at");
-        report_action(action);
-        total = field_int(row, "total", 0);
+    int64_t limit = held_back ? terminal_row_limit() : INT64_MAX;
+    int64_t total = 0;
+    for (const struct action **at = sort_actions(&pool, actions, held_back ? by_urgency : NULL);
+         *at; at++) {
+        if (((*at)->outcome == OUTCOME_SKIPPED) != held_back)
+            continue;
+        if (total == 0)
+            terminal_heading(BOLD, held_back ? "HELD BACK" : "ACTIONS");
+        if (total++ < limit)
+            print_action(*at, false);
     }
-    terminal_rest(total, shown);
+    terminal_rest(total, limit);
 }
 
-void report_actions(const struct result *result)
+int64_t print_action_totals(struct actions actions, bool applied)
 {
-    print_section(result, "ACTIONS", false);
-}
-
-static void print_cleanup(const struct result *result, bool applied)
-{
-    scoped_json *counts = db_row(result->db, sql_result_action_counts, NULL);
-    long long acted = field_int(counts, applied ? "done" : "planned", 0);
+    enum outcome aim = applied ? OUTCOME_DONE : OUTCOME_PLANNED;
+    long long acted = 0;
+    long long skipped = 0;
+    long long wrong = 0;
+    quantity freed = 0;
+    for_each (action, actions) {
+        acted += action->outcome == aim;
+        skipped += action->outcome == OUTCOME_SKIPPED;
+        wrong += went_wrong(action);
+        if ((action->outcome == OUTCOME_PLANNED || action->outcome == OUTCOME_DONE) &&
+            action->details && action->type->deletes)
+            freed = quantity_add(freed, QUANTITY_ONE, action->details->bytes.value);
+    }
     scoped_text *line = text_format("%s%lld action%s %s", applied ? "" : "Dry run: ", acted,
-                                    text_plural(acted), applied ? "done" : "planned");
-    if (field_true(counts, "bytes"))
+                                    text_plural(acted), outcome_names[aim]);
+    if (freed)
         text_append(&line, ", ", "freeing %s of quota",
-                    quantity_describe_bytes(field_int(counts, "bytes", 0)).text);
-    text_append(&line, "; ", "%lld held back", (long long)field_int(counts, "skipped", 0));
-    if (field_true(counts, "wrong"))
-        text_append(&line, "; ", "%lld refused or failed",
-                    (long long)field_int(counts, "wrong", 0));
+                    quantity_describe_bytes(quantity_units(freed)).text);
+    text_append(&line, "; ", "%lld held back", skipped);
+    if (wrong)
+        text_append(&line, "; ", "%lld refused or failed", wrong);
     terminal_print(BOLD, 0, "%s", line);
-    report_overview(result);
-    report_actions(result);
-    print_section(result, "HELD BACK", true);
-    report_findings(result);
-    report_notes(result->snapshot);
-    if (!applied && acted > 0) {
-        terminal_heading(BOLD, "NEXT");
-        terminal_print(PLAIN, 2, "Nothing was changed. %s",
-                       field_is(result->snapshot, "source", "dump")
-                           ? "On a cluster, clean --apply carries out such a plan."
-                       : result_is_of_job(result)
-                           ? "The CronJob's mode apply carries out such a plan."
-                           : "Add --apply to carry out this plan.");
-    }
-}
-
-void report_plan_table(const struct result *result, const char *same_source)
-{
-    (void)same_source;
-    print_cleanup(result, false);
-}
-
-void report_applied_table(const struct result *result, const char *same_source)
-{
-    (void)same_source;
-    print_cleanup(result, true);
-}
-
-void report_quarantine_table(json_t *volumes)
-{
-    int64_t count = (int64_t)json_array_size(volumes);
-    terminal_print(BOLD, 0, "%lld volume%s in quarantine", (long long)count, text_plural(count));
-    for_each_item (volume, volumes) {
-        terminal_print(PLAIN, 2, "%s/%s: %s on %s, %s", field_string(volume, "namespace"),
-                       field_string(volume, "name"),
-                       quantity_describe_bytes(field_int(volume, "bytes", 0)).text,
-                       field_string(volume, "volume"), field_string(volume, "phase"));
-        bool due = field(volume, "purgeAt") && !field(volume, "restoring");
-        const char *fate = field(volume, "restoring") ? "a restore is unfinished"
-                           : due                      ? "purged from "
-                           : field_is(volume, "reclaimPolicy", "Retain")
-                               ? "never purged, since its policy was Retain"
-                           : field(volume, "heldAt")
-                               ? "held; a whole quarantine starts once nothing wants it"
-                               : "its quarantine starts with the next clean --apply";
-        terminal_print(DIM, 4, "deleted %s; %s%s", field_string(volume, "deletedAt"), fate,
-                       due ? field_string(volume, "purgeAt") : "");
-    }
-    if (count > 0)
-        terminal_print(PLAIN, 0, "To get one back: stranded restore NAMESPACE/CLAIM [--as NAME]");
+    return acted;
 }

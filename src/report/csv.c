@@ -1,10 +1,5 @@
-#include "formats.h"
-
+#include "documents.h"
 #include "embedded.h"
-#include "field.h"
-#include "text.h"
-
-#include <string.h>
 
 /* Later releases only add columns, at the end. */
 static const char *const columns[] = {
@@ -30,8 +25,8 @@ void format_csv(FILE *out, const struct result *result)
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         fprintf(out, "%s%s", i ? "," : "", columns[i]);
     fputs("\r\n", out);
-    for_each_row (row, result->db, sql_result_volumes, NULL) {
-        scoped_json *volume = result_volume(row);
+    for_each_row (row, result->db, sql_report_volumes) {
+        scoped_json *volume = document_volume(FROM_ROW(result_claim, row));
         if (field(volume, "formerOwner"))
             set_format(volume, "formerOwner", "%s/%s", field_string(volume, "formerOwner.kind"),
                        field_string(volume, "formerOwner.name"));

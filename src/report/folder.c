@@ -1,20 +1,31 @@
-/* The folder of --report-dir. A file appears under its name only when it is whole. */
-#include "formats.h"
-
-#include "field.h"
-#include "file.h"
-#include "scope.h"
-#include "text.h"
+/* The formats, and the folder of --report-dir. A file gets its name only when it is whole. */
+#include "documents.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 /* Nothing else in the archive is ever removed. */
 #define ARCHIVED_STEM                                                                              \
     "report-[0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9]T[0-9][0-9][0-9][0-9][0-9][0-9]Z-[0-9]*"
+
+static const struct format formats[] = {
+    {"json", "json", format_json},
+    {"html", "html", format_html},
+    {"csv", "csv", format_csv},
+    {"markdown", "md", format_markdown},
+    {"prometheus", "prom", format_prometheus},
+    {0},
+};
+
+const struct format *format_find(const char *name)
+{
+    for (const struct format *format = formats; format->name; format++)
+        if (text_equal(name, format->name))
+            return format;
+    return NULL;
+}
 
 static void copy(FILE *from, FILE *to)
 {
@@ -90,10 +101,9 @@ int folder_save(const char *folder, int64_t keep, const struct result *result, s
     if (!lock || flock(fileno(lock), LOCK_EX) < 0)
         return error_set(err, "writing in %s: %s", archive, strerror(errno));
 
-    scoped_text *undashed = text_replace(field_string(result->snapshot, "takenAt"), "-", "");
+    scoped_text *undashed = text_replace(time_format(result->snapshot.taken_at).text, "-", "");
     scoped_text *time = text_replace(undashed, ":", "");
-    scoped_text *stem =
-        text_format("report-%s-%lld", time, (long long)field_int(result->snapshot, "id", 0));
+    scoped_text *stem = text_format("report-%s-%lld", time, (long long)result->snapshot.id);
     int outcome = 0;
     for (const struct format *format = formats; format->name && outcome == 0; format++)
         outcome = save_format(folder, stem, format, result, err);

@@ -1,75 +1,72 @@
-#include "report.h"
-
-#include "clock.h"
 #include "embedded.h"
-#include "field.h"
-#include "formats.h"
 #include "terminal.h"
-#include "text.h"
 
-void history_load(struct db *db, int64_t limit, json_t *named)
+struct actions report_history_load(struct pool *pool, struct db *db, int64_t limit,
+                                   struct texts namespaces)
 {
-    scoped_json *parameters = json_pack("{sI}", "limit", (json_int_t)limit);
-    set_copy(parameters, "named", named);
-    db_run(db, sql_history_load, parameters);
+    db_run(db, sql_report_history_load, ARG(limit, limit),
+           ARG(named, pool_json(pool, texts_to_json(namespaces))));
+    struct actions actions = journal_read(pool, db, 0, namespaces);
+    for (size_t i = 0; i < actions.count / 2; i++) { /* newest first */
+        struct action older = actions.items[i];
+        actions.items[i] = actions.items[actions.count - 1 - i];
+        actions.items[actions.count - 1 - i] = older;
+    }
+    return actions;
 }
 
-void history_json(struct db *db)
+void report_history_json(struct db *db, struct actions actions)
 {
     size_t snapshot_count = 0;
     fputs("{\n  \"schemaVersion\": 1,\n  \"snapshots\": [", stdout);
-    for_each_row (snapshot, db, sql_history_snapshots, NULL) {
-        printf("%s\n    {\"id\": %lld, \"takenAt\": \"%s\", \"source\": ",
-               snapshot_count++ ? "," : "", (long long)field_int(snapshot, "id", 0),
-               time_format(field_int(snapshot, "taken_at", 0)).text);
-        json_write_value(stdout, field(snapshot, "source"));
+    for_each_row (snapshot, db, sql_report_snapshots) {
+        int64_t id = row_number(snapshot, "id");
+        printf(
+            "%s\n    {\"id\": %lld, \"takenAt\": \"%s\", \"source\": ", snapshot_count++ ? "," : "",
+            (long long)id, time_format(row_number(snapshot, "taken_at")).text);
+        json_write_value(stdout, text_to_json(row_text(snapshot, "source")));
         printf(", \"complete\": %s, \"changes\": [",
-               field_true(snapshot, "complete") ? "true" : "false");
+               row_flag(snapshot, "complete") ? "true" : "false");
         size_t change_count = 0;
-        set_int(snapshot, "limit", -1);
-        for_each_row (change, db, sql_history_changes, snapshot) {
+        for_each_row (change, db, sql_report_changes, ARG(id, id), ARG(limit, INT64_MAX)) {
             fputs(change_count++ ? ",\n      " : "\n      ", stdout);
-            json_write_value(stdout, change);
+            json_write_value(stdout, document_columns(change));
         }
         fputs("]}", stdout);
     }
     fputs("\n  ]", stdout);
-    json_write_rows(stdout, db, "actions", sql_result_actions, result_action);
+    json_write_actions(stdout, actions);
     fputs("\n}\n", stdout);
 }
 
-void history_table(struct db *db)
+static void print_change(const struct row *change)
 {
+    const char *kind = text_or(row_text(change, "kind"), "");
+    terminal_field(
+        pool_format(change->pool, "%10s%s", "", row_text(change, "change")), 20, "%s %s: %s",
+        kind_is(kind_built_in(kind), &kind_claim) ? "claim" : kind,
+        phrase_name(change->pool, row_text(change, "namespace"), row_text(change, "name")),
+        text_or(row_text(change, "message"), ""));
+}
+
+void report_history_table(struct db *db, struct actions actions)
+{
+    int64_t limit = terminal_row_limit();
     terminal_line(DIM, "%8s  %-20s  %-7s  %s", "SNAPSHOT", "TAKEN", "SOURCE", "CHANGES");
-    for_each_row (snapshot, db, sql_history_snapshots, NULL) {
-        long long changes = field_int(snapshot, "changes", 0);
-        scoped_text *count =
-            field_true(snapshot, "oldest") ? text_format("oldest") : text_format("%lld", changes);
-        bool complete = field_true(snapshot, "complete");
-        terminal_line(complete ? BOLD : RED, "%8lld  %s  %-7s  %s%s",
-                      (long long)field_int(snapshot, "id", 0),
-                      time_format(field_int(snapshot, "taken_at", 0)).text,
-                      field_string(snapshot, "source"), count, complete ? "" : ", incomplete");
-        set_int(snapshot, "limit", terminal_row_limit());
-        for_each_row (change, db, sql_history_changes, snapshot) {
-            scoped_text *label = text_format("%10s%s", "", field_string(change, "change"));
-            terminal_field(label, 20, "%s %s%s%s: %s",
-                           field_is(change, "kind", "PersistentVolumeClaim")
-                               ? "claim"
-                               : field_string(change, "kind"),
-                           field_string(change, "namespace"), field(change, "namespace") ? "/" : "",
-                           field_string(change, "name"), field_string(change, "message"));
-            changes--;
-        }
-        if (changes > 0)
-            terminal_print(DIM, 10, "and %lld more; a pipe gets them all", changes);
+    for_each_row (snapshot, db, sql_report_snapshots) {
+        int64_t id = row_number(snapshot, "id");
+        long long changes = row_number(snapshot, "changes");
+        const char *count =
+            row_flag(snapshot, "oldest") ? "oldest" : pool_format(snapshot->pool, "%lld", changes);
+        bool complete = row_flag(snapshot, "complete");
+        terminal_line(complete ? BOLD : RED, "%8lld  %s  %-7s  %s%s", (long long)id,
+                      time_format(row_number(snapshot, "taken_at")).text,
+                      text_or(row_text(snapshot, "source"), ""), count,
+                      complete ? "" : ", incomplete");
+        for_each_row (change, db, sql_report_changes, ARG(id, id), ARG(limit, limit))
+            print_change(change);
+        if (changes > limit)
+            terminal_print(DIM, 10, "and %lld more; a pipe gets them all", changes - limit);
     }
-    bool any = false;
-    for_each_row (row, db, sql_result_actions, NULL) {
-        if (!any)
-            terminal_heading(BOLD, "ACTIONS");
-        any = true;
-        scoped_json *action = result_action(row);
-        report_action(action);
-    }
+    print_journal(actions);
 }

@@ -1,17 +1,19 @@
 /* Fills reports/report.html. Its script draws the data as text, so this file escapes only JSON. */
-#include "formats.h"
-
+#include "documents.h"
 #include "embedded.h"
-#include "field.h"
-#include "quantity.h"
-#include "text.h"
 
-#include <string.h>
+void report_load_page(const struct result *result)
+{
+    scoped_json *named = texts_to_json(result->namespaces);
+    scoped_json *scanned = texts_to_json(result->snapshot.coverage.scope.named);
+    db_run(result->db, sql_page_load, ARG(named, named), ARG(scanned, scanned),
+           ARG(observed_since, result->snapshot.observed_since));
+}
 
 /* The page is a third smaller without what is unknown, and what it does not show. */
-static json_t *lean_volume(const json_t *row)
+static json_t *lean_volume(const struct row *row)
 {
-    json_t *volume = result_volume(row);
+    json_t *volume = document_volume(FROM_ROW(result_claim, row));
     const char *key = NULL;
     json_t *value = NULL;
     void *next = NULL;
@@ -21,24 +23,22 @@ static json_t *lean_volume(const json_t *row)
     return volume;
 }
 
-static json_t *lean_finding(const json_t *row)
+static json_t *lean_finding(const struct row *row)
 {
-    json_t *finding = result_finding(row);
-    json_object_del(finding, "details");
-    return finding;
+    return document_finding(FROM_ROW(result_finding, row));
 }
 
-static json_t *quota_use(const json_t *row)
+static json_t *quota_use(const struct row *row)
 {
-    const char *resource = field_string(row, "resource");
+    const char *resource = row_text(row, "resource");
     quantity hard = 0;
     quantity used = 0;
-    quantity_from_json(field(row, "hard"), &hard);
-    bool counted = quantity_from_json(field(row, "used"), &used);
-    quantity stranded = QUANTITY_ONE * field_int(row, "stranded", 0);
+    quantity_from_json(row_value(row, "hard"), &hard);
+    bool counted = quantity_from_json(row_value(row, "used"), &used);
+    quantity stranded = QUANTITY_ONE * row_number(row, "stranded");
     stranded = stranded < used ? stranded : used;
 
-    json_t *use = json_copy((json_t *)row);
+    json_t *use = document_columns(row);
     set_text(use, "hard", quantity_format(hard, resource).text);
     set_text(use, "used", counted ? quantity_format(used, resource).text : "?");
     json_object_del(use, "stranded");
@@ -52,35 +52,32 @@ static json_t *quota_use(const json_t *row)
 
 static void write_data(FILE *out, const struct result *result)
 {
-    fputs("{\"snapshot\": ", out);
-    json_write_value(out, result->snapshot);
-    fputs(",\n  \"summary\": ", out);
-    json_write_value(out, result->summary);
-    json_write_rows(out, result->db, "trend", sql_page_trend, NULL);
+    fputs("{", out);
+    json_write_head(out, result);
+    json_write_rows(out, result->db, "trend", sql_page_trend, document_columns);
     json_write_rows(out, result->db, "findings", sql_page_findings, lean_finding);
-    json_write_rows(out, result->db, "volumes", sql_result_volumes, lean_volume);
+    json_write_rows(out, result->db, "volumes", sql_report_volumes, lean_volume);
     json_write_rows(out, result->db, "quotas", sql_page_quotas, quota_use);
-    json_write_rows(out, result->db, "actions", sql_result_actions, result_action);
+    json_write_actions(out, result->actions);
     fputs("}", out);
 }
 
 void format_html(FILE *out, const struct result *result)
 {
     /* The headline is our own words and numbers, so it needs no escaping. */
-    scoped_text *headline = result_headline(result);
-    const char *const parts[][2] = {
-        {"{{headline}}", headline},
-        {"{{coverage}}", field_true(result->snapshot, "complete") ? "complete" : "incomplete"},
-        {"{{style}}", file_report_css},
-        {"{{script}}", file_report_js},
-    };
+    scoped_text *headline = report_headline(result);
     const char *rest = file_report_html;
     for (const char *mark; (mark = strstr(rest, "{{")); rest = strstr(mark, "}}") + strlen("}}")) {
         fwrite(rest, 1, (size_t)(mark - rest), out);
-        for (size_t i = 0; i < COUNT_OF(parts); i++)
-            if (text_starts_with(mark, parts[i][0]))
-                fputs(parts[i][1], out);
-        if (text_starts_with(mark, "{{data}}"))
+        if (text_starts_with(mark, "{{headline}}"))
+            fputs(headline, out);
+        else if (text_starts_with(mark, "{{coverage}}"))
+            fputs(result->snapshot.complete ? "complete" : "incomplete", out);
+        else if (text_starts_with(mark, "{{style}}"))
+            fputs(file_report_css, out);
+        else if (text_starts_with(mark, "{{script}}"))
+            fputs(file_report_js, out);
+        else if (text_starts_with(mark, "{{data}}"))
             write_data(out, result);
     }
     fputs(rest, out);

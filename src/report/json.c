@@ -1,7 +1,5 @@
-#include "formats.h"
-
+#include "documents.h"
 #include "embedded.h"
-#include "field.h"
 
 /* ASCII only, because jansson lets the control characters from U+0080 on through. */
 enum { OUTPUT_FLAGS = JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15) };
@@ -17,28 +15,47 @@ static int write_piece(const char *piece, size_t length, void *out)
     return 0;
 }
 
-void json_write_value(FILE *out, const json_t *value)
+void json_write_value(FILE *out, json_t *value)
 {
     json_dump_callback(value, write_piece, out, OUTPUT_FLAGS);
+    json_decref(value);
 }
 
-void json_print_document(const json_t *document)
+void json_print_document(json_t *document)
 {
     json_dump_callback(document, write_piece, stdout, OUTPUT_FLAGS | JSON_INDENT(2));
     putchar('\n');
+    json_decref(document);
+}
+
+void json_write_head(FILE *out, const struct result *result)
+{
+    fputs("\"snapshot\": ", out);
+    json_write_value(out, document_snapshot(result));
+    fputs(",\n  \"summary\": ", out);
+    json_write_value(out, document_summary(&result->summary));
 }
 
 void json_write_rows(FILE *out, struct db *db, const char *key, const char *sql,
-                     json_t *(*convert)(const json_t *))
+                     json_t *(*convert)(const struct row *))
 {
     size_t count = 0;
     fprintf(out, ",\n  \"%s\": [", key);
-    for_each_row (row, db, sql, NULL) {
-        scoped_json *value = convert ? convert(row) : json_incref(row);
+    for_each_row (row, db, sql) {
         fputs(count++ ? ",\n    " : "\n    ", out);
-        json_write_value(out, value);
+        json_write_value(out, convert(row));
     }
     fputs(count ? "\n  ]" : "]", out);
+}
+
+void json_write_actions(FILE *out, struct actions actions)
+{
+    fputs(",\n  \"actions\": [", out);
+    for_each (action, actions) {
+        fputs(action > actions.items ? ",\n    " : "\n    ", out);
+        json_write_value(out, document_action(action));
+    }
+    fputs(actions.count ? "\n  ]" : "]", out);
 }
 
 json_t *json_read_snapshot(FILE *file)
@@ -49,15 +66,39 @@ json_t *json_read_snapshot(FILE *file)
     return json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL);
 }
 
+static json_t *full_volume(const struct row *row)
+{
+    return document_volume(FROM_ROW(result_claim, row));
+}
+
+/* The details gain what depends on the time and the policy. */
+static json_t *full_finding(const struct row *row)
+{
+    const struct result_finding *finding = FROM_ROW(result_finding, row);
+    json_t *details = finding->details ? finding->details : json_null();
+    if (field(details, "bytes"))
+        json_object_set(details, "monthlyCost",
+                        finding->monthly_cost ? finding->monthly_cost : json_null());
+    if (row_optional(row, "idle_seconds").known) {
+        set_text(details, "class", row_text(row, "class"));
+        json_object_set_new(
+            details, "formerOwner",
+            document_owner(row_text(row, "owner_kind"), row_text(row, "owner_name")));
+        set_int(details, "idleSeconds", row_number(row, "idle_seconds"));
+        json_object_set_new(details, "dueAt", document_time(row_number(row, "due_at")));
+    }
+    json_t *document = document_finding(finding);
+    json_object_set(document, "details", details);
+    return document;
+}
+
 void format_json(FILE *out, const struct result *result)
 {
-    fputs("{\n  \"schemaVersion\": 1,\n  \"snapshot\": ", out);
-    json_write_value(out, result->snapshot);
-    fputs(",\n  \"summary\": ", out);
-    json_write_value(out, result->summary);
-    json_write_rows(out, result->db, "volumes", sql_result_volumes, result_volume);
-    json_write_rows(out, result->db, "findings", sql_result_findings, result_finding);
-    json_write_rows(out, result->db, "actions", sql_result_actions, result_action);
+    fputs("{\n  \"schemaVersion\": 1,\n  ", out);
+    json_write_head(out, result);
+    json_write_rows(out, result->db, "volumes", sql_report_volumes, full_volume);
+    json_write_rows(out, result->db, "findings", sql_report_findings, full_finding);
+    json_write_actions(out, result->actions);
     /* After a failed read, the document is left unfinished, so that nobody takes it for whole. */
     struct error unused;
     if (db_check(result->db, &unused) == 0)

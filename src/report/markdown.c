@@ -1,12 +1,7 @@
-#include "formats.h"
-
-#include "clock.h"
+#include "documents.h"
 #include "embedded.h"
-#include "field.h"
-#include "text.h"
 
 #include <ctype.h>
-#include <string.h>
 
 static void write_text(FILE *out, const char *text)
 {
@@ -21,101 +16,95 @@ static void write_text(FILE *out, const char *text)
     }
 }
 
-static void write_cells(FILE *out, const char *const *cells, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        fputs("| ", out);
-        write_text(out, cells[i]);
-        fputc(' ', out);
-    }
-    fputs("|\n", out);
-}
-
-static void write_finding(FILE *out, const json_t *row)
-{
-    scoped_text *name = result_name(row);
-    scoped_text *object = text_format("%s %s", field_string(row, "kind"), name);
-    const char *const cells[] = {
-        field_string(row, "severity"), field_string(row, "rule"),    object,
-        field_string(row, "cause"),    field_string(row, "message"), field_string(row, "advice")};
-    write_cells(out, cells, COUNT_OF(cells));
-}
-
-static void write_volume(FILE *out, const json_t *row)
-{
-    scoped_text *name = result_name(row);
-    struct short_text size = quantity_describe_bytes(field_int(row, "bytes", 0));
-    struct short_text due = time_format(field_int(row, "due_at", 0));
-    scoped_text *cost = text_format("%.2f", json_number_value(field(row, "monthly_cost")));
-    const char *const cells[] = {name,
-                                 field_string(row, "state"),
-                                 field(row, "bytes") ? size.text : "?",
-                                 field(row, "monthly_cost") ? cost : "",
-                                 field_string(row, "contact"),
-                                 field(row, "due_at") ? due.text : "",
-                                 field_string(row, "reason")};
-    write_cells(out, cells, COUNT_OF(cells));
-}
-
-static void write_action(FILE *out, const json_t *row)
-{
-    scoped_json *action = result_action(row);
-    scoped_text *name = result_name(action);
-    const char *const cells[] = {field_string(action, "action"),  name,
-                                 field_string(action, "outcome"), field_string(action, "heldBy"),
-                                 field_string(action, "dueAt"),   field_string(action, "reason")};
-    write_cells(out, cells, COUNT_OF(cells));
-}
-
-#define FINDING_HEAD                                                                               \
-    "| Severity | Rule | Object | Cause | What | Advice |\n|---|---|---|---|---|---|"
-#define VOLUME_HEAD                                                                                \
-    "| Claim | State | Size | A month | Contact | Due | Evidence |\n|---|---|--:|--:|---|---|---|"
-#define ACTION_HEAD                                                                                \
-    "| Action | Object | Outcome | Held by | Due | Reason |\n|---|---|---|---|---|---|"
-
-static const struct {
+struct table {
+    FILE *out;
     const char *heading;
-    const char *head;
-    const char *sql;
-    void (*write)(FILE *out, const json_t *row);
-    bool informative;
-} sections[] = {
-    {"Needs attention", FINDING_HEAD, sql_result_problems, write_finding, false},
-    {"Stranded volumes", VOLUME_HEAD, sql_result_stranded_volumes, write_volume, false},
-    {"Unknown: never taken for unwanted", VOLUME_HEAD, sql_result_unknown_volumes, write_volume,
-     false},
-    {"Actions", ACTION_HEAD, sql_result_actions, write_action, false},
-    {"For information", FINDING_HEAD, sql_result_problems, write_finding, true},
+    const char *head; /* NULL once it is written; a table with no rows is left out */
 };
 
-static void write_list(FILE *out, const char *heading, json_t *texts)
+static void write_cells(struct table *table, const char *const *cells, size_t count)
 {
-    for_each_item (text, texts) {
-        if (text_index == 0)
-            fprintf(out, "\n## %s\n\n", heading);
+    if (table->head)
+        fprintf(table->out, "\n## %s\n\n%s\n", table->heading, table->head);
+    table->head = NULL;
+    for (size_t i = 0; i < count; i++) {
+        fputs("| ", table->out);
+        write_text(table->out, text_or(cells[i], ""));
+        fputc(' ', table->out);
+    }
+    fputs("|\n", table->out);
+}
+#define write_row(table, ...)                                                                      \
+    write_cells(table, (const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})))
+
+static void write_findings(FILE *out, const char *heading, struct db *db, bool informative)
+{
+    struct table table = {out, heading,
+                          "| Severity | Rule | Object | Cause | What | Advice |\n"
+                          "|---|---|---|---|---|---|"};
+    for_each_row (row, db, sql_report_problems, ARG(informative, informative),
+                  ARG(limit, INT64_MAX)) {
+        const struct result_finding *finding = FROM_ROW(result_finding, row);
+        const char *name = phrase_name(row->pool, finding->namespace, finding->name);
+        write_row(&table, severity_names[finding->severity], finding->rule,
+                  pool_format(row->pool, "%s %s", finding->kind, name), finding->cause,
+                  finding->message, finding->advice);
+    }
+}
+
+static void write_volumes(FILE *out, const char *heading, struct db *db, const char *section)
+{
+    struct table table = {out, heading,
+                          "| Claim | State | Size | A month | Contact | Due | Evidence |\n"
+                          "|---|---|--:|--:|---|---|---|"};
+    for_each_row (row, db, sql_report_section, ARG(section, section), ARG(limit, INT64_MAX)) {
+        const struct result_claim *volume = FROM_ROW(result_claim, row);
+        const struct claim *claim = &volume->claim;
+        const json_t *cost = volume->monthly_cost;
+        write_row(
+            &table, phrase_name(row->pool, claim->meta.namespace, claim->meta.name),
+            claim_state_names[claim->state], phrase_size(claim->bytes).text,
+            cost ? pool_format(row->pool, "%.2f", json_number_value(cost)) : "", claim->contact,
+            volume->timing.due_at ? time_format(volume->timing.due_at).text : "", claim->reason);
+    }
+}
+
+static void write_actions(FILE *out, struct actions actions)
+{
+    struct table table = {out, "Actions",
+                          "| Action | Object | Outcome | Held by | Due | Reason |\n"
+                          "|---|---|---|---|---|---|"};
+    for_each (action, actions) {
+        scoped_pool pool = {0};
+        write_row(&table, action->name,
+                  phrase_name(&pool, shown_namespace(action), action->object.name),
+                  outcome_names[action->outcome], held_by_names[action->held_by],
+                  action->due_at ? time_format(action->due_at).text : "", action->reason);
+    }
+}
+
+static void write_list(FILE *out, const char *heading, struct texts texts)
+{
+    if (texts.count > 0)
+        fprintf(out, "\n## %s\n\n", heading);
+    for_each (text, texts) {
         fputs("- ", out);
-        write_text(out, json_string_value(text));
+        write_text(out, *text);
         fputc('\n', out);
     }
 }
 
 void format_markdown(FILE *out, const struct result *result)
 {
-    scoped_text *headline = result_headline(result);
-    scoped_text *origin = result_origin(result);
-    fprintf(out, "# %s\n\n", headline);
-    write_text(out, origin);
+    scoped_pool pool = {0};
+    fprintf(out, "# %s\n\n", pool_take(&pool, report_headline(result)));
+    write_text(out, pool_take(&pool, phrase_origin(result)));
     fputs(".\n", out);
-    write_list(out, "Not checked", field(result->snapshot, "errors"));
-    for (size_t i = 0; i < COUNT_OF(sections); i++) {
-        scoped_json *key = json_pack("{sisb}", "limit", -1, "informative", sections[i].informative);
-        size_t count = 0;
-        for_each_row (row, result->db, sections[i].sql, key) {
-            if (count++ == 0)
-                fprintf(out, "\n## %s\n\n%s\n", sections[i].heading, sections[i].head);
-            sections[i].write(out, row);
-        }
-    }
-    write_list(out, "Notes", field(result->snapshot, "notes"));
+    write_list(out, "Not checked", coverage_errors(&pool, &result->snapshot.coverage));
+    write_findings(out, "Needs attention", result->db, false);
+    write_volumes(out, "Stranded volumes", result->db, "stranded");
+    write_volumes(out, "Unknown: never taken for unwanted", result->db, "unknown");
+    write_actions(out, result->actions);
+    write_findings(out, "For information", result->db, true);
+    write_list(out, "Notes", result->snapshot.coverage.notes);
 }

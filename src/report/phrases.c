@@ -1,52 +1,77 @@
-/* The sentences that several formats share. */
-#include "result.h"
+/* What several formats say alike. */
+#include "documents.h"
 
-#include "field.h"
-#include "quantity.h"
-#include "text.h"
-
-char *result_headline(const struct result *result)
+char *report_headline(const struct result *result)
 {
-    const json_t *summary = result->summary;
-    long long volumes = field_int(summary, "strandedVolumes", 0);
-    long long sets = field_int(summary, "stuckSets", 0);
+    const struct summary *summary = &result->summary;
+    long long volumes = summary->stranded_volumes;
+    long long sets = summary->stuck_sets;
+    long long blocked = summary->blocked_workspaces;
     char *line = text_format("%s stranded in %lld volume%s",
-                             quantity_describe_bytes(field_int(summary, "strandedBytes", 0)).text,
-                             volumes, text_plural(volumes));
-    if (field(summary, "strandedMonthlyCost"))
+                             quantity_describe_bytes(summary->stranded_bytes).text, volumes,
+                             text_plural(volumes));
+    if (summary->stranded_monthly_cost)
         text_append(&line, " ", "(%.2f a month)",
-                    json_number_value(field(summary, "strandedMonthlyCost")));
+                    json_number_value(summary->stranded_monthly_cost));
     text_append(&line, "; ", "%lld StatefulSet%s stuck", sets, text_plural(sets));
-    long long blocked = field_int(summary, "blockedWorkspaces", 0);
     if (blocked > 0)
         text_append(&line, "; ", "%lld workspace%s blocked", blocked, text_plural(blocked));
-    if (!field_true(result->snapshot, "complete"))
+    if (!result->snapshot.complete)
         text_append(&line, "; ", "but the scan is INCOMPLETE");
     return line;
 }
 
-char *result_origin(const struct result *result)
+char *phrase_origin(const struct result *result)
 {
-    const json_t *snapshot = result->snapshot;
-    scoped_text *origin = text_format(
-        "%s", field_is(snapshot, "source", "dump") ? "a dump" : field_string(snapshot, "server"));
-    scoped_text *namespaces = array_join(field(snapshot, "namespaces"), ", ");
-    if (field(snapshot, "context"))
-        text_append(&origin, " ", "(context %s)", field_string(snapshot, "context"));
+    const struct snapshot *snapshot = &result->snapshot;
+    const struct origin *origin = &snapshot->coverage.origin;
+    char *line =
+        text_format("Snapshot %lld of %s", (long long)snapshot->id,
+                    snapshot->source == SOURCE_DUMP ? "a dump" : text_or(origin->server, ""));
+    scoped_text *namespaces = texts_join(result->namespaces, ", ");
+    if (origin->context)
+        text_append(&line, " ", "(context %s)", origin->context);
     if (*namespaces)
-        text_append(&origin, ", ", "only namespace %s", namespaces);
-    return text_format("Snapshot %lld of %s, taken %s; observed since %s",
-                       (long long)field_int(snapshot, "id", 0), origin,
-                       field_string(snapshot, "takenAt"), field_string(snapshot, "observedSince"));
+        text_append(&line, ", ", "only namespace %s", namespaces);
+    text_append(&line, ", ", "taken %s; observed since %s", time_format(snapshot->taken_at).text,
+                time_format(snapshot->observed_since).text);
+    return line;
 }
 
-bool result_is_of_job(const struct result *result)
+const char *phrase_name(struct pool *pool, const char *namespace, const char *name)
 {
-    return field_is(result->snapshot, "source", "cluster") && !field(result->snapshot, "context");
+    return namespace ? pool_format(pool, "%s/%s", namespace, text_or(name, "")) : text_or(name, "");
 }
 
-char *result_name(const json_t *row)
+struct short_text phrase_size(struct optional bytes)
 {
-    return text_format("%s%s%s", field_string(row, "namespace"), field(row, "namespace") ? "/" : "",
-                       field_string(row, "name"));
+    return bytes.known ? quantity_describe_bytes(bytes.value) : (struct short_text){"?"};
+}
+
+struct texts coverage_errors(struct pool *pool, const struct coverage *coverage)
+{
+    struct texts errors = {0};
+    for_each (list, coverage->lists)
+        if (list->error)
+            *list_add(pool, errors) = list->error;
+    return errors;
+}
+
+struct texts coverage_skipped_rules(struct pool *pool, const struct coverage *coverage)
+{
+    struct texts rules = {0};
+    for_each (list, coverage->lists)
+        if (list->status == COVERAGE_SKIPPED)
+            texts_add_once(pool, &rules, list->topic);
+    return rules;
+}
+
+const struct holder *former_owner(const struct claim *claim)
+{
+    return claim->memory.owner.kind && claim->holders.count == 0 ? &claim->memory.owner : NULL;
+}
+
+const char *shown_namespace(const struct action *action)
+{
+    return kind_is(kind_built_in(action->kind), &kind_volume) ? NULL : action->object.namespace;
 }

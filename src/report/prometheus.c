@@ -1,63 +1,83 @@
-#include "formats.h"
-
+#include "documents.h"
 #include "embedded.h"
-#include "field.h"
-#include "text.h"
 
-#include <string.h>
+static void write_head(FILE *out, const char *name, const char *help)
+{
+    fprintf(out, "# HELP stranded_%s %s\n# TYPE stranded_%s gauge\n", name, help, name);
+}
 
-/* In each query, the column `value` is the sample and the others are its labels. */
-static const struct {
-    const char *name;
-    const char *help;
-    const char *sql;
-} metrics[] = {
-    {"scan_complete", "1 if every list that verdicts depend on was read.", sql_metrics_complete},
-    {"scan_timestamp_seconds", "When the snapshot was taken.", sql_metrics_timestamp},
-    {"volumes", "Claims.", sql_metrics_volumes},
-    {"volume_bytes", "The size of those claims.", sql_metrics_volume_bytes},
-    {"volume_monthly_cost", "Their cost, by volumes.pricePerGiBMonth.", sql_metrics_volume_cost},
-    {"findings", "Open findings.", sql_metrics_findings},
-    {"finding_since_timestamp_seconds",
-     "Since when each finding that is not about a volume has lasted.", sql_metrics_finding_since},
-    {"actions", "What this run planned or did.", sql_metrics_actions},
-    {"webhook_failed", "1 if this run could not deliver its news.", sql_metrics_webhook},
-};
-
-static void write_label(FILE *out, const char *name, const char *value)
+static void write_label(FILE *out, char lead, const char *name, const char *value)
 {
     scoped_text *printable = text_printable(value, SIZE_MAX);
-    fprintf(out, "%s=\"", name);
+    fprintf(out, "%c%s=\"", lead, name);
     for (const char *at = printable; *at; at++)
         fprintf(out, "%s%c", strchr("\\\"", *at) ? "\\" : "", *at);
     fputc('"', out);
 }
 
-static void write_sample(FILE *out, const char *name, json_t *row)
+static void write_number(FILE *out, const char *name, int64_t value, const char *help)
 {
-    size_t count = 0;
-    const char *key = NULL;
-    json_t *label = NULL;
-    fprintf(out, "stranded_%s", name);
-    json_object_foreach (row, key, label) {
-        if (json_is_string(label)) {
-            fputc(count++ ? ',' : '{', out);
-            write_label(out, key, json_string_value(label));
-        }
+    write_head(out, name, help);
+    fprintf(out, "stranded_%s %lld\n", name, (long long)value);
+}
+
+/* The column `value` is the sample, and the others are its labels. */
+static void write_query(FILE *out, const char *name, struct db *db, const char *sql,
+                        const char *help)
+{
+    size_t samples = 0;
+    for_each_row (row, db, sql) {
+        if (samples++ == 0)
+            write_head(out, name, help);
+        fprintf(out, "stranded_%s", name);
+        size_t labels = 0;
+        for_each (column, row->columns)
+            if (row_text(row, *column))
+                write_label(out, labels++ ? ',' : '{', *column, row_text(row, *column));
+        scoped_text *value = scalar_text(row_value(row, "value"));
+        fprintf(out, "%s %s\n", labels ? "}" : "", text_or(value, "0"));
     }
-    scoped_text *value = scalar_text(field(row, "value"));
-    fprintf(out, "%s %s\n", count ? "}" : "", text_or(value, "0"));
+}
+
+static int by_labels(const void *left, const void *right)
+{
+    const struct action *a = *(const struct action *const *)left;
+    const struct action *b = *(const struct action *const *)right;
+    int order = strcmp(a->name, b->name);
+    return order ? order : strcmp(outcome_names[a->outcome], outcome_names[b->outcome]);
+}
+
+static void write_actions(FILE *out, struct actions actions)
+{
+    scoped_pool pool = {0};
+    if (actions.count > 0)
+        write_head(out, "actions", "What this run planned or did.");
+    size_t count = 0;
+    for (const struct action **at = sort_actions(&pool, actions, by_labels); *at; at += count) {
+        for (count = 1; at[count] && by_labels(at, at + count) == 0;)
+            count++;
+        fputs("stranded_actions", out);
+        write_label(out, '{', "action", (*at)->name);
+        fprintf(out, ",outcome=\"%s\"} %zu\n", outcome_names[(*at)->outcome], count);
+    }
 }
 
 void format_prometheus(FILE *out, const struct result *result)
 {
-    for (size_t i = 0; i < COUNT_OF(metrics); i++) {
-        size_t count = 0;
-        for_each_row (row, result->db, metrics[i].sql, result->stored) {
-            if (count++ == 0)
-                fprintf(out, "# HELP stranded_%s %s\n# TYPE stranded_%s gauge\n", metrics[i].name,
-                        metrics[i].help, metrics[i].name);
-            write_sample(out, metrics[i].name, row);
-        }
-    }
+    struct db *db = result->db;
+    write_number(out, "scan_complete", result->snapshot.complete,
+                 "1 if every list that verdicts depend on was read.");
+    write_number(out, "scan_timestamp_seconds", result->snapshot.taken_at,
+                 "When the snapshot was taken.");
+    write_query(out, "volumes", db, sql_metrics_volumes, "Claims.");
+    write_query(out, "volume_bytes", db, sql_metrics_volume_bytes, "The size of those claims.");
+    write_query(out, "volume_monthly_cost", db, sql_metrics_volume_cost,
+                "Their cost, by volumes.pricePerGiBMonth.");
+    write_query(out, "findings", db, sql_metrics_findings, "Open findings.");
+    write_query(out, "finding_since_timestamp_seconds", db, sql_metrics_finding_since,
+                "Since when each finding that is not about a volume has lasted.");
+    write_actions(out, result->actions);
+    if (result->webhook_failed.known)
+        write_number(out, "webhook_failed", result->webhook_failed.value,
+                     "1 if this run could not deliver its news.");
 }

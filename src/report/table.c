@@ -1,65 +1,49 @@
-#include "report.h"
-
-#include "clock.h"
+/* A result, for people. */
 #include "embedded.h"
-#include "field.h"
 #include "terminal.h"
-#include "text.h"
 
-#include <string.h>
+enum { DETAIL_INDENT = 4, WIDEST_NAME = 56, STRANDED_COLUMNS_WIDTH = 52, KEPT_COLUMNS_WIDTH = 33 };
 
-enum { DETAIL_INDENT = 4, WIDEST_NAME = 56 };
-
-static void print_headline(const struct result *result)
+/* Made with a pod's service account, so its reader has a log, and not the database. */
+static bool is_of_job(const struct snapshot *snapshot)
 {
-    const json_t *summary = result->summary;
-    scoped_text *line = result_headline(result);
-    terminal_print(field_true(result->snapshot, "complete") ? BOLD : RED, 0, "%s", line);
-
-    scoped_text *counts = NULL;
-    const char *state = NULL;
-    json_t *count = NULL;
-    json_object_foreach (field(summary, "states"), state, count)
-        text_append(&counts, ", ", "%lld %s", json_integer_value(count), state);
-    long long claims = field_int(summary, "volumes", 0);
-    terminal_print(PLAIN, 0, "%lld claim%s%s%s", claims, text_plural(claims), counts ? ": " : "",
-                   text_or(counts, ""));
+    return snapshot->source == SOURCE_CLUSTER && !snapshot->coverage.origin.context;
 }
 
-static void print_gaps(const json_t *snapshot)
+static void print_list(enum style style, const char *heading, struct texts texts)
 {
-    if (json_array_size(field(snapshot, "errors")) == 0)
-        return;
-    terminal_heading(field_true(snapshot, "complete") ? YELLOW : RED, "NOT CHECKED");
-    for_each_item (error, field(snapshot, "errors"))
-        terminal_field("  -", DETAIL_INDENT, "%s", json_string_value(error));
-    scoped_text *skipped = array_join(field(snapshot, "skippedRules"), ", ");
-    if (*skipped)
+    if (texts.count > 0)
+        terminal_heading(style, heading);
+    for_each (text, texts)
+        terminal_field("  -", DETAIL_INDENT, "%s", *text);
+}
+
+static void print_gaps(const struct snapshot *snapshot)
+{
+    scoped_pool pool = {0};
+    struct texts errors = coverage_errors(&pool, &snapshot->coverage);
+    scoped_text *skipped = texts_join(coverage_skipped_rules(&pool, &snapshot->coverage), ", ");
+    print_list(snapshot->complete ? YELLOW : RED, "NOT CHECKED", errors);
+    if (errors.count > 0 && *skipped)
         terminal_field("  -", DETAIL_INDENT, "rules skipped for that reason: %s", skipped);
 }
 
-static char *stranded_columns(const json_t *row, const char *size)
+static void print_overview(const struct result *result)
 {
-    if (!row)
-        return text_format("%-8s  %-11s  %9s  %-6s  %s", "STATE", "CLASS", "SIZE", "IDLE", "DUE");
-    return text_format("%-8s  %-11s  %9s  %-6s  %.10s", field_string(row, "state"),
-                       field_string(row, "class"), size,
-                       duration_format(field_int(row, "idle_seconds", 0)).text,
-                       field(row, "due_at") ? time_format(field_int(row, "due_at", 0)).text : "-");
+    scoped_text *headline = report_headline(result);
+    scoped_text *origin = phrase_origin(result);
+    scoped_text *counts = NULL;
+    const char *state = NULL;
+    json_t *count = NULL;
+    json_object_foreach (result->summary.states, state, count)
+        text_append(&counts, ", ", "%lld %s", json_integer_value(count), state);
+    long long claims = result->summary.volumes;
+    terminal_print(result->snapshot.complete ? BOLD : RED, 0, "%s", headline);
+    terminal_print(PLAIN, 0, "%lld claim%s%s%s", claims, text_plural(claims), counts ? ": " : "",
+                   text_or(counts, ""));
+    terminal_print(DIM, 0, "%s", origin);
+    print_gaps(&result->snapshot);
 }
-
-static char *kept_columns(const json_t *row, const char *size)
-{
-    return text_format("%-9s  %-11s  %9s", row ? field_string(row, "state") : "STATE",
-                       row ? field_string(row, "class") : "CLASS", row ? size : "SIZE");
-}
-
-struct volume_section {
-    const char *heading;
-    const char *sql;
-    char *(*columns)(const json_t *row, const char *size); /* NULL gives the header */
-    int columns_width;
-};
 
 /* A name that does not fit gets a line of its own, since it must stay whole to be copied. */
 static void print_row(enum style style, const char *name, const char *columns, int name_width)
@@ -76,153 +60,148 @@ static void print_row(enum style style, const char *name, const char *columns, i
         terminal_line(style, "  %-*s  %s", name_width, name, columns);
 }
 
-static void print_volumes(const struct result *result, const struct volume_section *section,
-                          json_t *limits)
+/* Only a stranded claim has the last two columns. */
+#define STRANDED_COLUMNS "%-8s  %-11s  %9s  %-6s  %.10s"
+#define KEPT_COLUMNS "%-9s  %-11s  %9s"
+
+static void print_volumes(struct db *db, const char *heading, const char *section)
 {
-    int room = terminal_width() - section->columns_width - 4;
+    bool stranded = text_equal(section, "stranded");
+    const char *format = stranded ? STRANDED_COLUMNS : KEPT_COLUMNS;
+    int64_t limit = terminal_row_limit();
+    int64_t total = 0;
+    int room = terminal_width() - (stranded ? STRANDED_COLUMNS_WIDTH : KEPT_COLUMNS_WIDTH) - 4;
     int name_width = (int)strlen("CLAIM");
-    for_each_row (row, result->db, section->sql, limits) {
-        scoped_text *name = result_name(row);
+    for_each_row (row, db, sql_report_section, ARG(section, section), ARG(limit, limit)) {
+        const char *name =
+            phrase_name(row->pool, row_text(row, "namespace"), row_text(row, "name"));
         int width = (int)strlen(name);
-        name_width =
-            width > name_width && width <= room && width <= WIDEST_NAME ? width : name_width;
+        if (width > name_width && width <= room && width <= WIDEST_NAME)
+            name_width = width;
+        total = row_number(row, "total");
     }
+    if (total == 0)
+        return;
     name_width = name_width > room ? -1 : name_width;
 
-    int64_t shown = 0;
-    int64_t total = 0;
-    for_each_row (row, result->db, section->sql, limits) {
-        if (shown++ == 0) {
-            scoped_text *header = section->columns(NULL, NULL);
-            terminal_heading(BOLD, section->heading);
-            print_row(DIM, "CLAIM", header, name_width);
-        }
-        struct short_text size = quantity_describe_bytes(field_int(row, "bytes", 0));
-        scoped_text *name = result_name(row);
-        scoped_text *columns = section->columns(row, field(row, "bytes") ? size.text : "?");
+    scoped_text *header = text_format(format, "STATE", "CLASS", "SIZE", "IDLE", "DUE");
+    terminal_heading(BOLD, heading);
+    print_row(DIM, "CLAIM", header, name_width);
+    for_each_row (row, db, sql_report_section, ARG(section, section), ARG(limit, limit)) {
+        const struct result_claim *volume = FROM_ROW(result_claim, row);
+        const struct claim *claim = &volume->claim;
+        const char *name = phrase_name(row->pool, claim->meta.namespace, claim->meta.name);
+        scoped_text *columns = text_format(
+            format, claim_state_names[claim->state], claim_class_names[claim->class],
+            phrase_size(claim->bytes).text, duration_format(volume->timing.idle_seconds.value).text,
+            volume->timing.due_at ? time_format(volume->timing.due_at).text : "-");
         print_row(PLAIN, name, columns, name_width);
-        terminal_print(DIM, DETAIL_INDENT, "%s", field_string(row, "reason"));
-        total = field_int(row, "total", 0);
+        terminal_print(DIM, DETAIL_INDENT, "%s", claim->reason);
     }
-    terminal_rest(total, shown);
+    terminal_rest(total, limit);
 }
 
-static void print_problems(const struct result *result, bool informative, json_t *limits)
+static void print_problems(const struct result *result, bool informative, int64_t limit)
 {
-    int64_t shown = 0;
     int64_t total = 0;
-    int64_t now = field_int(result->stored, "taken_at", 0);
-    set_int(limits, "informative", informative);
-    for_each_row (row, result->db, sql_result_problems, limits) {
-        if (shown++ == 0)
+    int64_t now = result->snapshot.taken_at;
+    for_each_row (row, result->db, sql_report_problems, ARG(informative, informative),
+                  ARG(limit, limit)) {
+        if (total == 0)
             terminal_heading(BOLD, informative ? "FOR INFORMATION" : "NEEDS ATTENTION");
-        scoped_text *name = result_name(row);
-        enum style style = informative                             ? PLAIN
-                           : field_is(row, "severity", "critical") ? RED
-                                                                   : YELLOW;
-        scoped_text *title =
-            text_format("%s: %s %s", field_string(row, "rule"), field_string(row, "kind"), name);
-        if (field_int(row, "since", now) < now)
-            text_append(&title, ", ", "for %s",
-                        duration_format(now - field_int(row, "since", now)).text);
-        if (field(row, "cause") && !field_is(row, "cause", field_text(row, "rule")))
-            text_append(&title, " ", "(%s)", field_string(row, "cause"));
-        terminal_print(style, 2, "%s", title);
-        terminal_print(PLAIN, DETAIL_INDENT, "%s", field_string(row, "message"));
-        terminal_advice("    ->", DETAIL_INDENT + 3, field_string(row, "advice"));
-        total = field_int(row, "total", 0);
+        total = row_number(row, "total");
+        const struct result_finding *finding = FROM_ROW(result_finding, row);
+        const char *name = phrase_name(row->pool, finding->namespace, finding->name);
+        scoped_text *title = text_format("%s: %s %s", finding->rule, finding->kind, name);
+        if (finding->since && finding->since < now)
+            text_append(&title, ", ", "for %s", duration_format(now - finding->since).text);
+        if (finding->cause && !text_equal(finding->cause, finding->rule))
+            text_append(&title, " ", "(%s)", finding->cause);
+        enum style style = finding->severity == SEVERITY_CRITICAL ? RED : YELLOW;
+        terminal_print(informative ? PLAIN : style, 2, "%s", title);
+        terminal_print(PLAIN, DETAIL_INDENT, "%s", text_or(finding->message, ""));
+        terminal_advice("    ->", DETAIL_INDENT + 3, text_or(finding->advice, ""));
     }
-    terminal_rest(total, shown);
+    terminal_rest(total, limit);
 }
 
 static void print_next_steps(const struct result *result, const char *same_source)
 {
-    scoped_json *one = json_pack("{si}", "limit", 1);
-    scoped_json *largest = db_row(result->db, sql_result_stranded_volumes, one);
-    bool complete = field_true(result->snapshot, "complete");
+    scoped_pool pool = {0};
+    const struct row *largest =
+        db_row(&pool, result->db, sql_report_section, ARG(section, "stranded"), ARG(limit, 1));
     terminal_heading(BOLD, "NEXT");
-    if (!complete)
+    if (!result->snapshot.complete)
         terminal_print(PLAIN, 2, "Mend what is named under NOT CHECKED, and scan again.");
-    if (largest) {
-        scoped_text *name = result_name(largest);
-        scoped_text *word = text_shell_word(name);
+    if (largest->found) {
+        scoped_text *word = text_shell_word(
+            phrase_name(&pool, row_text(largest, "namespace"), row_text(largest, "name")));
         terminal_print(PLAIN, 2, "See the evidence for a claim, and how to keep it:");
-        bool in_job = result_is_of_job(result);
+        bool in_job = is_of_job(&result->snapshot);
         terminal_line(PLAIN, "    %s explain %s%s", in_job ? "cronjob/ask" : "stranded", word,
                       in_job ? "" : same_source);
         if (in_job)
             terminal_print(DIM, 4, "Put -n and --cronjob first, unless it is stranded/stranded.");
         terminal_print(PLAIN, 2,
                        "stranded clean shows what a cleanup would do, and changes nothing.");
-    } else if (result_worst_weight(result) > severity_weight("info")) {
+    } else if (result->summary.worst > SEVERITY_INFO) {
         terminal_print(PLAIN, 2, "Follow the advice above, and scan again.");
-    } else if (complete) {
+    } else if (result->snapshot.complete) {
         terminal_print(PLAIN, 2,
                        "Nothing to do. Scan regularly: each snapshot adds to what is known.");
     }
 }
 
-void report_notes(const json_t *snapshot)
+void report_table(const struct result *result, const char *same_source)
 {
-    for_each_item (note, field(snapshot, "notes")) {
-        if (note_index == 0)
-            terminal_heading(BOLD, "NOTES");
-        terminal_field("  -", DETAIL_INDENT, "%s", json_string_value(note));
-    }
+    print_overview(result);
+    print_actions(result->actions, false);
+    print_problems(result, false, terminal_row_limit());
+    print_volumes(result->db, "STRANDED VOLUMES", "stranded");
+    print_volumes(result->db, "UNKNOWN: never taken for unwanted", "unknown");
+    print_volumes(result->db, "KEPT: no pod uses these, but they are wanted", "kept");
+    print_problems(result, true, terminal_row_limit());
+    print_list(BOLD, "NOTES", result->snapshot.coverage.notes);
+    print_next_steps(result, same_source);
 }
 
-void report_overview(const struct result *result)
+void report_check_table(const struct result *result)
 {
-    print_headline(result);
-    scoped_text *origin = result_origin(result);
-    terminal_print(DIM, 0, "%s", origin);
-    print_gaps(result->snapshot);
-}
-
-void report_check_table(const struct result *result, const char *same_source)
-{
-    (void)same_source;
-    const json_t *snapshot = result->snapshot;
-    int64_t count = (int64_t)json_array_size(field(snapshot, "checked"));
-    int worst = result_worst_weight(result);
-    const char *answer = worst >= severity_weight("warning") ? "not everything would work"
-                         : worst > 0 || json_array_size(field(snapshot, "errors")) > 0
+    scoped_pool pool = {0};
+    const struct coverage *coverage = &result->snapshot.coverage;
+    long long count = (long long)json_array_size(coverage->checked);
+    enum severity worst = result->summary.worst;
+    const char *answer = worst >= SEVERITY_WARNING ? "not everything would work"
+                         : worst || coverage_errors(&pool, coverage).count > 0
                              ? "no obstacle found, but see below"
                              : "no obstacle found";
-    terminal_print(BOLD, 0, "%lld object%s checked against %s: %s", (long long)count,
-                   text_plural(count), text_or(field_text(snapshot, "server"), "a dump"), answer);
+    terminal_print(BOLD, 0, "%lld object%s checked against %s: %s", count, text_plural(count),
+                   text_or(coverage->origin.server, "a dump"), answer);
     terminal_print(DIM, 0,
                    "Quotas, LimitRanges, PriorityClasses and templates count; room on the nodes "
                    "and webhooks do not.");
-    scoped_json *limits = json_pack("{si}", "limit", -1);
-    print_gaps(snapshot);
-    print_problems(result, false, limits);
-    print_problems(result, true, limits);
-    report_notes(snapshot);
+    print_gaps(&result->snapshot);
+    print_problems(result, false, INT64_MAX);
+    print_problems(result, true, INT64_MAX);
+    print_list(BOLD, "NOTES", coverage->notes);
 }
 
-void report_findings(const struct result *result)
+void report_cleanup_table(const struct result *result, bool applied)
 {
-    static const struct volume_section stranded = {"STRANDED VOLUMES", sql_result_stranded_volumes,
-                                                   stranded_columns, 52};
-    scoped_json *limits = json_pack("{sI}", "limit", (json_int_t)terminal_row_limit());
-    print_problems(result, false, limits);
-    print_volumes(result, &stranded, limits);
-}
-
-void report_table(const struct result *result, const char *same_source)
-{
-    static const struct volume_section sections[] = {
-        {"UNKNOWN: never taken for unwanted", sql_result_unknown_volumes, kept_columns, 33},
-        {"KEPT: no pod uses these, but they are wanted", sql_result_kept_volumes, kept_columns, 33},
-    };
-    scoped_json *limits = json_pack("{sI}", "limit", (json_int_t)terminal_row_limit());
-    report_overview(result);
-    report_actions(result);
-    report_findings(result);
-    for (size_t i = 0; i < COUNT_OF(sections); i++)
-        print_volumes(result, &sections[i], limits);
-    print_problems(result, true, limits);
-    report_notes(result->snapshot);
-    print_next_steps(result, same_source);
+    const struct snapshot *snapshot = &result->snapshot;
+    int64_t acted = print_action_totals(result->actions, applied);
+    print_overview(result);
+    print_actions(result->actions, false);
+    print_actions(result->actions, true);
+    print_problems(result, false, terminal_row_limit());
+    print_volumes(result->db, "STRANDED VOLUMES", "stranded");
+    print_list(BOLD, "NOTES", snapshot->coverage.notes);
+    if (applied || acted == 0)
+        return;
+    terminal_heading(BOLD, "NEXT");
+    terminal_print(PLAIN, 2, "Nothing was changed. %s",
+                   snapshot->source == SOURCE_DUMP
+                       ? "On a cluster, clean --apply carries out such a plan."
+                   : is_of_job(snapshot) ? "The CronJob's mode apply carries out such a plan."
+                                         : "Add --apply to carry out this plan.");
 }

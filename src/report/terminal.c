@@ -1,20 +1,11 @@
 #include "terminal.h"
 
-#include "text.h"
-
-#include <stdarg.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 #include <wchar.h>
 
-enum {
-    DEFAULT_WIDTH = 100,
-    NARROWEST = 40,
-    WIDEST = 160,
-    ROWS_ON_A_TERMINAL = 20,
-    LINE_BYTES = 8192
-};
+enum { DEFAULT_WIDTH = 100, NARROWEST = 40, WIDEST = 160 };
+enum { ROWS_ON_A_TERMINAL = 20, LINE_BYTES = 8192 };
 
 int terminal_width(void)
 {
@@ -28,7 +19,7 @@ int terminal_width(void)
 
 int64_t terminal_row_limit(void)
 {
-    return isatty(STDOUT_FILENO) ? ROWS_ON_A_TERMINAL : -1;
+    return isatty(STDOUT_FILENO) ? ROWS_ON_A_TERMINAL : INT64_MAX;
 }
 
 static void switch_style(enum style style, bool on)
@@ -48,8 +39,9 @@ static int columns_of(const char *word)
 }
 
 /* The cursor is at column `indent` already. */
-static void wrap(char *text, int indent)
+static void wrap(const char *line, int indent)
 {
+    scoped_text *text = text_printable(line, LINE_BYTES);
     int width = terminal_width();
     int column = indent;
     char *rest = NULL;
@@ -64,45 +56,33 @@ static void wrap(char *text, int indent)
     }
 }
 
-__attribute__((format(printf, 1, 0))) static char *printable(const char *format, va_list arguments)
-{
-    char line[LINE_BYTES];
-    vsnprintf(line, sizeof line, format, arguments);
-    return text_printable(line, sizeof line);
-}
-
 void terminal_print(enum style style, int indent, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    scoped_text *text = printable(format, arguments);
-    va_end(arguments);
+    char line[LINE_BYTES];
+    PRINT_ARGUMENTS(line, format);
     printf("%*s", indent, "");
     switch_style(style, true);
-    wrap(text, indent);
+    wrap(line, indent);
     switch_style(style, false);
     putchar('\n');
 }
 
 void terminal_field(const char *label, int indent, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    scoped_text *text = printable(format, arguments);
-    va_end(arguments);
+    char line[LINE_BYTES];
+    PRINT_ARGUMENTS(line, format);
     switch_style(DIM, true);
     printf("%-*s", indent, label);
     switch_style(DIM, false);
-    wrap(text, indent);
+    wrap(line, indent);
     putchar('\n');
 }
 
 void terminal_line(enum style style, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    scoped_text *text = printable(format, arguments);
-    va_end(arguments);
+    char line[LINE_BYTES];
+    PRINT_ARGUMENTS(line, format);
+    scoped_text *text = text_printable(line, LINE_BYTES);
     switch_style(style, true);
     fputs(text, stdout);
     switch_style(style, false);

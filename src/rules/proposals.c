@@ -1,135 +1,116 @@
 /* For `check`: what each object of the file would create, and whether that would be admitted. */
-#include "rules.h"
+#include "rule.h"
 
-#include "admission.h"
-#include "aside.h"
-#include "cause.h"
-#include "embedded.h"
-#include "facts.h"
-#include "field.h"
-#include "symptom.h"
-#include "text.h"
-#include "workspace.h"
+const struct rule rule_would_be_refused = {.id = "would-be-refused", .severity = SEVERITY_WARNING};
+const struct rule rule_admission_unknown = {.id = "admission-unknown", .severity = SEVERITY_INFO};
 
 struct proposal {
-    const struct judge *judge;
-    json_t *row; /* of check_proposals */
-    json_t *parts;
-    json_t *demand;
-    json_t *beforehand; /* pods that end before the others start, and so need only fit alone */
-    char *problem;      /* a refusal that is not admission's */
+    struct object object;
+    bool existing;
+    const struct object_spec *old; /* of the object that it replaces, or NULL */
+    struct objects parts;
+    struct demand demand;
+    struct demand beforehand; /* pods that end before the others start, so need only fit alone */
+    struct optional replicas;
+    const char *problem; /* a refusal that is not admission's */
 };
 
 static int64_t replicas_of(const struct proposal *proposal)
 {
-    const json_t *row = proposal->row;
+    const struct object_spec *spec = &proposal->object.spec;
     int64_t pods = 0;
-    for_each_item (part, proposal->parts)
-        pods += field_is(part, "kind", "Pod");
-    if (field_is(row, "kind", "DaemonSet.apps") && pods > 0)
+    for_each (part, proposal->parts)
+        pods += kind_is(&part->kind, &kind_pod);
+    if (kind_is(&proposal->object.kind, &kind_daemon_set) && pods > 0)
         return pods;
     /* A manifest leaves the count out where an autoscaler sets it. */
-    return field_int(row,
-                     field(row, "aside.uncounted") && field(row, "old_aside") ? "old_aside.replicas"
-                                                                              : "aside.replicas",
-                     0);
+    return spec->uncounted && proposal->old ? proposal->old->replicas : spec->replicas;
 }
 
 static void demand_workload(struct proposal *proposal)
 {
-    const json_t *aside = field(proposal->row, "aside");
+    const struct object *object = &proposal->object;
     int64_t replicas = replicas_of(proposal);
-    set_int(proposal->row, "replicas", replicas);
-    demand_add_pods(proposal->demand, field(aside, "pod"), replicas);
-    for_each_item (template, field(aside, "templates")) {
-        scoped_json *key =
-            json_pack("{sOsIsI}", "namespace", field(proposal->row, "namespace"), "start",
-                      (json_int_t)field_int(proposal->row, "facts.start", 0), "replicas",
-                      (json_int_t)replicas);
-        set_format(key, "stem", "%s-%s", field_string(template, "name"),
-                   field_string(proposal->row, "name"));
-        scoped_json *present = db_row(proposal->judge->db, sql_check_claims_present, key);
-        demand_add(proposal->demand, "claim", json_incref(template),
-                   replicas - field_int(present, "claims", 0));
+    int64_t start = FROM_JSON(set_facts, object->pool, object->stored_facts)->start;
+    proposal->replicas = KNOWN(replicas);
+    demand_add_pods(&proposal->demand, &object->spec.pod, replicas);
+    for_each (template, object->spec.templates) {
+        const struct row *present = db_row(
+            object->pool, object->evaluation->db, sql_check_claims_present, ARGS(object, object),
+            ARG(template, text_or(template->name, "")), ARG(start, start), ARG(replicas, replicas));
+        demand_add(&proposal->demand, .claim = template,
+                   .count = replicas - row_number(present, "claims"));
     }
-    if (field_is(proposal->row, "kind", "Deployment.apps"))
-        demand_add(proposal->demand, "object", json_string("count/replicasets.apps"),
-                   !field_true(proposal->row, "existing"));
+    if (kind_is(&object->kind, &kind_deployment) && !proposal->existing)
+        demand_add(&proposal->demand, .quota_key = "count/replicasets.apps", .count = 1);
 }
 
 static void demand_claim(struct proposal *proposal)
 {
-    demand_add_claim(proposal->demand, field(proposal->row, "aside.claim"),
-                     field(proposal->row, "old_aside.claim"));
+    const struct claim_spec *existing = proposal->old ? &proposal->old->claim : NULL;
+    demand_add_growth(&proposal->demand, proposal->object.spec.claim, existing);
 }
 
 static void demand_pod(struct proposal *proposal)
 {
-    demand_add_pods(proposal->demand, field(proposal->row, "aside.pod"), 1);
+    demand_add_pods(&proposal->demand, &proposal->object.spec.pod, 1);
 }
 
 static void demand_workspace(struct proposal *proposal)
 {
-    workspace_demand(proposal->judge, proposal->row, proposal->parts, true, proposal->demand);
+    workspace_demand(&proposal->object, proposal->parts, true, &proposal->demand);
 }
 
 /* The trainer's container is the one called node; resourcesPerNode replaces its resources. */
-static json_t *trainer_pod(const json_t *job, const json_t *override)
+static void override_trainer(struct pod_spec *pod, const struct pod_spec *node)
 {
-    if (field(override, "unreadable"))
-        return json_deep_copy(override);
-    json_t *pod = json_deep_copy(field(job, "pod"));
-    const json_t *resources = json_array_get(field(override, "containers"), 0);
-    for_each_item (container, resources ? field(pod, "containers") : NULL) {
-        if (field_is(container, "name", "node")) {
-            json_object_del(container, "requests");
-            json_object_del(container, "limits");
-            set_copy(container, "requests", field(resources, "requests"));
-            set_copy(container, "limits", field(resources, "limits"));
-        }
+    if (node->unreadable) {
+        *pod = *node;
+        return;
     }
-    return pod;
+    for_each (container, pod->containers)
+        if (node->containers.count > 0 && text_equal(container->name, "node"))
+            container->resources = node->containers.items[0].resources;
 }
 
-/* `own` is a TrainJob's aside, or NULL for the jobs as they are written. */
-static void demand_jobs(struct proposal *proposal, const json_t *runtime, const json_t *own)
+/* A TrainJob overrides its runtime. Any other object is its own runtime. */
+static void demand_jobs(struct proposal *proposal, const struct object_spec *runtime)
 {
-    for_each_item (job, field(runtime, "jobs")) {
-        bool is_trainer = field(job, "trainer");
-        int64_t pods = field_int(job, "replicas", 1);
-        if (is_trainer)
-            pods = facts_count(own, "nodes", facts_count(runtime, "nodes", pods));
-        scoped_json *pod = trainer_pod(job, is_trainer ? field(own, "node") : NULL);
-        demand_add_pods(field(job, "endsFirst") ? proposal->beforehand : proposal->demand, pod,
-                        pods * field_int(job, "jobs", 1));
+    const struct object_spec *own = &proposal->object.spec;
+    struct optional nodes = own->nodes.known ? own->nodes : runtime->nodes;
+    for_each (job, runtime->jobs) {
+        if (job->trainer)
+            override_trainer(&job->pod, &own->node);
+        int64_t pods = job->trainer && nodes.known ? nodes.value : job->replicas;
+        demand_add_pods(job->ends_first ? &proposal->beforehand : &proposal->demand, &job->pod,
+                        pods * job->copies);
     }
-    for_each_item (template, field(runtime, "templates"))
-        demand_add(proposal->demand, "claim", json_incref(template),
-                   !field_true(proposal->row, "existing"));
+    for_each (template, runtime->templates)
+        demand_add(&proposal->demand, .claim = template, .count = !proposal->existing);
 }
 
 static void demand_own_jobs(struct proposal *proposal)
 {
-    demand_jobs(proposal, field(proposal->row, "aside"), NULL);
+    demand_jobs(proposal, &proposal->object.spec);
 }
 
 static void demand_train_job(struct proposal *proposal)
 {
-    const json_t *own = field(proposal->row, "aside");
-    scoped_json *runtime = db_row(proposal->judge->db, sql_diagnosis_used, proposal->row);
-    if (field_true(runtime, "found"))
-        demand_jobs(proposal, field(runtime, "aside"), own);
-    else if (field_true(runtime, "unread"))
-        demand_add(proposal->demand, "pod",
-                   json_pack("{ss}", "unreadable", "its runtime could not be listed"), 1);
+    static const struct pod_spec unlisted = {.unreadable = "its runtime could not be listed"};
+    const struct object *job = &proposal->object;
+    const struct row *runtime = OBJECT_ROW(job, sql_diagnosis_used);
+    if (row_flag(runtime, "found"))
+        demand_jobs(proposal, FROM_COLUMN(object_spec, runtime, "spec"));
+    else if (row_flag(runtime, "unread"))
+        demand_add_pods(&proposal->demand, &unlisted, 1);
     else
-        proposal->problem =
-            text_format("its runtime, \"%s\", does not exist", field_string(own, "runtime"));
+        proposal->problem = pool_format(job->pool, "its runtime, \"%s\", does not exist",
+                                        text_or(job->spec.runtime, ""));
 }
 
 static const struct proposer {
-    const char *kind; /* the last row takes the rest */
-    const char *rule;
+    const struct kind *kind; /* the last row takes the rest */
+    const struct rule *rule; /* that reports a refusal */
     void (*demand)(struct proposal *proposal);
     enum {
         REPLACES_PODS,
@@ -137,142 +118,157 @@ static const struct proposer {
         TEMPLATE,  /* is tried, but takes nothing itself */
     } nature;
 } proposers[] = {
-    {KIND_NOTEBOOK, "blocked-workspace", demand_workspace, REPLACES_PODS},
-    {KIND_KUBEFLOW_WORKSPACE, "blocked-workspace", demand_workspace, REPLACES_PODS},
-    {KIND_JUPYTER_WORKSPACE, "blocked-workspace", demand_workspace, REPLACES_PODS},
-    {"StatefulSet.apps", "stuck-scale-out", demand_workload, REPLACES_PODS},
-    {KIND_TRAIN_JOB, "would-be-refused", demand_train_job, REPLACES_PODS},
-    {"JobSet.jobset.x-k8s.io", "would-be-refused", demand_own_jobs, REPLACES_PODS},
-    {"TrainingRuntime.trainer.kubeflow.org", "would-be-refused", demand_own_jobs, TEMPLATE},
-    {"PersistentVolumeClaim", "would-be-refused", demand_claim, REPLACES_PODS},
-    {"Pod", "would-be-refused", demand_pod, RUNS_ONCE},
-    {"Job.batch", "would-be-refused", demand_workload, RUNS_ONCE},
-    {NULL, "would-be-refused", demand_workload, REPLACES_PODS},
+    {&kind_notebook, &rule_blocked_workspace, demand_workspace, REPLACES_PODS},
+    {&kind_kubeflow_workspace, &rule_blocked_workspace, demand_workspace, REPLACES_PODS},
+    {&kind_jupyter_workspace, &rule_blocked_workspace, demand_workspace, REPLACES_PODS},
+    {&kind_stateful_set, &rule_stuck_scale_out, demand_workload, REPLACES_PODS},
+    {&kind_train_job, &rule_would_be_refused, demand_train_job, REPLACES_PODS},
+    {&kind_job_set, &rule_would_be_refused, demand_own_jobs, REPLACES_PODS},
+    {&kind_training_runtime, &rule_would_be_refused, demand_own_jobs, TEMPLATE},
+    {&kind_claim, &rule_would_be_refused, demand_claim, REPLACES_PODS},
+    {&kind_pod, &rule_would_be_refused, demand_pod, RUNS_ONCE},
+    {&kind_job, &rule_would_be_refused, demand_workload, RUNS_ONCE},
+    {NULL, &rule_would_be_refused, demand_workload, REPLACES_PODS},
 };
 
 /* A container that a webhook added will be added again, so replacing the pod does not free it. */
-static json_t *replaced_share(const json_t *pod, const json_t *old_template)
+static void drop_injected(struct pod_spec *pod, const struct pod_spec *template)
 {
-    json_t *share = json_deep_copy(pod);
-    scoped_json *written = json_object();
-    for_each_item (container, field(old_template, "containers"))
-        set_flag(written, field_string(container, "name"), true);
-    json_t *containers = field(share, "containers");
-    for (size_t i = json_array_size(containers); old_template && i-- > 0;)
-        if (!json_object_get(written, field_string(json_array_get(containers, i), "name")))
-            json_array_remove(containers, i);
-    return share;
+    size_t kept = 0;
+    for_each (container, pod->containers) {
+        bool written = false;
+        for_each (own, template->containers)
+            written = written || text_equal(own->name, container->name);
+        if (written)
+            pod->containers.items[kept++] = *container;
+    }
+    pod->containers.count = kept;
+}
+
+/* The pods that it has now are charged already, and go when they are replaced. */
+static void give_back_pods(struct proposal *proposal)
+{
+    const struct object_spec *old = proposal->old && proposal->old->has_pod ? proposal->old : NULL;
+    for_each (part, proposal->parts)
+        if (!old && part->spec.has_pod && !kind_is(&part->kind, &kind_pod))
+            old = &part->spec;
+    for_each (part, proposal->parts) {
+        if (!kind_is(&part->kind, &kind_pod))
+            continue;
+        if (old)
+            drop_injected(&part->spec.pod, &old->pod);
+        demand_add_pods(&proposal->demand, &part->spec.pod, -1);
+    }
 }
 
 static void build_demand(struct proposal *proposal, const struct proposer *proposer)
 {
-    const json_t *row = proposal->row;
-    if (proposer->nature == RUNS_ONCE && field_true(row, "existing"))
+    const struct object *object = &proposal->object;
+    if (proposer->nature == RUNS_ONCE && proposal->existing)
         return;
-    const struct kind *kind =
-        catalogue_find_id(proposal->judge->catalogue, field_string(row, "kind"));
-    scoped_text *count_key = catalogue_count_key(kind);
-    if (proposer->demand != demand_pod && proposer->demand != demand_claim)
-        demand_add(proposal->demand, "object", json_string(count_key),
-                   !field_true(row, "existing"));
-    if (!field(row, "facts.stopped") || proposer->demand == demand_workspace)
+    const struct kind *kind = catalogue_find_id(object->evaluation->catalogue, object->kind.id);
+    if (!proposal->existing && !kind_is(kind, &kind_pod) && !kind_is(kind, &kind_claim))
+        demand_add(&proposal->demand,
+                   .quota_key = pool_take(object->pool, catalogue_count_key(kind)), .count = 1);
+    if (!object->facts.stopped || proposer->demand == demand_workspace)
         proposer->demand(proposal);
-
-    /* The pods that it has now are charged already, and go when they are replaced. */
-    const json_t *old_template = field(row, "old_aside.pod");
-    for_each_item (part, proposal->parts)
-        old_template =
-            old_template || field_is(part, "kind", "Pod") ? old_template : field(part, "aside.pod");
-    for_each_item (part, proposal->parts) {
-        scoped_json *share = field_is(part, "kind", "Pod")
-                                 ? replaced_share(field(part, "aside.pod"), old_template)
-                                 : NULL;
-        demand_add_pods(proposal->demand, share, -1);
-    }
+    give_back_pods(proposal);
 }
 
-static json_t *decide_after(const struct proposal *proposal, json_t *earlier, json_t *demand)
+static struct admission decide_after(const struct object *object, struct demand earlier,
+                                     struct demand demand)
 {
-    scoped_json *whole = json_copy(earlier);
-    json_array_extend(whole, demand);
-    return admission_outcome(proposal->judge, proposal->row, whole);
+    scoped_pool pool = {0};
+    struct demand whole = {.pool = &pool};
+    for_each (item, earlier)
+        demand_append(&whole, *item);
+    for_each (item, demand)
+        demand_append(&whole, *item);
+    return admission_try(object, &whole);
 }
 
-static json_t *decide(const struct proposal *proposal, json_t *earlier)
+static struct admission decide(const struct proposal *proposal, const struct object *object,
+                               struct demand earlier)
 {
     if (proposal->problem)
-        return json_pack("{sssssss{}}", "verdict", "refused", "cause", "unknown", "message",
-                         proposal->problem, "details");
-    json_t *outcome = decide_after(proposal, earlier, proposal->demand);
-    for_each_item (item, field_true(proposal->row, "existing") ? NULL : proposal->beforehand) {
-        scoped_json *alone = json_pack("[O]", item);
-        scoped_json *own = decide_after(proposal, earlier, alone);
-        if (field_is(own, "verdict", "refused") && !field_is(outcome, "verdict", "refused"))
-            json_object_update(outcome, own);
+        return (struct admission){ADMISSION_REFUSED, CAUSE_UNKNOWN, proposal->problem,
+                                  .details = pool_json(object->pool, json_object())};
+    struct admission admission = decide_after(object, earlier, proposal->demand);
+    for_each (item, proposal->beforehand) {
+        if (proposal->existing || admission.verdict == ADMISSION_REFUSED)
+            break;
+        struct admission own = decide_after(object, earlier, (struct demand){NULL, item, 1});
+        admission = own.verdict == ADMISSION_REFUSED ? own : admission;
     }
-    return outcome;
+    return admission;
+}
+
+static void report(const struct object *object, const struct rule *rule,
+                   const struct admission *admission, struct optional replicas)
+{
+    bool refused = admission->verdict == ADMISSION_REFUSED;
+    enum cause cause = refused ? admission->cause : CAUSE_UNKNOWN;
+    scoped_text *message =
+        text_format("%s: %s", refused ? "it would not run" : "whether it would run is not known",
+                    admission_explain(object, admission));
+    scoped_text *advice =
+        text_format("%s.", !refused ? "Try it with kubectl create --dry-run=server on its pod"
+                           : cause == CAUSE_UNKNOWN ? "Mend that before you apply it"
+                                                    : causes[cause].remedy);
+    if (replicas.known)
+        set_int(admission->details, "replicas", replicas.value);
+    struct evaluation evaluation = *object->evaluation;
+    evaluation.rule = refused ? rule : &rule_admission_unknown;
+    struct finding finding = {&object->kind,
+                              object->meta,
+                              .severity = admission->unreadable ? SEVERITY_WARNING : SEVERITY_NONE,
+                              .cause = cause,
+                              .message = message,
+                              .advice = advice,
+                              .details = admission->details};
+    finding_add(&evaluation, finding);
 }
 
 /* `earlier` is what the objects before it in the file took, in this namespace. */
-static void try_proposal(const struct judge *judge, json_t *row, json_t *earlier)
+static void try_proposal(struct proposal *proposal, struct demand *earlier)
 {
     const struct proposer *proposer = proposers;
-    while (proposer->kind && !field_is(row, "kind", proposer->kind))
+    while (proposer->kind && !kind_is(&proposal->object.kind, proposer->kind))
         proposer++;
-    scoped_json *parts = db_rows(judge->db, sql_diagnosis_parts, row);
-    scoped_json *demand = json_array();
-    scoped_json *beforehand = json_array();
-    struct proposal proposal = {
-        .judge = judge, .row = row, .parts = parts, .demand = demand, .beforehand = beforehand};
-    build_demand(&proposal, proposer);
-    json_t *outcome = decide(&proposal, earlier);
-    free(proposal.problem);
+    proposal->parts = object_list(&proposal->object, sql_diagnosis_parts);
+    build_demand(proposal, proposer);
 
-    bool takes = proposer->nature != TEMPLATE && !field_is(outcome, "verdict", "refused");
-    for_each_item (item, takes ? demand : NULL) {
-        set_flag(item, "earlier", true);
-        json_array_append(earlier, item);
-    }
-    set_copy(field(outcome, "details"), "replicas", field(row, "replicas"));
-    json_object_set_new(row, "outcome", outcome);
-    set_text(row, "rule",
-             field_is(outcome, "verdict", "refused") ? proposer->rule : "admission-unknown");
-    if (!field_is(outcome, "verdict", "admitted"))
-        db_run(judge->db, sql_check_record, row);
-}
-
-void proposals_try(const struct judge *judge)
-{
-    db_run(judge->db, sql_check_prepare, NULL);
-    scoped_json *taken = json_object();
-    for_each_row (row, judge->db, sql_check_proposals, NULL) {
-        const char *namespace = field_string(row, "namespace");
-        if (!json_object_get(taken, namespace))
-            json_object_set_new(taken, namespace, json_array());
-        try_proposal(judge, row, json_object_get(taken, namespace));
+    /* The demand lasts for the whole file, but the answer need not. */
+    scoped_pool pool = {0};
+    struct object object = proposal->object;
+    object.pool = &pool;
+    struct admission admission = decide(proposal, &object, *earlier);
+    if (admission.verdict != ADMISSION_ADMITTED)
+        report(&object, proposer->rule, &admission, proposal->replicas);
+    if (proposer->nature == TEMPLATE || admission.verdict == ADMISSION_REFUSED)
+        return;
+    for_each (item, proposal->demand) {
+        item->earlier = true;
+        demand_append(earlier, *item);
     }
 }
 
-void proposal_outcome_detect(const struct judge *judge)
+void proposals_try(const struct evaluation *evaluation)
 {
-    scoped_json *key = json_pack("{ss}", "rule", rule_id(judge->rule));
-    for_each_row (row, judge->db, sql_check_outcomes, key) {
-        const char *cause = text_or(field_text(row, "outcome.cause"), "unknown");
-        bool refused = field_is(row, "outcome.verdict", "refused");
-        scoped_text *message = text_format(
-            "%s: %s", refused ? "it would not run" : "whether it would run is not known",
-            field_string(row, "outcome.message"));
-        scoped_text *advice =
-            text_format("%s.", !refused ? "Try it with kubectl create --dry-run=server on its pod"
-                               : text_equal(cause, "unknown") ? "Mend that before you apply it"
-                                                              : cause_remedy(cause));
-        finding_add(judge, &(struct finding){
-                               .kind = field_string(row, "kind"),
-                               .object = row,
-                               .severity = field(row, "outcome.unreadable") ? "warning" : NULL,
-                               .cause = cause,
-                               .message = message,
-                               .advice = advice,
-                               .details = field(row, "outcome.details")});
+    db_run(evaluation->db, sql_check_prepare);
+    scoped_pool pool = {0};
+    struct rows rows = db_rows(&pool, evaluation->db, sql_check_proposals);
+    struct demand earlier = {.pool = &pool};
+    for_each (row, rows) {
+        if (row > rows.items &&
+            !text_equal(row_text(row - 1, "namespace"), row_text(row, "namespace")))
+            earlier = (struct demand){.pool = &pool};
+        struct proposal *proposal = pool_alloc(&pool, sizeof *proposal);
+        proposal->object = object_of(evaluation, row);
+        proposal->existing = row_flag(row, "existing");
+        proposal->old =
+            row_text(row, "old_spec") ? FROM_COLUMN(object_spec, row, "old_spec") : NULL;
+        proposal->demand.pool = proposal->beforehand.pool = &pool;
+        try_proposal(proposal, &earlier);
     }
 }

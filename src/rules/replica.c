@@ -1,64 +1,62 @@
-#include "replica.h"
-
-#include "admission.h"
-#include "embedded.h"
-#include "field.h"
-#include "text.h"
-
-#include <string.h>
+#include "symptom.h"
 
 /* The controller makes a claim just before its pod, and times have whole seconds. */
 enum { BORN_TOGETHER_SECONDS = 2 };
 
-struct replica replica_load(const struct judge *judge, const json_t *set, int64_t ordinal)
+const struct replica *replica_load(struct pool *pool, const struct object *set,
+                                   const struct set_facts *facts, int64_t ordinal)
 {
-    struct replica replica = {.judge = judge, .set = set, .key = json_copy((json_t *)set)};
-    set_int(replica.key, "ordinal", ordinal);
-    replica.row = db_row(judge->db, sql_sets_member, replica.key);
-    replica.claims = db_rows(judge->db, sql_sets_member_claims, replica.key);
-    replica.pod = field(replica.row, "facts");
+    struct db *db = set->evaluation->db;
+    const struct row *row =
+        db_row(pool, db, sql_sets_member, ARGS(object, set), ARG(ordinal, ordinal));
+    struct replica *replica = pool_alloc(pool, sizeof *replica);
+    *replica = (struct replica){
+        .set = *set,
+        .facts = facts,
+        .ordinal = ordinal,
+        .meta = *FROM_ROW(object_meta, row),
+        .pod = row_text(row, "facts") ? FROM_COLUMN(pod_facts, row, "facts") : NULL,
+        .retired = row_optional(row, "retired"),
+        .first_seen_smaller = row_optional(row, "first_seen_smaller"),
+        .claims =
+            db_rows(pool, db, sql_sets_member_claims, ARGS(object, set), ARG(ordinal, ordinal))};
+    replica->set.pool = pool;
     return replica;
 }
 
-void replica_drop(struct replica *replica)
-{
-    json_decref(replica->key);
-    json_decref(replica->row);
-    json_decref(replica->claims);
-}
-
 /* No earlier pod had the time to use such a claim. */
-static bool born_with_pod(const struct replica *replica, const json_t *claim)
+static bool born_with_pod(const struct replica *replica, const char *uid,
+                          const struct claim_facts *claim)
 {
-    int64_t created = field_int(claim, "facts.created", 0);
-    int64_t lead_seconds = field_int(replica->pod, "created", -1) - created;
-    scoped_text *own_volume = text_format("pvc-%s", field_string(claim, "uid"));
+    int64_t created = claim->object.created;
+    int64_t lead_seconds = replica->pod ? replica->pod->object.created - created : -1;
+    scoped_text *own_volume = text_format("pvc-%s", uid);
     return created && lead_seconds >= 0 && lead_seconds <= BORN_TOGETHER_SECONDS &&
-           !field(claim, "facts.dataSource") && field_is(claim, "facts.volume", own_volume);
+           !claim->data_source && text_equal(claim->volume, own_volume);
 }
 
-static bool came_after_smaller_set(const struct replica *replica, const json_t *claim)
+static bool came_after_smaller_set(const struct replica *replica, const struct row *claim)
 {
-    return !replica->pod && !field(replica->row, "retired") &&
-           field_int(replica->row, "first_seen_smaller", INT64_MAX) <
-               field_int(claim, "first_snapshot", 0);
+    return !replica->pod && !replica->retired.known && replica->first_seen_smaller.known &&
+           replica->first_seen_smaller.value < row_number(claim, "first_snapshot");
 }
 
 enum replica_past replica_past(const struct replica *replica)
 {
-    bool seen_scheduled = field_int(replica->row, "retired", 1) == 0;
-    if (field(replica->pod, "scheduled") || seen_scheduled)
+    bool seen_scheduled = replica->retired.known && !replica->retired.value;
+    if ((replica->pod && replica->pod->scheduled) || seen_scheduled)
         return REPLICA_MAY_HAVE_RUN;
     enum replica_past past = REPLICA_NEVER_RAN;
-    for_each_item (claim, replica->claims) {
-        if (field(claim, "facts.unbound"))
+    for_each (claim, replica->claims) {
+        const struct claim_facts *facts = FROM_COLUMN(claim_facts, claim, "facts");
+        if (facts->unbound)
             continue;
-        if (field(claim, "seen_mounted"))
+        if (row_flag(claim, "seen_mounted"))
             return REPLICA_MAY_HAVE_RUN;
-        if (born_with_pod(replica, claim)) {
-            if (finding_misses(replica->judge, "PersistentVolume"))
+        if (born_with_pod(replica, row_text(claim, "uid"), facts)) {
+            if (db_row(claim->pool, claim->db, sql_sets_require_volumes)->found)
                 return REPLICA_UNDECIDED;
-            if (field_int(claim, "volume.created", 0) >= field_int(claim, "facts.created", 0))
+            if (row_number(claim, "volume_created") >= facts->object.created)
                 continue;
         }
         if (!came_after_smaller_set(replica, claim))
@@ -70,79 +68,74 @@ enum replica_past replica_past(const struct replica *replica)
 
 bool replica_in_rollout(const struct replica *replica)
 {
-    const char *update = field_text(replica->set, "facts.updateRevision");
-    const char *current = field_text(replica->set, "facts.currentRevision");
+    const char *update = replica->facts->update_revision;
+    const char *current = replica->facts->current_revision;
     return current && update && !text_equal(current, update) &&
-           (!replica->pod || field_is(replica->pod, "revision", update));
+           (!replica->pod || text_equal(replica->pod->revision, update));
 }
 
 static bool waits_its_turn(const struct replica *replica)
 {
-    if (field(replica->set, "facts.parallel"))
+    if (replica->facts->parallel)
         return false;
-    int64_t unavailable =
-        field_int(replica->key, "ordinal", 0) - field_int(replica->set, "start", 0);
-    for_each_row (pod, replica->judge->db, sql_sets_pods_below, replica->key)
-        unavailable -= field_true(pod, "available");
+    int64_t unavailable = replica->ordinal - replica->facts->start;
+    for_each_row (pod, replica->set.evaluation->db, sql_sets_pods_below,
+                  ARGS(object, &replica->set), ARG(ordinal, replica->ordinal))
+        unavailable -= row_flag(pod, "available");
     return unavailable > 0;
 }
 
-static bool names_another_pod(const struct replica *replica, const char *message)
+/* The set's Events, but for those that name another of its pods. */
+static struct events own_events(const struct replica *replica)
 {
-    scoped_text *any_pod = text_format("Pod %s-", field_string(replica->set, "name"));
-    scoped_text *this_pod = text_format("Pod %s ", field_string(replica->row, "name"));
-    return strcasestr(message, any_pod) && !strcasestr(message, this_pod);
-}
-
-static json_t *missing_demand(const struct replica *replica)
-{
-    json_t *demand = json_array();
-    scoped_json *present = json_object();
-    for_each_item (claim, replica->claims)
-        set_flag(present, field_string(claim, "name"), true);
-    for_each_item (template, field(replica->set, "aside.templates")) {
-        scoped_text *name = text_format("%s-%s", field_string(template, "name"),
-                                        field_string(replica->row, "name"));
-        demand_add(demand, "claim", json_incref(template), !json_object_get(present, name));
-    }
-    demand_add(demand, "pod", json_incref(field(replica->set, "aside.pod")), 1);
-    return demand;
+    scoped_text *any_pod = text_format("Pod %s-", replica->set.meta.name);
+    scoped_text *this_pod = text_format("Pod %s ", replica->meta.name);
+    struct events all = {0};
+    events_add(&all, &replica->set, &kind_stateful_set, replica->set.meta);
+    struct events own = {0};
+    for_each (event, all)
+        if (!strcasestr(event->message, any_pod) || strcasestr(event->message, this_pod))
+            *list_add(replica->set.pool, own) = *event;
+    return own;
 }
 
 static void diagnose_missing(const struct replica *replica, struct symptom *symptom)
 {
-    scoped_json *all_events = symptom_events(replica->judge, "StatefulSet", replica->key);
-    scoped_json *events = json_array();
-    for_each_item (event, all_events)
-        if (!names_another_pod(replica, field_string(event, "message")))
-            json_array_append(events, event);
-    scoped_json *demand = missing_demand(replica);
-    symptom_of_refusal(symptom, replica->judge, replica->set, demand, events);
-
-    scoped_text *why = symptom->text;
-    symptom->text = text_format("pod %s %s%s", field_string(replica->row, "name"),
-                                why ? "is refused: "
-                                    : "does not exist, and neither a quota nor an Event says why",
-                                text_or(why, ""));
+    const struct object *set = &replica->set;
+    struct demand demand = {.pool = set->pool};
+    scoped_json *present = json_object();
+    for_each (claim, replica->claims)
+        set_flag(present, row_text(claim, "name"), true);
+    for_each (template, set->spec.templates) {
+        scoped_text *name = text_format("%s-%s", text_or(template->name, ""), replica->meta.name);
+        demand_add(&demand, .claim = template, .count = !json_object_get(present, name));
+    }
+    demand_add(&demand, .pod = &set->spec.pod, .count = 1);
+    symptom_of_refusal(symptom, &demand, own_events(replica));
+    if (symptom->text)
+        describe(symptom, "pod %s is refused: %s", replica->meta.name, symptom->text);
+    else
+        describe(symptom, "pod %s does not exist, and neither a quota nor an Event says why",
+                 replica->meta.name);
 
     /* Events from before a snapshot in which nothing was missing may still be about. */
-    set_time(replica->key, "since", symptom->since);
-    scoped_json *whole = db_row(replica->judge->db, sql_sets_last_seen_whole, replica->key);
-    symptom->since = field_int(whole, "taken_at", symptom->since);
+    struct optional since = {symptom->since != 0, symptom->since};
+    for_each_row (whole, set->evaluation->db, sql_sets_last_seen_whole, ARGS(object, set),
+                  ARG(ordinal, replica->ordinal), ARG(since, since))
+        symptom->since = row_number(whole, "taken_at");
 }
 
 struct symptom replica_symptom(const struct replica *replica)
 {
-    struct symptom symptom = {0};
-    const json_t *pod = replica->pod;
-    if (field(pod, "deleted") || field(pod, "ready"))
-        return symptom;
-    if (pod)
-        symptom_of_pod(&symptom, replica->judge, replica->row, replica->claims);
-    else if (!waits_its_turn(replica))
+    struct symptom symptom = {.owner = &replica->set};
+    const struct pod_facts *pod = replica->pod;
+    if (!pod && !waits_its_turn(replica))
         diagnose_missing(replica, &symptom);
-    if (pod && !symptom.text && replica_in_rollout(replica))
-        symptom.text = text_format("pod %s is not Ready: %s", field_string(replica->row, "name"),
-                                   text_or(field_text(pod, "failing"), field_string(pod, "phase")));
+    if (!pod || pod->object.deleted.known || pod->ready)
+        return symptom;
+    symptom_of_pod(&symptom, replica->meta, pod, replica->claims);
+    if (!symptom.text && replica_in_rollout(replica))
+        describe(&symptom, "pod %s is not Ready: %s", replica->meta.name,
+                 text_or(pod->failing, text_or(pod->phase, "")));
     return symptom;
 }

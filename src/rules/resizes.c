@@ -1,27 +1,26 @@
 /* stuck-resize. */
-#include "rules.h"
+#include "rule.h"
 
-#include "admission.h"
-#include "embedded.h"
-#include "field.h"
-#include "suggest.h"
-#include "text.h"
+static const char *const qos_names[] = {[QOS_BEST_EFFORT] = "BestEffort",
+                                        [QOS_BURSTABLE] = "Burstable",
+                                        [QOS_GUARANTEED] = "Guaranteed"};
 
 struct comparison {
     json_t *changes; /* {container, resource, wanted, actual} */
+    char *words;     /* the same, for the message */
     json_t *patch;   /* the strategic merge patch that undoes them */
     char *obstacle;  /* why the server would refuse that patch */
 };
 
-static json_t *patched_side(json_t *patch, const json_t *container, const char *side)
+static json_t *patched_side(json_t *patch, const struct container *container, const char *side)
 {
-    const char *list = field(container, "init") ? "initContainers" : "containers";
+    const char *list = container->init ? "initContainers" : "containers";
     json_t *spec = field(patch, "spec");
     if (!field(spec, list))
         json_object_set_new(spec, list, json_array());
     json_t *last = json_array_get(field(spec, list), json_array_size(field(spec, list)) - 1);
-    if (!field_is(last, "name", field_text(container, "name"))) {
-        last = json_pack("{sOs{}}", "name", field(container, "name"), "resources");
+    if (!field_is(last, "name", container->name)) {
+        last = json_pack("{sss{}}", "name", container->name, "resources");
         json_array_append_new(field(spec, list), last);
     }
     if (!field(field(last, "resources"), side))
@@ -29,96 +28,93 @@ static json_t *patched_side(json_t *patch, const json_t *container, const char *
     return field(field(last, "resources"), side);
 }
 
-static void compare(struct comparison *result, const json_t *wanted, const json_t *actual,
-                    const char *side, const char *resource)
+static void compare(struct comparison *result, const struct container *wanted,
+                    struct resources actual, bool limit, const char *resource)
 {
-    json_t *wish = field(field(wanted, side), resource);
-    json_t *fact = field(field(actual, side), resource);
+    const char *side = limit ? "limits" : "requests";
+    json_t *wish = field(limit ? wanted->resources.limits : wanted->resources.requests, resource);
+    json_t *fact = field(limit ? actual.limits : actual.requests, resource);
     quantity wished = 0;
     quantity real = 0;
     if (!quantity_from_json(wish, &wished) || (quantity_from_json(fact, &real) && real == wished))
         return;
-    json_t *change = json_pack("{sO}", "container", field(wanted, "name"));
-    set_format(change, "resource", "%s.%s", side, resource);
-    set_text(change, "wanted", quantity_format(wished, resource).text);
-    json_object_set_new(change, "actual",
-                        fact ? json_string(quantity_format(real, resource).text) : json_null());
-    json_array_append_new(result->changes, change);
+    struct short_text from = quantity_format(real, resource);
+    struct short_text to = quantity_format(wished, resource);
+    json_array_append_new(result->changes, json_pack("{ssss++ssss?}", "container", wanted->name,
+                                                     "resource", side, ".", resource, "wanted",
+                                                     to.text, "actual", fact ? from.text : NULL));
+    text_append(&result->words, ", ", "%s.%s of container %s from %s to %s", side, resource,
+                wanted->name, fact ? from.text : "none", to.text);
     if (fact)
-        json_object_set(patched_side(result->patch, wanted, side), resource,
-                        field(change, "actual"));
+        set_text(patched_side(result->patch, wanted, side), resource, from.text);
     else if (!result->obstacle)
-        result->obstacle = text_format(
-            "the resize added a %s %s to container %s, and that cannot be removed", resource,
-            text_equal(side, "limits") ? "limit" : "request", field_string(wanted, "name"));
+        result->obstacle =
+            text_format("the resize added a %s %s to container %s, and that cannot be removed",
+                        resource, limit ? "limit" : "request", wanted->name);
 }
 
-static void compare_pods(struct comparison *result, const json_t *resize)
+static void compare_pods(struct comparison *result, struct pool *pool, const struct resize *resize)
 {
-    static const char *const amounts[][2] = {
-        {"requests", "cpu"}, {"requests", "memory"}, {"limits", "cpu"}, {"limits", "memory"}};
-    for_each_item (wanted, field(resize, "wanted.containers"))
-        for (size_t i = 0; i < COUNT_OF(amounts); i++)
-            compare(result, wanted,
-                    json_array_get(field(resize, "actual.containers"), wanted_index), amounts[i][0],
-                    amounts[i][1]);
+    const struct pod_spec *wanted = FROM_JSON(pod_spec, pool, resize->wanted);
+    const struct pod_spec *actual = FROM_JSON(pod_spec, pool, resize->actual);
+    for (size_t i = 0; i < wanted->containers.count && i < actual->containers.count; i++) {
+        for (int limit = 0; limit < 2; limit++) {
+            struct resources real = actual->containers.items[i].resources;
+            compare(result, &wanted->containers.items[i], real, limit, "cpu");
+            compare(result, &wanted->containers.items[i], real, limit, "memory");
+        }
+    }
     if (result->obstacle)
         return;
-    const char *wanted_class = admission_qos_class(field(resize, "wanted"));
-    const char *actual_class = admission_qos_class(field(resize, "actual"));
-    if (field(resize, "unreported") || json_array_size(result->changes) == 0)
+    enum qos_class from = admission_qos_class(wanted);
+    enum qos_class to = admission_qos_class(actual);
+    if (resize->unreported.count > 0 || !result->words)
         result->obstacle = text_format("the pod's status does not show what to go back to");
-    else if (!text_equal(wanted_class, actual_class))
-        result->obstacle =
-            text_format("it would change the QoS class from %s to %s", wanted_class, actual_class);
+    else if (from != to)
+        result->obstacle = text_format("it would change the QoS class from %s to %s",
+                                       qos_names[from], qos_names[to]);
 }
 
-static char *advice_for(const json_t *pod, const struct comparison *result, json_t *details)
+static void examine(const struct evaluation *evaluation, const struct row *row)
 {
-    if (result->obstacle)
-        return text_format("It cannot be reverted: %s. Make room on its node, or recreate the pod.",
-                           result->obstacle);
-    scoped_text *command = suggest_kubectl("patch", "pod", pod);
-    scoped_text *patch = json_dumps(result->patch, JSON_COMPACT);
-    scoped_text *word = text_shell_word(text_or(patch, ""));
-    set_format(details, "revertCommand", "%s --subresource resize -p %s", command, word);
-    return text_format("Make room on its node; or revert it: %s",
-                       field_string(details, "revertCommand"));
+    struct object_meta pod = *FROM_ROW(object_meta, row);
+    const struct resize *resize = FROM_COLUMN(resize, row, "resize");
+    scoped_json *changes = json_array();
+    scoped_json *patch = json_pack("{s{}}", "spec");
+    struct comparison result = {.changes = changes, .patch = patch};
+    compare_pods(&result, row->pool, resize);
+    scoped_text *words = result.words;
+    scoped_text *obstacle = result.obstacle;
+    scoped_text *command =
+        obstacle ? NULL : suggest_patch("pod", pod, "--subresource resize", patch);
+    scoped_json *details =
+        json_pack("{sssOsb}", "state", resize->state, "changes", changes, "revertible", !obstacle);
+    struct revert revert = {.revert_obstacle = obstacle,
+                            .revert_patch = obstacle ? NULL : patch,
+                            .revert_command = command};
+    TO_JSON(revert, &revert, details);
+
+    bool in_error = text_equal(resize->state, "Error");
+    scoped_text *message = text_format("its resize is %s", in_error ? "in error" : resize->state);
+    if (words)
+        text_append(&message, ": ", "%s", words);
+    if (resize->message)
+        text_append(&message, "; ", "%s", resize->message);
+    scoped_text *advice =
+        obstacle
+            ? text_format("It cannot be reverted: %s. Make room on its node, or recreate the pod.",
+                          obstacle)
+            : text_format("Make room on its node; or revert it: %s", command);
+    struct finding finding = {&kind_pod,
+                              pod,
+                              .cause = in_error ? CAUSE_UNKNOWN : CAUSE_INSUFFICIENT_RESOURCES,
+                              .message = message,
+                              .advice = advice,
+                              .details = details,
+                              .since = resize->since,
+                              .wait_seconds = evaluation->policy->resizes.stuck_after};
+    finding_add(evaluation, finding);
 }
 
-void stuck_resize_detect(const struct judge *judge)
-{
-    for_each_row (pod, judge->db, sql_diagnosis_resizes, NULL) {
-        const json_t *resize = field(pod, "resize");
-        const char *state = field_string(resize, "state");
-        scoped_json *details = json_pack("{sss[]}", "state", state, "changes");
-        scoped_json *patch = json_pack("{s{}}", "spec");
-        struct comparison result = {field(details, "changes"), patch, NULL};
-        compare_pods(&result, resize);
-        scoped_text *obstacle = result.obstacle;
-        json_object_set_new(details, "revertible", json_boolean(!obstacle));
-        set_text(details, "revertObstacle", obstacle);
-        set_copy(details, "revertPatch", obstacle ? NULL : patch);
-
-        scoped_text *message =
-            text_format("its resize is %s", text_equal(state, "Error") ? "in error" : state);
-        for_each_item (change, result.changes)
-            text_append(&message, change_index ? ", " : ": ", "%s of container %s from %s to %s",
-                        field_string(change, "resource"), field_string(change, "container"),
-                        text_or(field_text(change, "actual"), "none"),
-                        field_string(change, "wanted"));
-        if (field(resize, "message"))
-            text_append(&message, "; ", "%s", field_string(resize, "message"));
-        scoped_text *advice = advice_for(pod, &result, details);
-        finding_add(judge,
-                    &(struct finding){
-                        .kind = "Pod",
-                        .object = pod,
-                        .cause = text_equal(state, "Error") ? "unknown" : "insufficient-resources",
-                        .message = message,
-                        .advice = advice,
-                        .details = details,
-                        .since = field_int(resize, "since", 0),
-                        .wait_seconds = field_int(judge->policy, "resizes.stuckAfter", 0)});
-    }
-}
+const struct rule rule_stuck_resize = {
+    "stuck-resize", SEVERITY_WARNING, {&kind_pod}, sql_diagnosis_resizes, .examine = examine};

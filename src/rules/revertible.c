@@ -1,185 +1,148 @@
 /* How a stuck scale-out would be undone, and what in the objects speaks against it. */
-#include "replica.h"
+#include "symptom.h"
 
-#include "embedded.h"
-#include "field.h"
-#include "suggest.h"
-#include "text.h"
+LAYOUT(scalable, MEMBER(kind), MEMBER(group), MEMBER(name), MEMBER(field), MEMBER(uid),
+       MEMBER(pointer), MEMBER(sets));
+LAYOUT(revert, MEMBER(replicas), MEMBER(ordinal), MEMBER(pod), MEMBER(rollout),
+       MEMBER(only_by_name), NONZERO(revert_to), PART(driven_by, scalable),
+       MEMBER(template_changed), MEMBER(seen_smaller), MEMBER(set_generation), MEMBER(generation),
+       MEMBER(changes), MEMBER(revert_obstacle), MEMBER(revert_patch), MEMBER(revert_command));
 
-#include <string.h>
-
-struct revert {
-    const struct replica *lowest;
-    const struct symptom *symptom;
-    json_t *details;
-    json_t *driver;   /* of sets_driver, or NULL */
-    json_t *evidence; /* of sets_revert_evidence */
-    long long count;
+/* An operator's resource or an autoscaler that sets the count. */
+struct scaler {
+    struct scalable object;
+    const char *kind_id, *who;
+    struct optional replicas;
+    bool autoscaler, revert;
+    int64_t rivals; /* itself included */
+    struct object_facts facts;
 };
+static LAYOUT(scaler, INLINE(object, scalable), MEMBER(kind_id), MEMBER(who), MEMBER(replicas),
+              MEMBER(autoscaler), MEMBER(revert), MEMBER(rivals), PART(facts, object_facts));
 
-/* Each test gives the reason against an unattended revert, or NULL. */
-
-static char *ran_before(const struct revert *revert)
+static const struct scaler *scaler_of(const struct object *set, bool autoscaler_first)
 {
-    return field_true(revert->evidence, "seen_scheduled")
-               ? text_format("an earlier snapshot shows one of these ordinals scheduled")
-               : NULL;
+    const struct row *row = db_row(set->pool, set->evaluation->db, sql_sets_scaler,
+                                   ARGS(object, set), ARG(autoscaler_first, autoscaler_first));
+    return row->found ? FROM_ROW(scaler, row) : NULL;
 }
 
-static char *others_unwell(const struct revert *revert)
-{
-    if (field(revert->details, "templateChanged"))
-        return text_format("the template changed too, so scaling in would let the controller "
-                           "replace a healthy member");
-    return field_int(revert->evidence, "well", 0) < revert->count
-               ? text_format("not every remaining pod is Ready and on the current revision")
-               : NULL;
-}
+/* unsafe_now and count_obstacle give the reason against an unattended revert, or NULL. */
 
-static char *cause_unclear(const struct revert *revert)
+static const char *unsafe_now(const struct revert *revert, const struct row *evidence,
+                              enum cause cause, bool deletes_claims)
 {
-    const char *cause = text_or(revert->symptom->cause, "unknown");
-    if (text_equal(cause, "unknown"))
-        return text_format("the cause is not known");
-    return text_equal(cause, "scheduling-gated") ? text_format("its scheduling is gated on purpose")
-                                                 : NULL;
-}
-
-static char *node_may_come(const struct revert *revert)
-{
-    if (field_true(revert->evidence, "node_coming"))
-        return text_format("a node autoscaler is adding a node");
-    return field_true(revert->evidence, "events_unread")
-               ? text_format(
-                     "the Events could not be read, and might show an autoscaler adding a node")
-               : NULL;
-}
-
-static char *would_delete_data(const struct revert *revert)
-{
-    bool deletes = field(revert->lowest->set, "facts.deletesClaimsWhenScaled") || revert->driver;
-    return deletes && field(revert->details, "onlyByName")
-               ? text_format("scaling in could delete a bound claim that may hold data")
-               : NULL;
-}
-
-static char *count_owned(const struct revert *revert)
-{
-    const json_t *facts = field(revert->lowest->set, "facts");
-    const json_t *driver = revert->driver;
-    const char *gitops = text_or(field_text(facts, "gitOps"), field_text(driver, "facts.gitOps"));
-    if (field_true(driver, "autoscaler"))
-        return text_format("%s owns the count", field_string(driver, "who"));
-    if (gitops)
-        return text_format("%s owns the count, and would put it back: change it in Git", gitops);
-    if (field(facts, "controller") &&
-        !(field_is(facts, "controller.name", field_text(driver, "name")) &&
-          field_is(facts, "controller.kind", field_text(revert->details, "drivenBy.kind"))))
-        return text_format(
-            "%s %s owns the set, and the catalogue does not say how to revert through it",
-            field_string(facts, "controller.kind"), field_string(facts, "controller.name"));
-    if (!driver && field(facts, "operator"))
-        return text_format("its labels say that an operator manages it (%s)",
-                           field_string(facts, "operator"));
+    if (revert->template_changed)
+        return "the template changed too, so scaling in would let the controller replace a healthy "
+               "member";
+    if (row_number(evidence, "well") < revert->revert_to)
+        return "not every remaining pod is Ready and on the current revision";
+    if (row_flag(evidence, "seen_scheduled"))
+        return "an earlier snapshot shows one of these ordinals scheduled";
+    if (cause == CAUSE_NONE || cause == CAUSE_UNKNOWN)
+        return "the cause is not known";
+    if (cause == CAUSE_SCHEDULING_GATED)
+        return "its scheduling is gated on purpose";
+    if (row_flag(evidence, "node_coming"))
+        return "a node autoscaler is adding a node";
+    if (row_flag(evidence, "events_unread"))
+        return "the Events could not be read, and might show an autoscaler adding a node";
+    if (deletes_claims && revert->only_by_name)
+        return "scaling in could delete a bound claim that may hold data";
     return NULL;
 }
 
-static char *operator_unfit(const struct revert *revert)
+/* In words, or NULL. */
+static char *controller_of(const struct set_facts *set)
 {
-    const json_t *driver = revert->driver;
-    if (!driver)
+    struct owner_reference owner = set->controller;
+    if (!owner.kind && !owner.name && !owner.uid)
         return NULL;
-    if (!field_true(driver, "revert") || !field(driver, "pointer") ||
-        field_int(driver, "rivals", 0) > 1)
-        return text_format("a revert through %s is not known to be sound",
-                           field_string(driver, "who"));
-    if (field_int(driver, "replicas", -1) != field_int(revert->lowest->set, "replicas", 0))
+    return text_format("%s %s", text_or(owner.kind, ""), text_or(owner.name, ""));
+}
+
+static char *count_obstacle(const struct set_facts *set, const struct scaler *scaler,
+                            const struct scalable *target)
+{
+    const char *git_ops = text_or(set->object.git_ops, scaler ? scaler->facts.git_ops : NULL);
+    scoped_text *controller = controller_of(set);
+    if (scaler && scaler->autoscaler)
+        return text_format("%s owns the count", scaler->who);
+    if (git_ops)
+        return text_format("%s owns the count, and would put it back: change it in Git", git_ops);
+    if (controller && !(text_equal(set->controller.name, target->name) &&
+                        text_equal(set->controller.kind, target->kind)))
+        return text_format(
+            "%s owns the set, and the catalogue does not say how to revert through it", controller);
+    if (!scaler && set->object.operator)
+        return text_format("its labels say that an operator manages it (%s)", set->object.operator);
+    if (!scaler)
+        return NULL;
+    if (!scaler->revert || !scaler->object.pointer || scaler->rivals > 1)
+        return text_format("a revert through %s is not known to be sound", scaler->who);
+    if (!scaler->replicas.known || scaler->replicas.value != set->replicas)
         return text_format("%s asks for %lld, and its operator has not brought the set to that",
-                           field_string(driver, "who"),
-                           (long long)field_int(driver, "replicas", 0));
+                           scaler->who, (long long)scaler->replicas.value);
     return NULL;
 }
 
-static char *(*const tests[])(const struct revert *revert) = {
-    others_unwell,     ran_before,  cause_unclear,  node_may_come,
-    would_delete_data, count_owned, operator_unfit,
-};
-
-static char *command_for(const struct revert *revert)
+static char *command_for(const struct object *set, long long count)
 {
     /* Even under an autoscaler, a count is not written beneath its operator. */
-    scoped_json *key = json_copy((json_t *)revert->lowest->set);
-    set_flag(key, "past_autoscalers", true);
-    scoped_json *driver = db_row(revert->lowest->judge->db, sql_sets_driver, key);
-    if (!field(driver, "pointer") || field_true(driver, "autoscaler")) {
-        scoped_text *scale = suggest_kubectl("scale", "statefulset", revert->lowest->set);
-        return text_format("%s --replicas=%lld", scale, revert->count);
+    const struct scaler *scaler = scaler_of(set, false);
+    if (!scaler || !scaler->object.pointer || scaler->autoscaler) {
+        scoped_text *scale = suggest_kubectl("scale", "statefulset", set->meta);
+        return text_format("%s --replicas=%lld", scale, count);
     }
-    scoped_json *patch = json_pack("[{sssOsI}]", "op", "replace", "path", field(driver, "pointer"),
-                                   "value", revert->count);
-    scoped_text *text = json_dumps(patch, JSON_COMPACT);
-    scoped_text *word = text_shell_word(text_or(text, ""));
-    scoped_text *command = suggest_kubectl("patch", field_string(driver, "kind"), driver);
-    return text_format("%s --type json -p %s", command, word);
+    scoped_json *patch =
+        json_pack("[{sssssI}]", "op", "replace", "path", scaler->object.pointer, "value", count);
+    struct object_meta target = {set->meta.namespace, .name = scaler->object.name};
+    return suggest_patch(scaler->kind_id, target, "--type json", patch);
 }
 
-static char *advice_for(const struct revert *revert)
+static char *advice_for(const struct replica *lowest, const struct scaler *scaler,
+                        const struct revert *revert)
 {
-    const json_t *set = revert->lowest->set;
-    const json_t *driver = revert->driver;
-    const char *command = field_string(revert->details, "revertCommand");
-    if (field(revert->details, "templateChanged")) {
-        scoped_text *undo = suggest_kubectl("rollout undo", "statefulset", set);
+    long long count = revert->revert_to;
+    if (revert->template_changed) {
+        scoped_text *undo = suggest_kubectl("rollout undo", "statefulset", lowest->set.meta);
         return text_format(
             "roll the template back: it changed too, so scaling in would let the controller "
             "replace a healthy member. Use %s",
-            driver ? "the operator's resource" : undo);
+            scaler ? "the operator's resource" : undo);
     }
-    if (driver) {
-        bool direct = field(driver, "pointer") && !field_true(driver, "autoscaler");
+    if (scaler) {
+        bool direct = scaler->object.pointer && !scaler->autoscaler;
         return text_format("set %s back to %lld in %s, which sets this count%s%s",
-                           field_string(driver, "field"), revert->count,
-                           field_string(driver, "who"), direct ? ": " : "", direct ? command : "");
+                           scaler->object.field, count, scaler->who, direct ? ": " : "",
+                           direct ? revert->revert_command : "");
     }
-    if (field(set, "facts.controller"))
-        return text_format("set the count back to %lld in %s %s, which owns this set",
-                           revert->count, field_string(set, "facts.controller.kind"),
-                           field_string(set, "facts.controller.name"));
-    return text_format("go back: %s", command);
+    scoped_text *controller = controller_of(lowest->facts);
+    if (controller)
+        return text_format("set the count back to %lld in %s, which owns this set", count,
+                           controller);
+    return text_format("go back: %s", revert->revert_command);
 }
 
-static json_t *driver_details(const json_t *driver)
+char *replica_way_back(const struct replica *lowest, enum cause cause, struct revert *revert)
 {
-    const char *kind = field_string(driver, "kind");
-    size_t length = strcspn(kind, ".");
-    json_t *details = json_pack("{ss%sssOsO}", "kind", kind, length, "group",
-                                kind + length + (kind[length] == '.'), "name",
-                                field(driver, "name"), "field", field(driver, "field"));
-    set_copy(details, "uid", field(driver, "uid"));
-    set_copy(details, "pointer", field(driver, "pointer"));
-    set_copy(details, "sets", field(driver, "sets"));
-    return details;
-}
+    const struct set_facts *set = lowest->facts;
+    struct pool *pool = lowest->set.pool;
+    const struct scaler *scaler = scaler_of(&lowest->set, true);
+    const struct row *evidence =
+        db_row(pool, lowest->set.evaluation->db, sql_sets_revert_evidence,
+               ARGS(object, &lowest->set), ARGS(set_facts, set), ARG(ordinal, lowest->ordinal));
+    if (scaler)
+        revert->driven_by = scaler->object;
+    revert->template_changed = row_flag(evidence, "outdated");
+    revert->seen_smaller = lowest->first_seen_smaller.known;
+    revert->set_generation = set->object.generation;
+    revert->generation = scaler ? scaler->facts.generation : set->object.generation;
 
-char *replica_way_back(const struct replica *lowest, const struct symptom *symptom, json_t *details)
-{
-    struct db *db = lowest->judge->db;
-    scoped_json *driver = db_row(db, sql_sets_driver, lowest->set);
-    scoped_json *evidence = db_row(db, sql_sets_revert_evidence, lowest->key);
-    struct revert revert = {lowest, symptom,  details,
-                            driver, evidence, field_int(details, "revertTo", 0)};
-    if (driver)
-        json_object_set_new(details, "drivenBy", driver_details(driver));
-    set_flag(details, "templateChanged", field_true(evidence, "outdated"));
-    set_flag(details, "seenSmaller", field(lowest->row, "first_seen_smaller"));
-    set_copy(details, "setGeneration", field(lowest->set, "facts.generation"));
-    set_copy(details, "generation", field(driver ? driver : lowest->set, "facts.generation"));
-
-    scoped_text *obstacle = NULL;
-    for (size_t i = 0; i < COUNT_OF(tests) && !obstacle; i++)
-        obstacle = tests[i](&revert);
-    set_text(details, "revertObstacle", obstacle);
-    scoped_text *command = command_for(&revert);
-    set_text(details, "revertCommand", command);
-    return advice_for(&revert);
+    revert->revert_obstacle =
+        unsafe_now(revert, evidence, cause, set->deletes_claims_when_scaled || scaler);
+    if (!revert->revert_obstacle)
+        revert->revert_obstacle = pool_take(pool, count_obstacle(set, scaler, &revert->driven_by));
+    revert->revert_command = pool_take(pool, command_for(&lowest->set, revert->revert_to));
+    return advice_for(lowest, scaler, revert);
 }

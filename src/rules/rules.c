@@ -1,145 +1,76 @@
-#include "rules.h"
+/* Runs the rules, and records their findings. */
+#include "rule.h"
 
-#include "aside.h"
-#include "embedded.h"
-#include "field.h"
-#include "purge.h"
-#include "text.h"
+const char *const severity_names[] = {"", "info", "warning", "critical", NULL};
 
-struct rule {
-    const char *id;
-    const char *severity;
-    rule_detector *scan; /* either may be NULL */
-    rule_detector *check;
-    /*
-     * Where the list of one of these failed, the rule is skipped, and its findings stand as they
-     * were.
-     */
-    const char *needs[5];
+const struct cause_words causes[] = {
+    [CAUSE_NONE] = {NULL, "Look for the cause with kubectl describe"},
+    [CAUSE_UNKNOWN] = {"unknown", "Look for the cause with kubectl describe"},
+    [CAUSE_INSUFFICIENT_RESOURCES] = {"insufficient-resources",
+                                      "Add node capacity or lower the pod's requests"},
+    [CAUSE_SCHEDULING_CONSTRAINTS] = {"scheduling-constraints",
+                                      "Add a node that meets the pod's constraints or relax them"},
+    [CAUSE_SCHEDULING_GATED] = {"scheduling-gated",
+                                "Find out why the pod's scheduling gate is not lifted"},
+    [CAUSE_STORAGE] = {"storage", "Check the claim's storage class and its provisioner"},
+    [CAUSE_QUOTA_EXCEEDED] = {"quota-exceeded", "Raise the quota or free some of it"},
+    [CAUSE_QUOTA_NEEDS_REQUESTS] =
+        {"quota-needs-requests",
+         "Give every container the requests and limits that the quota covers"},
+    [CAUSE_LIMIT_RANGE] = {"limit-range", "Bring the requests and limits within the LimitRange"},
+    [CAUSE_MISSING_PRIORITY_CLASS] = {"missing-priority-class",
+                                      "Create the PriorityClass or name one that exists"},
 };
 
-#define CLAIMS "PersistentVolumeClaim"
-#define SETS "StatefulSet.apps"
+#define RULE_ADDRESS(name) &(name),
+static const struct rule *const rules[] = {EACH_RULE(RULE_ADDRESS)};
 
-/* A failed list of holders needs no entry here: it leaves no claim an orphan or a leftover. */
-static const struct rule rules[] = {
-    {"orphan-volume", "warning", orphan_volume_detect, NULL, {CLAIMS}},
-    {"leftover-volume", "warning", leftover_volume_detect, NULL, {CLAIMS}},
-    {"idle-volume", "info", idle_volume_detect, NULL, {CLAIMS, "Pod"}},
-    {"released-volume", "warning", released_volume_detect, NULL, {"PersistentVolume"}},
-    {"stuck-terminating", "warning", stuck_terminating_detect, NULL, {CLAIMS, "Pod"}},
-    {"stuck-scale-out",
-     "warning",
-     stuck_scale_out_detect,
-     proposal_outcome_detect,
-     {CLAIMS, "Pod", SETS}},
-    {"stuck-replica", "critical", stuck_replica_detect, NULL, {CLAIMS, "Pod", SETS}},
-    {"blocked-workspace",
-     "warning",
-     blocked_workspace_detect,
-     proposal_outcome_detect,
-     {CLAIMS, "Pod", SETS, "Deployment.apps", "ReplicaSet.apps"}},
-    {"template-violation",
-     "warning",
-     template_violation_detect,
-     template_violation_detect,
-     {KIND_JUPYTER_WORKSPACE, "WorkspaceTemplate.workspace.jupyter.org"}},
-    {"missing-priority-class",
-     "warning",
-     missing_priority_class_detect,
-     missing_priority_class_detect,
-     {"PriorityClass.scheduling.k8s.io"}},
-    {"stuck-resize", "warning", stuck_resize_detect, NULL, {"Pod"}},
-    {"ineffective-quota",
-     "warning",
-     ineffective_quota_detect,
-     ineffective_quota_detect,
-     {"ResourceQuota"}},
-    {"would-be-refused", "warning", NULL, proposal_outcome_detect, {NULL}},
-    {"admission-unknown", "info", NULL, proposal_outcome_detect, {NULL}},
-};
-
-const char *rule_id(const struct rule *rule)
+static void skip_where_lists_failed(struct db *db, const struct rule *rule)
 {
-    return rule->id;
+    scoped_json *needs = json_array();
+    for (size_t i = 0; i < COUNT_OF(rule->needs) && rule->needs[i]; i++)
+        json_array_append_new(needs, json_string(rule->needs[i]->id));
+    db_run(db, sql_findings_skip, ARG(rule, rule->id), ARG(needs, needs));
 }
 
-static void skip_where_blind(const struct judge *judge)
+void rules_run(struct evaluation *evaluation)
 {
-    scoped_json *parameters = json_pack("{sss[]}", "rule", judge->rule->id, "needs");
-    for (size_t i = 0; i < COUNT_OF(judge->rule->needs) && judge->rule->needs[i]; i++)
-        json_array_append_new(field(parameters, "needs"), json_string(judge->rule->needs[i]));
-    db_run(judge->db, sql_findings_skip, parameters);
-}
-
-void rules_run(struct judge *judge)
-{
-    verdicts_judge(judge);
-    purges_judge(judge);
-    db_run(judge->db, sql_sets_gather, judge->run);
-    db_run(judge->db, sql_findings_create, NULL);
-    db_run(judge->db, sql_diagnosis_gather, NULL);
-    if (judge->checking)
-        proposals_try(judge);
-    for (judge->rule = rules; judge->rule < rules + COUNT_OF(rules); judge->rule++) {
-        rule_detector *detect = judge->checking ? judge->rule->check : judge->rule->scan;
-        /* Admission says for itself what it cannot know. */
-        if (detect && detect != proposal_outcome_detect)
-            skip_where_blind(judge);
-        if (detect)
-            detect(judge);
+    db_run(evaluation->db, sql_sets_gather);
+    db_run(evaluation->db, sql_diagnosis_gather);
+    if (evaluation->checking)
+        proposals_try(evaluation);
+    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        const struct rule *rule = evaluation->rule = rules[i];
+        if (!rule->query || (evaluation->checking && !rule->in_check))
+            continue;
+        skip_where_lists_failed(evaluation->db, rule);
+        for_each_row (row, evaluation->db, rule->query)
+            rule->examine(evaluation, row);
     }
-    if (judge->checking)
-        db_run(judge->db, sql_check_narrow, NULL);
+    if (evaluation->checking)
+        db_run(evaluation->db, sql_check_narrow);
 }
 
-static json_t *finding_key(const struct judge *judge, const struct finding *finding)
+int64_t finding_since(const struct evaluation *evaluation, struct finding finding)
 {
-    json_t *row =
-        json_pack("{sOssssssss}", "source", field(judge->run, "source"), "rule", judge->rule->id,
-                  "kind", finding->kind, "namespace", field_string(finding->object, "namespace"),
-                  "name", field_string(finding->object, "name"));
-    set_format(row, "subject", "%s %s", field_string(finding->object, "uid"),
-               text_or(finding->part, ""));
-    return row;
+    if (finding.since && !finding.since_expires)
+        return finding.since;
+    int64_t since = evaluation->now;
+    for_each_row (earlier, evaluation->db, sql_findings_earlier, ARG(rule, evaluation->rule->id),
+                  ARGS(object_meta, &finding.object), ARG(part, finding.part))
+        since = row_number(earlier, "since");
+    return finding.since && finding.since < since ? finding.since : since;
 }
 
-int64_t finding_since(const struct judge *judge, const struct finding *finding)
+void finding_add(const struct evaluation *evaluation, struct finding finding)
 {
-    if (finding->since && !finding->since_expires)
-        return finding->since;
-    scoped_json *key = finding_key(judge, finding);
-    scoped_json *earlier = db_row(judge->db, sql_findings_earlier, key);
-    int64_t since = field_int(earlier, "since", judge->now);
-    return finding->since && finding->since < since ? finding->since : since;
-}
-
-void finding_add(const struct judge *judge, const struct finding *finding)
-{
-    int64_t since = finding_since(judge, finding);
-    scoped_json *row = finding_key(judge, finding);
-    set_text(row, "severity", text_or(finding->severity, judge->rule->severity));
-    set_text(row, "cause", finding->cause);
-    set_text(row, "message", finding->message);
-    set_text(row, "advice", finding->advice);
-    set_copy(row, "details", finding->details);
-    set_int(row, "since", since);
-    set_flag(row, "pending",
-             finding->wait_seconds > 0 && judge->now - since < finding->wait_seconds);
-    db_run(judge->db, sql_findings_add, row);
-}
-
-bool finding_is_skipped(const struct judge *judge, const json_t *object)
-{
-    scoped_json *parameters =
-        json_pack("{sssO}", "rule", judge->rule->id, "namespace", field(object, "namespace"));
-    scoped_json *gap = db_row(judge->db, sql_findings_skipped, parameters);
-    return gap != NULL;
-}
-
-bool finding_misses(const struct judge *judge, const char *kind)
-{
-    scoped_json *parameters = json_pack("{ss}", "kind", kind);
-    scoped_json *gap = db_row(judge->db, sql_findings_depended_on, parameters);
-    return gap != NULL;
+    const struct rule *rule = evaluation->rule;
+    int64_t since = finding_since(evaluation, finding);
+    bool pending = finding.wait_seconds > 0 && evaluation->now - since < finding.wait_seconds;
+    const char *severity = severity_names[finding.severity ? finding.severity : rule->severity];
+    db_run(evaluation->db, sql_findings_add, ARG(rule, rule->id), ARG(kind, finding.kind->name),
+           ARGS(object_meta, &finding.object), ARG(part, finding.part), ARG(pending, pending),
+           ARG(severity, severity), ARG(cause, causes[finding.cause].name),
+           ARG(message, finding.message), ARG(advice, finding.advice), ARG(since, since),
+           ARG(details, finding.details));
 }

@@ -1,76 +1,74 @@
 /* Which template a jupyter-k8s Workspace is under, and what it takes from it. */
-#include "workspace.h"
+#include "rule.h"
 
-#include "embedded.h"
-#include "field.h"
-#include "text.h"
-
-/*
- * The operator's --default-template-namespace: the catalogue has it, and `platforms:` can add one.
- */
-static json_t *shared_namespaces(const struct judge *judge)
+/* Its own, and the operator's --default-template-namespace, to which `platforms:` can add. */
+static struct texts allowed_namespaces(const struct object *workspace)
 {
-    json_t *namespaces = json_array();
-    for_each_item (entry,
-                   catalogue_find(judge->catalogue, "workspace.jupyter.org", "Workspace")->entries)
-        for_each_item (use, field(entry, "uses"))
-            json_array_append(namespaces, field(use, "sharedNamespace"));
+    const struct kind *kind =
+        catalogue_find_id(workspace->evaluation->catalogue, kind_jupyter_workspace.id);
+    struct texts namespaces = {0};
+    *list_add(workspace->pool, namespaces) = workspace->meta.namespace;
+    for_each (entry, kind->entries)
+        for_each (use, entry->uses)
+            if (use->shared_namespace)
+                *list_add(workspace->pool, namespaces) = use->shared_namespace;
     return namespaces;
 }
 
-static struct template_search find_default(const struct judge *judge, const json_t *workspace)
+static struct template_search found(const struct row *row)
 {
-    scoped_json *namespaces = shared_namespaces(judge);
-    json_array_insert(namespaces, 0, field(workspace, "namespace"));
-    for_each_item (namespace, namespaces) {
-        scoped_json *key = json_pack("{sO}", "namespace", namespace);
-        scoped_json *defaults = db_rows(judge->db, sql_diagnosis_default_templates, key);
-        if (json_array_size(defaults) > 1)
-            return (struct template_search){
-                .problem =
-                    text_format("it names no template, and namespace %s has %zu default ones",
-                                json_string_value(namespace), json_array_size(defaults))};
-        if (json_array_size(defaults) == 1)
-            return (struct template_search){.found = json_incref(json_array_get(defaults, 0))};
+    const struct object_spec *spec = FROM_COLUMN(object_spec, row, "spec");
+    if (spec->too_large)
+        return (struct template_search){.too_large = true};
+    const char *name =
+        pool_format(row->pool, "%s/%s", row_text(row, "namespace"), row_text(row, "name"));
+    return (struct template_search){.name = name, .rules = spec->body};
+}
+
+#define REFUSED(pool, ...) ((struct template_search){.problem = pool_format(pool, __VA_ARGS__)})
+
+static struct template_search find_default(const struct object *workspace, struct texts namespaces)
+{
+    for_each (namespace, namespaces) {
+        struct rows defaults = db_rows(workspace->pool, workspace->evaluation->db,
+                                       sql_diagnosis_default_templates, ARG(namespace, *namespace));
+        if (defaults.count > 1)
+            return REFUSED(workspace->pool,
+                           "it names no template, and namespace %s has %zu default ones",
+                           *namespace, defaults.count);
+        if (defaults.count == 1)
+            return found(defaults.items);
     }
     return (struct template_search){0};
 }
 
-struct template_search template_find(const struct judge *judge, json_t *workspace)
+struct template_search template_find(const struct object *workspace)
 {
-    if (field(workspace, "aside.tooLarge"))
+    if (workspace->spec.too_large)
         return (struct template_search){.too_large = true};
-    const char *name = field_text(workspace, "aside.spec.templateRef.name");
-    if (text_is_empty(name))
-        return find_default(judge, workspace);
-    const char *named = field_string(workspace, "aside.spec.templateRef.namespace");
-    scoped_json *shared = shared_namespaces(judge);
-    if (*named && !field_is(workspace, "namespace", named) && !array_has_text(shared, named))
-        return (struct template_search){
-            .problem = text_format(
-                "its template is in namespace %.253s, which is neither its own nor the shared one",
-                named)};
+    struct texts allowed = allowed_namespaces(workspace);
+    const char *name = field_string(workspace->spec.body, "templateRef.name");
+    const char *named = field_string(workspace->spec.body, "templateRef.namespace");
+    if (!*name)
+        return find_default(workspace, allowed);
+    if (*named && !texts_have(allowed, named))
+        return REFUSED(
+            workspace->pool,
+            "its template is in namespace %.253s, which is neither its own nor the shared one",
+            named);
 
-    scoped_text *places = NULL;
-    for_each_row (place, judge->db, sql_diagnosis_used, workspace) {
-        if (field(place, "aside.tooLarge"))
-            return (struct template_search){.too_large = true};
-        if (field_true(place, "found"))
-            return (struct template_search){.found = json_incref(place)};
-        if (field_true(place, "unread"))
+    scoped_text *tried = NULL;
+    struct rows places = OBJECT_ROWS(workspace, sql_diagnosis_used);
+    for_each (place, places) {
+        if (row_flag(place, "found"))
+            return found(place);
+        if (row_flag(place, "unread"))
             return (struct template_search){0};
-        if (!text_ends_with(places, field_string(place, "namespace")))
-            text_append(&places, " or ", "%s", field_string(place, "namespace"));
+        if (!text_ends_with(tried, row_text(place, "namespace")))
+            text_append(&tried, " or ", "%s", row_text(place, "namespace"));
     }
-    return (struct template_search){
-        .problem = text_format("there is no template %.253s in namespace %s", name,
-                               text_or(places, field_string(workspace, "namespace")))};
-}
-
-void template_search_drop(struct template_search *search)
-{
-    json_decref(search->found);
-    free(search->problem);
+    return REFUSED(workspace->pool, "there is no template %.253s in namespace %s", name,
+                   text_or(tried, workspace->meta.namespace));
 }
 
 static void fill(json_t *target, const char *key, json_t *value)
@@ -79,10 +77,9 @@ static void fill(json_t *target, const char *key, json_t *value)
         set_copy(target, key, value);
 }
 
-json_t *template_apply_defaults(const json_t *workspace, const json_t *template)
+json_t *template_apply_defaults(const struct object *workspace, const json_t *rules)
 {
-    const json_t *given = field(workspace, "aside.spec");
-    const json_t *rules = field(template, "aside.spec");
+    const json_t *given = workspace->spec.body;
     json_t *spec = json_is_object(given) ? json_deep_copy(given) : json_object();
     fill(spec, "resources", field(rules, "defaultResources"));
     fill(spec, "initContainers", field(rules, "defaultInitContainers"));
@@ -92,5 +89,5 @@ json_t *template_apply_defaults(const json_t *workspace, const json_t *template)
     fill(field(spec, "storage"), "size", field(rules, "primaryStorage.defaultSize"));
     fill(field(spec, "storage"), "storageClassName",
          field(rules, "primaryStorage.defaultStorageClassName"));
-    return spec;
+    return pool_json(workspace->pool, spec);
 }

@@ -1,33 +1,27 @@
 /* template-violation: a jupyter-k8s Workspace against each constraint of its template. */
-#include "workspace.h"
-
-#include "aside.h"
-#include "embedded.h"
-#include "field.h"
-#include "pattern.h"
-#include "quantity.h"
-#include "text.h"
+#include "rule.h"
 
 enum { VIOLATION_LIMIT = 50, REQUIREMENT_LIMIT = 100, SHOWN_BYTES = 300 };
 
 struct review {
-    const struct judge *judge;
-    json_t *workspace;
+    const struct object *workspace;
     json_t *spec;        /* with the template's defaults */
     const json_t *rules; /* the template's spec */
     json_t *violations;
+    char *words; /* the same, for the message */
     long pattern_budget;
 };
 
 static void violate(struct review *review, const char *where, const char *value, const char *bound)
 {
-    scoped_text *shown_field = text_printable(where, SHOWN_BYTES);
-    scoped_text *shown_value = text_printable(text_or(value, "empty"), SHOWN_BYTES);
-    scoped_text *shown_bound = text_printable(bound, SHOWN_BYTES);
-    if (json_array_size(review->violations) < VIOLATION_LIMIT)
-        json_array_append_new(review->violations,
-                              json_pack("{ssssss}", "field", shown_field, "value", shown_value,
-                                        "bound", shown_bound));
+    if (json_array_size(review->violations) >= VIOLATION_LIMIT)
+        return;
+    scoped_text *place = text_printable(where, SHOWN_BYTES);
+    scoped_text *is = text_printable(text_or(value, "empty"), SHOWN_BYTES);
+    scoped_text *must_be = text_printable(bound, SHOWN_BYTES);
+    json_array_append_new(review->violations,
+                          json_pack("{ssssss}", "field", place, "value", is, "bound", must_be));
+    text_append(&review->words, "; ", "%s is %s, but must be %s", place, is, must_be);
 }
 
 static void check_image(struct review *review)
@@ -87,9 +81,9 @@ static void check_storage(struct review *review)
         return;
     check_between(review, "spec.storage.size", size, field(review->rules, "primaryStorage.minSize"),
                   field(review->rules, "primaryStorage.maxSize"));
-    scoped_json *old = db_row(review->judge->db, sql_check_old_aside, review->workspace);
+    const struct row *old = OBJECT_ROW(review->workspace, sql_check_old_spec);
     check_between(review, "spec.storage.size, which cannot shrink,", size,
-                  field(old, "aside.spec.storage.size"), NULL);
+                  field(FROM_COLUMN(object_spec, old, "old_spec")->body, "storage.size"), NULL);
 }
 
 static void check_volumes(struct review *review)
@@ -102,15 +96,13 @@ static void check_volumes(struct review *review)
         violate(review, "spec.volumes", count, "none (allowSecondaryStorages is false)");
     }
     for_each_item (volume, volumes) {
-        scoped_json *key = json_pack("{sssOss}", "kind", "PersistentVolumeClaim", "namespace",
-                                     field(review->workspace, "namespace"), "name",
-                                     field_string(volume, "persistentVolumeClaimName"));
-        scoped_json *claim = db_row(review->judge->db, sql_diagnosis_object, key);
-        for_each_item (owner, field(claim, "facts.owners"))
-            if (field_is(owner, "kind", KIND_JUPYTER_WORKSPACE) &&
-                !field_is(owner, "name", field_text(review->workspace, "name")))
-                violate(review, "spec.volumes", field_text(claim, "name"),
-                        "a claim that no other Workspace owns");
+        const char *name = field_string(volume, "persistentVolumeClaimName");
+        const struct row *row = object_claim_named(review->workspace, name);
+        const struct claim_facts *claim = FROM_COLUMN(claim_facts, row, "facts");
+        for_each (owner, claim->owners)
+            if (text_equal(owner->kind, kind_jupyter_workspace.id) &&
+                !text_equal(owner->name, review->workspace->meta.name))
+                violate(review, "spec.volumes", name, "a claim that no other Workspace owns");
     }
 }
 
@@ -166,25 +158,22 @@ static void check_requirements(struct review *review, const struct requirement_k
     }
 }
 
-static void check_labels(struct review *review)
+static const struct requirement_kind label_kind = {"labelRequirements", "baseLabels", "key",
+                                                   "metadata.labels", false};
+static const struct requirement_kind variable_kind = {"envRequirements", "baseEnv", "name",
+                                                      "spec.env", true};
+
+static void check_labels_and_environment(struct review *review)
 {
     scoped_json *labels = json_object();
-    json_object_update(labels, field(review->workspace, "aside.labels"));
-    check_requirements(review,
-                       &(struct requirement_kind){"labelRequirements", "baseLabels", "key",
-                                                  "metadata.labels", false},
-                       labels);
-}
+    json_object_update(labels, review->workspace->spec.labels);
+    check_requirements(review, &label_kind, labels);
 
-static void check_environment(struct review *review)
-{
     scoped_json *variables = json_object();
     for_each_item (variable, field(review->spec, "env"))
         json_object_set_new(variables, field_string(variable, "name"),
                             json_string(field_string(variable, "value")));
-    check_requirements(
-        review, &(struct requirement_kind){"envRequirements", "baseEnv", "name", "spec.env", true},
-        variables);
+    check_requirements(review, &variable_kind, variables);
 }
 
 static void check_idle_shutdown(struct review *review)
@@ -208,52 +197,42 @@ static void check_idle_shutdown(struct review *review)
 }
 
 static void (*const checks[])(struct review *review) = {
-    check_image,           check_resources, check_storage,     check_volumes,
-    check_init_containers, check_labels,    check_environment, check_idle_shutdown,
+    check_image,         check_resources,       check_storage,
+    check_volumes,       check_init_containers, check_labels_and_environment,
+    check_idle_shutdown,
 };
 
-static void review_workspace(const struct judge *judge, json_t *workspace)
+static void examine(const struct evaluation *evaluation, const struct row *row)
 {
-    scoped_template search = template_find(judge, workspace);
-    scoped_json *spec = template_apply_defaults(workspace, search.found);
-    scoped_json *details = json_pack("{s[]}", "violations");
-    struct review review = {judge,
-                            workspace,
-                            spec,
-                            field(search.found, "aside.spec"),
-                            field(details, "violations"),
-                            PATTERN_BUDGET_STEPS};
-    for (size_t i = 0; i < COUNT_OF(checks) && search.found; i++)
+    struct object workspace = object_of(evaluation, row);
+    struct template_search template = template_find(&workspace);
+    scoped_json *violations = json_array();
+    struct review review = {&workspace, template_apply_defaults(&workspace, template.rules),
+                            template.rules, violations, .pattern_budget = PATTERN_BUDGET_STEPS};
+    for (size_t i = 0; i < COUNT_OF(checks) && template.name; i++)
         checks[i](&review);
-    if (!search.problem && json_array_size(review.violations) == 0)
+    scoped_text *words = review.words;
+    if (!template.problem && !words)
         return;
 
-    scoped_text *message = NULL;
-    if (search.found) {
-        set_format(details, "template", "%s/%s", field_string(search.found, "namespace"),
-                   field_string(search.found, "name"));
-        message = text_format("it is outside template %s:", field_string(details, "template"));
+    scoped_json *details = json_pack("{sO}", "violations", violations);
+    set_text(details, "template", template.name);
+    struct finding finding = {&workspace.kind, workspace.meta, .details = details};
+    if (words) {
+        finding.message =
+            pool_format(row->pool, "it is outside template %s: %s", template.name, words);
+        finding.advice = "Bring it within the template, or widen the template; until then its "
+                         "owner cannot create or change it.";
+    } else {
+        finding.message = template.problem;
+        finding.advice = "Name one template that exists in its own or the shared namespace.";
     }
-    for_each_item (violation, review.violations)
-        text_append(&message, violation_index ? "; " : " ", "%s is %s, but must be %s",
-                    field_string(violation, "field"), field_string(violation, "value"),
-                    field_string(violation, "bound"));
-    finding_add(
-        judge,
-        &(struct finding){
-            .kind = "Workspace",
-            .object = workspace,
-            .message = text_or(message, search.problem),
-            .advice = search.found
-                          ? "Bring it within the template, or widen the template; until then its "
-                            "owner cannot create or change it."
-                          : "Name one template that exists in its own or the shared namespace.",
-            .details = details});
+    finding_add(evaluation, finding);
 }
 
-void template_violation_detect(const struct judge *judge)
-{
-    scoped_json *kind = json_pack("{ss}", "kind", KIND_JUPYTER_WORKSPACE);
-    for_each_row (workspace, judge->db, sql_diagnosis_workspaces, kind)
-        review_workspace(judge, workspace);
-}
+const struct rule rule_template_violation = {"template-violation",
+                                             SEVERITY_WARNING,
+                                             {&kind_jupyter_workspace, &kind_jupyter_template},
+                                             sql_diagnosis_jupyter_workspaces,
+                                             .examine = examine,
+                                             .in_check = true};

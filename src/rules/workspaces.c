@@ -1,191 +1,156 @@
 /* blocked-workspace. */
-#include "workspace.h"
-
-#include "admission.h"
-#include "aside.h"
-#include "cause.h"
-#include "digest.h"
-#include "embedded.h"
-#include "field.h"
 #include "symptom.h"
-#include "text.h"
 
-#include <string.h>
-
-static json_t *notebook_pod(const struct judge *judge, json_t *notebook, json_t *demand)
-{
-    (void)judge, (void)demand;
-    return json_incref(field(notebook, "aside.pod"));
-}
-
-static json_t *kubeflow_pod(const struct judge *judge, json_t *workspace, json_t *demand)
+static struct pod_spec notebook_pod(const struct object *notebook, struct demand *demand)
 {
     (void)demand;
-    scoped_json *kind = db_row(judge->db, sql_diagnosis_used, workspace);
-    const char *wanted = field_string(workspace, "aside.spec.podConfig");
-    for_each_item (option, field(kind, "aside.spec.values"))
-        if (field_is(option, "id", wanted))
-            return digest_single_container(field(option, "spec.resources"), NULL);
-    json_t *unknown = json_object();
-    set_format(unknown, "unreadable",
-               "its size is not known, for podConfig \"%s\" of WorkspaceKind \"%s\" was not found",
-               wanted, field_string(kind, "name"));
-    return unknown;
+    return notebook->spec.pod;
 }
 
-static json_t *jupyter_pod(const struct judge *judge, json_t *workspace, json_t *demand)
+static struct pod_spec kubeflow_pod(const struct object *workspace, struct demand *demand)
 {
-    scoped_template search = template_find(judge, workspace);
-    if (search.too_large)
-        return json_pack("{ss}", "unreadable", "it or its template is over the limit of 64 KiB");
-    scoped_json *spec = template_apply_defaults(workspace, search.found);
-    scoped_json *existing = NULL;
-    static const char *const prefixes[] = {"workspace", "jupyter"};
-    for (size_t i = 0; i < COUNT_OF(prefixes) && !existing; i++) {
-        scoped_json *key = json_pack("{sssO}", "kind", "PersistentVolumeClaim", "namespace",
-                                     field(workspace, "namespace"));
-        set_format(key, "name", "%s-%s-pvc", prefixes[i], field_string(workspace, "name"));
-        existing = db_row(judge->db, sql_diagnosis_object, key);
-    }
-    if (field(spec, "storage") && (!existing || judge->checking)) {
-        scoped_text *size = scalar_text(field(spec, "storage.size"));
-        scoped_json *claim = json_pack("{s{sO?s{s{ss}}}}", "spec", "storageClassName",
-                                       field(spec, "storage.storageClassName"), "resources",
-                                       "requests", "storage", text_or(size, "10Gi"));
-        scoped_json *digest = digest_claim(claim);
-        demand_add_claim(demand, digest, field(existing, "aside.claim"));
-    }
-    return digest_single_container(field(spec, "resources"), field(spec, "initContainers"));
+    const struct row *kind = OBJECT_ROW(workspace, sql_diagnosis_used);
+    const char *wanted = field_string(workspace->spec.body, "podConfig");
+    for_each_item (option, field(FROM_COLUMN(object_spec, kind, "spec")->body, "values"))
+        if (field_is(option, "id", wanted))
+            return admission_workspace_pod(demand->pool, field(option, "spec.resources"), NULL);
+    const char *why = pool_format(
+        demand->pool,
+        "its size is not known, for podConfig \"%s\" of WorkspaceKind \"%s\" was not found", wanted,
+        text_or(row_text(kind, "name"), ""));
+    return (struct pod_spec){.unreadable = why};
 }
 
+static struct pod_spec jupyter_pod(const struct object *workspace, struct demand *demand)
+{
+    struct pool *pool = workspace->pool;
+    struct template_search template = template_find(workspace);
+    if (template.too_large)
+        return (struct pod_spec){.unreadable = "it or its template is over the limit of 64 KiB"};
+    const json_t *spec = template_apply_defaults(workspace, template.rules);
+    const char *name = workspace->meta.name;
+    const struct row *home =
+        object_claim_named(workspace, pool_format(pool, "workspace-%s-pvc", name));
+    if (!home->found)
+        home = object_claim_named(workspace, pool_format(pool, "jupyter-%s-pvc", name));
+    if (field(spec, "storage") && (!home->found || workspace->evaluation->checking)) {
+        scoped_text *size = scalar_text(field(spec, "storage.size"));
+        json_t *claim = json_pack("{s{sO?s{s{ss}}}}", "spec", "storageClassName",
+                                  field(spec, "storage.storageClassName"), "resources", "requests",
+                                  "storage", text_or(size, "10Gi"));
+        demand_add_growth(demand, admission_claim_spec(pool, pool_json(pool, claim)),
+                          home->found ? &FROM_COLUMN(object_spec, home, "spec")->claim : NULL);
+    }
+    return admission_workspace_pod(pool, field(spec, "resources"), field(spec, "initContainers"));
+}
+
+/* The view `workspace` lists the same kinds. */
 static const struct platform {
-    const char *kind;
-    const char *workload;
-    const char *counted_as[2];
+    const struct kind *kind, *workload;
     /* Gives the pod, and adds any claim that the operator makes. */
-    json_t *(*pod)(const struct judge *judge, json_t *workspace, json_t *demand);
+    struct pod_spec (*pod)(const struct object *workspace, struct demand *demand);
 } platforms[] = {
-    {KIND_NOTEBOOK, "StatefulSet.apps", {"count/statefulsets.apps"}, notebook_pod},
-    {KIND_KUBEFLOW_WORKSPACE, "StatefulSet.apps", {"count/statefulsets.apps"}, kubeflow_pod},
-    {KIND_JUPYTER_WORKSPACE,
-     "Deployment.apps",
-     {"count/deployments.apps", "count/replicasets.apps"},
-     jupyter_pod},
+    {&kind_notebook, &kind_stateful_set, notebook_pod},
+    {&kind_kubeflow_workspace, &kind_stateful_set, kubeflow_pod},
+    {&kind_jupyter_workspace, &kind_deployment, jupyter_pod},
 };
 
-static const struct platform *platform_of(const json_t *workspace)
+static const struct platform *platform_of(const struct object *workspace)
 {
-    const struct platform *platform = platforms;
-    while (platform < platforms + COUNT_OF(platforms) - 1 &&
-           !field_is(workspace, "kind", platform->kind))
-        platform++;
-    return platform;
+    for (size_t i = 0; i < COUNT_OF(platforms); i++)
+        if (kind_is(&workspace->kind, platforms[i].kind))
+            return &platforms[i];
+    bug("%s is no workspace", workspace->kind.id);
 }
 
-static json_t *live_part(json_t *parts, const char *kind)
+static const struct object *live_part(struct objects parts, const struct kind *kind)
 {
-    for_each_item (part, parts)
-        if (field_is(part, "kind", kind) && !field(part, "facts.deleted"))
+    for_each (part, parts)
+        if (kind_is(&part->kind, kind) && !part->facts.deleted.known)
             return part;
     return NULL;
 }
 
-void workspace_demand(const struct judge *judge, json_t *workspace, json_t *parts, bool as_written,
-                      json_t *demand)
+void workspace_demand(const struct object *workspace, struct objects parts, bool as_written,
+                      struct demand *demand)
 {
     const struct platform *platform = platform_of(workspace);
-    const json_t *workload = live_part(parts, platform->workload);
-    scoped_json *pod = platform->pod(judge, workspace, demand);
-    if (field(workspace, "facts.stopped"))
+    const struct object *workload = live_part(parts, platform->workload);
+    struct pod_spec *pod = pool_alloc(demand->pool, sizeof *pod);
+    *pod = platform->pod(workspace, demand);
+    if (workspace->facts.stopped)
         return;
-    demand_add_pods(demand, workload && !as_written ? field(workload, "aside.pod") : pod, 1);
-    for (size_t i = 0; i < COUNT_OF(platform->counted_as); i++)
-        demand_add(demand, "object", json_string(platform->counted_as[i]), !workload);
+    demand_add_pods(demand, workload && !as_written ? &workload->spec.pod : pod, 1);
+    const char *key = pool_take(demand->pool, catalogue_count_key(platform->workload));
+    demand_add(demand, .quota_key = key, .count = !workload);
+    if (kind_is(platform->workload, &kind_deployment))
+        demand_add(demand, .quota_key = "count/replicasets.apps", .count = !workload);
 }
 
-static void diagnose_missing(struct symptom *symptom, const struct judge *judge, json_t *workspace,
-                             json_t *parts)
+static void diagnose_missing(struct symptom *symptom, struct objects parts)
 {
-    scoped_json *events = json_array();
-    for_each_item (part, parts) {
-        scoped_json *own = symptom_events(judge, field_string(part, "kind"), part);
-        json_array_extend(events, own);
-    }
-    scoped_json *reissued = symptom_events(judge, field_string(workspace, "kind"), workspace);
-    json_array_extend(events, reissued);
-    scoped_json *demand = json_array();
-    workspace_demand(judge, workspace, parts, false, demand);
-    symptom_of_refusal(symptom, judge, workspace, demand, events);
+    const struct object *workspace = symptom->owner;
+    struct events events = {0};
+    for_each (part, parts)
+        events_add(&events, workspace, &part->kind, part->meta);
+    /* Operators repeat them on the workspace. */
+    events_add(&events, workspace, &workspace->kind, workspace->meta);
+    struct demand demand = {.pool = workspace->pool};
+    workspace_demand(workspace, parts, false, &demand);
+    symptom_of_refusal(symptom, &demand, events);
 
     /* With no workload and no obstacle, nothing shows that the operator has so much as tried. */
-    const json_t *workload = live_part(parts, platform_of(workspace)->workload);
-    if (!symptom->text && field_int(workload, "aside.replicas", 0) > 0)
-        symptom->text = text_format("it has no pod, and neither a quota nor an Event says why");
+    const struct object *workload = live_part(parts, platform_of(workspace)->workload);
+    if (!symptom->text && workload && workload->spec.replicas > 0)
+        symptom->text = "it has no pod, and neither a quota nor an Event says why";
 }
 
-static void diagnose(struct symptom *symptom, const struct judge *judge, json_t *workspace,
-                     json_t *claims)
+static struct symptom diagnose(const struct object *workspace, struct rows claims)
 {
-    scoped_json *parts = db_rows(judge->db, sql_diagnosis_parts, workspace);
-    json_t *pod = live_part(parts, "Pod");
+    struct symptom symptom = {.owner = workspace};
+    struct objects parts = object_list(workspace, sql_diagnosis_parts);
+    const struct object *pod = live_part(parts, &kind_pod);
     bool restarting = false;
-    for_each_item (part, parts)
-        restarting = restarting || field_is(part, "kind", "Pod");
+    for_each (part, parts)
+        restarting = restarting || kind_is(&part->kind, &kind_pod);
     if (pod)
-        symptom_of_pod(symptom, judge, pod, claims);
+        symptom_of_pod(&symptom, pod->meta, FROM_JSON(pod_facts, pod->pool, pod->stored_facts),
+                       claims);
     else if (!restarting)
-        diagnose_missing(symptom, judge, workspace, parts);
+        diagnose_missing(&symptom, parts);
+    return symptom;
 }
 
-/*
- * Users delete a blocked workspace within minutes, so its claims remember this before it is
- * reported.
- */
-static void remember_blocked(const struct judge *judge, const json_t *workspace, json_t *claim,
-                             const struct symptom *symptom)
+static void examine(const struct evaluation *evaluation, const struct row *row)
 {
-    set_copy(claim, "owner", field(workspace, "uid"));
-    const char *advice = strstr(symptom->text, "; unused claims");
-    set_format(claim, "text", "%s: %.*s", symptom->cause,
-               (int)(advice ? advice - symptom->text : INT32_MAX), symptom->text);
-    db_run(judge->db, sql_diagnosis_remember_blocked, claim);
-}
-
-static void report(const struct judge *judge, json_t *workspace, json_t *claims,
-                   const struct symptom *symptom)
-{
-    scoped_json *details = json_pack("{s[]}", "claims");
-    for_each_item (claim, claims) {
-        json_array_append(field(details, "claims"), field(claim, "name"));
-        if (symptom->cause)
-            remember_blocked(judge, workspace, claim, symptom);
+    struct object workspace = object_of(evaluation, row);
+    struct rows claims = OBJECT_ROWS(&workspace, sql_diagnosis_held_claims);
+    struct symptom symptom = diagnose(&workspace, claims);
+    if (!symptom.text)
+        return;
+    scoped_json *held = json_array();
+    for_each (claim, claims) {
+        json_array_append(held, row_value(claim, "name"));
+        /* Users delete a blocked workspace within minutes, so its claims remember this at once. */
+        if (symptom.cause)
+            db_run(claim->db, sql_diagnosis_remember_blocked, ARGS(object, &workspace),
+                   ARG(claim, row_text(claim, "name")), ARG(cause, causes[symptom.cause].name),
+                   ARG(text, text_or(symptom.refusal, symptom.text)));
     }
-    scoped_text *names = array_join(field(details, "claims"), ", ");
-    scoped_text *message = text_format("it cannot start: %s%s%s", symptom->text,
-                                       *names ? "; meanwhile it holds " : "", names);
-    scoped_text *advice =
-        text_format("%s; or stop or delete it.%s", cause_remedy(symptom->cause),
+    scoped_text *names = array_join(held, ", ");
+    scoped_json *details = json_pack("{sOss}", "claims", held, "group", workspace.kind.group);
+    struct finding finding = symptom_finding(&symptom, details);
+    finding.message = pool_format(row->pool, "it cannot start: %s%s%s", symptom.text,
+                                  *names ? "; meanwhile it holds " : "", names);
+    finding.advice =
+        pool_format(row->pool, "%s; or stop or delete it.%s", causes[symptom.cause].remedy,
                     *names ? " Its claims may stay, and count against the quota." : "");
-    const char *id = field_string(workspace, "kind");
-    scoped_text *kind = text_format("%.*s", (int)strcspn(id, "."), id);
-    set_text(details, "group", id + strlen(kind) + 1);
-    struct finding finding = symptom_finding(symptom, judge, details);
-    finding.kind = kind;
-    finding.object = workspace;
-    finding.message = message;
-    finding.advice = advice;
-    finding_add(judge, &finding);
+    finding_add(evaluation, finding);
 }
 
-void blocked_workspace_detect(const struct judge *judge)
-{
-    for_each_row (workspace, judge->db, sql_diagnosis_workspaces, NULL) {
-        if (field(workspace, "facts.stopped") || finding_is_skipped(judge, workspace))
-            continue;
-        scoped_json *claims = db_rows(judge->db, sql_diagnosis_held_claims, workspace);
-        scoped_symptom symptom = {0};
-        diagnose(&symptom, judge, workspace, claims);
-        if (symptom.text)
-            report(judge, workspace, claims, &symptom);
-    }
-}
+const struct rule rule_blocked_workspace = {
+    "blocked-workspace",
+    SEVERITY_WARNING,
+    {&kind_claim, &kind_pod, &kind_stateful_set, &kind_deployment, &kind_replica_set},
+    sql_diagnosis_started_workspaces,
+    .examine = examine};

@@ -1,40 +1,25 @@
+/* The few fields of an object that rules read. Nothing else of it is ever stored. */
 #include "facts.h"
-
-#include "digest.h"
-#include "field.h"
-#include "marks.h"
-#include "path.h"
-#include "quantity.h"
-#include "quarantine.h"
-#include "text.h"
-
-#include <string.h>
+#include "admission.h"
 
 enum { QUOTED_LIMIT_BYTES = 1000 };
 
-void facts_set_quoted(json_t *facts, const char *key, const json_t *value)
+const char *facts_quote(struct pool *pool, const json_t *value)
 {
     scoped_text *text = scalar_text(value);
-    scoped_text *printable = text ? text_printable(text, QUOTED_LIMIT_BYTES) : NULL;
-    set_text(facts, key, printable);
+    return text ? text_or(pool_take(pool, text_printable(text, QUOTED_LIMIT_BYTES)), NULL) : NULL;
 }
 
-static void copy_text(json_t *facts, const char *key, const json_t *object, const char *path)
-{
-    set_text(facts, key, field_text(object, path));
-}
-
-static void set_bytes(json_t *facts, const char *key, const json_t *size)
+static struct optional bytes_of(const json_t *size)
 {
     quantity bytes = 0;
-    if (quantity_from_json(size, &bytes) && bytes >= 0)
-        set_int(facts, key, quantity_units(bytes));
+    bool known = quantity_from_json(size, &bytes) && bytes >= 0;
+    return (struct optional){known, known ? quantity_units(bytes) : 0};
 }
 
-static json_t *new_part(json_t *facts, const char *key)
+static bool is_pending(const json_t *object)
 {
-    json_object_set_new(facts, key, json_object());
-    return field(facts, key);
+    return text_equal(text_or(field_text(object, "status.phase"), "Pending"), "Pending");
 }
 
 json_t *facts_controller(const json_t *object)
@@ -45,215 +30,221 @@ json_t *facts_controller(const json_t *object)
     return NULL;
 }
 
-static void controller_facts(json_t *facts, const json_t *object)
+static struct owner_reference owner_of(const json_t *reference)
 {
-    const json_t *owner = facts_controller(object);
-    if (owner) {
-        json_t *controller = new_part(facts, "controller");
-        copy_text(controller, "kind", owner, "kind");
-        copy_text(controller, "name", owner, "name");
-        copy_text(controller, "uid", owner, "uid");
-    }
+    return (struct owner_reference){field_text(reference, "kind"), field_text(reference, "name"),
+                                    field_text(reference, "uid")};
 }
 
 bool facts_pod_scheduled(const json_t *pod)
 {
-    return *field_string(pod, "spec.nodeName") ||
-           !text_equal(text_or(field_text(pod, "status.phase"), "Pending"), "Pending");
+    return *field_string(pod, "spec.nodeName") || !is_pending(pod);
 }
 
-static void failing_container_facts(json_t *facts, json_t *statuses)
+static void add_pod_health(struct pod_facts *facts, struct pool *pool, const json_t *pod)
 {
-    for_each_item (status, statuses) {
-        const char *reason = field_string(status, "state.waiting.reason");
-        if (strstr(reason, "Err") || strstr(reason, "BackOff") || strstr(reason, "Invalid"))
-            set_text(facts, "failing", reason);
-    }
-}
-
-static void pod_facts(json_t *facts, const json_t *pod)
-{
-    copy_text(facts, "phase", pod, "status.phase");
-    set_flag(facts, "scheduled", facts_pod_scheduled(pod));
-    controller_facts(facts, pod);
-    json_object_set_new(facts, "resize", facts_of_resize(pod));
-    /*
-     * Once they have started, only the health of a StatefulSet's pods matters; the rest is churn.
-     */
-    if (facts_controller(pod) && !field_is(facts, "controller.kind", "StatefulSet") &&
-        !text_equal(text_or(field_text(pod, "status.phase"), "Pending"), "Pending"))
-        return;
-
+    static const char *const lists[] = {"status.containerStatuses", "status.initContainerStatuses"};
     const json_t *ready = condition_get(pod, "Ready");
-    set_flag(facts, "ready", field_is(ready, "status", "True") && !field(facts, "deleted"));
-    set_time(facts, "readyChangedAt", field_time(ready, "lastTransitionTime"));
-    set_text(facts, "revision", json_string_value(label_get(pod, "controller-revision-hash")));
-    failing_container_facts(facts, field(pod, "status.containerStatuses"));
-    failing_container_facts(facts, field(pod, "status.initContainerStatuses"));
-
-    const json_t *scheduling = condition_get(pod, "PodScheduled");
-    if (field_is(scheduling, "status", "False")) {
-        json_t *unscheduled = new_part(facts, "unscheduled");
-        json_object_set_new(unscheduled, "pod", digest_pod(field(pod, "spec")));
-        copy_text(unscheduled, "reason", scheduling, "reason");
-        facts_set_quoted(unscheduled, "message", field(scheduling, "message"));
-        set_time(unscheduled, "since", field_time(scheduling, "lastTransitionTime"));
+    facts->ready = field_is(ready, "status", "True") && !field(pod, "metadata.deletionTimestamp");
+    facts->ready_changed_at = field_time(ready, "lastTransitionTime");
+    facts->revision = json_string_value(label_get(pod, "controller-revision-hash"));
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        for_each_item (status, field(pod, lists[i])) {
+            const char *reason = field_string(status, "state.waiting.reason");
+            if (strstr(reason, "Err") || strstr(reason, "BackOff") || strstr(reason, "Invalid"))
+                facts->failing = reason;
+        }
     }
+    const json_t *scheduling = condition_get(pod, "PodScheduled");
+    if (field_is(scheduling, "status", "False"))
+        facts->unscheduled =
+            (struct unscheduled){.pod = pool_json(pool, admission_pod_spec(field(pod, "spec"))),
+                                 .reason = field_text(scheduling, "reason"),
+                                 .message = facts_quote(pool, field(scheduling, "message")),
+                                 .since = field_time(scheduling, "lastTransitionTime")};
 }
 
-bool facts_claim_unbound(const json_t *claim)
+static void write_pod(json_t *stored, const struct scanned *scanned)
 {
-    return text_equal(text_or(field_text(claim, "status.phase"), "Pending"), "Pending") &&
-           !*field_string(claim, "spec.volumeName") &&
-           !annotation_get(claim, "pv.kubernetes.io/bind-completed");
+    const json_t *pod = scanned->object;
+    const json_t *controller = facts_controller(pod);
+    struct pod_facts facts = {.phase = field_text(pod, "status.phase"),
+                              .scheduled = facts_pod_scheduled(pod),
+                              .controller = owner_of(controller),
+                              .resize = resize_of(scanned->pool, pod)};
+    /* Once they have started, only a StatefulSet's pods matter; the health of the rest is churn. */
+    if (!controller || field_is(controller, "kind", kind_stateful_set.name) || is_pending(pod))
+        add_pod_health(&facts, scanned->pool, pod);
+    TO_JSON(pod_facts, &facts, stored);
 }
 
-static json_t *owners_of(const json_t *object)
+static void write_claim(json_t *stored, const struct scanned *scanned)
 {
-    json_t *owners = json_array();
-    for_each_item (reference, field(object, "metadata.ownerReferences")) {
+    struct pool *pool = scanned->pool;
+    const json_t *claim = scanned->object;
+    const json_t *unused = condition_get(claim, "Unused");
+    const json_t *beta_class = annotation_get(claim, "volume.beta.kubernetes.io/storage-class");
+    struct optional requested = bytes_of(field(claim, "spec.resources.requests.storage"));
+    struct optional capacity = bytes_of(field(claim, "status.capacity.storage"));
+    struct claim_facts facts = {
+        .bytes = capacity.known ? capacity : requested,
+        .requested = capacity.known && capacity.value != requested.value ? requested.value : 0,
+        .storage_class =
+            text_or(facts_quote(pool, beta_class), field_text(claim, "spec.storageClassName")),
+        .volume = field_text(claim, "spec.volumeName"),
+        .unbound = is_pending(claim) && !*field_string(claim, "spec.volumeName") &&
+                   !annotation_get(claim, "pv.kubernetes.io/bind-completed"),
+        .data_source = field(claim, "spec.dataSource") || field(claim, "spec.dataSourceRef"),
+        .labelled = json_object_size(field(claim, "metadata.labels")) > 0,
+        .oversized = !quarantine_has_room_for(claim),
+        .node_selected = annotation_get(claim, "volume.kubernetes.io/selected-node"),
+        .used = field_is(unused, "status", "False")};
+    if (field_is(unused, "status", "True"))
+        facts.unused_at = field_time(unused, "lastTransitionTime");
+    if (field(claim, "metadata.deletionTimestamp"))
+        facts.finalizers = texts_from_json(pool, field(claim, "metadata.finalizers"));
+    for_each_item (reference, field(claim, "metadata.ownerReferences")) {
         const char *api_version = field_string(reference, "apiVersion");
         const char *slash = strchr(api_version, '/');
-        json_t *owner = json_pack("{ss}", "name", field_string(reference, "name"));
-        set_format(owner, "kind", "%s%s%.*s", text_or(field_text(reference, "kind"), "?"),
-                   slash ? "." : "", slash ? (int)(slash - api_version) : 0, api_version);
-        copy_text(owner, "uid", reference, "uid");
-        json_array_append_new(owners, owner);
+        struct owner_reference owner = owner_of(reference);
+        owner.kind = pool_format(pool, "%s%s%.*s", text_or(owner.kind, "?"), slash ? "." : "",
+                                 slash ? (int)(slash - api_version) : 0, api_version);
+        *list_add(pool, facts.owners) = owner;
     }
-    return owners;
+    marks_of_claim(scanned, &facts);
+    TO_JSON(claim_facts, &facts, stored);
 }
 
-static void claim_facts(json_t *facts, const json_t *claim)
+static void write_volume(json_t *stored, const struct scanned *scanned)
 {
-    set_bytes(facts, "bytes", field(claim, "spec.resources.requests.storage"));
-    int64_t requested = field_int(facts, "bytes", 0);
-    set_bytes(facts, "bytes", field(claim, "status.capacity.storage"));
-    if (requested && requested != field_int(facts, "bytes", 0))
-        set_int(facts, "requested", requested);
-    copy_text(facts, "storageClass", claim, "spec.storageClassName");
-    facts_set_quoted(facts, "storageClass",
-                     annotation_get(claim, "volume.beta.kubernetes.io/storage-class"));
-    copy_text(facts, "volume", claim, "spec.volumeName");
-    set_flag(facts, "unbound", facts_claim_unbound(claim));
-    set_flag(facts, "dataSource",
-             field(claim, "spec.dataSource") || field(claim, "spec.dataSourceRef"));
-    set_flag(facts, "labelled", json_object_size(field(claim, "metadata.labels")) > 0);
-    set_flag(facts, "oversized", !quarantine_has_room_for(claim));
-    set_flag(facts, "nodeSelected", annotation_get(claim, "volume.kubernetes.io/selected-node"));
-    if (field(facts, "deleted"))
-        set_copy(facts, "finalizers", field(claim, "metadata.finalizers"));
-    scoped_json *owners = owners_of(claim);
-    set_copy(facts, "owners", owners);
-
-    const json_t *unused = condition_get(claim, "Unused");
-    set_flag(facts, "used", field_is(unused, "status", "False"));
-    if (field_is(unused, "status", "True"))
-        set_time(facts, "unusedAt", field_time(unused, "lastTransitionTime"));
+    json_t *volume = scanned->object;
+    const json_t *claim = field(volume, "spec.claimRef");
+    struct volume_facts facts = {
+        .phase = field_text(volume, "status.phase"),
+        .phase_since = field_time(volume, "status.lastPhaseTransitionTime"),
+        .bytes = bytes_of(field(volume, "spec.capacity.storage")),
+        .storage_class = field_text(volume, "spec.storageClassName"),
+        .reclaim_policy = field_text(volume, "spec.persistentVolumeReclaimPolicy"),
+        .message = facts_quote(scanned->pool, field(volume, "status.message")),
+        .untrusted = quarantine_obstacle(volume),
+        .quarantine = quarantine_facts_of(scanned->pool, volume),
+        .claim = {field_text(claim, "namespace"), field_text(claim, "name"),
+                  field_text(claim, "uid")}};
+    TO_JSON(volume_facts, &facts, stored);
+    /* Only sharing.sql reads these two. */
+    json_object_set_new(stored, "storage", storage_of_volume(scanned->catalogue, volume));
+    set_flag(stored, "storageRoot", marks_match_any(scanned->catalogue->storage_roots, volume));
 }
 
-static void volume_facts(json_t *facts, const json_t *volume)
+static void write_namespace(json_t *stored, const struct scanned *scanned)
 {
-    copy_text(facts, "phase", volume, "status.phase");
-    set_time(facts, "phaseSince", field_time(volume, "status.lastPhaseTransitionTime"));
-    set_bytes(facts, "bytes", field(volume, "spec.capacity.storage"));
-    copy_text(facts, "storageClass", volume, "spec.storageClassName");
-    copy_text(facts, "reclaimPolicy", volume, "spec.persistentVolumeReclaimPolicy");
-    facts_set_quoted(facts, "message", field(volume, "status.message"));
-    facts_add_quarantine(facts, volume);
-    if (field(volume, "spec.claimRef")) {
-        json_t *claim = new_part(facts, "claim");
-        copy_text(claim, "namespace", volume, "spec.claimRef.namespace");
-        copy_text(claim, "name", volume, "spec.claimRef.name");
-        copy_text(claim, "uid", volume, "spec.claimRef.uid");
-    }
+    const json_t *clean = label_get(scanned->object, "stranded/clean");
+    struct namespace_facts facts = {
+        .opted_in = text_equal(json_string_value(clean), "enabled"),
+        .owner = facts_quote(scanned->pool, annotation_get(scanned->object, "owner"))};
+    TO_JSON(namespace_facts, &facts, stored);
 }
 
-int64_t facts_count(const json_t *object, const char *path, int64_t fallback)
+static void write_stateful_set(json_t *stored, const struct scanned *scanned)
 {
-    int64_t count = field_int(object, path, fallback);
-    return count < 0 ? 0 : count > INT32_MAX ? INT32_MAX : count;
-}
-
-static void stateful_set_facts(json_t *facts, const json_t *set)
-{
-    set_int(facts, "replicas", facts_count(set, "spec.replicas", 1));
-    set_int(facts, "start", facts_count(set, "spec.ordinals.start", 0));
-    set_flag(facts, "parallel", field_is(set, "spec.podManagementPolicy", "Parallel"));
-    if (facts_count(set, "spec.minReadySeconds", 0) > 0)
-        set_int(facts, "minReadySeconds", facts_count(set, "spec.minReadySeconds", 0));
-    set_flag(facts, "deletesClaimsWhenScaled",
-             field_is(set, "spec.persistentVolumeClaimRetentionPolicy.whenScaled", "Delete"));
-    copy_text(facts, "currentRevision", set, "status.currentRevision");
-    copy_text(facts, "updateRevision", set, "status.updateRevision");
-    controller_facts(facts, set);
-    scoped_json *templates = json_array();
+    const json_t *set = scanned->object;
+    struct set_facts facts = {
+        .replicas = field_count(set, "spec.replicas", 1),
+        .start = field_count(set, "spec.ordinals.start", 0),
+        .parallel = field_is(set, "spec.podManagementPolicy", "Parallel"),
+        .min_ready_seconds = field_count(set, "spec.minReadySeconds", 0),
+        .deletes_claims_when_scaled =
+            field_is(set, "spec.persistentVolumeClaimRetentionPolicy.whenScaled", "Delete"),
+        .current_revision = field_text(set, "status.currentRevision"),
+        .update_revision = field_text(set, "status.updateRevision"),
+        .controller = owner_of(facts_controller(set))};
     /* The server lets a name repeat, and each would be joined with every claim of the set. */
     scoped_json *listed = json_object();
     for_each_item (template, field(set, "spec.volumeClaimTemplates")) {
-        if (!json_object_get(listed, field_string(template, "metadata.name")))
-            json_array_append(templates, field(template, "metadata.name"));
-        set_flag(listed, field_string(template, "metadata.name"), true);
+        const char *name = field_text(template, "metadata.name");
+        if (name && !json_object_get(listed, name)) {
+            *list_add(scanned->pool, facts.templates) = name;
+            set_flag(listed, name, true);
+        }
     }
-    set_copy(facts, "templates", templates);
+    TO_JSON(set_facts, &facts, stored);
 }
 
-static void autoscaler_facts(json_t *facts, const json_t *autoscaler)
+/* The facts from here on have no struct: SQL reads them, or they stay in the cluster's own form. */
+
+static void write_autoscaler(json_t *stored, const struct scanned *scanned)
 {
-    copy_text(facts, "targetKind", autoscaler, "spec.scaleTargetRef.kind");
-    copy_text(facts, "target", autoscaler, "spec.scaleTargetRef.name");
-    set_int(facts, "maxReplicas", facts_count(autoscaler, "spec.maxReplicas", INT32_MAX));
+    set_text(stored, "targetKind", field_text(scanned->object, "spec.scaleTargetRef.kind"));
+    set_text(stored, "target", field_text(scanned->object, "spec.scaleTargetRef.name"));
+    set_int(stored, "maxReplicas", field_count(scanned->object, "spec.maxReplicas", INT32_MAX));
 }
 
 /* The server enforces the status, which follows the spec within moments. */
-static void quota_facts(json_t *facts, const json_t *quota)
+static void write_quota(json_t *stored, const struct scanned *scanned)
 {
-    set_copy(facts, "hard", field(quota, "spec.hard"));
-    set_copy(facts, "hard", field(quota, "status.hard"));
-    set_copy(facts, "used", field(quota, "status.used"));
-    set_flag(facts, "counted", field(quota, "status.hard"));
+    const json_t *quota = scanned->object;
+    set_copy(stored, "hard", field(quota, "spec.hard"));
+    set_copy(stored, "hard", field(quota, "status.hard"));
+    set_copy(stored, "used", field(quota, "status.used"));
+    set_flag(stored, "counted", field(quota, "status.hard"));
     scoped_json *scopes = json_array();
     for_each_item (name, field(quota, "spec.scopes"))
         json_array_append_new(scopes, json_pack("{sOss}", "scopeName", name, "operator", "Exists"));
     json_array_extend(scopes, field(quota, "spec.scopeSelector.matchExpressions"));
-    set_copy(facts, "scopes", scopes);
+    set_copy(stored, "scopes", scopes);
 }
 
-static void limit_range_facts(json_t *facts, const json_t *range)
+static void write_limit_range(json_t *stored, const struct scanned *scanned)
 {
-    set_copy(facts, "limits", field(range, "spec.limits"));
+    set_copy(stored, "limits", field(scanned->object, "spec.limits"));
 }
 
-static void priority_class_facts(json_t *facts, const json_t *class)
+static void write_priority_class(json_t *stored, const struct scanned *scanned)
 {
-    set_flag(facts, "default", field_true(class, "globalDefault"));
-    set_int(facts, "value", field_int(class, "value", 0));
+    set_flag(stored, "default", field_true(scanned->object, "globalDefault"));
+    set_int(stored, "value", field_int(scanned->object, "value", 0));
 }
 
-static void storage_class_facts(json_t *facts, const json_t *class)
+static void write_storage_class(json_t *stored, const struct scanned *scanned)
 {
     static const char *const marks[] = {"storageclass.kubernetes.io/is-default-class",
                                         "storageclass.beta.kubernetes.io/is-default-class"};
     for (size_t i = 0; i < COUNT_OF(marks); i++)
-        set_flag(facts, "default",
-                 text_equal(json_string_value(annotation_get(class, marks[i])), "true"));
-    scoped_text *trust = scalar_text(annotation_get(class, MARK_TRUST_RETAIN));
-    set_flag(facts, "trustsRetain", text_equal(trust, "true"));
+        set_flag(stored, "default",
+                 text_equal(json_string_value(annotation_get(scanned->object, marks[i])), "true"));
+    scoped_text *trust = scalar_text(annotation_get(scanned->object, MARK_TRUST_RETAIN));
+    set_flag(stored, "trustsRetain", text_equal(trust, "true"));
+    set_copy(stored, "storage", pool_json(scanned->pool, storage_of_class(scanned->object)));
 }
 
 static const struct {
-    const char *kind;
-    void (*read)(json_t *facts, const json_t *object);
-} readers[] = {
-    {"Pod", pod_facts},
-    {"PersistentVolumeClaim", claim_facts},
-    {"PersistentVolume", volume_facts},
-    {"StatefulSet.apps", stateful_set_facts},
-    {"HorizontalPodAutoscaler.autoscaling", autoscaler_facts},
-    {"ResourceQuota", quota_facts},
-    {"LimitRange", limit_range_facts},
-    {"PriorityClass.scheduling.k8s.io", priority_class_facts},
-    {"StorageClass.storage.k8s.io", storage_class_facts},
+    const struct kind *kind;
+    void (*write)(json_t *stored, const struct scanned *scanned);
+} writers[] = {
+    {&kind_pod, write_pod},
+    {&kind_claim, write_claim},
+    {&kind_volume, write_volume},
+    {&kind_namespace, write_namespace},
+    {&kind_stateful_set, write_stateful_set},
+    {&kind_autoscaler, write_autoscaler},
+    {&kind_quota, write_quota},
+    {&kind_limit_range, write_limit_range},
+    {&kind_priority_class, write_priority_class},
+    {&kind_storage_class, write_storage_class},
 };
+
+json_t *facts_of(const struct scanned *scanned, const struct object_facts *marks)
+{
+    const json_t *deleted = field(scanned->object, "metadata.deletionTimestamp");
+    struct object_facts times = {.created =
+                                     field_time(scanned->object, "metadata.creationTimestamp"),
+                                 .deleted = {deleted != NULL, time_of(json_string_value(deleted))}};
+    json_t *stored = TO_JSON(object_facts, &times, NULL);
+    for (size_t i = 0; i < COUNT_OF(writers); i++)
+        if (kind_is(scanned->kind, writers[i].kind))
+            writers[i].write(stored, scanned);
+    return TO_JSON(object_facts, marks, stored);
+}
 
 const char *const *facts_unread(const struct kind *kind)
 {
@@ -266,59 +257,8 @@ const char *const *facts_unread(const struct kind *kind)
         "startTime", "startupProbe", "terminationMessagePath", "terminationMessagePolicy",
         "tolerations", "volumeMounts", NULL};
     /* clang-format on */
-    bool has_pods = text_equal(kind->id, "Pod") || text_equal(kind->group, "apps") ||
+    bool has_pods = kind_is(kind, &kind_pod) || text_equal(kind->group, "apps") ||
                     text_equal(kind->group, "batch");
     /* The paths of a configured entry may lead anywhere. */
     return has_pods && !kind->must_resolve ? in_pods : NULL;
-}
-
-json_t *facts_of(const struct catalogue *catalogue, const struct kind *kind, json_t *object)
-{
-    json_t *facts = json_object();
-    set_time(facts, "created", field_time(object, "metadata.creationTimestamp"));
-    if (field(object, "metadata.deletionTimestamp"))
-        set_int(facts, "deleted", field_time(object, "metadata.deletionTimestamp"));
-    for (size_t i = 0; i < COUNT_OF(readers); i++)
-        if (text_equal(kind->id, readers[i].kind))
-            readers[i].read(facts, object);
-    for_each_item (entry, kind->entries)
-        set_flag(facts, "stopped", path_condition_met(field(entry, "stopped"), object));
-    marks_read(facts, catalogue, kind, object);
-    return facts;
-}
-
-static int64_t first_time_of(const json_t *event, const char *const paths[3])
-{
-    int64_t time = 0;
-    for (int i = 0; i < 3 && !time; i++)
-        time = field_time(event, paths[i]);
-    return time;
-}
-
-/* Controllers, the scheduler and events.k8s.io each have their own names for these fields. */
-json_t *facts_of_event(const json_t *event)
-{
-    const json_t *about = field(event, field(event, "regarding") ? "regarding" : "involvedObject");
-    static const char *const kinds[] = {
-        "Pod", "PersistentVolumeClaim", "StatefulSet", "ReplicaSet", "Notebook", "Workspace"};
-    bool wanted = false;
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        wanted = wanted || field_is(about, "kind", kinds[i]);
-    /* The server lets a tenant write an Event about another namespace. */
-    const char *own = field_string(event, "metadata.namespace");
-    if (!wanted || !text_equal(text_or(field_text(about, "namespace"), own), own))
-        return NULL;
-    json_t *row = json_pack("{ssssss}", "kind", field_string(about, "kind"), "name",
-                            field_string(about, "name"), "namespace", own);
-    copy_text(row, "uid", about, "uid");
-    copy_text(row, "reason", event, "reason");
-    facts_set_quoted(row, "message", field(event, field(event, "note") ? "note" : "message"));
-    int64_t first_at = first_time_of(
-        event, (const char *const[]){"firstTimestamp", "deprecatedFirstTimestamp", "eventTime"});
-    int64_t last_at =
-        first_time_of(event, (const char *const[]){"series.lastObservedTime", "lastTimestamp",
-                                                   "deprecatedLastTimestamp"});
-    set_time(row, "first_at", first_at ? first_at : last_at);
-    set_time(row, "last_at", last_at ? last_at : first_at);
-    return row;
 }

@@ -1,60 +1,87 @@
-#include "marks.h"
-
-#include "clock.h"
+/* What labels, annotations and names say about an object. */
 #include "facts.h"
-#include "field.h"
-#include "path.h"
-#include "quarantine.h"
-#include "scope.h"
-#include "sharing.h"
-#include "text.h"
-
-#include <string.h>
 
 enum { SHOWN_VALUE_BYTES = 60 };
 
-static void read_own_marks(json_t *facts, const json_t *claim)
+static bool all_match(json_t *patterns, const json_t *values)
 {
+    const char *key = NULL;
+    json_t *pattern = NULL;
+    json_object_foreach (patterns, key, pattern) {
+        const json_t *value = json_object_get(values, key);
+        scoped_text *glob = value ? scalar_text(pattern) : NULL;
+        scoped_text *text = scalar_text(value);
+        if (!glob || !glob_matches(glob, text_or(text, "")))
+            return false;
+    }
+    return true;
+}
+
+bool marks_match_any(struct markers markers, const json_t *object)
+{
+    for_each (marker, markers)
+        if (all_match(marker->labels, field(object, "metadata.labels")) &&
+            all_match(marker->annotations, field(object, "metadata.annotations")) &&
+            (!marker->name || glob_matches(marker->name, field_string(object, "metadata.name"))))
+            return true;
+    return false;
+}
+
+void marks_of_claim(const struct scanned *scanned, struct claim_facts *facts)
+{
+    struct pool *pool = scanned->pool;
+    json_t *claim = scanned->object;
     const json_t *warning = annotation_get(claim, MARK_DELETE_AFTER);
-    set_text(facts, "deleteAfter", warning ? "unreadable" : NULL);
-    facts_set_quoted(facts, "deleteAfter", warning);
-    set_text(facts, "onlyByName",
-             annotation_get(claim, MARK_ONLY_BY_NAME) ? "it is marked " MARK_ONLY_BY_NAME : NULL);
-    facts_set_quoted(facts, "onlyByName", annotation_get(claim, MARK_ONLY_BY_NAME));
-    facts_set_quoted(facts, "restoredClass", annotation_get(claim, MARK_CLASS));
-    facts_set_quoted(facts, "formerOwner", annotation_get(claim, MARK_FORMER_OWNER));
+    const json_t *by_name = annotation_get(claim, MARK_ONLY_BY_NAME);
+    if (warning)
+        facts->delete_after = text_or(facts_quote(pool, warning), "unreadable");
+    if (by_name)
+        facts->only_by_name =
+            text_or(facts_quote(pool, by_name), "it is marked " MARK_ONLY_BY_NAME);
+    facts->restored_class = facts_quote(pool, annotation_get(claim, MARK_CLASS));
+    facts->former_owner = facts_quote(pool, annotation_get(claim, MARK_FORMER_OWNER));
+    for_each (entry, scanned->catalogue->marking) {
+        if (marks_match_any(entry->protects, claim))
+            facts->protected_by = text_or(entry->name, "a configured platform");
+        facts->home |= marks_match_any(entry->homes, claim);
+        if (!facts->creator)
+            facts->creator = facts_quote(pool, path_first(claim, entry->claim_creator));
+    }
+    for_each (mark, scanned->catalogue->keep_marks) {
+        scoped_text *value = scalar_text(mark->is_label ? label_get(claim, mark->key)
+                                                        : annotation_get(claim, mark->key));
+        if (value && strcasestr(value, mark->value))
+            facts->kept_by_tool =
+                pool_format(pool, "%s%s%s", mark->key, *mark->value ? ": " : "", mark->value);
+    }
 }
 
 /* Who else may set the replica count. Helm alone is not among them: it does not reconcile. */
-static void read_count_owners(json_t *facts, const json_t *object)
+static void read_count_owners(struct object_facts *facts, const json_t *object)
 {
     static const char *const gitops[][2] = {{"argocd.argoproj.io/tracking-id", "Argo CD"},
                                             {"argocd.argoproj.io/instance", "Argo CD"},
                                             {"kustomize.toolkit.fluxcd.io/name", "Flux"},
                                             {"helm.toolkit.fluxcd.io/name", "Flux"}};
-    set_int(facts, "generation", field_int(object, "metadata.generation", 0));
+    facts->generation = KNOWN(field_int(object, "metadata.generation", 0));
     for (size_t i = 0; i < COUNT_OF(gitops); i++)
         if (label_get(object, gitops[i][0]) || annotation_get(object, gitops[i][0]))
-            set_text(facts, "gitOps", gitops[i][1]);
+            facts->git_ops = gitops[i][1];
     const char *manager =
         text_or(json_string_value(label_get(object, "app.kubernetes.io/managed-by")), "");
-    /*
-     * Argo CD 2 marks only with this label, and applies a chart without making it a Helm release.
-     */
-    if (label_get(object, "app.kubernetes.io/instance") &&
+    /* Argo CD 2 marks only with this label, and applies a chart without making a Helm release. */
+    if (!facts->git_ops && label_get(object, "app.kubernetes.io/instance") &&
         !annotation_get(object, "meta.helm.sh/release-name") && !facts_controller(object) &&
         (!*manager || text_equal(manager, "Helm")))
-        set_text(facts, "gitOps",
-                 text_or(field_text(facts, "gitOps"),
-                         "Argo CD, to go by the label app.kubernetes.io/instance,"));
+        facts->git_ops = "Argo CD, to go by the label app.kubernetes.io/instance,";
     if (strcasestr(manager, "operator"))
-        set_text(facts, "operator", manager);
+        facts->operator= manager;
     if (text_equal(json_string_value(label_get(object, "application")), "spilo"))
-        set_text(facts, "operator", "application=spilo");
+        facts->operator= "application=spilo";
 }
 
 /* Whoever set a mark wanted the data, so a value that cannot be read protects it. */
-static void read_keep(json_t *facts, const json_t *marks)
+static void read_keep(struct object_facts *facts, struct pool *pool, const json_t *marks)
 {
     const json_t *keep = json_object_get(marks, "stranded/keep");
     const json_t *until = json_object_get(marks, "stranded/keep-until");
@@ -62,119 +89,56 @@ static void read_keep(json_t *facts, const json_t *marks)
     scoped_text *until_text = scalar_text(until);
     int64_t deadline = 0;
     if (until_text && time_parse_deadline(until_text, &deadline)) {
-        if (deadline > field_int(facts, "keepUntil", 0))
-            set_int(facts, "keepUntil", deadline);
+        facts->keep_until = time_later(facts->keep_until, deadline);
     } else if (until) {
         scoped_text *shown = text_printable(text_or(until_text, ""), SHOWN_VALUE_BYTES);
-        set_format(facts, "keep",
-                   "stranded/keep-until: \"%s\", which is no date and so keeps it for good", shown);
+        facts->keep = pool_format(
+            pool, "stranded/keep-until: \"%s\", which is no date and so keeps it for good", shown);
     }
     if (keep && !text_equal(keep_text, "false")) {
         scoped_text *shown = text_printable(text_or(keep_text, ""), SHOWN_VALUE_BYTES);
-        set_format(facts, "keep", "stranded/keep: \"%s\"", shown);
+        facts->keep = pool_format(pool, "stranded/keep: \"%s\"", shown);
     }
 }
 
-static bool matches(const json_t *pattern, const json_t *value)
+static void add_home_names(struct object_facts *facts, struct pool *pool,
+                           const struct catalogue_entry *entry)
 {
-    scoped_text *glob = value ? scalar_text(pattern) : NULL;
-    scoped_text *text = scalar_text(value);
-    return glob && glob_matches(glob, text_or(text, ""));
+    for_each (pattern, entry->home_names.patterns)
+        *list_add(pool, facts->home_names) = *pattern;
 }
 
-static bool all_match(json_t *patterns, const json_t *values)
+/* A platform's namespace is known by its labels, or by its owner. */
+static void read_platform_namespace(struct object_facts *facts, const struct scanned *namespace)
 {
-    const char *key = NULL;
-    json_t *pattern = NULL;
-    json_object_foreach (patterns, key, pattern)
-        if (!matches(pattern, json_object_get(values, key)))
-            return false;
-    return true;
-}
-
-static bool bears_any(json_t *markers, const json_t *object)
-{
-    for_each_item (marker, markers)
-        if (all_match(field(marker, "labels"), field(object, "metadata.labels")) &&
-            all_match(field(marker, "annotations"), field(object, "metadata.annotations")) &&
-            (!field(marker, "name") ||
-             matches(field(marker, "name"), field(object, "metadata.name"))))
-            return true;
-    return false;
-}
-
-static void read_claim(json_t *facts, const struct catalogue *catalogue, json_t *claim)
-{
-    read_own_marks(facts, claim);
-    for_each_item (entry, catalogue->marking) {
-        if (bears_any(field(entry, "protects"), claim))
-            set_text(facts, "protectedBy",
-                     text_or(field_text(entry, "name"), "a configured platform"));
-        set_flag(facts, "home", bears_any(field(entry, "homes"), claim));
-        if (!field(facts, "creator"))
-            facts_set_quoted(facts, "creator",
-                             path_first(claim, field_text(entry, "claimCreator")));
+    for_each (entry, namespace->catalogue->marking) {
+        json_t *labels = entry->home_names.namespace_labels;
+        if (labels && all_match(labels, field(namespace->object, "metadata.labels")))
+            add_home_names(facts, namespace->pool, entry);
     }
-    for (size_t i = 0; i < catalogue->keep_mark_count; i++) {
-        const struct keep_mark *mark = &catalogue->keep_marks[i];
-        scoped_text *value = scalar_text(mark->is_label ? label_get(claim, mark->key)
-                                                        : annotation_get(claim, mark->key));
-        if (value && strcasestr(value, mark->value))
-            set_format(facts, "keptByTool", "%s%s%s", mark->key, *mark->value ? ": " : "",
-                       mark->value);
+    for_each_item (owner, field(namespace->object, "metadata.ownerReferences")) {
+        const struct kind *kind = catalogue_kind_of(namespace->catalogue, owner);
+        for (size_t i = 0; kind && i < kind->entries.count; i++)
+            add_home_names(facts, namespace->pool, &kind->entries.items[i]);
     }
 }
 
-static void add_home_names(json_t *facts, const json_t *entry)
+struct object_facts marks_of_object(const struct scanned *scanned)
 {
-    if (!field(entry, "homeNames"))
-        return;
-    if (!field(facts, "homeNames"))
-        json_object_set_new(facts, "homeNames", json_array());
-    json_array_extend(field(facts, "homeNames"), field(entry, "homeNames.patterns"));
-}
-
-static void read_namespace(json_t *facts, const struct catalogue *catalogue,
-                           const json_t *namespace)
-{
-    set_flag(facts, "optedIn",
-             text_equal(json_string_value(label_get(namespace, "stranded/clean")), "enabled"));
-    facts_set_quoted(facts, "owner", annotation_get(namespace, "owner"));
-    for_each_item (entry, catalogue->marking) {
-        json_t *labels = field(entry, "homeNames.namespaceLabels");
-        if (labels && all_match(labels, field(namespace, "metadata.labels")))
-            add_home_names(facts, entry);
+    const struct kind *kind = scanned->kind;
+    struct object_facts facts = {0};
+    if (kind_is(kind, &kind_claim) || kind_is(kind, &kind_namespace) ||
+        kind_is(kind, &kind_volume)) {
+        read_keep(&facts, scanned->pool, field(scanned->object, "metadata.labels"));
+        read_keep(&facts, scanned->pool, field(scanned->object, "metadata.annotations"));
     }
-    for_each_item (owner, field(namespace, "metadata.ownerReferences")) {
-        const struct kind *kind = catalogue_kind_of(catalogue, owner);
-        for_each_item (entry, kind ? kind->entries : NULL)
-            add_home_names(facts, entry);
+    if (kind_is(kind, &kind_namespace))
+        read_platform_namespace(&facts, scanned);
+    for_each (entry, kind->entries) {
+        facts.stopped |= path_condition_met(entry->stopped, scanned->object);
+        add_home_names(&facts, scanned->pool, entry);
+        if (entry->stateful_sets.count || kind_is(kind, &kind_stateful_set))
+            read_count_owners(&facts, scanned->object);
     }
-}
-
-void marks_read(json_t *facts, const struct catalogue *catalogue, const struct kind *kind,
-                json_t *object)
-{
-    bool is_claim = text_equal(kind->id, "PersistentVolumeClaim");
-    bool is_namespace = text_equal(kind->id, "Namespace");
-    bool is_volume = text_equal(kind->id, "PersistentVolume");
-    if (is_claim || is_namespace || is_volume) {
-        read_keep(facts, field(object, "metadata.labels"));
-        read_keep(facts, field(object, "metadata.annotations"));
-    }
-    if (is_claim)
-        read_claim(facts, catalogue, object);
-    if (is_namespace)
-        read_namespace(facts, catalogue, object);
-    if (is_volume) {
-        json_object_set_new(facts, "storage", sharing_volume_facts(catalogue, object));
-        set_flag(facts, "storageRoot", bears_any(catalogue->storage_roots, object));
-    }
-    if (text_equal(kind->id, "StorageClass.storage.k8s.io"))
-        json_object_set_new(facts, "storage", sharing_class_facts(object));
-    for_each_item (entry, kind->entries) {
-        add_home_names(facts, entry);
-        if (field(entry, "statefulSets") || text_equal(kind->id, "StatefulSet.apps"))
-            read_count_owners(facts, object);
-    }
+    return facts;
 }

@@ -1,12 +1,6 @@
-#include "references.h"
-
+/* What an object refers to: claims, templates, PriorityClasses and the StatefulSets it scales. */
 #include "embedded.h"
 #include "facts.h"
-#include "field.h"
-#include "path.h"
-#include "text.h"
-
-#include <string.h>
 
 enum {
     NAME_LIMIT_BYTES = 253,
@@ -15,23 +9,34 @@ enum {
     COUNTS_OF_A_SET_LIMIT = 10,
 };
 
+/* The object whose references are being recorded. Each of its rows starts from the layout. */
 struct holder {
-    struct intake *intake;
-    const struct kind *kind;
-    json_t *object;
-    json_t *row; /* the holder's columns, which each of its references starts from */
-    const char *namespace;
-    const char *name;
+    const char *kind;
+    struct object_meta meta;
+    const char *who, *creator;
+    json_t *pod; /* struct pod_use */
+
+    const struct scanned *scanned;
     const char *place; /* JSON Pointer to where a rule about sets is being applied */
-    json_t *named;
+    json_t *repeats;
     size_t claim_count;
-    char *doubt; /* the first reason why it cannot be understood */
+    const char *unreadable; /* the first reason why it cannot be understood */
 };
+static LAYOUT(holder, MEMBER(kind), INLINE(meta, object_meta), MEMBER(who), MEMBER(creator),
+              MEMBER(pod));
 
 static void note_mistyped(struct holder *holder, const char *path)
 {
-    if (!holder->doubt)
-        holder->doubt = text_format("a value on the path %s has the wrong type or depth", path);
+    if (!holder->unreadable)
+        holder->unreadable = pool_format(
+            holder->scanned->pool, "a value on the path %s has the wrong type or depth", path);
+}
+
+static void note_too_many(struct holder *holder, const char *what, int limit)
+{
+    if (!holder->unreadable)
+        holder->unreadable =
+            pool_format(holder->scanned->pool, "it names more than %d %s", limit, what);
 }
 
 static json_t *select_all(struct holder *holder, json_t *context, const char *path)
@@ -50,7 +55,7 @@ static json_t *select_texts(struct holder *holder, json_t *context, const char *
     for_each_item (value, found) {
         if (json_string_length(value) > 0)
             json_array_append(texts, value);
-        else if (!json_is_string(value) && !strstr(text_or(path, ""), "**"))
+        else if (!json_is_string(value) && !strstr(path, "**"))
             note_mistyped(holder, path);
     }
     return texts;
@@ -62,33 +67,27 @@ static const char *select_text(struct holder *holder, json_t *context, const cha
     return json_string_value(json_array_get(texts, 0));
 }
 
-static bool applies(const json_t *rule, json_t *context)
-{
-    return (!field(rule, "when") || path_condition_met(field(rule, "when"), context)) &&
-           !path_condition_met(field(rule, "unless"), context);
-}
-
 /* NULL when the value names nothing. */
-static char *value_after_prefix(const json_t *rule, const char *value)
+static char *value_after_prefix(const struct reference_rule *rule, const char *value)
 {
-    const char *prefix = field_string(rule, "prefix");
+    const char *prefix = text_or(rule->prefix, "");
     if (text_starts_with(value, prefix)) {
         value += strlen(prefix);
         return text_format("%.*s", (int)strcspn(value, *prefix ? "/" : ""), value);
     }
-    for_each_item (exception, field(rule, "except"))
-        if (text_starts_with(value, json_string_value(exception)))
+    for_each (exception, rule->except)
+        if (text_starts_with(value, *exception))
             return NULL;
-    return scalar_text(field(rule, "otherwise"));
+    return rule->otherwise ? text_format("%s", rule->otherwise) : NULL;
 }
 
 /* The names that a rule's path, prefix and template give in one context. */
-static json_t *names_of(struct holder *holder, const json_t *rule, json_t *context)
+static json_t *names_of(struct holder *holder, const struct reference_rule *rule, json_t *context)
 {
-    const char *path = field_text(rule, "path");
-    scoped_json *values = path ? select_texts(holder, context, path) : json_pack("[s]", "");
+    scoped_json *values =
+        rule->path ? select_texts(holder, context, rule->path) : json_pack("[s]", "");
     scoped_text *template =
-        text_replace(text_or(field_text(rule, "template"), "{value}"), "{name}", holder->name);
+        text_replace(text_or(rule->template, "{value}"), "{name}", holder->meta.name);
     json_t *names = json_array();
     for_each_item (item, values) {
         scoped_text *value = value_after_prefix(rule, json_string_value(item));
@@ -99,64 +98,56 @@ static json_t *names_of(struct holder *holder, const json_t *rule, json_t *conte
     return names;
 }
 
-static json_t *reference_to(const struct holder *holder, const char *namespace, const char *name)
+/* A name that ends in -{ordinal} stands for any ordinal, and is stored without that. */
+static char *stem_of(const char *name, bool *numbered)
 {
-    bool numbered = text_ends_with(name, "-{ordinal}");
-    json_t *row = json_copy(holder->row);
-    json_object_set_new(row, "namespace", json_string(namespace));
-    json_object_set_new(row, "name",
-                        json_stringn(name, strlen(name) - numbered * strlen("-{ordinal}")));
-    set_int(row, "numbered", numbered);
-    return row;
-}
-
-static void set_doubt(struct holder *holder, const char *what, int limit)
-{
-    if (!holder->doubt)
-        holder->doubt = text_format("it names more than %d %s", limit, what);
+    *numbered = text_ends_with(name, "-{ordinal}");
+    return allocated(strndup(name, strlen(name) - *numbered * strlen("-{ordinal}")));
 }
 
 /* Each row is joined with every claim that it fits, so repeats are counted, and kept out. */
-static int64_t count_naming(struct holder *holder, const char *key)
+static int64_t count_repeat(struct holder *holder, const char *key)
 {
-    int64_t count = json_integer_value(json_object_get(holder->named, key)) + 1;
-    set_int(holder->named, key, count);
+    int64_t count = json_integer_value(json_object_get(holder->repeats, key)) + 1;
+    set_int(holder->repeats, key, count);
     return count;
 }
 
-static void name_claim(struct holder *holder, const char *named_namespace, const char *claim,
-                       enum holder_rank rank, const char *verb)
+/* Adds one row to claim_reference. A NULL namespace is the holder's; `verb` follows its name. */
+static void add_claim_reference(struct holder *holder, const char *namespace, const char *claim,
+                                enum holder_rank rank, const char *verb)
 {
-    /* With no namespace to go by, a cluster-scoped object holds that name wherever it occurs. */
-    const char *namespace = text_or(
-        named_namespace, *holder->namespace || holder->kind->lends ? holder->namespace : "*");
-    scoped_text *key =
-        text_format("%s/%s %s %s", namespace, claim, field_string(holder->row, "who"), verb);
-    if (text_equal(named_namespace, "*") || count_naming(holder, key) > 1)
+    const char *own = holder->meta.namespace;
+    bool lends = holder->scanned->kind->lends;
+    if (text_equal(namespace, "*"))
         return;
-    if (holder->kind->lends && ++holder->claim_count > LENT_CLAIM_LIMIT) {
-        set_doubt(holder, "claims", LENT_CLAIM_LIMIT);
+    /* With no namespace to go by, a cluster-scoped object holds that name wherever it occurs. */
+    namespace = text_or(namespace, *own || lends ? own : "*");
+    scoped_text *key = text_format("%s/%s %s %s", namespace, claim, holder->who, verb);
+    if (count_repeat(holder, key) > 1)
+        return;
+    if (lends && ++holder->claim_count > LENT_CLAIM_LIMIT) {
+        note_too_many(holder, "claims", LENT_CLAIM_LIMIT);
         return;
     }
-    scoped_json *row = reference_to(holder, namespace, claim);
-    bool elsewhere = *holder->namespace && !text_equal(namespace, holder->namespace);
-    set_int(row, "rank", rank);
-    set_format(row, "why", "%s%s%s %s", field_string(row, "who"), elsewhere ? " in namespace " : "",
-               elsewhere ? holder->namespace : "", verb);
-    db_run(holder->intake->db, sql_intake_naming, row);
+    bool elsewhere = *own && !text_equal(namespace, own);
+    scoped_text *why = text_format("%s%s%s %s", holder->who, elsewhere ? " in namespace " : "",
+                                   elsewhere ? own : "", verb);
+    bool numbered = false;
+    scoped_text *stem = stem_of(claim, &numbered);
+    db_run(holder->scanned->db, sql_snapshot_claim_reference, ARG(claim_namespace, namespace),
+           ARG(claim, stem), ARG(numbered, numbered), ARG(rank, (int)rank), ARG(why, why),
+           ARGS(holder, holder));
 }
 
-static void name_claim_by_rule(struct holder *holder, const char *namespace, const char *claim,
-                               bool home)
+static void add_catalogued_claim(struct holder *holder, const char *namespace, const char *claim,
+                                 bool home)
 {
-    if (home)
-        name_claim(holder, namespace, claim, RANK_HOME, "names it as its home volume");
-    else if (!holder->kind->version)
-        name_claim(holder, namespace, claim, RANK_PLATFORM, "names it");
-    else
-        name_claim(holder, namespace, claim,
-                   facts_controller(holder->object) ? RANK_GENERATED_WORKLOAD : RANK_WORKLOAD,
-                   "names it");
+    enum holder_rank rank = RANK_PLATFORM;
+    if (holder->scanned->kind->version)
+        rank = facts_controller(holder->scanned->object) ? RANK_GENERATED_WORKLOAD : RANK_WORKLOAD;
+    add_claim_reference(holder, namespace, claim, home ? RANK_HOME : rank,
+                        home ? "names it as its home volume" : "names it");
 }
 
 /* Volume names that some container mounts at `folder`, as keys. */
@@ -172,205 +163,193 @@ static json_t *volumes_mounted_at(const json_t *pod_spec, const char *folder)
     return names;
 }
 
-static void record_pod_spec(struct holder *holder, const json_t *rule, json_t *pod_spec,
-                            const char *namespace)
+static void record_pod_spec(struct holder *holder, const struct reference_rule *rule,
+                            json_t *pod_spec, const char *namespace)
 {
-    if (*field_string(pod_spec, "priorityClassName")) {
-        scoped_json *row = reference_to(holder, "", field_string(pod_spec, "priorityClassName"));
-        db_run(holder->intake->db, sql_intake_template_class, row);
-    }
-    scoped_json *homes = volumes_mounted_at(pod_spec, field_string(rule, "homeAt"));
+    const char *class = field_string(pod_spec, "priorityClassName");
+    if (*class)
+        db_run(holder->scanned->db, sql_snapshot_priority_class_reference, ARG(class, class),
+               ARGS(holder, holder));
+    scoped_json *homes = volumes_mounted_at(pod_spec, text_or(rule->home_at, ""));
     scoped_json *volumes = select_all(holder, pod_spec, "volumes[]");
     for_each_item (volume, volumes) {
         const char *claim = select_text(holder, volume, "persistentVolumeClaim.claimName");
         if (claim)
-            name_claim_by_rule(holder, namespace, claim,
-                               field_true(rule, "home") ||
-                                   json_object_get(homes, field_string(volume, "name")));
+            add_catalogued_claim(holder, namespace, claim,
+                                 rule->home ||
+                                     json_object_get(homes, field_string(volume, "name")));
     }
 }
 
-static void record_claims(struct holder *holder, const json_t *rule, json_t *context)
+static void record_claims(struct holder *holder, const struct reference_rule *rule, json_t *context)
 {
-    const char *namespace = select_text(holder, context, field_text(rule, "namespace"));
-    if (field(rule, "podSpec")) {
-        scoped_json *pod_specs = select_all(holder, context, field_text(rule, "podSpec"));
-        for_each_item (pod_spec, pod_specs)
-            record_pod_spec(holder, rule, pod_spec, namespace);
-        return;
-    }
-    scoped_json *names = names_of(holder, rule, context);
-    for_each_item (name, names) {
-        if (field_true(rule, "onlyBlocksPurge"))
-            name_claim(holder, namespace, json_string_value(name), RANK_MENTION,
-                       "was made from it");
+    const char *namespace = select_text(holder, context, rule->namespace);
+    scoped_json *found = rule->pod_spec ? select_all(holder, context, rule->pod_spec)
+                                        : names_of(holder, rule, context);
+    for_each_item (item, found) {
+        if (rule->pod_spec)
+            record_pod_spec(holder, rule, item, namespace);
+        else if (rule->only_blocks_purge)
+            add_claim_reference(holder, namespace, json_string_value(item), RANK_MENTION,
+                                "was made from it");
         else
-            name_claim_by_rule(holder, namespace, json_string_value(name),
-                               field_true(rule, "home"));
+            add_catalogued_claim(holder, namespace, json_string_value(item), rule->home);
     }
 }
 
-static void record_uses(struct holder *holder, const json_t *rule, json_t *context)
+static void record_uses(struct holder *holder, const struct reference_rule *rule, json_t *context)
 {
-    const struct kind *used = catalogue_find(holder->intake->catalogue, field_string(rule, "group"),
-                                             field_string(rule, "kind"));
-    const char *named = select_text(holder, context, field_text(rule, "namespace"));
-    const char *const places[] = {used->cluster_scoped ? "" : text_or(named, holder->namespace),
-                                  field_text(rule, "sharedNamespace")};
+    const struct kind *used = catalogue_find(holder->scanned->catalogue, rule->group, rule->kind);
+    const char *own =
+        text_or(select_text(holder, context, rule->namespace), holder->meta.namespace);
+    const char *const places[] = {used->cluster_scoped ? "" : own, rule->shared_namespace};
     scoped_json *names = names_of(holder, rule, context);
     for_each_item (name, names) {
         for (size_t i = 0; i < COUNT_OF(places) && places[i]; i++) {
-            scoped_json *row = reference_to(holder, places[i], json_string_value(name));
             scoped_text *key =
                 text_format("%s %s/%s", used->id, places[i], json_string_value(name));
-            set_text(row, "used_kind", used->id);
-            if (count_naming(holder, key) == 1)
-                db_run(holder->intake->db, sql_intake_usage, row);
+            if (count_repeat(holder, key) == 1)
+                db_run(holder->scanned->db, sql_snapshot_template_reference,
+                       ARG(used_kind, used->id), ARG(used_namespace, places[i]), ARG(used, name),
+                       ARGS(holder, holder));
         }
     }
 }
 
-static void record_sets(struct holder *holder, const json_t *rule, json_t *context)
+static void record_sets(struct holder *holder, const struct reference_rule *rule, json_t *context)
 {
-    const char *path = field_text(rule, "replicas");
-    scoped_json *counts = select_all(holder, context, path);
-    scoped_json *pointers = path_pointers(context, path);
+    scoped_json *counts = select_all(holder, context, rule->replicas);
+    scoped_json *pointers = path_pointers(context, rule->replicas);
     json_t *count = json_array_get(counts, 0);
     if (count && !json_is_number(count))
-        note_mistyped(holder, path);
+        note_mistyped(holder, rule->replicas);
+    scoped_text *path =
+        text_format("%s%s%s", text_or(rule->each, ""), rule->each ? "." : "", rule->replicas);
+    scoped_text *pointer =
+        count ? text_format("%s%s", holder->place, json_string_value(json_array_get(pointers, 0)))
+              : NULL;
     scoped_json *names = names_of(holder, rule, context);
     for_each_item (name, names) {
-        if (count_naming(holder, json_string_value(name)) > COUNTS_OF_A_SET_LIMIT) {
-            set_doubt(holder, "counts for one StatefulSet", COUNTS_OF_A_SET_LIMIT);
-            continue;
-        }
-        scoped_json *row = reference_to(holder, holder->namespace, json_string_value(name));
-        set_format(row, "field", "%s%s%s", field_string(rule, "each"),
-                   field(rule, "each") ? "." : "", path);
-        set_copy(row, "replicas", json_is_number(count) ? count : NULL);
-        if (count)
-            set_format(row, "pointer", "%s%s", holder->place,
-                       json_string_value(json_array_get(pointers, 0)));
-        set_flag(row, "revert", field_true(rule, "revert"));
-        set_flag(row, "autoscaler", field_true(rule, "autoscaler"));
-        db_run(holder->intake->db, sql_intake_driver, row);
+        bool numbered = false;
+        scoped_text *stem = stem_of(json_string_value(name), &numbered);
+        if (count_repeat(holder, json_string_value(name)) > COUNTS_OF_A_SET_LIMIT)
+            note_too_many(holder, "counts for one StatefulSet", COUNTS_OF_A_SET_LIMIT);
+        else
+            db_run(holder->scanned->db, sql_snapshot_scaler, ARG(set_name, stem),
+                   ARG(numbered, numbered), ARG(field, path),
+                   ARG(replicas, json_is_number(count) ? count : NULL), ARG(pointer, pointer),
+                   ARG(autoscaler, rule->autoscaler), ARG(revert, rule->revert),
+                   ARGS(holder, holder));
     }
 }
 
-static void record_entry(struct holder *holder, const json_t *entry)
+static void apply(struct holder *holder, const struct reference_rule *rule,
+                  void (*record)(struct holder *, const struct reference_rule *, json_t *context))
 {
-    static const struct {
-        const char *key;
-        void (*record)(struct holder *holder, const json_t *rule, json_t *context);
-    } parts[] = {{"claims", record_claims}, {"uses", record_uses}, {"statefulSets", record_sets}};
-
-    facts_set_quoted(holder->row, "creator",
-                     path_first(holder->object, field_text(entry, "creator")));
-    if (path_condition_met(field(entry, "stopped"), holder->object))
-        set_format(holder->row, "who", "%s %s (stopped)", holder->kind->name, holder->name);
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        for_each_item (rule, field(entry, parts[i].key)) {
-            const char *each = field_text(rule, "each");
-            scoped_json *contexts = select_all(holder, holder->object, each);
-            scoped_json *places =
-                field(rule, "replicas") ? path_pointers(holder->object, each) : NULL;
-            for_each_item (context, contexts) {
-                holder->place = json_string_value(json_array_get(places, context_index));
-                if (applies(rule, context))
-                    parts[i].record(holder, rule, context);
-            }
-        }
+    scoped_json *contexts = select_all(holder, holder->scanned->object, rule->each);
+    scoped_json *places =
+        rule->replicas ? path_pointers(holder->scanned->object, rule->each) : NULL;
+    for_each_item (context, contexts) {
+        holder->place = json_string_value(json_array_get(places, context_index));
+        if ((!rule->when || path_condition_met(rule->when, context)) &&
+            !path_condition_met(rule->unless, context))
+            record(holder, rule, context);
     }
 }
 
-static void record_pod(struct holder *holder)
+static void record_entry(struct holder *holder, const struct catalogue_entry *entry)
 {
-    const json_t *pod = holder->object;
-    bool running =
-        !field_is(pod, "status.phase", "Succeeded") && !field_is(pod, "status.phase", "Failed");
-    json_object_set_new(holder->row, "pod",
-                        json_pack("{sbsbsbsb}", "running", running, "controlled",
-                                  facts_controller(pod) != NULL, "scheduled",
-                                  facts_pod_scheduled(pod), "leaving",
-                                  field(pod, "metadata.deletionTimestamp") != NULL));
-    scoped_json *volumes = select_all(holder, holder->object, "spec.volumes[]");
+    const struct scanned *scanned = holder->scanned;
+    const json_t *creator = path_first(scanned->object, entry->creator);
+    holder->creator = text_or(facts_quote(scanned->pool, creator), holder->creator);
+    if (path_condition_met(entry->stopped, scanned->object))
+        holder->who =
+            pool_format(scanned->pool, "%s %s (stopped)", scanned->kind->name, holder->meta.name);
+    for_each (rule, entry->claims)
+        apply(holder, rule, record_claims);
+    for_each (rule, entry->uses)
+        apply(holder, rule, record_uses);
+    for_each (rule, entry->stateful_sets)
+        apply(holder, rule, record_sets);
+}
+
+static void record_pod(struct holder *holder, json_t *pod)
+{
+    struct pod_use use = {.running = !field_is(pod, "status.phase", "Succeeded") &&
+                                     !field_is(pod, "status.phase", "Failed"),
+                          .controlled = facts_controller(pod),
+                          .scheduled = facts_pod_scheduled(pod),
+                          .leaving = field(pod, "metadata.deletionTimestamp")};
+    holder->pod = pool_json(holder->scanned->pool, TO_JSON(pod_use, &use, NULL));
+    scoped_json *volumes = select_all(holder, pod, "spec.volumes[]");
     for_each_item (volume, volumes) {
         scoped_text *ephemeral =
             field(volume, "ephemeral")
-                ? text_format("%s-%s", holder->name, field_string(volume, "name"))
+                ? text_format("%s-%s", holder->meta.name, field_string(volume, "name"))
                 : NULL;
         const char *claim =
             text_or(ephemeral, select_text(holder, volume, "persistentVolumeClaim.claimName"));
         if (claim)
-            name_claim(holder, NULL, claim, RANK_POD,
-                       running ? "uses it" : "has finished, but still names it");
+            add_claim_reference(holder, NULL, claim, RANK_POD,
+                                use.running ? "uses it" : "has finished, but still names it");
     }
-    json_object_del(holder->row, "pod");
 }
 
-static void record_claim_sources(struct holder *holder)
+static void record_claim_sources(struct holder *holder, const json_t *claim)
 {
     static const char *const sources[] = {"spec.dataSource", "spec.dataSourceRef"};
     static const char *const finalizers[] = {
         "snapshot.storage.kubernetes.io/pvc-as-source-protection",
         "provisioner.storage.kubernetes.io/cloning-protection"};
-    const json_t *claim = holder->object;
-    set_text(holder->row, "volume", field_text(claim, "spec.volumeName"));
-    if (field(holder->row, "volume"))
-        db_run(holder->intake->db, sql_intake_volume_request, holder->row);
+    const char *volume = field_string(claim, "spec.volumeName");
+    if (*volume)
+        db_run(holder->scanned->db, sql_snapshot_volume_request, ARG(volume, volume),
+               ARGS(holder, holder));
+    bool done = field_is(claim, "status.phase", "Bound");
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
-        bool done = field_is(claim, "status.phase", "Bound");
         const json_t *source = field(claim, sources[i]);
-        if (field_is(source, "kind", "PersistentVolumeClaim"))
-            name_claim(holder, field_text(source, "namespace"), field_string(source, "name"),
-                       done ? RANK_MENTION : RANK_COPY,
-                       done ? "was cloned from it" : "is being cloned from it");
+        if (field_is(source, "kind", kind_claim.name))
+            add_claim_reference(holder, field_text(source, "namespace"),
+                                field_string(source, "name"), done ? RANK_MENTION : RANK_COPY,
+                                done ? "was cloned from it" : "is being cloned from it");
     }
     for (size_t i = 0; i < COUNT_OF(finalizers); i++) {
         if (array_has_text(field(claim, "metadata.finalizers"), finalizers[i])) {
-            set_format(holder->row, "who", "the finalizer %s", finalizers[i]);
-            name_claim(holder, NULL, holder->name, RANK_COPY,
-                       "shows that a copy of it is under way");
+            holder->who = pool_format(holder->scanned->pool, "the finalizer %s", finalizers[i]);
+            add_claim_reference(holder, NULL, holder->meta.name, RANK_COPY,
+                                "shows that a copy of it is under way");
         }
     }
 }
 
 /* The API server lets none of this through, but a dump can be edited. */
-static void check_stateful_set(struct holder *holder)
+static void check_stateful_set(struct holder *holder, json_t *set)
 {
-    json_decref(select_texts(holder, holder->object, "spec.volumeClaimTemplates[].metadata.name"));
-    const json_t *replicas = field(holder->object, "spec.replicas");
-    if (replicas && !json_is_number(replicas))
+    json_decref(select_texts(holder, set, "spec.volumeClaimTemplates[].metadata.name"));
+    if (field(set, "spec.replicas") && !json_is_number(field(set, "spec.replicas")))
         note_mistyped(holder, "spec.replicas");
 }
 
-void references_record(struct intake *intake, const struct kind *kind, json_t *object,
-                       const json_t *identity)
+void references_record(const struct scanned *scanned)
 {
-    scoped_json *named = json_object();
-    struct holder holder = {.intake = intake,
-                            .named = named,
-                            .kind = kind,
-                            .object = object,
-                            .namespace = field_string(identity, "namespace"),
-                            .name = field_string(identity, "name")};
-    scoped_json *row =
-        json_pack("{ssssssss}", "kind", kind->id, "holder_namespace", holder.namespace, "holder",
-                  holder.name, "uid", field_string(identity, "uid"));
-    holder.row = row;
-    set_format(row, "who", "%s %s", kind->name, holder.name);
-    for_each_item (entry, kind->entries)
+    const struct kind *kind = scanned->kind;
+    scoped_text *who = text_format("%s %s", kind->name, scanned->meta.name);
+    scoped_json *repeats = json_object();
+    struct holder holder = {.kind = kind->id,
+                            .meta = scanned->meta,
+                            .who = who,
+                            .scanned = scanned,
+                            .repeats = repeats};
+    for_each (entry, kind->entries)
         record_entry(&holder, entry);
-    if (text_equal(kind->id, "Pod"))
-        record_pod(&holder);
-    else if (text_equal(kind->id, "PersistentVolumeClaim"))
-        record_claim_sources(&holder);
-    else if (text_equal(kind->id, "StatefulSet.apps"))
-        check_stateful_set(&holder);
-
-    scoped_text *doubt = holder.doubt;
-    if (doubt) {
-        set_format(row, "why", "%s %s cannot be understood (%s)", kind->name, holder.name, doubt);
-        db_run(intake->db, sql_intake_doubt, row);
+    if (kind_is(kind, &kind_pod))
+        record_pod(&holder, scanned->object);
+    else if (kind_is(kind, &kind_claim))
+        record_claim_sources(&holder, scanned->object);
+    else if (kind_is(kind, &kind_stateful_set))
+        check_stateful_set(&holder, scanned->object);
+    if (holder.unreadable) {
+        scoped_text *why = text_format("%s cannot be understood (%s)", who, holder.unreadable);
+        db_run(scanned->db, sql_snapshot_unreadable_object, ARG(why, why), ARGS(holder, &holder));
     }
 }

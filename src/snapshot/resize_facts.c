@@ -1,16 +1,13 @@
 /* An in-place resize that the kubelet has not carried out. */
+#include "admission.h"
 #include "facts.h"
 
-#include "digest.h"
-#include "field.h"
-#include "text.h"
-
 /* The pod's spec with the resources that its containers really have. */
-static json_t *actual_spec(const json_t *pod, json_t *unreported)
+static json_t *actual_spec(struct pool *pool, const json_t *pod, struct texts *unreported)
 {
     static const char *const lists[][2] = {{"containers", "status.containerStatuses"},
                                            {"initContainers", "status.initContainerStatuses"}};
-    json_t *spec = json_deep_copy(field(pod, "spec"));
+    json_t *spec = pool_json(pool, json_deep_copy(field(pod, "spec")));
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         scoped_json *reported = json_object();
         for_each_item (status, field(pod, lists[i][1]))
@@ -21,13 +18,13 @@ static json_t *actual_spec(const json_t *pod, json_t *unreported)
             if (resizable && resources)
                 json_object_set(container, "resources", resources);
             else if (resizable && json_object_size(field(container, "resources")) > 0)
-                json_array_append(unreported, field(container, "name"));
+                *list_add(pool, *unreported) = field_string(container, "name");
         }
     }
     return spec;
 }
 
-json_t *facts_of_resize(const json_t *pod)
+struct resize resize_of(struct pool *pool, const json_t *pod)
 {
     const json_t *pending = condition_get(pod, "PodResizePending");
     const json_t *progress = condition_get(pod, "PodResizeInProgress");
@@ -40,14 +37,12 @@ json_t *facts_of_resize(const json_t *pod)
         condition ? field_text(condition, "reason") : field_text(pod, "status.resize");
     if (!text_equal(state, "Infeasible") && !text_equal(state, "Deferred") &&
         !text_equal(state, "Error"))
-        return NULL;
+        return (struct resize){0};
 
-    scoped_json *unreported = json_array();
-    scoped_json *spec = actual_spec(pod, unreported);
-    json_t *resize = json_pack("{sssoso}", "state", state, "wanted", digest_pod(field(pod, "spec")),
-                               "actual", digest_pod(spec));
-    set_copy(resize, "unreported", unreported);
-    set_time(resize, "since", field_time(condition, "lastTransitionTime"));
-    facts_set_quoted(resize, "message", field(condition, "message"));
+    struct resize resize = {.state = state,
+                            .wanted = pool_json(pool, admission_pod_spec(field(pod, "spec"))),
+                            .since = field_time(condition, "lastTransitionTime"),
+                            .message = facts_quote(pool, field(condition, "message"))};
+    resize.actual = pool_json(pool, admission_pod_spec(actual_spec(pool, pod, &resize.unreported)));
     return resize;
 }

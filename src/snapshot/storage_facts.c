@@ -1,14 +1,9 @@
 /* Every name by which the storage behind a PersistentVolume may be known to another one. */
-#include "sharing.h"
-
-#include "field.h"
-#include "scope.h"
-#include "text.h"
+#include "facts.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <ctype.h>
 #include <pcre2.h>
-#include <string.h>
 
 /* sharing.sql knows the width. A path that is cut short only overlaps more. */
 enum { PART_WIDTH = 8, PART_LIMIT = 32, SHORTEST_VALUE = 4 };
@@ -131,8 +126,7 @@ static bool pattern_fits(struct fields *fields)
     fields->match = allocated(pcre2_match_data_create_from_pattern(pattern, NULL));
     int outcome = pcre2_match(pattern, (PCRE2_SPTR)field_named(fields, fields->row->field),
                               PCRE2_ZERO_TERMINATED, 0, 0, fields->match, NULL);
-    if (outcome == PCRE2_ERROR_NOMEMORY)
-        allocated(NULL);
+    out_of_memory_if(outcome == PCRE2_ERROR_NOMEMORY);
     return outcome > 0;
 }
 
@@ -253,15 +247,13 @@ static void add_in_tree(json_t *storage, const char *type, json_t *source)
     add_place(storage, "places", hash_of(type, text_or(text, "")), field_string(source, "path"));
 }
 
-json_t *sharing_volume_facts(const struct catalogue *catalogue, json_t *volume)
+json_t *storage_of_volume(const struct catalogue *catalogue, json_t *volume)
 {
     json_t *storage = json_object();
     json_t *spec = field(volume, "spec");
     bool listed = false;
-    for (size_t i = 0; i < catalogue->storage_row_count; i++) {
-        const struct storage_row *row = &catalogue->storage_rows[i];
+    for_each (row, catalogue->storage_rows)
         listed |= add_row(storage, row, spec) && !text_equal(row->driver, "*");
-    }
     const char *key = NULL;
     json_t *source = NULL;
     json_object_foreach (spec, key, source) {
@@ -274,9 +266,9 @@ json_t *sharing_volume_facts(const struct catalogue *catalogue, json_t *volume)
     return storage;
 }
 
-json_t *sharing_class_facts(const json_t *class)
+json_t *storage_of_class(const json_t *class)
 {
-    scoped_json *storage = json_object();
+    json_t *storage = json_object();
     uint64_t driver = hash_of("driver", field_string(class, "provisioner"));
     json_t *parameters = field(class, "parameters");
     const char *key = NULL;
@@ -284,5 +276,5 @@ json_t *sharing_class_facts(const json_t *class)
     json_object_foreach (parameters, key, value)
         if (!is_credential(key))
             add_value(storage, "settings", driver, text_or(json_string_value(value), ""));
-    return json_object_size(storage) > 0 ? json_incref(storage) : NULL;
+    return storage;
 }

@@ -1,11 +1,8 @@
+/* Lists each kind from the API server, as widely as the scope needs and the RBAC allows. */
 #include "source.h"
 
-#include "discovery.h"
-#include "facts.h"
-#include "field.h"
-#include "pager.h"
-#include "scope.h"
-#include "text.h"
+const char *const coverage_status_names[] = {"failed",  "listed", "absent", "not-in-dump",
+                                             "skipped", "failed", NULL};
 
 /* A server that has stopped answering would otherwise cost a timeout for every kind. */
 enum { SILENT_LIST_LIMIT = 3 };
@@ -18,7 +15,7 @@ struct cluster {
 
 struct listing {
     struct cluster *cluster;
-    struct intake *intake;
+    struct sink *sink;
     const struct kind *kind;
     struct endpoint endpoint;
     bool outside_only; /* what is in the scope was taken from an earlier list */
@@ -30,14 +27,21 @@ static int listing_item(void *context, json_t *item, struct error *err)
 {
     struct listing *listing = context;
     if (listing->outside_only &&
-        scope_covers(listing->intake->scope, field_text(item, "metadata.namespace")))
+        scope_covers(listing->sink->scope, field_text(item, "metadata.namespace")))
         return 0;
-    return intake_object(listing->intake, listing->kind, item, err);
+    return listing->sink->take(listing->sink, listing->kind, item, err);
 }
 
 static void listing_discard(void *context)
 {
-    intake_discard_list(((struct listing *)context)->intake);
+    struct listing *listing = context;
+    listing->sink->list(listing->sink, LIST_DISCARD);
+}
+
+static void cover(const struct listing *listing, const char *namespace, enum coverage_status status,
+                  const char *problem)
+{
+    listing->sink->cover(listing->sink, listing->kind, namespace, status, problem);
 }
 
 static int read_list(struct listing *listing, const char *namespace, const char *selector)
@@ -51,13 +55,13 @@ static int read_list(struct listing *listing, const char *namespace, const char 
     struct pager pager = {.path = path,
                           .selector = selector,
                           .kind = listing->kind->name,
-                          .unread = facts_unread(listing->kind),
+                          .unread = listing->sink->unread(listing->kind),
                           .item = listing_item,
                           .discard = listing_discard,
                           .context = listing};
-    intake_begin_list(listing->intake);
+    listing->sink->list(listing->sink, LIST_BEGIN);
     int outcome = pager_read(cluster->connection->http, &pager, &listing->failure);
-    intake_end_list(listing->intake);
+    listing->sink->list(listing->sink, LIST_END);
     listing->status = pager.status;
     cluster->silent_lists = pager.status ? 0 : cluster->silent_lists + 1;
     return outcome;
@@ -76,19 +80,14 @@ static int read_own_namespace(struct listing *listing, const char *namespace)
     return listing_item(listing, object, &listing->failure);
 }
 
-static bool is_kind(const struct listing *listing, const char *id)
-{
-    return text_equal(listing->kind->id, id);
-}
-
 static int read_kind_in(struct listing *listing, const char *namespace)
 {
     /* Field selectors have no "or". */
     static const char *const wanted_events[] = {"type=Warning", "reason=TriggeredScaleUp",
                                                 "reason=Nominated"};
-    if (is_kind(listing, "Namespace") && *namespace)
+    if (kind_is(listing->kind, &kind_namespace) && *namespace)
         return read_own_namespace(listing, namespace);
-    if (!is_kind(listing, "Event"))
+    if (!kind_is(listing->kind, &kind_event))
         return read_list(listing, namespace, NULL);
     for (size_t i = 0; i < COUNT_OF(wanted_events); i++)
         if (read_list(listing, namespace, wanted_events[i]) < 0)
@@ -100,7 +99,7 @@ static void record_failure(const struct listing *listing, const char *namespace)
 {
     const struct kind *kind = listing->kind;
     bool in_one = *namespace && !text_equal(namespace, OTHER_NAMESPACES);
-    const char *verb = in_one && is_kind(listing, "Namespace") ? "get" : "list";
+    const char *verb = in_one && kind_is(listing->kind, &kind_namespace) ? "get" : "list";
     scoped_text *message = text_format("cannot %s %s%s%s%s%s: ", verb, listing->endpoint.resource,
                                        *kind->group ? "." : "", kind->group,
                                        in_one       ? " in namespace "
@@ -114,31 +113,29 @@ static void record_failure(const struct listing *listing, const char *namespace)
                     in_one ? "Role" : "ClusterRole", kind->group, listing->endpoint.resource, verb);
     else
         text_append(&message, "", "%s", listing->failure.message);
-    intake_cover(listing->intake, kind, namespace,
-                 listing->status == 403 ? COVERAGE_REFUSED : COVERAGE_FAILED, message);
+    cover(listing, namespace, listing->status == 403 ? COVERAGE_REFUSED : COVERAGE_FAILED, message);
 }
 
 static void read_named_namespaces(struct listing *listing)
 {
-    for_each_item (name, field(listing->intake->scope, "named")) {
-        const char *namespace = json_string_value(name);
-        if (read_kind_in(listing, namespace) == 0)
-            intake_cover(listing->intake, listing->kind, namespace, COVERAGE_LISTED, NULL);
+    for_each (namespace, listing->sink->scope->named) {
+        if (read_kind_in(listing, *namespace) == 0)
+            cover(listing, *namespace, COVERAGE_LISTED, NULL);
         else
-            record_failure(listing, namespace);
+            record_failure(listing, *namespace);
     }
 }
 
 static void read_served_kind(struct listing *listing)
 {
     const struct kind *kind = listing->kind;
-    bool can_narrow = scope_is_named(listing->intake->scope) &&
-                      (listing->endpoint.namespaced || is_kind(listing, "Namespace"));
+    bool can_narrow = listing->sink->scope->named.count > 0 &&
+                      (listing->endpoint.namespaced || kind_is(listing->kind, &kind_namespace));
     bool wanted_everywhere = kind->reaches || kind->shared || !listing->endpoint.namespaced;
     if (can_narrow && !wanted_everywhere) {
         read_named_namespaces(listing);
     } else if (read_kind_in(listing, "") == 0) {
-        intake_cover(listing->intake, kind, "", COVERAGE_LISTED, NULL);
+        cover(listing, "", COVERAGE_LISTED, NULL);
     } else if (can_narrow && listing->status == 403) {
         if (listing->endpoint.namespaced)
             record_failure(listing, OTHER_NAMESPACES);
@@ -148,55 +145,56 @@ static void read_served_kind(struct listing *listing)
     }
 }
 
-static void read_kind(struct cluster *cluster, struct intake *intake, const struct kind *kind)
+static enum presence locate(struct listing *listing)
 {
-    struct listing listing = {.cluster = cluster, .intake = intake, .kind = kind};
-    enum presence presence =
-        discovery_locate(cluster->connection->http, cluster->connection->groups, kind,
-                         &listing.endpoint, &listing.failure);
+    const struct connection *connection = listing->cluster->connection;
+    return discovery_locate(connection->http, connection->groups, listing->kind, &listing->endpoint,
+                            &listing->failure);
+}
+
+static void read_kind(struct listing *listing)
+{
+    enum presence presence = locate(listing);
     if (presence == PRESENCE_SERVED) {
-        read_served_kind(&listing);
-    } else if (presence == PRESENCE_ABSENT && !kind->must_resolve) {
-        intake_cover(intake, kind, "", COVERAGE_ABSENT, NULL);
+        read_served_kind(listing);
+    } else if (presence == PRESENCE_ABSENT && !listing->kind->must_resolve) {
+        cover(listing, "", COVERAGE_ABSENT, NULL);
     } else {
         scoped_text *message = text_format(
-            "cannot list %s: %s", kind->id,
+            "cannot list %s: %s", listing->kind->id,
             presence == PRESENCE_UNKNOWN
-                ? listing.failure.message
+                ? listing->failure.message
                 : "the server has no such kind; check its group and kind under platforms in the "
                   "configuration");
-        intake_cover(intake, kind, "", COVERAGE_FAILED, message);
+        cover(listing, "", COVERAGE_FAILED, message);
     }
 }
 
 /* A claim of any namespace can ask for a volume by its name. */
-static void read_outside_claims(struct cluster *cluster, struct intake *intake)
+static void read_outside_claims(struct cluster *cluster, struct sink *sink)
 {
-    struct listing listing = {.cluster = cluster,
-                              .intake = intake,
-                              .kind = catalogue_find_id(intake->catalogue, "PersistentVolumeClaim"),
-                              .outside_only = true};
-    if (!intake->needs_outside_claims || !scope_is_named(intake->scope) || listing.kind->reaches ||
-        listing.kind->shared)
+    const struct kind *kind = catalogue_find_id(sink->catalogue, kind_claim.id);
+    struct listing listing = {.cluster = cluster, .sink = sink, .kind = kind, .outside_only = true};
+    if (sink->scope->named.count == 0 || kind->reaches || kind->shared)
         return;
-    discovery_locate(cluster->connection->http, cluster->connection->groups, listing.kind,
-                     &listing.endpoint, &listing.failure);
+    locate(&listing);
     if (read_list(&listing, "", NULL) == 0)
-        intake_cover(intake, listing.kind, OTHER_NAMESPACES, COVERAGE_LISTED, NULL);
+        cover(&listing, OTHER_NAMESPACES, COVERAGE_LISTED, NULL);
     else
         record_failure(&listing, OTHER_NAMESPACES);
 }
 
-static int cluster_read(struct source *source, struct intake *intake, struct error *err)
+static int cluster_read(struct source *source, struct sink *sink, struct error *err)
 {
-    for (size_t i = 0; i < intake->catalogue->count && db_check(intake->db, err) == 0; i++) {
-        const struct kind *kind = &intake->catalogue->kinds[i];
-        if (!intake->holders_only || kind->holds || kind->lends || kind->must_resolve)
-            read_kind((struct cluster *)source, intake, kind);
+    struct cluster *cluster = (struct cluster *)source;
+    for (size_t i = 0; i < sink->catalogue->count && sink->check(sink, err) == 0; i++) {
+        const struct kind *kind = &sink->catalogue->kinds[i];
+        if (!sink->holders_only || kind->holds || kind->lends || kind->must_resolve)
+            read_kind(&(struct listing){.cluster = cluster, .sink = sink, .kind = kind});
     }
-    if (db_check(intake->db, err) == 0)
-        read_outside_claims((struct cluster *)source, intake);
-    return db_check(intake->db, err) < 0 ? error_wrap(err, "the temporary database") : 0;
+    if (sink->wants_outside_claims && sink->check(sink, err) == 0)
+        read_outside_claims(cluster, sink);
+    return sink->check(sink, err);
 }
 
 static void cluster_close(struct source *source)

@@ -1,30 +1,27 @@
+/* Dumps as a source. What they cover is known only once all are read. */
 #include "source.h"
-
-#include "dump.h"
-#include "field.h"
-#include "text.h"
 
 struct dumps {
     struct source source;
-    json_t *paths;
-    struct intake *intake;
+    struct texts paths;
+    struct sink *sink;
 };
 
 static int take_object(void *context, const struct kind *kind, json_t *object, struct error *err)
 {
     struct dumps *dumps = context;
-    json_t *origin = dumps->source.origin;
+    struct origin *origin = &dumps->source.origin;
     const char *uid = field_string(object, "metadata.uid");
-    if (text_equal(kind->id, "Namespace") && field_is(object, "metadata.name", "kube-system") &&
+    if (kind_is(kind, &kind_namespace) && field_is(object, "metadata.name", "kube-system") &&
         *uid) {
-        if (field(origin, "uid") && !field_is(origin, "uid", uid))
+        if (origin->uid && !text_equal(origin->uid, uid))
             return error_set(err, "a second kube-system: the dumps come from different clusters");
-        set_text(origin, "uid", uid);
+        origin->uid = origin->uid ? origin->uid : text_format("%s", uid);
     }
-    return intake_object(dumps->intake, kind, object, err);
+    return dumps->sink->take(dumps->sink, kind, object, err);
 }
 
-static void record_coverage(struct intake *intake, const struct dump_reader *reader,
+static void record_coverage(struct sink *sink, const struct dump_reader *reader,
                             const struct kind *kind)
 {
     const json_t *cut_file = json_object_get(reader->cut_short, kind->id);
@@ -35,23 +32,20 @@ static void record_coverage(struct intake *intake, const struct dump_reader *rea
     if (cut_file)
         problem = text_format("%s holds only one page of %s, for it has a continue token",
                               json_string_value(cut_file), text_or(kind->resource, kind->id));
-    else if (!seen && text_equal(kind->id, "Pod") && !intake->for_check)
+    else if (!seen && kind_is(kind, &kind_pod) && !sink->pods_optional)
         problem = text_format("%s", "the dump holds no pods, so it cannot show that a claim is "
                                     "unused; add the output of kubectl get pods -A -o json");
-    intake_cover(intake, kind, "",
-                 problem ? COVERAGE_FAILED
-                 : seen  ? COVERAGE_LISTED
-                         : COVERAGE_NOT_IN_DUMP,
-                 problem);
+    enum coverage_status status = seen ? COVERAGE_LISTED : COVERAGE_NOT_IN_DUMP;
+    sink->cover(sink, kind, "", problem ? COVERAGE_FAILED : status, problem);
 }
 
-static int dumps_read(struct source *source, struct intake *intake, struct error *err)
+static int dumps_read(struct source *source, struct sink *sink, struct error *err)
 {
     struct dumps *dumps = (struct dumps *)source;
-    dumps->intake = intake;
+    dumps->sink = sink;
     scoped_json *kinds_seen = json_object();
     scoped_json *cut_short = json_object();
-    struct dump_reader reader = {.catalogue = intake->catalogue,
+    struct dump_reader reader = {.catalogue = sink->catalogue,
                                  .noun = "dump",
                                  .default_namespace = "default",
                                  .object = take_object,
@@ -60,24 +54,23 @@ static int dumps_read(struct source *source, struct intake *intake, struct error
                                  .cut_short = cut_short};
     if (dump_read(&reader, dumps->paths, err) < 0)
         return -1;
-    for (size_t i = 0; i < intake->catalogue->count; i++)
-        record_coverage(intake, &reader, &intake->catalogue->kinds[i]);
+    for (size_t i = 0; i < sink->catalogue->count; i++)
+        record_coverage(sink, &reader, &sink->catalogue->kinds[i]);
     return 0;
 }
 
 static void dumps_close(struct source *source)
 {
-    json_decref(source->origin);
+    free((char *)source->origin.uid);
     free(source);
 }
 
-struct source *source_open_dumps(json_t *paths)
+struct source *source_open_dumps(struct texts paths)
 {
     struct dumps *dumps = allocated(malloc(sizeof *dumps));
-    *dumps = (struct dumps){
-        .paths = paths,
-        .source = {.origin = json_pack("{ssss}", "source", "dump", "cluster", "dump"),
-                   .read = dumps_read,
-                   .close = dumps_close}};
+    *dumps = (struct dumps){.paths = paths,
+                            .source = {.origin = {.source = SOURCE_DUMP, .cluster = "dump"},
+                                       .read = dumps_read,
+                                       .close = dumps_close}};
     return &dumps->source;
 }

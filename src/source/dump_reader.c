@@ -1,23 +1,16 @@
-#include "dump.h"
-
-#include "clock.h"
-#include "document.h"
-#include "field.h"
-#include "path.h"
-#include "scope.h"
-#include "spool.h"
-#include "text.h"
+/* Finds the objects in files and folders, and refuses what would pass for an absence. */
+#include "source.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <string.h>
 #include <sys/stat.h>
 
 struct reading {
     const struct dump_reader *reader;
     const char *file;
-    size_t document_count;
-    FILE *untyped; /* items whose list has not yet said what kind they are */
+    size_t document_count; /* in this file */
+    size_t file_count;     /* under this path */
+    FILE *untyped;         /* items whose list has not yet said what kind they are */
 };
 
 static bool is_typed(const json_t *object)
@@ -46,7 +39,7 @@ static void note_list(struct reading *reading, const json_t *list)
     scoped_json *example = json_object();
     inherit_type(example, list);
     const struct kind *kind = catalogue_kind_of(reading->reader->catalogue, example);
-    if (kind && !text_equal(kind->id, "Pod"))
+    if (kind && !kind_is(kind, &kind_pod))
         set_flag(reading->reader->kinds_seen, kind->id, true);
     if (*field_string(list, "metadata.continue") && (kind || !is_typed(example)))
         set_text(reading->reader->cut_short, kind ? kind->id : "", reading->file);
@@ -74,9 +67,7 @@ static int check_edits(const struct kind *kind, json_t *object, struct error *er
     return 0;
 }
 
-/*
- * Other groups do reuse kind names, so only a near miss in the same or the core group is refused.
- */
+/* Other groups reuse kind names, so only a near miss in the same or the core group is refused. */
 static int check_ignored(const struct catalogue *catalogue, const json_t *object, struct error *err)
 {
     const char *api_version = field_string(object, "apiVersion");
@@ -125,9 +116,8 @@ static int take(struct reading *reading, json_t *object, const json_t *list, str
     if (!kind->cluster_scoped &&
         (!field(object, "metadata.namespace") || field_is(object, "metadata.namespace", "")))
         set_text(field(object, "metadata"), "namespace",
-                 text_or(text_equal(kind->id, "Event")
-                             ? field_text(object, "involvedObject.namespace")
-                             : NULL,
+                 text_or(kind_is(kind, &kind_event) ? field_text(object, "involvedObject.namespace")
+                                                    : NULL,
                          reading->reader->default_namespace));
     return reading->reader->object(reading->reader->context, kind, object, err);
 }
@@ -189,16 +179,14 @@ static int read_stream(struct reading *reading, FILE *file, const char *name, st
     return status < 0 ? error_wrap(err, "%s %s", reading->reader->noun, name) : 0;
 }
 
-static int read_path(struct reading *reading, const char *path, bool named, size_t *file_count,
-                     struct error *err);
+static int read_path(struct reading *reading, const char *path, bool named, struct error *err);
 
 static int is_visible(const struct dirent *entry)
 {
     return entry->d_name[0] != '.';
 }
 
-static int read_folder(struct reading *reading, const char *path, size_t *file_count,
-                       struct error *err)
+static int read_folder(struct reading *reading, const char *path, struct error *err)
 {
     struct dirent **entries = NULL;
     int count = scandir(path, &entries, is_visible, alphasort);
@@ -208,40 +196,38 @@ static int read_folder(struct reading *reading, const char *path, size_t *file_c
         scoped_text *child =
             text_format("%s%s%s", path, text_ends_with(path, "/") ? "" : "/", entries[i]->d_name);
         if (status == 0)
-            status = read_path(reading, child, false, file_count, err);
+            status = read_path(reading, child, false, err);
         free(entries[i]);
     }
     free(entries);
     return status;
 }
 
-static int read_path(struct reading *reading, const char *path, bool named, size_t *file_count,
-                     struct error *err)
+static int read_path(struct reading *reading, const char *path, bool named, struct error *err)
 {
     struct stat status;
     if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-        return read_folder(reading, path, file_count, err);
+        return read_folder(reading, path, err);
     const char *ending = text_or(strrchr(path, '.'), "");
     if (!named && strcasecmp(ending, ".json") != 0 && strcasecmp(ending, ".yaml") != 0 &&
         strcasecmp(ending, ".yml") != 0)
         return 0;
-    ++*file_count;
+    reading->file_count++;
     scoped_file *file = fopen(path, "re");
     return file ? read_stream(reading, file, path, err)
                 : error_set(err, "%s %s: %s", reading->reader->noun, path, strerror(errno));
 }
 
-int dump_read(const struct dump_reader *reader, json_t *paths, struct error *err)
+int dump_read(const struct dump_reader *reader, struct texts paths, struct error *err)
 {
-    struct reading reading = {.reader = reader};
-    for_each_item (item, paths) {
-        const char *path = json_string_value(item);
-        size_t file_count = text_equal(path, "-");
-        if ((file_count ? read_stream(&reading, stdin, "on standard input", err)
-                        : read_path(&reading, path, true, &file_count, err)) < 0)
+    for_each (path, paths) {
+        bool is_stdin = text_equal(*path, "-");
+        struct reading reading = {.reader = reader};
+        if ((is_stdin ? read_stream(&reading, stdin, "on standard input", err)
+                      : read_path(&reading, *path, true, err)) < 0)
             return -1;
-        if (file_count == 0)
-            return error_set(err, "the folder %s has no .json, .yaml or .yml file", path);
+        if (!is_stdin && reading.file_count == 0)
+            return error_set(err, "the folder %s has no .json, .yaml or .yml file", *path);
     }
     return 0;
 }

@@ -1,8 +1,6 @@
-#include "clock.h"
-
 #include "unit.h"
 
-struct row {
+struct example {
     const char *text;
     int64_t seconds;
 };
@@ -25,7 +23,7 @@ static void expect_refused(parser *parse, const char *const *texts, size_t count
 
 TEST(reads_rfc_3339)
 {
-    const struct row rows[] = {
+    const struct example rows[] = {
         {"1970-01-01T00:00:00Z", 0},
         {"2001-09-09T01:46:40Z", 1000000000},
         {"2001-09-09t01:46:40z", 1000000000},
@@ -76,15 +74,15 @@ TEST(a_bare_date_lasts_through_its_day)
 
 TEST(reads_durations)
 {
-    const struct row rows[] = {{"0", 0},
-                               {"0s", 0},
-                               {"15m", 900},
-                               {"26h", 93600},
-                               {"14d", 1209600},
-                               {"2w", 1209600},
-                               {"1d12h", 129600},
-                               {"1w1d1h1m1s", 694861},
-                               {"36525d", 3155760000}};
+    const struct example rows[] = {{"0", 0},
+                                   {"0s", 0},
+                                   {"15m", 900},
+                                   {"26h", 93600},
+                                   {"14d", 1209600},
+                                   {"2w", 1209600},
+                                   {"1d12h", 129600},
+                                   {"1w1d1h1m1s", 694861},
+                                   {"36525d", 3155760000}};
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         expect_parsed(duration_parse, rows[i].text, rows[i].seconds);
 }
@@ -99,8 +97,8 @@ TEST(refuses_durations_that_could_be_misread)
 
 TEST(formats_the_two_largest_units)
 {
-    const struct row rows[] = {{"0s", 0},    {"0s", -5},       {"59s", 59},     {"1m1s", 61},
-                               {"1h", 3659}, {"3d4h", 273999}, {"14d", 1209600}};
+    const struct example rows[] = {{"0s", 0},    {"0s", -5},       {"59s", 59},     {"1m1s", 61},
+                                   {"1h", 3659}, {"3d4h", 273999}, {"14d", 1209600}};
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         assert_string_equal(duration_format(rows[i].seconds).text, rows[i].text);
 }
@@ -122,7 +120,7 @@ TEST(any_time_survives_formatting_in_any_offset)
 
 TEST(any_duration_is_the_sum_of_its_parts)
 {
-    const struct row units[] = {{"w", 604800}, {"d", 86400}, {"h", 3600}, {"m", 60}, {"s", 1}};
+    const struct example units[] = {{"w", 604800}, {"d", 86400}, {"h", 3600}, {"m", 60}, {"s", 1}};
     uint64_t seed = 4;
     for (int round = 0; round < PROPERTY_ROUNDS; round++) {
         scoped_text *text = NULL;

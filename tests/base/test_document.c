@@ -1,5 +1,3 @@
-#include "document.h"
-
 #include "unit.h"
 
 typedef int reader(FILE *file, const struct document_visitor *visitor, struct error *err);

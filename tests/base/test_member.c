@@ -1,12 +1,10 @@
-#include "member.h"
-
 #include "unit.h"
 
 static void expect_split(const char *name, const char *stem, int64_t wanted)
 {
     size_t stem_length = 0;
     int64_t ordinal = -1;
-    expect(member_split(name, &stem_length, &ordinal), "%s was refused", name);
+    expect(ordinal_split(name, &stem_length, &ordinal), "%s was refused", name);
     expect(stem_length == strlen(stem) && ordinal == wanted, "%s was split wrongly", name);
 }
 
@@ -26,7 +24,7 @@ TEST(refuses_ordinals_that_no_controller_writes)
     size_t stem_length = 0;
     int64_t ordinal = 0;
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        expect(!member_split(names[i], &stem_length, &ordinal), "%s was accepted", names[i]);
+        expect(!ordinal_split(names[i], &stem_length, &ordinal), "%s was accepted", names[i]);
 }
 
 static char *random_name(uint64_t *seed)
@@ -57,7 +55,7 @@ TEST(any_name_that_splits_can_be_spelt_again)
         scoped_text *name = random_name(&seed);
         size_t stem_length = 0;
         int64_t ordinal = 0;
-        if (!member_split(name, &stem_length, &ordinal))
+        if (!ordinal_split(name, &stem_length, &ordinal))
             continue;
         split++;
         expect_text(text_format("%.*s-%lld", (int)stem_length, name, (long long)ordinal), name);

@@ -1,5 +1,3 @@
-#include "path.h"
-
 #include "unit.h"
 
 static const char sample[] = "{'spec': {'claim': 'a', 'none': null, 'x.y/z': 'b',"

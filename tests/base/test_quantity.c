@@ -1,11 +1,9 @@
-#include "quantity.h"
-
 #include "unit.h"
 
 #define MILLI (QUANTITY_ONE / 1000)
 #define WHOLE(count) (QUANTITY_ONE * (count))
 
-struct row {
+struct example {
     const char *text;
     quantity value;
 };
@@ -17,7 +15,7 @@ static quantity parsed(const char *text)
     return value;
 }
 
-static void expect_rows(const struct row *rows, size_t count)
+static void expect_rows(const struct example *rows, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         expect(parsed(rows[i].text) == rows[i].value, "\"%s\" has the wrong value", rows[i].text);
@@ -25,7 +23,7 @@ static void expect_rows(const struct row *rows, size_t count)
 
 TEST(reads_forms_that_the_server_returns_unchanged)
 {
-    const struct row rows[] = {
+    const struct example rows[] = {
         {"1e3", WHOLE(1000)},
         {"1E3", WHOLE(1000)},
         {"1e+3", WHOLE(1000)},
@@ -44,7 +42,7 @@ TEST(reads_forms_that_the_server_returns_unchanged)
 
 TEST(reads_fractions_exactly)
 {
-    const struct row rows[] = {
+    const struct example rows[] = {
         {"0.1", 100 * MILLI},
         {".5", 500 * MILLI},
         {"1000m", WHOLE(1)},
@@ -63,7 +61,7 @@ TEST(reads_fractions_exactly)
 
 TEST(rounds_finer_values_away_from_zero)
 {
-    const struct row rows[] = {{"0.1n", 1}, {"-0.1n", -1}, {"1e-999999", 1}, {"1.0n", 1}};
+    const struct example rows[] = {{"0.1n", 1}, {"-0.1n", -1}, {"1e-999999", 1}, {"1.0n", 1}};
     expect_rows(rows, COUNT_OF(rows));
     assert_int_equal(quantity_units(parsed("1.1Ki")), 1127);
     assert_int_equal(quantity_units(parsed("1n")), 1);
@@ -87,7 +85,8 @@ TEST(saturates_at_the_largest_int64)
 
 TEST(reads_no_digits_as_zero_like_the_server)
 {
-    const struct row rows[] = {{"Gi", 0}, {".", 0}, {"+", 0}, {"m", 0}, {"e3", 0}, {"0e999", 0}};
+    const struct example rows[] = {{"Gi", 0}, {".", 0},  {"+", 0},
+                                   {"m", 0},  {"e3", 0}, {"0e999", 0}};
     expect_rows(rows, COUNT_OF(rows));
 }
 
@@ -102,11 +101,11 @@ TEST(refuses_what_the_server_refuses)
 
 TEST(takes_json_strings_and_numbers_only)
 {
-    const struct row rows[] = {{"'2Ki'", WHOLE(2048)},
-                               {"3", WHOLE(3)},
-                               {"0.25", 250 * MILLI},
-                               {"1e30", QUANTITY_MAX},
-                               {"10737418240.0", WHOLE(10LL << 30)}};
+    const struct example rows[] = {{"'2Ki'", WHOLE(2048)},
+                                   {"3", WHOLE(3)},
+                                   {"0.25", 250 * MILLI},
+                                   {"1e30", QUANTITY_MAX},
+                                   {"10737418240.0", WHOLE(10LL << 30)}};
     quantity value = 0;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         scoped_json *json = json_of(rows[i].text);
@@ -129,7 +128,7 @@ TEST(describes_bytes_for_people)
 
 TEST(any_decimal_with_any_suffix_matches_integer_arithmetic)
 {
-    const struct row suffixes[] = {
+    const struct example suffixes[] = {
         {"n", 1},
         {"u", 1000},
         {"m", MILLI},
@@ -151,7 +150,7 @@ TEST(any_decimal_with_any_suffix_matches_integer_arithmetic)
     };
     uint64_t seed = 1;
     for (int round = 0; round < PROPERTY_ROUNDS; round++) {
-        struct row suffix = suffixes[random_below(&seed, COUNT_OF(suffixes))];
+        struct example suffix = suffixes[random_below(&seed, COUNT_OF(suffixes))];
         long long thousandths = random_below(&seed, 2LL << random_below(&seed, 32));
         scoped_text *text =
             text_format("%lld.%03lld%s", thousandths / 1000, thousandths % 1000, suffix.text);

@@ -1,6 +1,3 @@
-#include "file.h"
-#include "text.h"
-
 #include "unit.h"
 
 #include <locale.h>

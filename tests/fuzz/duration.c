@@ -1,5 +1,4 @@
 /* Durations and times are read back as they were written. */
-#include "clock.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,9 +1,7 @@
 /* What the libFuzzer targets share. Besides a crash, each looks for a wrong answer. */
 #pragma once
 
-#include "document.h"
-#include "field.h"
-#include "text.h"
+#include "base.h"
 
 #include <string.h>
 

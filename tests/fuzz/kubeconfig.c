@@ -1,7 +1,6 @@
 /* A kubeconfig gives a web address with no password in it, or a reason. Nothing is sent or run. */
-#include "kubeconfig.h"
-
 #include "fuzz.h"
+#include "kube.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,8 +1,6 @@
 /*
  * The first line is a catalogue path, and the rest an object. Each pointer must lead to its value.
  */
-#include "path.h"
-
 #include "fuzz.h"
 
 static json_t *follow(json_t *value, const char *pointer)

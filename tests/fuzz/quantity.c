@@ -1,6 +1,4 @@
 /* A quantity stays in range, and is read back as it was written. */
-#include "quantity.h"
-
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

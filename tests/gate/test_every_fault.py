@@ -17,7 +17,7 @@ from dataclasses import dataclass
 import pytest
 
 from support.api import plural
-from support.full_stage import ACTIONS, RECORD, RELEASED_AT, FullStage
+from support.full_stage import ACTIONS, LONG_AGO, RECORD, RELEASED_AT, FullStage
 from support.product import CHECKED, RELEASE, Product, Report
 from support.relay import FAULTS, Relay
 from support.stage import annotations, outcomes
@@ -261,7 +261,11 @@ def check_next_run(run, clean):
             assert run.case.fault == "403", "only a denial is a reason to wait a day"
             kind = {"StatefulSet": "sts", "Pod": "pod"}.get(action["kind"], "pvc")
             assert Run(stage, story, targets=[f"{kind}/{action['name']}"]).status == 0
-    assert stage.carried_out() == set(story.due), f"not settled: {following.actions}"
+    settled = set(story.due)
+    # A list of holders that failed counts as an objection, so the quarantine starts again.
+    if run.status == 3 and annotations(stage.volume_of("old")).get(RELEASED_AT, "") > LONG_AGO:
+        settled.discard("purge-volume")
+    assert stage.carried_out() == settled, f"not settled: {following.actions}"
     if "delete-volume" in story.due:
         stage.assert_quarantined()
     else:
@@ -270,7 +274,7 @@ def check_next_run(run, clean):
     if "delete-volume" in story.due:
         assert RELEASED_AT in annotations(stage.volume()) or "delete-volume" in dict(
             following.actions), "its quarantine has not begun"
-    for action in set(story.due) - {"warn-volume", "start-quarantine"}:
+    for action in settled - {"warn-volume", "start-quarantine"}:
         assert outcomes(journal, action).count("done") == 1, f"the journal is wrong about {action}"
 
 

@@ -102,9 +102,14 @@ def overwritten_after_the_first_page(database):
     database.write_bytes(content[:4096].ljust(len(content), b"\xa5"))
 
 
+def without_a_column(database):
+    query(database, "ALTER TABLE watch DROP COLUMN until")
+
+
 @pytest.mark.parametrize("spoil, mention", [
     (from_a_newer_release, "newer"), (from_another_program, "stranded"), (not_sqlite, "database"),
     (cut_short, "database"), (overwritten_after_the_first_page, "database"),
+    (without_a_column, "damaged (it lacks watch.until)"),
 ])
 def test_an_unusable_database_is_refused_untouched(stranded, database, spoil, mention):
     scan(stranded, HOME)
@@ -227,7 +232,7 @@ def test_a_database_of_format_1_still_works(stranded, database):
     assert report.volume("ml/home").items() >= {
         "class": "workspace", "contact": "user1@example.com", "idleSeconds": DAY_SECONDS,
     }.items()
-    assert query(database, "PRAGMA user_version") == [(4,)]
+    assert query(database, "PRAGMA user_version") == [(5,)]
     assert query(database, "SELECT * FROM actions") == []
     assert stranded.json("report", *DB, "--snapshot", 2) == stored
 
@@ -278,7 +283,7 @@ def test_a_database_of_format_3_still_works(stranded, database):
     assert report.volume("ml/home")["idleSeconds"] == DAY_SECONDS
 
 
-@pytest.mark.parametrize("number", ["3-quarantine", 4])
+@pytest.mark.parametrize("number", ["3-quarantine", 4, 5])
 def test_a_hold_that_an_earlier_release_saw_still_counts(stranded, database, number):
     """
     Each fixture holds one scan of the quarantined volumes of `ml/held` and `ml/free`, while a

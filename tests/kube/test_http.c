@@ -1,6 +1,5 @@
 /* The server here never answers: what a client sent waits in its queue, to be read afterwards. */
-#include "http.h"
-
+#include "kube.h"
 #include "unit.h"
 
 #include <arpa/inet.h>

@@ -246,7 +246,7 @@ def test_the_command_in_the_reason_frees_only_what_is_inside_a_root(site, ns, so
     reason = site.assert_held(actions, inside, reason=f"{root} shares its storage")["reason"]
     *command, mark = shlex.split(reason[reason.index("kubectl"):])
     assert command == ["kubectl", "annotate", "pv", root, "--overwrite"]
-    assert "kubectl" not in site.assert_held(actions, twinned, reason=twin)["reason"]
+    assert "storage-root" not in site.assert_held(actions, twinned, reason=twin)["reason"]
 
     site.api.patch(VOLUME, root, metadata={"annotations": dict([mark.split("=")])})
     actions = site.clean()

@@ -14,10 +14,8 @@ CRONJOB = ROOT / "cronjob"
 FOLDERS = {"report": ".", "dry-run": "dry-run", "apply": "apply"}
 CATALOGUE = yaml.safe_load((ROOT / "src/config/catalogue.yaml").read_text())
 BUILT_IN = {
-    (group, kind): resource for group, kind, resource in re.findall(
-        r'BUILT_IN\("(.*?)", "\w+", "(\w+)", "(\w+)"\)',
-        (ROOT / "src/config/catalogue.c").read_text(),
-    )
+    (group, kind): resource for kind, group, resource in re.findall(
+        r'BUILT_IN\("(\w+)", "(.*?)", "\w+", "(\w+)"\)', (ROOT / "src/config/kinds.c").read_text())
 }
 
 

@@ -1,8 +1,7 @@
 /* What the unit tests share. */
 #pragma once
 
-#include "field.h"
-#include "text.h"
+#include "base.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,0 +1,568 @@
+/* Plumbing: errors, text, time, quantities, JSON and YAML, files, structs as records, SQLite. */
+#pragma once
+
+#include <jansson.h>
+#include <sqlite3.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): many of these macros take names and types */
+
+/* Errors gain context on their way up, and are printed once, by main. */
+
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+/* In such a function: prints its arguments into an array, as far as they fit. */
+#define PRINT_ARGUMENTS(array, format)                                                             \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    vsnprintf(array, sizeof(array), format, arguments);                                            \
+    va_end(arguments)
+
+struct error {
+    char message[2048];
+};
+
+/* An error that reports ENOMEM, as from fopen, ends the process instead. */
+void error_write(struct error *err, const char *format, ...) PRINTF_LIKE(2);
+void error_prepend(struct error *err, const char *format, ...) PRINTF_LIKE(2);
+
+/* Both give -1, so that a caller can return them. */
+#define error_set(...) (error_write(__VA_ARGS__), -1)
+#define error_wrap(...) (error_prepend(__VA_ARGS__), -1)
+
+/* For a mistake in this program. It ends the process; an open transaction is never committed. */
+_Noreturn void bug(const char *format, ...) PRINTF_LIKE(1);
+#define OUR_FAULT                                                                                  \
+    "this is a fault in stranded itself, not in your cluster or database; please report it"
+
+/* Both end the process when an allocation failed; an open transaction is then never committed. */
+void out_of_memory_if(bool failed);
+void *allocated(void *pointer) __attribute__((returns_nonnull));
+
+/* Strings. Every function that returns `char *` hands over a new allocation. */
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+static inline void text_drop(char **text)
+{
+    free(*text);
+}
+#define scoped_text __attribute__((cleanup(text_drop))) char
+
+static inline void file_drop(FILE **file)
+{
+    if (*file)
+        fclose(*file);
+}
+#define scoped_file __attribute__((cleanup(file_drop))) FILE
+
+char *text_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+
+/* Extends `*text`, which may be NULL; `separator` goes before all but the first piece. */
+void text_append(char **text, const char *separator, const char *format, ...) PRINTF_LIKE(3);
+
+/* These take NULL, which equals, starts with and contains nothing. */
+bool text_equal(const char *a, const char *b);
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+bool text_is_empty(const char *text);
+const char *text_or(const char *text, const char *fallback);
+
+const char *text_plural(int64_t count);
+char *text_replace(const char *text, const char *placeholder, const char *value);
+
+/* One line of valid UTF-8 that a terminal only displays, cut to about `limit_bytes`. */
+char *text_printable(const char *text, size_t limit_bytes);
+
+/* The word as a POSIX shell needs it in a command that we suggest. */
+char *text_shell_word(const char *word);
+
+/* Edit distance, ignoring case, for "did you mean". */
+size_t text_distance(const char *a, const char *b);
+
+/*
+ * Splits the final `-<ordinal>` off the name of a StatefulSet's pod or claim. It must be spelt as
+ * the controller spells it: no sign, no leading zero.
+ */
+bool ordinal_split(const char *name, size_t *stem_length, int64_t *ordinal);
+
+/* NULL when `encoded` is not base64. White space is skipped. */
+char *text_from_base64(const char *encoded);
+char *text_to_base64(const char *text);
+
+/* A pool owns what is put into it, so the structs that point there need no destructors. */
+
+struct pool {
+    struct pooled *items;
+    size_t count, capacity;
+};
+
+void pool_clear(struct pool *pool);
+#define scoped_pool __attribute__((cleanup(pool_clear))) struct pool
+
+/* Zeroed. */
+void *pool_alloc(struct pool *pool, size_t size) __attribute__((returns_nonnull));
+
+/* These three give NULL for NULL. The first two take over their argument. */
+json_t *pool_json(struct pool *pool, json_t *value);
+const char *pool_take(struct pool *pool, char *text);
+const char *pool_copy(struct pool *pool, const char *text);
+#define pool_format(pool, ...) pool_take(pool, text_format(__VA_ARGS__))
+
+/* clang-format off */
+/* A list in a pool. list_add gives a new, zeroed last item, and may move the others. */
+#define LIST(type) struct { type *items; size_t count; }
+#define NAMED_LIST(name, type) struct name { type *items; size_t count; }
+#define list_add(pool, list) \
+    ((list).items = pool_grow(pool, (list).items, (list).count, sizeof(__typeof__(*(list).items))), \
+     &(list).items[(list).count++])
+#define for_each(item, list)                                                                       \
+    for (__typeof__(*(list).items) *item = (list).items; item && item < (list).items + (list).count; item++)
+/* clang-format on */
+void *pool_grow(struct pool *pool, void *items, size_t count, size_t item_size);
+
+NAMED_LIST(texts, const char *);
+
+bool texts_have(struct texts texts, const char *text);
+void texts_add_once(struct pool *pool, struct texts *texts, const char *text); /* copies it */
+char *texts_join(struct texts texts, const char *separator);
+json_t *texts_to_json(struct texts texts);
+struct texts texts_from_json(struct pool *pool, json_t *array); /* borrows from the array */
+
+/* Kubernetes quantities, exactly: a count of billionths that saturates at 2^63-1 whole units. */
+
+typedef __int128 quantity;
+
+#define QUANTITY_ONE ((quantity)1000000000)
+#define QUANTITY_MAX (QUANTITY_ONE * INT64_MAX)
+
+/* Finer values are rounded away from zero, as the API server rounds them. */
+bool quantity_parse(const char *text, quantity *out);
+
+/* Takes a JSON string or number. */
+bool quantity_from_json(const json_t *value, quantity *out);
+
+/* Whole units, rounded up. */
+int64_t quantity_units(quantity value);
+
+/* A short text that is returned by value, so that it can go straight into printf. */
+struct short_text {
+    char text[48];
+};
+
+/* total + count * value, saturating. */
+quantity quantity_add(quantity total, quantity value, int64_t count);
+
+/*
+ * As Kubernetes would take it: "1500m", or "1536Mi" for a resource that is measured in bytes. What
+ * would take more digits than an int64 has is rounded up to whole units.
+ */
+struct short_text quantity_format(quantity value, const char *resource);
+
+/* For people: "1.5 GiB". */
+struct short_text quantity_describe_bytes(int64_t bytes);
+
+/* Times as Unix seconds, and durations as seconds. */
+
+enum { MINUTE_SECONDS = 60, HOUR_SECONDS = 3600, DAY_SECONDS = 86400 };
+
+/* RFC 3339, with any offset and with T or a space; a fraction of a second is dropped. */
+bool time_parse(const char *text, int64_t *out);
+
+/* A time, or a bare date, which stands for the end of that day in UTC. */
+bool time_parse_deadline(const char *text, int64_t *out);
+
+/* The same as a value: 0 for NULL, and for what is no time. */
+int64_t time_of(const char *text);
+
+struct short_text time_format(int64_t time);
+int64_t time_later(int64_t a, int64_t b);
+
+/* Whole numbers with the units w, d, h, m and s, such as "1d12h"; or "0". At most 100 years. */
+bool duration_parse(const char *text, int64_t *out);
+
+/* The two largest units, such as "3d4h". */
+struct short_text duration_format(int64_t seconds);
+
+int64_t clock_monotonic_ms(void);
+void clock_sleep_ms(int64_t milliseconds);
+
+/*
+ * Fields of JSON from outside: the cluster's objects, and settings. Getters lend, take NULL, and
+ * follow dotted paths such as "metadata.name". They read a mistyped field as missing: where that
+ * difference decides whether a claim is held, use path.h.
+ */
+
+#define scoped_json json_auto_t
+
+#define for_each_item(item, array)                                                                 \
+    for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0)                   \
+        for (json_t *item##_array = (array), *item;                                                \
+             (item = json_array_get(item##_array, item##_index)); item##_index++)
+
+/* NULL for a missing field and for a JSON null. */
+json_t *field(const json_t *object, const char *path);
+const char *field_text(const json_t *object, const char *path);
+
+/* Never NULL, for printing. */
+const char *field_string(const json_t *object, const char *path);
+bool field_is(const json_t *object, const char *path, const char *text);
+int64_t field_int(const json_t *object, const char *path, int64_t fallback);
+
+/* A replica count, held between 0 and 2^31-1. */
+int64_t field_count(const json_t *object, const char *path, int64_t fallback);
+
+/* True for true, for a number other than zero (as SQL gives it), and for YAML's "yes" and "on". */
+bool field_true(const json_t *object, const char *path);
+
+/* An RFC 3339 field as Unix seconds; 0 when there is none. */
+int64_t field_time(const json_t *object, const char *path);
+
+/* The same two for a value itself. */
+int64_t value_number(const json_t *value, int64_t fallback);
+bool value_is_true(const json_t *value);
+
+/* A JSON null for NULL. Bytes that are not UTF-8 are replaced. */
+json_t *text_to_json(const char *text);
+
+json_t *label_get(const json_t *object, const char *key);
+json_t *annotation_get(const json_t *object, const char *key);
+json_t *condition_get(const json_t *object, const char *type);
+
+bool array_has_text(const json_t *array, const char *text);
+char *array_join(json_t *texts, const char *separator);
+
+/* A string, number or boolean as new text; NULL for anything else. */
+char *scalar_text(const json_t *value);
+
+/* Setters leave out what is NULL, empty, zero or false, which keeps stored facts small. */
+void set_text(json_t *object, const char *key, const char *text);
+void set_format(json_t *object, const char *key, const char *format, ...) PRINTF_LIKE(3);
+void set_flag(json_t *object, const char *key, bool flag);
+void set_copy(json_t *object, const char *key, json_t *value);
+
+/* Always sets, zero included. */
+void set_int(json_t *object, const char *key, int64_t number);
+
+/*
+ * The catalogue's paths: `a.b` enters a key, `a["x.y/z"]` any key, `a[]` each element of a list,
+ * and `a.**` everything beneath, at any depth.
+ */
+
+bool path_is_valid(const char *path);
+
+/*
+ * A new array of the values that `path` reaches; a NULL path reaches `root`. A missing field
+ * reaches nothing. A field of the wrong type on the way also sets `*mistyped`, as does one that
+ * was nested too deeply to be read.
+ */
+json_t *path_select(json_t *root, const char *path, bool *mistyped);
+
+/* The JSON Pointer of each of those values, in the same order. */
+json_t *path_pointers(json_t *root, const char *path);
+
+/* Lends the first value that `path` reaches, or NULL. */
+json_t *path_first(json_t *root, const char *path);
+
+/* {path} is met when the field is present, {path, equals} when it has that value; NULL never is. */
+bool path_condition_met(const json_t *condition, json_t *context);
+
+/* Regular expressions that a tenant wrote, matched at a bounded cost. */
+
+enum pattern_result { PATTERN_MATCHES, PATTERN_DIFFERS, PATTERN_INVALID, PATTERN_TOO_COSTLY };
+
+/* A few milliseconds, and far more than real patterns take. */
+enum { PATTERN_BUDGET_STEPS = 100000 };
+
+/* Unanchored, and `$` matches only at the very end, as in Go. The work is taken off `*budget`. */
+enum pattern_result pattern_search(const char *pattern, const char *text, long *budget);
+
+/* Use these for fnmatch, whose failure to allocate would read as "no match". */
+bool glob_matches(const char *glob, const char *name);
+bool glob_matches_caseless(const char *glob, const char *name);
+bool glob_matches_any(struct texts globs, const char *name);
+
+/*
+ * JSON and YAML streams, read in constant memory: the elements of a top-level `items` list are
+ * handed over one at a time and freed. A NUL character is read as U+FFFD, so every string is a
+ * whole C string.
+ */
+
+/* etcd stores no object over 1.5 MiB, which is 786,432 values at most. */
+enum {
+    DOCUMENT_OBJECT_LIMIT_BYTES = 16 << 20,
+    DOCUMENT_VALUE_LIMIT = 1000000,
+    DOCUMENT_DEPTH_LIMIT = 200,
+    DOCUMENT_REFUSED_DEPTH = 10000, /* beyond that; the API server stops here too */
+};
+#define DOCUMENT_TOO_LARGE "an object is larger than the limit of 16 MiB or a million values"
+#define DOCUMENT_REFUSED_NESTING "nested deeper than the limit of 10,000 levels"
+
+/* Any tenant can nest deeper than the limit, so that is no error: the part is read as this text. */
+#define DOCUMENT_TOO_DEEP "(nested too deeply)"
+
+struct document_visitor {
+    /* One element of `items`, or of a bare list. `head` has the document's keys so far. */
+    int (*item)(void *context, json_t *item, const json_t *head, struct error *err);
+    /* The end of a document. Its `items`, if it had any, is now an empty list. */
+    int (*end)(void *context, json_t *document, struct error *err);
+    void *context;
+    /* Keys that JSON may leave out or give as null, at any depth; NULL, or ends with NULL. */
+    const char *const *unread;
+};
+
+/* Leaves out `metadata.managedFields`, which is half of a pod. All numbers are reals. */
+int document_read_json(FILE *file, const struct document_visitor *visitor, struct error *err);
+int document_read_yaml(FILE *file, const struct document_visitor *visitor, struct error *err);
+
+/*
+ * A settings file of one YAML document, whole; an empty file is an empty object. If `lines` is
+ * not NULL, it gains the line of each key and element, under paths like "platforms[0].kind".
+ */
+json_t *document_load_yaml(FILE *file, json_t *lines, struct error *err);
+
+/* Files and folders. */
+
+/* A file of at most 1 MiB, such as a token or a certificate, without outer white space. */
+char *file_read_small(const char *path, struct error *err);
+
+/* Makes the folders that lead to `path`. */
+int file_make_folder_for(const char *path, unsigned mode, struct error *err);
+
+/* Keeps a large input out of memory, under $TMPDIR. It has no name, so a kill leaves nothing. */
+FILE *spool_open(struct error *err);
+
+/* Goes back to the start for reading; fails if any write did. */
+int spool_rewind(FILE *spool, struct error *err);
+
+/* Standard error: messages, and one line of progress where it is a terminal. */
+
+void log_message(const char *format, ...) PRINTF_LIKE(1);
+
+/* Redraws a few times a second at most, and not at all during a short run. */
+void log_progress(const char *format, ...) PRINTF_LIKE(1);
+void log_progress_end(void);
+
+/*
+ * SIGTERM and SIGINT. A handler is needed even to die of them: as process 1 of a container, a
+ * program gets no signal that it does not handle.
+ */
+
+/* From here on, either one ends the process with a message. */
+void stop_listen(void);
+
+/* While this is on, the first signal is only noted. */
+void stop_defer(bool deferred);
+
+/* The name of the signal that was noted, or NULL. */
+const char *stop_requested(void);
+
+/* Ends the process by that signal, if there is one. */
+void stop_if_requested(void);
+
+/* A failed allocation ends the run, also inside a library that would go on without it. */
+
+/* Starts the locale, jansson, SQLite and libcurl. It must come before any other use of them. */
+void memory_start_libraries(void);
+
+/*
+ * A record is a struct with a layout, which lets it be read from a row or from stored JSON, and
+ * written back. A member's name is its column's name, and in camelCase its JSON key. In JSON,
+ * whatever is NULL, false or empty is left out. To give `struct thing` a layout:
+ *
+ *     LAYOUT(thing, MEMBER(name), NONZERO(created_at), ENUM(state, names), PART(owner, owner));
+ */
+
+/* A number that may be missing, where 0 means something else. */
+struct optional {
+    bool known;
+    int64_t value;
+};
+#define KNOWN(number) ((struct optional){true, number})
+
+typedef const struct layout *layout_function(void);
+
+struct member {
+    const char *name;
+    size_t offset;
+    enum member_type {
+        MEMBER_TEXT,
+        MEMBER_FLAG,
+        MEMBER_NUMBER,
+        MEMBER_NONZERO,
+        MEMBER_OPTIONAL,
+        MEMBER_ENUM,
+        /* From here on, a column holds JSON text. */
+        MEMBER_TEXTS,
+        MEMBER_JSON,
+        MEMBER_PART,
+        MEMBER_LIST,
+        MEMBER_INLINE,
+    } type;
+    const char *const *words;
+    layout_function *layout;
+};
+
+struct layout {
+    size_t size;
+    const struct member *members;
+};
+
+/* clang-format off */
+#define LAYOUT(record, ...) const struct layout *record##_layout(void) { \
+        typedef struct record self; \
+        static const struct member members[] = {__VA_ARGS__, {0}}; \
+        static const struct layout layout = {sizeof(self), members}; \
+        return &layout; \
+    } layout_function record##_layout
+#define MEMBER_AT(member) .name = #member, .offset = offsetof(self, member)
+#define OF_MEMBER(member) ((self *)0)->member
+
+/* Each of these compiles only for a member of the right type. */
+#define MEMBER(member) {MEMBER_AT(member), .type = _Generic(OF_MEMBER(member), \
+    const char *: MEMBER_TEXT, bool: MEMBER_FLAG, int64_t: MEMBER_NUMBER, json_t *: MEMBER_JSON, \
+    struct optional: MEMBER_OPTIONAL, struct texts: MEMBER_TEXTS)}
+/* A time or count of which 0 means none. */
+#define NONZERO(member) {MEMBER_AT(member), .type = _Generic(OF_MEMBER(member), int64_t: MEMBER_NONZERO)}
+/* `names` has a word for each value, or "" for none, and ends with NULL. */
+#define ENUM(member, names) {MEMBER_AT(member), .words = names, \
+    .type = _Generic(OF_MEMBER(member), unsigned: MEMBER_ENUM)}
+/* Another record: under its own key, spread among these members, or as a LIST. */
+#define PART(member, part) {MEMBER_AT(member), .layout = part##_layout, \
+    .type = _Generic(OF_MEMBER(member), struct part: MEMBER_PART)}
+#define INLINE(member, part) {MEMBER_AT(member), .layout = part##_layout, \
+    .type = _Generic(OF_MEMBER(member), struct part: MEMBER_INLINE)}
+#define PARTS(member, part) {MEMBER_AT(member), .layout = part##_layout, \
+    .type = _Generic(OF_MEMBER(member).items, struct part *: MEMBER_LIST)}
+
+/* FROM_JSON borrows from `object`. TO_JSON fills `object`, or a new one if that is NULL. */
+#define FROM_JSON(record, pool, object) ((struct record *)record_read(pool, record##_layout(), NULL, object))
+#define TO_JSON(record, pointer, object) record_write(record##_layout(), (const struct record *){pointer}, object)
+/* clang-format on */
+
+void *record_read(struct pool *pool, const struct layout *layout, void *record, json_t *object)
+    __attribute__((returns_nonnull));
+json_t *record_write(const struct layout *layout, const void *record, json_t *object);
+
+/* False when the value does not fit the member. */
+bool member_read(struct pool *pool, const struct member *member, void *record, json_t *value);
+json_t *member_write(const struct member *member, const void *record);
+
+/* The place of a word in the names of an enum, or -1. */
+int word_index(const char *const *words, const char *word);
+
+/* Which object of a kind is meant. */
+struct object_meta {
+    const char *namespace, *name, *uid;
+};
+layout_function object_meta_layout;
+
+/* "kubectl -n NAMESPACE VERB KIND NAME", safe to paste into a shell. */
+char *suggest_kubectl(const char *verb, const char *kind, struct object_meta object);
+
+/*
+ * SQLite. The first error sticks: later statements do nothing and give no rows. So nothing may be
+ * committed, printed or acted on before db_check has passed.
+ *
+ * `:name` in a statement takes ARG(name, value), or that member of ARGS(record, pointer). `$name`
+ * takes what db_set gave. A parameter with no value, an argument that no parameter takes, and a
+ * column that the query lacks are each a bug().
+ */
+
+struct db;
+
+/* A private database in a temporary file, which is gone when the process ends in any way. */
+struct db *db_open_private(struct error *err);
+void db_close(struct db **db);
+#define scoped_db __attribute__((cleanup(db_close))) struct db
+
+sqlite3 *db_handle(struct db *db);
+int db_check(const struct db *db, struct error *err);
+
+struct argument {
+    const char *name, *text;
+    struct optional number;
+    const json_t *json; /* a list or object is bound as JSON text */
+    const struct layout *layout;
+    const void *record;
+};
+
+struct argument argument_text(const char *name, const char *text);
+struct argument argument_number(const char *name, int64_t number);
+struct argument argument_optional(const char *name, struct optional number);
+struct argument argument_json(const char *name, const json_t *value);
+
+/* For a text or a number that many statements share. */
+void db_set(struct db *db, struct argument setting);
+
+/* Where a query gave no row, `found` is false and every column is NULL. */
+struct row {
+    bool found;
+    struct pool *pool; /* it owns all that is read from the row, and may be given more */
+    struct db *db;
+    const char *sql;
+    struct texts columns;
+    json_t **values;
+};
+
+NAMED_LIST(rows, struct row);
+
+struct cursor {
+    sqlite3_stmt *statement;
+    struct pool pool;
+    struct row row;
+};
+
+/* clang-format off */
+#define ARG(name, value) _Generic((value), char *: argument_text, const char *: argument_text, \
+    bool: argument_number, int: argument_number, int64_t: argument_number, \
+    struct optional: argument_optional, json_t *: argument_json, const json_t *: argument_json)(#name, value)
+#define ARGS(type, pointer) \
+    ((struct argument){.name = #type, .layout = type##_layout(), .record = (const struct type *){pointer}})
+#define ARGUMENTS(...) ((const struct argument[]){__VA_ARGS__ __VA_OPT__(,) {0}})
+
+/* Runs every statement in `sql`, which must outlive the database: it is the key of a cache. */
+#define db_run(db, sql, ...) db_run_with(db, sql, ARGUMENTS(__VA_ARGS__))
+
+/* The first row, and all the rows of a query whose result is small. */
+#define db_row(pool, db, sql, ...) db_row_with(pool, db, sql, ARGUMENTS(__VA_ARGS__))
+#define db_rows(pool, db, sql, ...) db_rows_with(pool, db, sql, ARGUMENTS(__VA_ARGS__))
+
+/* Each row, and its pool, lasts until the next. */
+#define for_each_row(each, database, sql, ...) \
+    for (scoped_cursor each##_cursor = cursor_open(database, sql, ARGUMENTS(__VA_ARGS__)); \
+         each##_cursor.row.db; each##_cursor.row.db = NULL) \
+        for (const struct row *each; (each = cursor_next(&each##_cursor));)
+
+/* A record from the columns that have its members' names, and one from a column of JSON. */
+#define FROM_ROW(record, row) ((struct record *)row_record(row, record##_layout(), NULL))
+#define FROM_COLUMN(record, row, name) FROM_JSON(record, (row)->pool, row_json(row, name))
+/* clang-format on */
+
+void db_run_with(struct db *db, const char *sql, const struct argument *arguments);
+const struct row *db_row_with(struct pool *pool, struct db *db, const char *sql,
+                              const struct argument *arguments) __attribute__((returns_nonnull));
+struct rows db_rows_with(struct pool *pool, struct db *db, const char *sql,
+                         const struct argument *arguments);
+struct cursor cursor_open(struct db *db, const char *sql, const struct argument *arguments);
+const struct row *cursor_next(struct cursor *cursor);
+void cursor_close(struct cursor *cursor);
+#define scoped_cursor __attribute__((cleanup(cursor_close))) struct cursor
+
+/* SQL's NULL reads as NULL, 0 or false. row_value gives any scalar as it is; row_json parses. */
+const char *row_text(const struct row *row, const char *name);
+int64_t row_number(const struct row *row, const char *name);
+bool row_flag(const struct row *row, const char *name);
+struct optional row_optional(const struct row *row, const char *name);
+json_t *row_value(const struct row *row, const char *name);
+json_t *row_json(const struct row *row, const char *name);
+void *row_record(const struct row *row, const struct layout *layout, void *record)
+    __attribute__((returns_nonnull));
+
+/* NOLINTEND(bugprone-macro-parentheses) */

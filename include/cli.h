@@ -1,0 +1,137 @@
+/* The command line: flags, commands and exit statuses. Nothing outside src/cli uses this. */
+#pragma once
+
+#include "report.h"
+
+enum flag {
+    FLAG_KUBECONFIG = 1 << 0,
+    FLAG_CONTEXT = 1 << 1,
+    FLAG_NAMESPACE = 1 << 2,
+    FLAG_ALL_NAMESPACES = 1 << 3,
+    FLAG_TIMEOUT = 1 << 4,
+    FLAG_OUTPUT = 1 << 5,
+    FLAG_DB = 1 << 6,
+    FLAG_CONFIG = 1 << 7,
+    FLAG_FAIL_ON = 1 << 8,
+    FLAG_FROM = 1 << 9,
+    FLAG_NOW = 1 << 10,
+    FLAG_SNAPSHOT = 1 << 11,
+    FLAG_LIMIT = 1 << 12,
+    FLAG_HELP = 1 << 13,
+    FLAG_VERSION = 1 << 14,
+    FLAG_FILENAME = 1 << 15,
+    FLAG_RBAC = 1 << 16,
+    FLAG_APPLY = 1 << 17,
+    FLAG_DRY_RUN = 1 << 18,
+    FLAG_AS = 1 << 19,
+    FLAG_VOLUME = 1 << 20,
+    FLAG_REPORT_DIR = 1 << 21,
+    FLAG_REPORT_KEEP = 1 << 22,
+    FLAG_SAVED = 1 << 23,
+};
+
+struct flag_row {
+    const char *name, *value, *help;
+    enum flag flag;
+    char letter;
+    const char *choices; /* for completion */
+};
+
+/* Ends with an empty row. */
+extern const struct flag_row flag_rows[];
+
+struct options {
+    unsigned given; /* enum flag */
+    char **words;   /* the command, then its arguments */
+    int word_count;
+
+    const char *kubeconfig, *context, *db, *config;
+    struct texts namespaces, from, files;
+    const char *rbac, *as, *volume;
+    const struct format *format; /* NULL for the table */
+    const char *report_dir, *saved;
+    enum severity fail_on;
+    int64_t report_keep, timeout_ms, now, snapshot, limit;
+};
+
+int options_parse(struct pool *pool, struct options *options, int count, char **arguments,
+                  struct error *err);
+
+/* Refuses a flag that the command does not take, and flags that contradict each other. */
+int options_check(const struct options *options, const char *command, unsigned accepted,
+                  struct error *err);
+
+/* The flags that make a suggested command read the same data, each with a space in front. */
+char *options_same_source(const struct options *options);
+
+bool options_is_object_name(const char *name);
+
+/* What a command gives. With STATUS_FAILED and STATUS_WRONG_CALL, it sets `err`. */
+enum status {
+    STATUS_DONE = 0,
+    STATUS_FAILED = 1,
+    STATUS_WRONG_CALL = 2,
+    STATUS_INCOMPLETE = 3,
+    STATUS_FINDINGS = 4,
+};
+
+/* As error_set, for a function that gives a status. */
+#define wrong_call(...) (error_write(__VA_ARGS__), STATUS_WRONG_CALL)
+
+struct invocation {
+    struct pool *pool; /* it lasts as long as the process */
+    const struct command *command;
+    const struct options *options;
+    const struct policy *policy;
+    const struct catalogue *catalogue;
+    struct db *db;
+    struct connection connection; /* once connect_cluster has made it */
+    const char *db_path;          /* of the history, once it is open */
+    struct scope scope;           /* of its scan */
+};
+
+typedef enum status command_function(struct invocation *call, struct error *err);
+command_function command_scan, command_report, command_explain, command_history, command_check,
+    command_doctor, command_clean, command_restore, command_manual, command_completion;
+
+enum {
+    COMMON_FLAGS = FLAG_KUBECONFIG | FLAG_CONTEXT | FLAG_NAMESPACE | FLAG_ALL_NAMESPACES |
+                   FLAG_TIMEOUT | FLAG_OUTPUT | FLAG_DB | FLAG_CONFIG | FLAG_HELP,
+};
+
+struct command {
+    const char *name, *argument, *summary;
+    const char *examples[4];
+    command_function *run;
+    unsigned flags;
+    bool notifies; /* the webhook and the Pushgateway */
+};
+
+/* Ends with an empty row. */
+extern const struct command commands[];
+
+int connect_cluster(struct invocation *call, struct error *err);
+enum status database_failure(const struct invocation *call, struct error *err);
+
+/* That of --db, or else the one that `origin` gets by default. NULL on failure. */
+const char *history_path(const struct invocation *call, const struct origin *origin,
+                         struct error *err);
+
+/* From NAMESPACE/CLAIM, or from -n and CLAIM. */
+int claim_argument(const struct invocation *call, struct object_meta *claim, struct error *err);
+
+/* Scans `namespaces`, with `proposals` laid over them if not NULL. The history is left open. */
+enum status take_snapshot(struct invocation *call, struct texts namespaces, json_t *proposals,
+                          struct error *err);
+
+/* Loads the newest snapshot's result, or that of --snapshot. The caller commits. */
+int load_result(struct invocation *call, struct result *result, struct error *err);
+
+/* Notifies, lets go of the history, saves and prints; gives the exit status. */
+enum status publish_result(struct invocation *call, struct result *result, struct error *err);
+
+/* Both, with the commit in between. */
+enum status print_result(struct invocation *call, struct error *err);
+
+/* NULL gives the overview. */
+void help_print(const struct command *command);

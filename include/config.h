@@ -1,0 +1,187 @@
+/* The kinds, the platform catalogue, the policy and the scope: checked once, then only read. */
+#pragma once
+
+#include "base.h"
+
+/* How an object names claims, templates or StatefulSets. docs/platforms.md explains each key. */
+struct reference_rule {
+    const char *each, *path, *template, *namespace;
+    json_t *when, *unless; /* for path_condition_met */
+
+    const char *pod_spec, *home_at, *prefix, *otherwise; /* under `claims` */
+    struct texts except;
+    bool home, only_blocks_purge;
+    const char *group, *kind, *shared_namespace; /* under `uses` */
+    const char *replicas;                        /* under `statefulSets` */
+    bool autoscaler, revert;
+};
+
+/* Patterns that an object's metadata must all match. */
+struct marker {
+    json_t *labels, *annotations;
+    const char *name;
+};
+
+NAMED_LIST(markers, struct marker);
+
+struct home_names {
+    struct texts patterns;
+    json_t *namespace_labels;
+};
+
+/* What one entry of the catalogue says about a kind, and about claims and namespaces. */
+struct catalogue_entry {
+    const char *name, *creator, *claim_creator;
+    json_t *stopped; /* for path_condition_met */
+    LIST(struct reference_rule) claims, uses, stateful_sets;
+    struct markers protects, homes, storage_roots;
+    struct home_names home_names;
+};
+
+/* Identifies a kind. The catalogue's own copy also says what the platform entries make of it. */
+struct kind {
+    const char *id; /* "Pod", "Notebook.kubeflow.org": two groups may have a kind of one name */
+    const char *group;
+    const char *name;
+    const char *version; /* these two are NULL for a custom kind, which discovery resolves */
+    const char *resource;
+    bool cluster_scoped;
+
+    bool required;     /* a scan without it is incomplete */
+    bool holds;        /* can hold or protect a claim */
+    bool reaches;      /* can name a claim in any namespace */
+    bool lends;        /* its claims count for the objects that use it */
+    bool shared;       /* can be used from another namespace */
+    bool must_resolve; /* a user named it, so its absence is more likely a slip than a fact */
+    LIST(struct catalogue_entry) entries;
+};
+
+/* The kinds that the code names. */
+extern const struct kind kind_claim, kind_namespace, kind_pod, kind_stateful_set, kind_replica_set,
+    kind_deployment, kind_daemon_set, kind_replication_controller, kind_job, kind_cron_job,
+    kind_autoscaler, kind_volume, kind_quota, kind_limit_range, kind_storage_class,
+    kind_priority_class, kind_event, kind_notebook, kind_kubeflow_workspace,
+    kind_kubeflow_workspace_kind, kind_jupyter_workspace, kind_jupyter_template, kind_job_set,
+    kind_train_job, kind_training_runtime, kind_cluster_training_runtime;
+
+/* Kubernetes' own, in the order in which they are listed. Ends with NULL. */
+extern const struct kind *const built_in_kinds[];
+
+/* NULL is no kind. */
+bool kind_is(const struct kind *kind, const struct kind *other);
+
+/* Any id, catalogued or not, with its name and group. */
+struct kind kind_parse(struct pool *pool, const char *id);
+
+/* Reports and the journal print a kind's bare name. This is the way back; NULL for a custom one. */
+const struct kind *kind_built_in(const char *name);
+
+/* A label or annotation by which another tool is told to leave a claim alone. */
+struct keep_mark {
+    bool is_label;
+    const char *key;
+    const char *value; /* "" for any */
+};
+
+/* How one kind of PersistentVolume spells the place of its data. See docs/platforms.md. */
+struct storage_row {
+    const char *source; /* the key in the volume's spec */
+    const char *driver; /* a pattern when the source is "csi", else NULL */
+    const char *field;
+    struct pcre2_real_code_8 *pattern; /* for that field; may be NULL */
+    const char *store;
+    const char *path;
+    bool ignore_case;
+    bool weak;
+};
+
+struct catalogue {
+    struct pool pool;
+    struct kind *kinds; /* in the order in which they are listed */
+    size_t count;
+    LIST(struct catalogue_entry) marking; /* those that know a claim or a namespace by its marks */
+    LIST(struct keep_mark) keep_marks;
+    struct texts ownership_marks; /* patterns of label and annotation keys */
+    LIST(struct storage_row) storage_rows;
+    struct markers storage_roots;
+    struct texts storage_settings; /* patterns of attribute keys */
+    json_t *is_setting; /* remembers the answer for each key, as every volume repeats them */
+};
+
+/* `additions` is the policy's checked `platforms`. */
+int catalogue_load(struct catalogue *catalogue, json_t *additions, struct error *err);
+void catalogue_close(struct catalogue *catalogue);
+#define scoped_catalogue __attribute__((cleanup(catalogue_close))) struct catalogue
+
+/* NULL for a kind that is not read. */
+const struct kind *catalogue_find(const struct catalogue *catalogue, const char *group,
+                                  const char *name);
+
+const struct kind *catalogue_find_id(const struct catalogue *catalogue, const char *id);
+
+/* The quota key that counts this kind. A custom kind's plural is taken to be regular. */
+char *catalogue_count_key(const struct kind *kind);
+
+/* The kind of anything with `apiVersion` and `kind`: an object, or a reference to one. */
+const struct kind *catalogue_kind_of(const struct catalogue *catalogue, const json_t *object);
+
+/* True for a CSI attribute that unrelated volumes have in common. */
+bool catalogue_is_setting(const struct catalogue *catalogue, const char *key);
+
+/* The policy: the configuration file, checked and laid over the defaults. */
+
+enum claim_class { CLASS_WORKSPACE, CLASS_STATEFULSET, CLASS_OTHER };
+extern const char *const claim_class_names[];
+
+/* Durations are in seconds. docs/configuration.md explains each setting. */
+struct volume_policy {
+    int64_t min_age, grace, never_bound_grace, max_gap, notice, quarantine;
+    bool quarantine_is_set; /* by the file, and not by default */
+    bool deletes[CLASS_OTHER + 1];
+    json_t *prices; /* of a GiB for a month, by storage class */
+};
+
+struct revert_policy {
+    int64_t stuck_after;
+    bool revert;
+};
+
+/* Which namespaces a scan is about: those of -n, if any, that the patterns let through. */
+struct scope {
+    struct texts include, exclude, named;
+};
+layout_function scope_layout;
+
+struct policy {
+    const char *cluster_name;
+    struct scope scope; /* names none */
+    struct texts clean_namespaces;
+    struct volume_policy volumes; /* for a claim, ask policy_for */
+    struct revert_policy scale_outs, resizes;
+    struct {
+        int64_t volumes, storage_bytes, reverts;
+    } limits;
+    int64_t keep_history;
+    const char *webhook_url_file, *pushgateway;
+    json_t *platforms;
+    json_t *record; /* what a snapshot stores: all but `notify`, as a URL may hold a password */
+};
+
+/* `path` may be NULL. */
+const struct policy *policy_load(struct pool *pool, const char *path, struct error *err);
+const struct policy *policy_from_record(struct pool *pool, json_t *record);
+
+/* The settings for one claim, or for the volume that it left. */
+const struct volume_policy *policy_for(const struct policy *policy, struct object_meta claim);
+
+/* NULL when there is no price for that storage class, and no default. */
+const json_t *policy_price(const struct volume_policy *policy, const char *storage_class);
+
+/* May an unattended run change things in this namespace? `labelled` is stranded/clean=enabled. */
+bool policy_opts_in(const struct policy *policy, const char *namespace, bool labelled);
+
+struct scope scope_of_all(struct texts named);
+
+/* The empty namespace, of cluster-scoped objects, is in every scope. */
+bool scope_covers(const struct scope *scope, const char *namespace);
+bool scope_is_namespace_name(const char *name);

@@ -1,0 +1,162 @@
+/* Talks to the API server: logs in, discovers, lists. It refuses to write until told that it may.
+ */
+#pragma once
+
+#include "config.h"
+
+/* Requests to the API server, with verified TLS, timeouts and bounded retries. */
+
+struct http;
+
+/* `access` is from kubeconfig_resolve. Sends nothing yet. */
+struct http *http_open(json_t *access, int64_t timeout_ms, struct error *err);
+void http_close(struct http **http);
+#define scoped_http __attribute__((cleanup(http_close))) struct http
+
+/* These two are asked with a POST, but store nothing, and so count as reads. */
+#define HTTP_IDENTITY_REVIEW "/apis/authentication.k8s.io/v1/selfsubjectreviews"
+#define HTTP_ACCESS_REVIEW "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
+
+/* Until this is called, all but reads are refused before a byte is sent. */
+void http_allow_writes(struct http *http);
+
+/* How far this machine's clock was ahead of the last Date header; false if none has come. */
+bool http_clock_skew(const struct http *http, int64_t *seconds);
+
+struct http_request {
+    const char *method; /* NULL for GET; only a read is ever sent twice */
+    const char *path;   /* with its query, escaped */
+    const char *accept;
+    const char *content_type;
+    const char *body;
+};
+
+struct http_response {
+    long status; /* 0 when no whole answer came */
+    FILE *body;  /* a temporary file, so that no answer has to fit in memory */
+};
+
+void http_response_close(struct http_response *response);
+#define scoped_response __attribute__((cleanup(http_response_close))) struct http_response
+
+/* Anything but a 2xx is an error, which quotes the server's message. */
+int http_send(struct http *http, const struct http_request *request, struct http_response *response,
+              struct error *err);
+
+/* A small answer, parsed whole. `status` may be NULL. */
+json_t *http_get_json(struct http *http, const char *path, const char *accept, long *status,
+                      struct error *err);
+
+/* The same for any request. */
+json_t *http_send_json(struct http *http, const struct http_request *request, long *status,
+                       struct error *err);
+
+/* Makes text safe as one part of a path or query. */
+char *http_escape(const char *text);
+
+/* An API server that has answered, accepted the login, and said which cluster it is. */
+
+enum source_type { SOURCE_CLUSTER, SOURCE_DUMP };
+extern const char *const source_type_names[];
+
+/* Where objects come from, as far as that is known. */
+struct origin {
+    enum source_type source;
+    const char *cluster, *context, *server;
+    const char *uid; /* of kube-system */
+};
+layout_function origin_layout;
+
+struct connection {
+    struct pool pool;
+    struct http *http;
+    json_t *groups; /* for discovery_locate */
+    struct origin origin;
+};
+
+/* `access` is from kubeconfig_resolve. */
+int connection_open(struct connection *connection, json_t *access, int64_t timeout_ms,
+                    struct error *err);
+void connection_close(struct connection *connection);
+#define scoped_connection __attribute__((cleanup(connection_close))) struct connection
+
+/* Asks the API server which kinds it serves, and where. */
+
+struct endpoint {
+    char prefix[400]; /* "/apis/kubeflow.org/v1" */
+    char resource[128];
+    bool namespaced;
+};
+
+enum presence { PRESENCE_SERVED, PRESENCE_ABSENT, PRESENCE_UNKNOWN };
+
+/* The server's groups: one request. It is the first of a scan, so it also tests the login. */
+json_t *discovery_fetch(struct http *http, struct error *err);
+
+/* An old server is asked again for the kind's group. `err` says why a presence is unknown. */
+enum presence discovery_locate(struct http *http, json_t *groups, const struct kind *kind,
+                               struct endpoint *endpoint, struct error *err);
+
+/* Reads one list from the API server, page by page. */
+
+struct pager {
+    const char *path;          /* of the list, with no query */
+    const char *selector;      /* a field selector, or NULL */
+    const char *kind;          /* of the items; an answer of another kind is a fault */
+    const char *const *unread; /* as in struct document_visitor */
+
+    /* It must send no request: the next page is on its way meanwhile. */
+    int (*item)(void *context, json_t *item, struct error *err);
+    /* Forgets every item so far: the list starts again, or has failed. */
+    void (*discard)(void *context);
+    void *context;
+
+    long status; /* out: the last HTTP status; 0 when no whole answer came */
+};
+
+int pager_read(struct http *http, struct pager *pager, struct error *err);
+
+/* Finds out where the cluster is and how to log in, as kubectl would. It sends nothing. */
+
+/*
+ * Tries `path`, $KUBECONFIG, ~/.kube/config and the pod's service account, in that order; `path`
+ * and `context` may be NULL. The result has:
+ *
+ *   contextName, clusterName, server (with no password or last slash),
+ *   cluster and user: the kubeconfig's entries, with paths made whole,
+ *   authority, certificate and key: PEM text, where given.
+ */
+json_t *kubeconfig_resolve(const char *path, const char *context, struct error *err);
+
+/* Reads the PEM text that the entries name. Only a command that connects needs it. */
+int kubeconfig_read_certificates(json_t *access, struct error *err);
+
+/* What stranded needs to be allowed, whether it is, and the RBAC that would allow the rest. */
+
+enum purpose { PURPOSE_SCAN, PURPOSE_CLEAN };
+extern const char *const purpose_names[];
+
+struct need {
+    enum purpose purpose;
+    const char *verb, *group, *resource;
+    const char *namespace; /* NULL for the whole cluster */
+    bool required;         /* a scan without it is incomplete */
+    bool allowed;
+};
+
+struct survey {
+    LIST(struct need) needs;
+    struct texts platforms; /* those that are installed */
+    struct texts problems;
+};
+
+/* With `namespaces`, what is namespaced is asked about in each of them. NULL on failure. */
+const struct survey *permissions_survey(struct pool *pool, const struct connection *connection,
+                                        const struct catalogue *catalogue, struct texts namespaces,
+                                        struct error *err);
+
+/* The user as the server sees it: {username, groups}. */
+json_t *permissions_identity(const struct connection *connection, struct error *err);
+
+/* YAML that grants `user` what one purpose lacks; empty if it lacks nothing. */
+char *permissions_rbac(const struct survey *survey, enum purpose purpose, const char *user);

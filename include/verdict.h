@@ -1,0 +1,115 @@
+/* Who holds each claim: its state, class and due date. And whether a volume may be purged. */
+#pragma once
+
+#include "snapshot.h"
+
+/* What verdicts and rules work from. They never use the network. */
+struct evaluation {
+    struct db *db; /* its queries may use $source, $snapshot and $now */
+    const struct catalogue *catalogue;
+    const struct policy *policy;
+    int64_t snapshot, now;
+    bool second_look; /* it has no history, though the scan that it checks had one */
+    bool checking;    /* the objects of `check` lie over the snapshot, and only they are reported */
+    const struct rule *rule; /* the one that is running */
+};
+
+enum claim_state {
+    CLAIM_UNKNOWN,
+    CLAIM_TERMINATING,
+    CLAIM_IN_USE,
+    CLAIM_HELD,
+    CLAIM_PROTECTED,
+    CLAIM_LEFTOVER,
+    CLAIM_ORPHAN,
+};
+extern const char *const claim_state_names[];
+
+struct holder {
+    struct optional rank; /* enum holder_rank */
+    const char *kind;     /* its id; NULL when there is no holder */
+    const char *name, *uid, *creator;
+    const char *blocked_by; /* what kept this workspace from starting */
+};
+
+/* What each verdict hands on to the next, so that pruning forgets nothing about a claim. */
+struct claim_memory {
+    int64_t first_snapshot;
+    const char *mark; /* its stranded/delete-after, if a run could have written that */
+    struct holder owner;
+    bool home, mounted;
+    struct texts kinds; /* of the platform objects that ever held it */
+    const char *only_by_name;
+    const char *retain_alarm; /* unlike only_by_name, this can be lifted */
+};
+
+struct claim {
+    struct object_meta meta;
+    enum claim_state state;
+    enum claim_class class;
+    const char *reason;
+    struct optional bytes;
+    const char *storage_class;
+    int64_t created_at;
+    const char *contact;
+    struct optional never_bound; /* unknown when the volumes could not be listed */
+    const char *only_by_name;    /* why no unattended run may delete it */
+    int64_t idle_since, unused_since;
+    struct texts holders; /* sentences, the most telling first */
+    struct claim_memory memory;
+};
+
+/* What the history adds to the verdict of a stranded claim. */
+struct claim_timing {
+    struct optional idle_seconds; /* that scans observed */
+    int64_t warned_at;            /* 0 unless this database gave a warning that still counts */
+    bool own_mark;                /* this database wrote the claim's mark */
+    int64_t refused_at;           /* when the server last denied its warning or deletion */
+    int64_t due_at;               /* of claim_due_at */
+};
+
+layout_function claim_layout, claim_timing_layout;
+
+/* Fills the table new_verdict. */
+void verdict_judge_claims(const struct evaluation *evaluation);
+
+/* An orphan or a leftover. */
+bool claim_is_stranded(const struct claim *claim);
+
+/* Does this value of stranded/only-by-name give the one reason that can be lifted? */
+bool claim_mark_is_retain_alarm(const char *mark);
+
+/* The earliest time at which an unattended run may delete it; 0 for never. */
+int64_t claim_due_at(const struct policy *policy, const struct claim *claim,
+                     const struct claim_timing *timing, int64_t now);
+
+/* Its two main parts. The notice of a claim that was not warned yet would begin now. */
+int64_t claim_grace_end(const struct policy *policy, const struct claim *claim,
+                        const struct claim_timing *timing, int64_t now);
+int64_t claim_notice_end(const struct policy *policy, const struct claim *claim,
+                         const struct claim_timing *timing, int64_t now);
+
+/* Only a scan that saw everything, and no objection, clears a volume for its purge. */
+enum purge_stance {
+    PURGE_UNKNOWN, /* a list is missing; this counts as an objection */
+    PURGE_WANTED,  /* the quarantine stops, and starts again in full once this lifts */
+    PURGE_NEVER,   /* nothing wants it, but its own policy was Retain */
+    PURGE_CLEAR,
+};
+
+struct purge_verdict {
+    enum purge_stance stance;
+    const char *reason;   /* NULL when it is clear, or was not judged */
+    bool ends_in_command; /* so nothing may follow the reason */
+    struct texts holds;   /* for the annotation stranded/held-by */
+    int64_t void_through; /* a quarantine that began no later than this does not count */
+};
+
+/* Judges each volume in quarantine, after the claims. The history remembers what held it. */
+void verdict_judge_volumes(const struct evaluation *evaluation);
+const struct purge_verdict *purge_verdict_of(struct pool *pool, struct db *db, const char *volume);
+
+/* The verdict on the volume of `claim`, if that were deleted. */
+struct purge_verdict purge_foresee(struct pool *pool, const struct evaluation *evaluation,
+                                   const struct claim *claim, const char *volume,
+                                   const struct volume_facts *facts);

@@ -1,0 +1,63 @@
+-- The plan is made from the result, the scan's own objects and the journal.
+
+-- name: plan_spent
+-- A write that failed may have gone through, so it counts until a scan shows that it did not.
+SELECT at, json_extract(details, '$.bytes') AS bytes FROM journal
+WHERE $source = 'cluster' AND at > $now - 86400 AND action = :action
+  AND (outcome IN ('done', 'intended') OR outcome = 'failed' AND effect IS NULL AND json_extract(details, '$.attempted'));
+
+-- name: plan_claims
+-- The longest idle first.
+SELECT v.*, c.facts, space.facts AS namespace_facts, space.uid AS namespace_uid,
+       volume.facts AS volume_facts, volume.uid AS volume_uid,
+       (SELECT reason FROM journal WHERE (uid, at, outcome) = (v.uid, v.refused_at, 'refused') ORDER BY id DESC) AS refusal
+FROM result_claim AS v
+CROSS JOIN scanned AS c ON (c.kind, c.namespace, c.name) = ('PersistentVolumeClaim', v.namespace, v.name)
+LEFT JOIN scanned AS space ON (space.kind, space.namespace, space.name) = ('Namespace', v.namespace, v.namespace)
+LEFT JOIN scanned AS volume ON (volume.kind, volume.namespace, volume.name)
+                          = ('PersistentVolume', '', json_extract(c.facts, '$.volume'))
+WHERE iif(:target IS NULL, v.state IN ('orphan', 'leftover') OR json_extract(c.facts, '$.deleteAfter') IS NOT NULL,
+          v.name = :target)
+ORDER BY v.idle_seconds DESC, v.idle_since, v.namespace, v.name;
+
+-- name: plan_quarantined
+WITH volume AS (
+    SELECT json_extract(facts, '$.quarantine.namespace') AS namespace, name, uid, facts,
+           json_extract(facts, '$.quarantine.uid') AS claim_uid
+    FROM scanned WHERE kind = 'PersistentVolume' AND json_extract(facts, '$.quarantine') IS NOT NULL)
+SELECT *,
+       EXISTS (SELECT 1 FROM scanned
+               WHERE (kind, namespace, name) = ('PersistentVolumeClaim', v.namespace, json_extract(v.facts, '$.quarantine.name'))
+                 AND uid = claim_uid AND json_extract(facts, '$.deleted') IS NULL) AS claim_lives,
+       EXISTS (SELECT 1 FROM scanned
+               WHERE (kind, namespace, name) = ('PersistentVolumeClaim', v.namespace, json_extract(v.facts, '$.quarantine.restoring'))
+                 AND uid <> claim_uid AND json_extract(facts, '$.volume') = v.name) AS awaited
+FROM volume AS v WHERE in_scope(namespace) ORDER BY name;
+
+-- name: plan_stuck
+-- Those that have been stuck longest first. Sets that one count drives share its reverts and denials.
+WITH tried AS MATERIALIZED (
+    SELECT id, at, uid, outcome, reason, json_extract(details, '$.generation') AS generation,
+           json_extract(details, '$.drivenBy.uid') || json_extract(details, '$.drivenBy.pointer') AS scaler
+    FROM journal WHERE $source = 'cluster' AND action = :action AND outcome IN ('done', 'refused')),
+stuck AS (
+    SELECT f.*, o.uid, json_extract(details, '$.drivenBy.uid') || json_extract(details, '$.drivenBy.pointer') AS scaler
+    FROM result_finding AS f
+    CROSS JOIN scanned AS o ON (o.kind, o.namespace, o.name) = (kind_id(f.kind), f.namespace, f.name)
+    WHERE f.rule = :rule AND f.name = coalesce(:target, f.name))
+SELECT s.*, refusal.at AS refused_at, refusal.reason AS refusal, refusal.generation AS refused_generation,
+       (SELECT facts FROM scanned WHERE (kind, namespace, name) = ('Namespace', s.namespace, s.namespace)) AS namespace_facts,
+       (SELECT max(at) FROM tried WHERE outcome = 'done' AND (uid = s.uid OR scaler = s.scaler)) AS reverted_at
+FROM stuck AS s
+LEFT JOIN tried AS refusal
+       ON refusal.id = (SELECT max(id) FROM tried WHERE outcome = 'refused' AND (uid = s.uid OR scaler = s.scaler))
+ORDER BY s.since, s.namespace, s.name;
+
+-- name: plan_sibling
+SELECT details FROM result_finding WHERE (rule, namespace, name) = ('stuck-scale-out', :namespace, :name);
+
+-- name: recheck_claim
+SELECT * FROM new_verdict WHERE (namespace, name, uid) = (:namespace, :name, :uid);
+
+-- name: recheck_finding
+SELECT details FROM new_finding WHERE (namespace, name, rule) = (:namespace, :name, :rule);

@@ -1,0 +1,165 @@
+-- Moves a scan from the working tables into the history, and finds stored snapshots.
+
+-- name: store_position
+SELECT coalesce(max(id), 0) + 1 AS snapshot,
+       (SELECT taken_at FROM snapshot WHERE source = :source ORDER BY id DESC LIMIT 1) AS previous_at
+FROM snapshot;
+
+-- name: store_objects
+UPDATE object SET last_snapshot = $snapshot - 1
+WHERE last_snapshot IS NULL AND source = $source
+  AND NOT EXISTS (SELECT 1 FROM scanned
+                  WHERE (scanned.kind, scanned.namespace, scanned.name, scanned.uid, scanned.facts)
+                      = (object.kind, object.namespace, object.name, object.uid, object.facts))
+  -- Only what was covered can be missing.
+  AND (EXISTS (SELECT 1 FROM scanned
+               WHERE (scanned.kind, scanned.namespace, scanned.name) = (object.kind, object.namespace, object.name))
+       OR in_scope(namespace)
+          AND EXISTS (SELECT 1 FROM coverage
+                      WHERE topic = object.kind AND coverage.namespace IN ('', object.namespace)
+                        AND status <> 'failed'));
+
+INSERT OR IGNORE INTO object
+SELECT $source, kind, namespace, name, uid, facts, $snapshot, NULL FROM scanned;
+
+-- Where the list of claims failed, those last seen are judged, though not shown: a pod that uses
+-- one must still restart its idle time.
+INSERT OR IGNORE INTO scanned (kind, namespace, name, uid, stem, ordinal, facts)
+SELECT kind, o.namespace, name, uid, name_stem(name),
+       CAST(substr(name, length(name_stem(name)) + 2) AS INTEGER), facts
+FROM coverage_gap CROSS JOIN object AS o ON o.source = $source AND o.kind = coverage_gap.topic AND o.last_snapshot IS NULL
+WHERE coverage_gap.topic = 'PersistentVolumeClaim' AND coverage_gap.namespace IN ('', o.namespace) AND in_scope(o.namespace);
+
+-- name: store_verdicts
+UPDATE verdict SET last_snapshot = $snapshot - 1
+WHERE last_snapshot IS NULL AND source = $source
+  AND NOT EXISTS (
+      SELECT 1 FROM new_verdict AS j
+      WHERE (j.namespace, j.name) = (verdict.namespace, verdict.name)
+        AND (j.uid, j.state, j.class, j.reason, j.bytes, j.storage_class, j.created_at, j.contact,
+             j.never_bound, j.only_by_name, j.idle_since, j.unused_since, j.holders, j.memory)
+         IS (verdict.uid, verdict.state, verdict.class, verdict.reason, verdict.bytes,
+             verdict.storage_class, verdict.created_at, verdict.contact, verdict.never_bound,
+             verdict.only_by_name, verdict.idle_since, verdict.unused_since, verdict.holders,
+             verdict.memory))
+  AND in_scope(namespace);
+
+INSERT INTO verdict
+SELECT $source, j.*, $now, $snapshot, NULL FROM new_verdict AS j
+WHERE NOT EXISTS (SELECT 1 FROM verdict AS v
+                  WHERE (v.source, v.namespace, v.name) = ($source, j.namespace, j.name)
+                    AND v.last_snapshot IS NULL);
+
+-- name: store_findings
+DELETE FROM new_finding
+WHERE NOT in_scope(namespace)
+   OR EXISTS (SELECT 1 FROM coverage_gap WHERE topic = new_finding.rule AND coverage_gap.namespace IN ('', new_finding.namespace));
+
+UPDATE finding SET last_snapshot = $snapshot - 1
+WHERE last_snapshot IS NULL AND source = $source
+  AND NOT EXISTS (
+      SELECT 1 FROM new_finding AS f
+      WHERE (f.rule, f.kind, f.namespace, f.name) = (finding.rule, finding.kind, finding.namespace, finding.name)
+        AND (f.subject, f.pending, f.severity, f.cause, f.message, f.advice, f.since, f.details)
+         IS (finding.subject, finding.pending, finding.severity, finding.cause, finding.message,
+             finding.advice, finding.since, finding.details))
+  AND in_scope(namespace)
+  AND NOT EXISTS (SELECT 1 FROM coverage_gap WHERE topic = finding.rule AND coverage_gap.namespace IN ('', finding.namespace));
+
+INSERT INTO finding
+SELECT $source, f.*, $snapshot, NULL FROM new_finding AS f
+WHERE NOT EXISTS (SELECT 1 FROM finding AS old
+                  WHERE (old.source, old.namespace, old.name, old.rule, old.kind, old.subject)
+                      = ($source, f.namespace, f.name, f.rule, f.kind, f.subject)
+                    AND old.last_snapshot IS NULL);
+
+-- name: store_watches
+-- After the clock went back, what lies in its future must not be counted twice.
+DELETE FROM watch WHERE source = $source AND since > $now;
+UPDATE watch SET until = $now WHERE source = $source AND until > $now;
+
+INSERT OR REPLACE INTO watch
+SELECT $source, covered.namespace,
+       coalesce((SELECT max(since) FROM watch
+                 WHERE source = $source AND namespace = covered.namespace AND until >= $now - :max_gap),
+                $now),
+       $now
+FROM (SELECT DISTINCT namespace FROM new_verdict WHERE state IN ('orphan', 'leftover')) AS covered;
+
+-- name: store_lists
+SELECT * FROM coverage ORDER BY rowid;
+
+-- name: store_notes
+SELECT note FROM (
+    SELECT 'not in the dump, so counted as empty: ' || group_concat(name, ', ') AS note
+    FROM (SELECT iif(EXISTS (SELECT 1 FROM coverage AS other
+                             WHERE kind_name(other.topic) = kind_name(c.topic) AND other.topic <> c.topic),
+                     topic, kind_name(topic)) AS name
+          FROM coverage AS c WHERE status = 'not-in-dump'))
+WHERE note IS NOT NULL
+UNION ALL
+SELECT 'namespace ' || value || iif(in_scope(value), ' was not found',
+                                    ' is left out by the configuration, so it was not scanned')
+FROM json_each(:named)
+WHERE NOT in_scope(value)
+   OR NOT EXISTS (SELECT 1 FROM scanned
+                  WHERE namespace = value
+                    AND (kind, namespace, name) NOT IN (SELECT kind, namespace, name FROM proposed WHERE old_facts IS NULL))
+      AND NOT EXISTS (SELECT 1 FROM coverage_gap WHERE topic = 'Namespace')
+UNION ALL
+SELECT * FROM (
+    SELECT iif(namespace = '', '', 'in namespace ' || namespace || ', ') || min(why)
+    FROM unreadable_object WHERE in_scope(namespace) GROUP BY namespace LIMIT 100);
+
+-- name: store_snapshot
+INSERT INTO document (body)
+SELECT body FROM (SELECT :policy AS body UNION SELECT :coverage) AS new
+WHERE NOT EXISTS (SELECT 1 FROM document WHERE document.body = new.body);
+
+INSERT INTO snapshot
+VALUES ($snapshot, $source, $now, NOT EXISTS (SELECT 1 FROM coverage_gap WHERE required),
+        (SELECT id FROM document WHERE body = :policy),
+        (SELECT id FROM document WHERE body = :coverage));
+
+-- name: store_oldest_kept
+SELECT min(id) AS oldest FROM snapshot WHERE source = $source AND taken_at >= $now - :keep;
+
+-- name: store_prune
+DELETE FROM snapshot WHERE source = $source AND id < :oldest;
+DELETE FROM document WHERE id NOT IN (SELECT policy FROM snapshot UNION SELECT coverage FROM snapshot);
+DELETE FROM object WHERE last_snapshot < :oldest AND +source = $source;
+DELETE FROM verdict WHERE last_snapshot < :oldest AND +source = $source;
+DELETE FROM finding WHERE last_snapshot < :oldest AND +source = $source;
+
+DELETE FROM watch
+WHERE source = $source AND until < $now - :keep
+  AND NOT EXISTS (SELECT 1 FROM verdict
+                  WHERE (verdict.source, verdict.namespace) = (watch.source, watch.namespace)
+                    AND idle_since <= watch.until);
+
+DELETE FROM set_size
+WHERE NOT EXISTS (SELECT 1 FROM object WHERE kind = 'StatefulSet.apps' AND uid = set_uid);
+DELETE FROM set_member
+WHERE NOT EXISTS (SELECT 1 FROM object WHERE kind = 'StatefulSet.apps' AND uid = set_uid)
+  AND NOT EXISTS (SELECT 1 FROM coverage_gap WHERE topic = 'StatefulSet.apps');
+
+-- name: store_find
+SELECT s.id, s.source, s.taken_at, s.complete, policy.body AS policy, coverage.body AS coverage,
+       (SELECT taken_at FROM snapshot WHERE source = s.source ORDER BY id LIMIT 1) AS observed_since
+FROM snapshot AS s
+JOIN document AS policy ON policy.id = s.policy
+JOIN document AS coverage ON coverage.id = s.coverage
+WHERE s.id = coalesce(nullif(:id, 0), (SELECT max(id) FROM snapshot));
+
+-- name: store_span
+SELECT min(id) AS first, max(id) AS last FROM snapshot;
+
+-- name: store_coverages
+SELECT s.id, d.body AS coverage
+FROM snapshot AS s JOIN document AS d ON d.id = s.coverage
+WHERE s.source = (SELECT source FROM snapshot ORDER BY id DESC LIMIT 1)
+ORDER BY s.id DESC;
+
+-- name: store_checked
+SELECT json_group_array(json_object('kind', kind_name(kind), 'namespace', nullif(namespace, ''), 'name', name)) AS objects
+FROM (SELECT * FROM proposed ORDER BY rowid);

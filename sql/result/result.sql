@@ -1,0 +1,64 @@
+-- Copies one snapshot into the working tables, so that the history is unlocked before a slow reader
+-- gets it. Durations and costs are worked out now, under the snapshot's own policy.
+
+-- name: result_add_gap
+INSERT INTO result_gap VALUES (:topic, coalesce(:namespace, ''));
+
+-- name: result_copy
+INSERT INTO result_claim
+SELECT namespace, name, uid, state, class, reason, bytes, storage_class, created_at, contact, never_bound, only_by_name,
+       iif(state IN ('orphan', 'leftover'), idle_since, NULL), unused_since, holders, memory, NULL, NULL, NULL, NULL, NULL,
+       round(bytes * price_per_byte(namespace, name, storage_class), 4)
+FROM verdict AS v
+WHERE source = $source AND first_snapshot <= $snapshot AND coalesce(last_snapshot, $snapshot) >= $snapshot
+  AND in_scope(namespace) AND (:namespaces = '[]' OR namespace IN (SELECT value FROM json_each(:namespaces)))
+  AND NOT EXISTS (SELECT 1 FROM result_gap AS g WHERE topic = 'PersistentVolumeClaim' AND g.namespace IN ('', v.namespace));
+
+INSERT INTO result_finding
+SELECT rule, severity, kind, iif(kind = 'PersistentVolume', NULL, nullif(namespace, '')), name, cause, message, advice,
+       since, details, CASE severity WHEN 'critical' THEN 3 WHEN 'warning' THEN 2 ELSE 1 END,
+       round(json_extract(details, '$.bytes') * price_per_byte(namespace, name, json_extract(details, '$.storageClass')), 4)
+FROM finding AS f
+WHERE source = $source AND first_snapshot <= $snapshot AND coalesce(last_snapshot, $snapshot) >= $snapshot AND NOT pending
+  AND in_scope(namespace) AND (:namespaces = '[]' OR namespace IN (SELECT value FROM json_each(:namespaces)))
+  AND NOT EXISTS (SELECT 1 FROM result_gap AS g WHERE topic = f.rule AND g.namespace IN ('', f.namespace));
+
+-- name: result_stranded
+SELECT rowid AS id, * FROM result_claim WHERE state IN ('orphan', 'leftover');
+
+-- name: result_timing
+WITH entry AS NOT MATERIALIZED (
+    SELECT *, json_extract(details, '$.mark') AS mark FROM journal
+    WHERE $source = 'cluster' AND uid = :uid AND snapshot < $snapshot),
+watched AS NOT MATERIALIZED (SELECT since, until FROM watch WHERE (source, namespace) = ($source, :namespace))
+SELECT (SELECT coalesce(sum(max(0, min(until, $now) - max(since, :idle_since))), 0) FROM watched WHERE until > :idle_since)
+           AS idle_seconds,
+       -- A warning counts while the claim bears its mark or a later one, and scans have watched it since.
+       (SELECT max(at) FROM entry AS warning
+        WHERE (action, outcome) = ('warn-volume', 'done') AND mark <= :mark
+          AND json_extract(details, '$.idleSince') = :idle_since AND json_extract(details, '$.notice') = :notice
+          AND NOT EXISTS (SELECT 1 FROM entry WHERE id > warning.id AND action IN ('warn-volume', 'unwarn-volume')
+                                                AND outcome NOT IN ('skipped', 'refused'))
+          AND EXISTS (SELECT 1 FROM watched WHERE since <= warning.at AND until >= $now)) AS warned_at,
+       EXISTS (SELECT 1 FROM entry WHERE action = 'warn-volume' AND outcome IN ('done', 'failed') AND mark = :mark
+                                     AND json_extract(details, '$.besideAnother') IS NULL) AS own_mark,
+       (SELECT at FROM entry WHERE action IN ('warn-volume', 'delete-volume') AND outcome = 'refused' ORDER BY id DESC)
+           AS refused_at,
+       NULL AS due_at;
+
+-- name: result_set_timing
+UPDATE result_claim SET (idle_seconds, warned_at, own_mark, refused_at, due_at)
+                      = (:idle_seconds, :warned_at, :own_mark, :refused_at, :due_at) WHERE rowid = :id;
+
+-- name: result_summary
+SELECT (SELECT count(*) FROM result_claim) AS volumes, count(*) AS stranded_volumes, saturating_sum(bytes) AS stranded_bytes,
+       round(sum(monthly_cost), 4) AS stranded_monthly_cost,
+       (SELECT count(*) FROM (SELECT DISTINCT namespace, name FROM result_finding
+                              WHERE rule IN ('stuck-scale-out', 'stuck-replica'))) AS stuck_sets,
+       (SELECT count(*) FROM result_finding WHERE rule = 'blocked-workspace') AS blocked_workspaces,
+       (SELECT json_group_object(state, claims) FROM (SELECT state, count(*) AS claims FROM result_claim GROUP BY state)) AS states,
+       (SELECT severity FROM result_finding ORDER BY weight DESC) AS worst
+FROM result_claim WHERE state IN ('orphan', 'leftover');
+
+-- name: result_find_claim
+SELECT * FROM result_claim WHERE (namespace, name) = (:namespace, :name);

@@ -1,0 +1,140 @@
+-- Works out who holds each claim, and where that cannot be known. Ranks are enum holder_rank.
+
+-- name: holds_index_sets
+INSERT INTO stateful_set
+SELECT namespace, name, uid, facts, spec, json_extract(facts, '$.start'), json_extract(facts, '$.replicas'),
+       json_extract(facts, '$.start') + json_extract(facts, '$.replicas'), stem,
+       json_extract(facts, '$.controller.kind'), json_extract(facts, '$.controller.name')
+FROM scanned WHERE kind = 'StatefulSet.apps';
+
+-- An autoscaler may aim at the set, or at the resource that owns it.
+WITH autoscaler AS MATERIALIZED (
+    SELECT namespace, kind, name, uid, json_extract(facts, '$.targetKind') AS target_kind,
+           json_extract(facts, '$.target') AS target, json_extract(facts, '$.maxReplicas') AS replicas
+    FROM scanned WHERE kind = 'HorizontalPodAutoscaler.autoscaling')
+INSERT INTO scaler
+SELECT a.namespace, coalesce(s.name, a.target), 0, a.kind, a.name, a.uid, NULL,
+       'HorizontalPodAutoscaler ' || a.name, 'spec.maxReplicas', a.replicas, 1, NULL, NULL
+FROM autoscaler AS a
+LEFT JOIN stateful_set AS s
+       ON (s.namespace, s.controller, s.controller_kind) = (a.namespace, a.target, a.target_kind)
+WHERE s.name IS NOT NULL OR a.target_kind = 'StatefulSet' AND a.target IS NOT NULL;
+
+INSERT INTO set_scaler
+SELECT s.name AS driven, d.* FROM stateful_set AS s
+CROSS JOIN scaler AS d ON d.namespace = s.namespace AND d.set_name IN (s.name, s.stem)
+                      AND d.set_name = iif(d.numbered, s.stem, s.name);
+
+INSERT INTO set_claim
+SELECT claim.id AS claim, claim.ordinal, s.namespace, s.name AS set_name, s.uid, s.start, s.replicas,
+       s.end_ordinal, s.controller
+FROM stateful_set AS s, json_each(s.facts, '$.templates') AS template
+CROSS JOIN scanned AS claim ON (claim.kind, claim.namespace, claim.stem)
+                          = ('PersistentVolumeClaim', s.namespace, template.value || '-' || s.name);
+
+-- name: holds_resolve_templates
+-- What is used may use something in turn.
+WITH RECURSIVE chain AS (
+    SELECT * FROM template_reference WHERE holder_namespace <> ''
+    UNION
+    SELECT c.kind, c.holder_namespace, c.holder, c.uid, c.creator, c.who, u.used_kind,
+           iif(u.used_namespace = '' AND u.used_kind NOT IN (SELECT value FROM json_each(:cluster_templates)),
+               c.holder_namespace, u.used_namespace), u.used
+    FROM chain AS c
+    CROSS JOIN template_reference AS u ON (u.kind, u.holder) = (c.used_kind, c.used)
+                         AND u.holder_namespace IN (c.used_namespace, ''))
+INSERT INTO template_reference SELECT * FROM chain EXCEPT SELECT * FROM template_reference;
+DELETE FROM template_reference WHERE holder_namespace = '';
+
+INSERT INTO claim_reference
+SELECT u.holder_namespace, replace(n.claim, '{user}', u.holder), n.numbered, u.kind,
+       u.holder_namespace, u.holder, u.uid, u.creator, n.rank, NULL,
+       u.who || ' names it through ' || kind_name(n.kind) || ' ' || n.holder, n.kind
+FROM template_reference AS u
+CROSS JOIN claim_reference AS n ON (n.kind, n.holder) = (u.used_kind, u.used)
+                      AND n.holder_namespace IN (u.used_namespace, '')
+WHERE n.rank < 2 AND n.namespace = n.holder_namespace;
+
+-- name: holds_by_name
+INSERT INTO hold
+SELECT claim.id, n.rank, n.kind, n.holder, n.uid, n.creator, n.pod, n.why
+FROM scanned AS claim
+CROSS JOIN claim_reference AS n ON n.claim IN (claim.name, claim.stem) AND n.namespace IN (claim.namespace, '*')
+                      AND n.claim = iif(n.numbered, claim.stem, claim.name)
+WHERE claim.kind = 'PersistentVolumeClaim' AND n.rank < 7;
+
+-- name: holds_by_sets
+INSERT INTO hold
+SELECT claim, iif(controller IS NULL, 2, 3), 'StatefulSet.apps', set_name, uid, NULL, NULL,
+       'StatefulSet ' || set_name || iif(replicas = 0, ' is scaled to zero, and wants it when it returns',
+                                         ' wants it for ordinal ' || ordinal)
+FROM set_claim WHERE replicas = 0 OR ordinal >= start AND ordinal < end_ordinal;
+
+INSERT INTO hold
+SELECT c.claim, iif(d.autoscaler, 5, 1), d.kind, d.holder, d.uid, d.creator, NULL,
+       d.who || iif(d.autoscaler, ' may scale', ' scales') || ' StatefulSet ' || c.set_name || ' to '
+             || d.replicas || ', which takes in ordinal ' || c.ordinal
+FROM set_claim AS c
+CROSS JOIN set_scaler AS d ON (d.namespace, d.driven) = (c.namespace, c.set_name)
+WHERE c.ordinal >= c.start AND c.ordinal < c.start + d.replicas;
+
+-- An operator may take its set away for a time, or use a kind of set that is not listed.
+INSERT INTO hold
+SELECT claim.id, 1, d.kind, d.holder, d.uid, d.creator, NULL,
+       d.who || ' wants it for its StatefulSet ' || tail.value || ', which is not there now'
+FROM scanned AS claim, json_each(name_tails(claim.stem)) AS tail
+CROSS JOIN scaler AS d ON d.namespace = claim.namespace
+                      AND d.set_name IN (tail.value, name_stem(tail.value))
+                      AND d.set_name = iif(d.numbered, name_stem(tail.value), tail.value)
+WHERE claim.kind = 'PersistentVolumeClaim' AND claim.stem IS NOT NULL AND NOT d.autoscaler
+  AND claim.namespace IN (SELECT namespace FROM scaler)
+  AND NOT EXISTS (SELECT 1 FROM stateful_set WHERE (namespace, name) = (claim.namespace, tail.value));
+
+-- name: holds_by_owners
+WITH ownership AS MATERIALIZED (
+    SELECT claim.id, claim.namespace, json_extract(value, '$.kind') AS kind,
+           coalesce(json_extract(value, '$.name'), '') AS name, json_extract(value, '$.uid') AS uid
+    FROM scanned AS claim, json_each(claim.facts, '$.owners')
+    WHERE claim.kind = 'PersistentVolumeClaim')
+INSERT INTO hold
+SELECT o.id, 5, o.kind, o.name, o.uid, NULL, NULL,
+       'its owner, ' || kind_name(o.kind) || ' ' || o.name || iif(owner.id IS NULL, ', cannot be checked', ', exists')
+FROM ownership AS o
+LEFT JOIN scanned AS owner
+       ON (owner.kind, owner.name) = (o.kind, o.name)
+      AND owner.namespace IN (iif(o.kind = 'Namespace', o.name, o.namespace), '')
+      -- An object that was written by hand has a uid made of its kind and name.
+      AND (o.uid IS NULL OR owner.uid = o.uid OR instr(owner.uid, '/'))
+WHERE owner.id IS NOT NULL OR o.kind = 'Namespace' AND NOT in_scope(o.name)
+   OR NOT EXISTS (SELECT 1 FROM coverage
+                  WHERE topic = o.kind AND coverage.namespace IN ('', o.namespace) AND status <> 'failed');
+
+-- name: holds_unknown
+-- A failed list of runtimes, say, matters only where something uses one.
+INSERT INTO unlisted_template
+SELECT DISTINCT u.holder_namespace AS namespace, g.topic, g.namespace AS gap_namespace
+FROM template_reference AS u
+JOIN coverage_gap AS g ON g.topic = u.used_kind
+WHERE in_scope(u.holder_namespace)
+  AND NOT EXISTS (SELECT 1 FROM coverage
+                  WHERE topic = u.used_kind AND namespace IN ('', u.used_namespace) AND status <> 'failed');
+
+UPDATE coverage SET required = 1
+WHERE (topic, namespace) IN (SELECT topic, gap_namespace FROM unlisted_template);
+
+INSERT INTO unknown_holder
+SELECT hides_holders_in, 'the list of ' || topic || ' objects is missing, and one of them may hold it', FALSE
+FROM coverage_gap WHERE hides_holders_in IS NOT NULL
+UNION ALL
+SELECT namespace, 'the list of ' || topic || ' objects is missing, and one that is used here may hold it', FALSE
+FROM unlisted_template
+UNION ALL
+SELECT namespace, why || ', and it may hold this claim', TRUE FROM unreadable_object
+WHERE namespace <> '' OR kind NOT IN (SELECT value FROM json_each(:cluster_templates))
+UNION ALL
+SELECT u.holder_namespace, d.why || ', and it may hold this claim', TRUE
+FROM unreadable_object AS d
+JOIN template_reference AS u ON (u.used_kind, u.used) = (d.kind, d.name) AND d.namespace IN (u.used_namespace, '');
+
+-- name: holds_of_claim
+SELECT rank, kind, name, uid, creator, pod, why FROM hold WHERE claim = :claim ORDER BY rank, why;

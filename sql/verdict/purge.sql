@@ -1,0 +1,71 @@
+-- What stands in the way of a purge, and what the history remembers of that.
+
+-- name: purge_volumes
+-- Those that no other claim has taken, whether or not their own is gone yet.
+SELECT name, facts FROM scanned
+WHERE kind = 'PersistentVolume' AND instr(facts, '"quarantine":')
+  AND in_scope(json_extract(facts, '$.quarantine.namespace'))
+  AND coalesce(json_extract(facts, '$.claim.uid') = json_extract(facts, '$.quarantine.uid'), TRUE);
+
+-- name: purge_memory
+WITH entry AS (
+    SELECT action, outcome, at, json_extract(details, '$.claimUid') AS claim_uid,
+           json_extract(details, '$.recordedAt') AS recorded_at, json_extract(details, '$.voidThrough') AS void_through
+    FROM journal
+    WHERE $source = 'cluster' AND action IN ('restore-volume', 'finish-restore', 'purge-volume')
+      AND :volume = iif(action = 'restore-volume', json_extract(details, '$.volume'), name))
+SELECT holds,
+       iif(coalesce(recorded_at, :at) = :at, void_through, 0) AS void_through,
+       -- Earlier releases journalled only the time of a failed restore.
+       (SELECT max(coalesce(void_through, at)) FROM entry
+        WHERE coalesce(recorded_at = :at, (action, outcome) = ('restore-volume', 'failed') AND at >= :at))
+           AS journal_void_through,
+       -- Earlier releases did not journal the claim's UID.
+       seen_rebound OR EXISTS (SELECT 1 FROM entry
+                               WHERE action <> 'purge-volume' AND outcome = 'done'
+                                 AND coalesce(entry.claim_uid = :uid, at >= :at)) AS was_restored
+FROM quarantine WHERE (source, volume, claim_uid) = ($source, :volume, :uid);
+
+-- name: purge_remember
+UPDATE quarantine SET recorded_at = :at, void_through = :void_through, holds = :holds
+WHERE (source, volume, claim_uid) = ($source, :volume, :uid);
+
+INSERT INTO purge_verdict VALUES (:volume, :stance, :reason, :ends_in_command, :holds, :void_through);
+
+-- name: purge_evidence
+SELECT (SELECT facts FROM scanned WHERE (kind, namespace, name) = ('Namespace', :namespace, :namespace)) AS namespace_facts,
+       EXISTS (SELECT 1 FROM scanned WHERE (kind, namespace, name) = ('PersistentVolumeClaim', :namespace, :name) AND uid <> :uid)
+           AS name_taken,
+       (SELECT min(claim) FROM volume_request WHERE volume = :volume AND uid <> :uid) AS requested_by,
+       (SELECT min(why) FROM unknown_holder WHERE namespace IN ('', :namespace) AND was_listed) AS not_understood,
+       coalesce((SELECT min(why) FROM unknown_holder WHERE namespace IN ('', :namespace)),
+                (SELECT 'the claims of other namespaces could not be listed, and one of them may ask for it'
+                 WHERE NOT EXISTS (SELECT 1 FROM coverage
+                                   WHERE topic = 'PersistentVolumeClaim' AND namespace IN ('', '*') AND status <> 'failed')))
+           AS not_listed;
+
+-- name: purge_holders
+SELECT why, kind, through FROM (
+    SELECT 1 AS turn, why, kind, through FROM claim_reference
+    WHERE claim IN (:name, name_stem(:name)) AND namespace IN (:namespace, '*')
+      AND claim = iif(numbered, name_stem(:name), :name)
+    UNION ALL
+    SELECT 2, 'StatefulSet ' || s.name || ' wants it', iif(wanted - s.start < s.replicas, NULL, d.kind), NULL
+    FROM (SELECT CAST(substr(:name, length(name_stem(:name)) + 2) AS INTEGER) AS wanted),
+         stateful_set AS s, json_each(s.facts, '$.templates') AS template
+    LEFT JOIN set_scaler AS d ON (d.namespace, d.driven) = (s.namespace, s.name)
+    WHERE s.namespace = :namespace AND template.value || '-' || s.name = name_stem(:name)
+      AND (s.replicas = 0 OR wanted - s.start BETWEEN 0 AND max(s.replicas, coalesce(d.replicas, 0)) - 1)
+    UNION ALL
+    SELECT 3, d.who || ' wants it', d.kind, NULL FROM json_each(name_tails(name_stem(:name))) AS tail
+    JOIN scaler AS d ON d.namespace = :namespace AND d.set_name = iif(d.numbered, name_stem(tail.value), tail.value)
+    WHERE NOT d.autoscaler
+      AND NOT EXISTS (SELECT 1 FROM stateful_set WHERE (namespace, name) = (:namespace, tail.value)))
+ORDER BY turn, why;
+
+-- name: purge_kind_coverage
+SELECT max(status = 'listed') AS listed, max(status = 'failed') AS failed FROM coverage
+WHERE topic = :kind AND namespace IN ('', :namespace);
+
+-- name: purge_verdict
+SELECT * FROM purge_verdict WHERE volume = :volume;

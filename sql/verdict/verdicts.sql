@@ -1,0 +1,54 @@
+-- name: verdict_background
+INSERT INTO former_template
+SELECT o.namespace, template.value || '-' || o.name AS stem,
+       max(coalesce((SELECT taken_at FROM snapshot WHERE id > o.last_snapshot AND source = $source
+                     ORDER BY id LIMIT 1), $now)) AS gone_at
+FROM object AS o, json_each(o.facts, '$.templates') AS template
+WHERE o.kind = 'StatefulSet.apps' AND o.last_snapshot IS NOT NULL AND o.source = $source
+GROUP BY 1, 2;
+
+INSERT INTO reservation
+SELECT json_extract(facts, '$.claim.namespace') AS namespace, json_extract(facts, '$.claim.name') AS name
+FROM scanned WHERE kind = 'PersistentVolume';
+
+INSERT INTO vanished_volume
+SELECT json_extract(details, '$.volume') AS volume, json_extract(details, '$.storageClass') AS storage_class
+FROM journal WHERE $source = 'cluster' AND effect = 'the volume vanished';
+
+-- name: verdict_evidence
+SELECT c.id, c.namespace, c.name, c.uid, c.facts,
+       (SELECT facts FROM scanned WHERE (kind, namespace, name) = ('Namespace', c.namespace, c.namespace))
+           AS namespace_facts,
+       coalesce((SELECT min(why) FROM unknown_holder WHERE namespace = ''),
+                (SELECT min(why) FROM unknown_holder WHERE namespace = c.namespace)) AS unknown_holder,
+       s.set_name, s.ordinal, s.start, s.end_ordinal,
+       (SELECT gone_at FROM former_template WHERE (namespace, stem) = (c.namespace, c.stem)) AS set_gone_at,
+       EXISTS (SELECT 1 FROM home_name WHERE namespace = c.namespace AND c.name GLOB pattern) AS named_as_home,
+       EXISTS (SELECT 1 FROM reservation WHERE (namespace, name) = (c.namespace, c.name)) AS reserved,
+       EXISTS (SELECT 1 FROM coverage_gap WHERE topic = 'PersistentVolume') AS volumes_unread,
+       (SELECT min(volume) FROM vanished_volume WHERE storage_class IS json_extract(c.facts, '$.storageClass')) AS vanished,
+       (SELECT json_extract(facts, '$.trustsRetain') FROM scanned
+        WHERE (kind, namespace, name) = ('StorageClass.storage.k8s.io', '', json_extract(c.facts, '$.storageClass')))
+           AS retain_trusted,
+       c.stem,
+       past.memory, past.class AS past_class,
+       iif(past.last_snapshot IS NULL, past.idle_since, NULL) AS idle_since,
+       iif(past.last_snapshot IS NULL, past.unused_since, NULL) AS unused_since
+FROM scanned AS c
+LEFT JOIN set_claim AS s ON s.rowid = (SELECT min(rowid) FROM set_claim WHERE claim = c.id)
+LEFT JOIN verdict AS past ON past.rowid = (
+    SELECT rowid FROM verdict WHERE (source, namespace, name, uid) = ($source, c.namespace, c.name, c.uid)
+    ORDER BY first_snapshot DESC LIMIT 1)
+WHERE c.kind = 'PersistentVolumeClaim' AND in_scope(c.namespace);
+
+-- name: verdict_owner_fate
+SELECT EXISTS (SELECT 1 FROM scanned WHERE (kind, name, uid) = (:kind, :name, :uid)
+                                    AND namespace IN (:namespace, '')) AS alive,
+       (SELECT value FROM json_each(:kinds)
+        WHERE NOT EXISTS (SELECT 1 FROM coverage WHERE topic = value AND status <> 'absent')
+        ORDER BY value <> :kind LIMIT 1) AS lost_kind;
+
+-- name: verdict_add
+INSERT INTO new_verdict
+VALUES (:namespace, :name, :uid, :state, :class, :reason, :bytes, :storage_class, :created_at,
+        :contact, :never_bound, :only_by_name, :idle_since, :unused_since, :holders, :memory);

@@ -1,0 +1,242 @@
+-- The working database: what one run knows. It is a private temporary file, and the history
+-- (sql/migrations) is attached to it. The tables come in the order in which a run fills them.
+--
+-- A column `kind` holds a kind's id, such as 'StatefulSet.apps'. Tables that mirror the history or
+-- the Events hold its bare name, as reports print it. '' is the namespace of a cluster-scoped object.
+--
+-- These tables have no statistics, so the queries guide SQLite's planner. CROSS JOIN keeps the order
+-- of a join: the left side is read once, and the right through an index. MATERIALIZED parses JSON
+-- once and not for each joined row. A unary + keeps a term from choosing a worse index.
+
+-- name: working_schema
+PRAGMA cache_size = -16000;
+
+---- snapshot
+
+-- Each object that was listed, reduced to its facts. A Namespace is in itself.
+CREATE TABLE scanned (
+    id INTEGER PRIMARY KEY, kind TEXT NOT NULL, namespace TEXT NOT NULL, name TEXT NOT NULL, uid TEXT NOT NULL,
+    stem TEXT, ordinal INTEGER, -- of a name such as db-3
+    facts TEXT NOT NULL,
+    spec TEXT, -- what admission needs of it; this never reaches the history
+    controller_kind TEXT, controller TEXT,
+    UNIQUE (kind, namespace, name) ON CONFLICT REPLACE
+);
+CREATE INDEX scanned_member ON scanned (kind, namespace, stem, ordinal) WHERE stem IS NOT NULL;
+
+-- An object names a claim.
+CREATE TABLE claim_reference (
+    namespace TEXT NOT NULL, -- the claim's; '*' for any, '' for that of whoever uses the object
+    claim TEXT NOT NULL,
+    numbered INTEGER NOT NULL, -- `claim` is a stem, and any ordinal matches
+    kind TEXT NOT NULL, holder_namespace TEXT NOT NULL, holder TEXT NOT NULL, uid TEXT NOT NULL, creator TEXT,
+    rank INTEGER NOT NULL, -- enum holder_rank
+    pod TEXT, -- struct pod_use
+    why TEXT NOT NULL,
+    through TEXT -- the kind of the template that names the claim for the holder
+);
+
+-- A claim of any namespace, in the scope or not, names a volume.
+CREATE TABLE volume_request (volume TEXT NOT NULL, claim TEXT NOT NULL, uid TEXT NOT NULL);
+CREATE INDEX volume_request_for ON volume_request (volume);
+
+-- An object uses a template, such as a training runtime, whose claims it then holds.
+CREATE TABLE template_reference (
+    kind TEXT NOT NULL, holder_namespace TEXT NOT NULL, holder TEXT NOT NULL, uid TEXT NOT NULL, creator TEXT,
+    who TEXT NOT NULL, -- the holder, in words
+    used_kind TEXT NOT NULL, used_namespace TEXT NOT NULL, used TEXT NOT NULL
+);
+
+-- An operator's resource or an autoscaler sets the replica count of a StatefulSet.
+CREATE TABLE scaler (
+    namespace TEXT NOT NULL, set_name TEXT NOT NULL, numbered INTEGER NOT NULL,
+    kind TEXT NOT NULL, holder TEXT NOT NULL, uid TEXT NOT NULL, creator TEXT, who TEXT NOT NULL,
+    field TEXT NOT NULL, replicas INTEGER, autoscaler INTEGER NOT NULL,
+    pointer TEXT, -- JSON Pointer to the count
+    revert INTEGER -- the catalogue allows a revert through it
+);
+
+-- A pod template names a PriorityClass.
+CREATE TABLE priority_class_reference (kind TEXT NOT NULL, namespace TEXT NOT NULL, name TEXT NOT NULL, class TEXT NOT NULL);
+
+-- An object that could hold a claim, and could not be understood.
+CREATE TABLE unreadable_object (kind TEXT NOT NULL, namespace TEXT NOT NULL, name TEXT NOT NULL, why TEXT NOT NULL);
+
+-- How a platform names the home volumes in a namespace.
+CREATE TABLE home_name (namespace TEXT NOT NULL, pattern TEXT NOT NULL, UNIQUE (namespace, pattern));
+
+-- Events are hints that expire, so they are never kept.
+CREATE TABLE event (
+    kind TEXT NOT NULL, namespace TEXT NOT NULL, name TEXT NOT NULL, uid TEXT,
+    reason TEXT, message TEXT, first_at INTEGER, last_at INTEGER
+);
+CREATE INDEX event_about ON event (namespace, name, kind);
+
+-- What came of each list, and which rules were skipped for lack of one.
+CREATE TABLE coverage (
+    topic TEXT NOT NULL, -- a kind or a rule
+    namespace TEXT NOT NULL, -- '' for all; '*' for those that -n did not name
+    status TEXT NOT NULL, -- listed, absent, not-in-dump, failed or skipped
+    error TEXT,
+    required INTEGER NOT NULL DEFAULT 0, -- its failure makes the scan incomplete
+    hides_holders_in TEXT -- where its failure makes unheld claims unknown; '' for everywhere
+);
+CREATE INDEX coverage_of ON coverage (topic, namespace);
+CREATE VIEW coverage_gap AS SELECT * FROM coverage WHERE status IN ('failed', 'skipped');
+
+-- The objects of `check`, each with the one that it would replace.
+CREATE TABLE proposed (kind TEXT, namespace TEXT, name TEXT, old_facts TEXT, old_spec TEXT, UNIQUE (kind, namespace, name));
+
+---- history
+
+-- The journal's actions whose effect is still open, with the facts of their object and its volume.
+CREATE TABLE open_action (id INTEGER, uid TEXT, action TEXT, outcome TEXT, at INTEGER, details TEXT, facts TEXT, volume TEXT);
+
+---- verdict
+
+-- Each StatefulSet, with its range of ordinals. Its controller's kind is a bare name.
+CREATE TABLE stateful_set (
+    namespace TEXT, name TEXT, uid TEXT, facts TEXT, spec TEXT, start INTEGER, replicas INTEGER, end_ordinal INTEGER,
+    stem TEXT, controller_kind TEXT, controller TEXT
+);
+CREATE INDEX stateful_set_named ON stateful_set (namespace, name);
+CREATE INDEX stateful_set_owned ON stateful_set (namespace, controller);
+
+-- Each row of scaler, once for each living set that it drives.
+CREATE TABLE set_scaler AS SELECT set_name AS driven, * FROM scaler;
+CREATE INDEX set_scaler_of ON set_scaler (namespace, driven);
+
+-- The claims that a living set's templates made, whether or not they are in its range.
+CREATE TABLE set_claim (
+    claim INTEGER, ordinal INTEGER, namespace TEXT, set_name TEXT, uid TEXT, start INTEGER, replicas INTEGER,
+    end_ordinal INTEGER, controller TEXT
+);
+CREATE INDEX set_claim_of ON set_claim (claim);
+CREATE INDEX set_claim_member ON set_claim (namespace, set_name, ordinal);
+
+-- The claim templates of sets that earlier scans saw. No claim made after a set had gone is its own.
+CREATE TABLE former_template (namespace TEXT, stem TEXT, gone_at INTEGER);
+CREATE INDEX former_template_of ON former_template (namespace, stem);
+
+-- The claims that a volume's claimRef names.
+CREATE TABLE reservation (namespace TEXT, name TEXT);
+CREATE INDEX reservation_of ON reservation (namespace, name);
+
+-- Who holds each claim, by its id in scanned.
+CREATE TABLE hold (
+    claim INTEGER NOT NULL, rank INTEGER NOT NULL, kind TEXT NOT NULL, name TEXT NOT NULL, uid TEXT, creator TEXT,
+    pod TEXT, why TEXT NOT NULL
+);
+CREATE INDEX hold_of_claim ON hold (claim, rank, why);
+CREATE INDEX hold_by_platform ON hold (uid) WHERE rank < 2;
+
+-- The failed lists of templates that something in a namespace uses.
+CREATE TABLE unlisted_template (namespace TEXT, topic TEXT, gap_namespace TEXT);
+
+-- Why a namespace, or '' for all, may have a holder that the scan did not see.
+CREATE TABLE unknown_holder (namespace TEXT NOT NULL, why TEXT NOT NULL, was_listed INTEGER NOT NULL);
+CREATE INDEX unknown_holder_in ON unknown_holder (namespace, why);
+
+-- The volumes that went with their claim in spite of Retain.
+CREATE TABLE vanished_volume (volume TEXT, storage_class TEXT);
+
+-- This scan's struct claim for each claim, on its way into history.verdict.
+CREATE TABLE new_verdict (
+    namespace TEXT, name TEXT, uid TEXT, state TEXT, class TEXT, reason TEXT, bytes INTEGER,
+    storage_class TEXT, created_at INTEGER, contact TEXT, never_bound INTEGER, only_by_name TEXT,
+    idle_since INTEGER, unused_since INTEGER, holders TEXT, memory TEXT,
+    UNIQUE (namespace, name)
+);
+
+-- The keys by which volumes may reach the same data. It is filled when a purge first needs it.
+CREATE TABLE storage_key (
+    role TEXT NOT NULL, key TEXT NOT NULL,
+    volume TEXT NOT NULL, -- for a setting, the StorageClass
+    provisioned INTEGER NOT NULL, root INTEGER NOT NULL,
+    PRIMARY KEY (role, key, volume)
+) WITHOUT ROWID;
+
+-- The struct purge_verdict of each quarantined volume in the scope.
+CREATE TABLE purge_verdict (volume TEXT PRIMARY KEY, stance TEXT, reason TEXT, ends_in_command INTEGER, holds TEXT, void_through INTEGER);
+
+---- rules
+
+-- The pods of each StatefulSet.
+CREATE TABLE set_pod (
+    namespace TEXT, set_name TEXT, set_uid TEXT, ordinal INTEGER, name TEXT, uid TEXT, facts TEXT,
+    in_range INTEGER, scheduled INTEGER, available INTEGER
+);
+CREATE INDEX set_pod_member ON set_pod (namespace, set_name, ordinal);
+
+CREATE VIEW workspace AS
+SELECT * FROM scanned WHERE kind IN ('Notebook.kubeflow.org', 'Workspace.kubeflow.org', 'Workspace.workspace.jupyter.org');
+
+-- What a workspace's operator made for it. The workspace's finding stands for these.
+CREATE TABLE workspace_workload (kind TEXT, namespace TEXT, name TEXT);
+CREATE INDEX workspace_workload_named ON workspace_workload (kind, namespace, name);
+
+-- This scan's findings, on their way into history.finding.
+CREATE TABLE new_finding (
+    rule TEXT, kind TEXT, namespace TEXT, name TEXT, subject TEXT, pending INTEGER, severity TEXT,
+    cause TEXT, message TEXT, advice TEXT, since INTEGER, details TEXT
+);
+CREATE INDEX new_finding_on ON new_finding (namespace, name, rule);
+
+---- result: one stored snapshot, copied out so that a slow reader holds no lock
+
+-- Its failed lists and skipped rules.
+CREATE TABLE result_gap (topic TEXT, namespace TEXT);
+
+-- Its claims, with what depends on the time and the policy.
+CREATE TABLE result_claim (
+    namespace TEXT, name TEXT, uid TEXT, state TEXT, class TEXT, reason TEXT, bytes INTEGER,
+    storage_class TEXT, created_at INTEGER, contact TEXT, never_bound INTEGER, only_by_name TEXT,
+    idle_since INTEGER, unused_since INTEGER, holders TEXT, memory TEXT,
+    idle_seconds INTEGER, warned_at INTEGER, own_mark INTEGER, refused_at INTEGER, due_at INTEGER,
+    monthly_cost REAL
+);
+CREATE UNIQUE INDEX result_claim_named ON result_claim (namespace, name);
+
+-- Its findings. Those of a PersistentVolume have no namespace.
+CREATE TABLE result_finding (
+    rule TEXT, severity TEXT, kind TEXT, namespace TEXT, name TEXT, cause TEXT, message TEXT, advice TEXT,
+    since INTEGER, details TEXT,
+    weight INTEGER, -- enum severity
+    monthly_cost REAL
+);
+
+---- report
+
+-- For the page: what was stranded over time, the quotas, and what stranded claims are charged in them.
+CREATE TABLE result_trend (id INTEGER, taken_at INTEGER, bytes, volumes INTEGER);
+CREATE TABLE result_quota (namespace TEXT, name TEXT, facts TEXT);
+CREATE TABLE result_charge (namespace TEXT, resource TEXT, amount REAL);
+CREATE INDEX result_charge_of ON result_charge (namespace, resource);
+
+-- For `history`: the newest snapshots, and what changed in each.
+CREATE TABLE result_snapshot (id INTEGER, source TEXT, taken_at INTEGER, complete INTEGER, oldest INTEGER);
+CREATE TABLE result_change (snapshot INTEGER, change TEXT, kind TEXT, namespace TEXT, name TEXT, message TEXT);
+CREATE INDEX result_change_in ON result_change (snapshot, namespace, name);
+
+---- notify
+
+-- All that the webhook could be sent. A topic identifies a finding, an action or an incomplete scan.
+CREATE TABLE notification (topic TEXT UNIQUE ON CONFLICT IGNORE, title, object, contact, message, is_finding, is_ready, keep_command);
+
+-- Those of them that it has not been sent yet, in order.
+CREATE TABLE pending_notification (
+    id INTEGER, topic, title, object, contact, message, is_finding, is_ready, keep_command, finding_number, findings
+);
+
+-- name: working_indexes
+-- These are made once the lists are in, which is faster than keeping them up row by row.
+CREATE INDEX scanned_child ON scanned (namespace, controller, controller_kind) WHERE controller IS NOT NULL;
+CREATE INDEX claim_reference_of ON claim_reference (claim, namespace);
+CREATE INDEX claim_reference_by ON claim_reference (kind, holder_namespace, holder) WHERE rank < 2;
+CREATE INDEX template_reference_by ON template_reference (kind, holder);
+CREATE INDEX scaler_of_set ON scaler (namespace, set_name);
+
+-- name: working_journal
+-- A command that only reads does not upgrade the history, so format 1 gets an empty journal here.
+CREATE TABLE journal (id, at, snapshot, action, kind, namespace, name, uid, outcome, reason, details, effect,
+                      effect_snapshot);

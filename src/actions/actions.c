@@ -1,0 +1,4 @@
+#include "types.h"
+
+#define ADDRESS_OF(name) &(name),
+const struct action_type *const action_types[] = {ACTIONS(ADDRESS_OF) NULL};

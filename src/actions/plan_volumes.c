@@ -1,0 +1,115 @@
+/* What becomes of the volumes that carry a quarantine record. None of it needs an opt-in. */
+#include "types.h"
+
+static struct action as(const struct action_type *type, struct action action)
+{
+    action.type = type;
+    return action;
+}
+
+static void plan_hold(struct planner *planner, struct action action, const char *reason)
+{
+    plan_add(planner, as(&hold_quarantine, action),
+             "a whole quarantine must pass once this lifts: %s", reason);
+}
+
+static void plan_start(struct planner *planner, struct action action, int64_t seconds, bool again)
+{
+    plan_add(planner, as(&start_quarantine, action), "%s, so its %s of quarantine begin%s",
+             again ? "nothing wants it any more" : "it is first seen Released",
+             duration_format(seconds).text, again ? " again" : "");
+}
+
+void plan_release(struct planner *planner, const struct claim *claim, struct object_meta volume,
+                  const char *objection)
+{
+    struct action_details details = {
+        .claim = claim->meta.name, .claim_uid = claim->meta.uid, .after_deletion = true};
+    struct action action = {.object = volume, .details = &details};
+    if (objection)
+        plan_hold(planner, action, objection);
+    else
+        plan_start(planner, action, policy_for(planner->policy, claim->meta)->quarantine, false);
+}
+
+static void plan_released(struct planner *planner, const struct quarantine_facts *quarantine,
+                          const struct purge_verdict *verdict, struct action purge)
+{
+    const char *reason = text_or(verdict->reason, "it could not be judged");
+    int64_t period =
+        quarantine_seconds(policy_for(planner->policy, quarantine->claim), quarantine->seconds);
+    int64_t started_at = quarantine->released_at;
+    purge.details->holds = verdict->holds;
+    purge.details->held_at = quarantine->held_at;
+    purge.details->not_before = verdict->void_through ? verdict->void_through + 1 : 0;
+    switch (verdict->stance) {
+    case PURGE_UNKNOWN:
+    case PURGE_WANTED:
+        if ((verdict->stance == PURGE_WANTED || planner->complete) &&
+            (!quarantine->held_at || verdict->holds.count > quarantine->holds.count))
+            plan_hold(planner, purge, reason);
+        break;
+    case PURGE_NEVER:
+    case PURGE_CLEAR:
+        if (started_at > verdict->void_through)
+            break;
+        plan_start(planner, purge, period, quarantine->held_at || verdict->void_through);
+        purge.details->follows_on = true;
+        started_at = planner->now;
+    }
+
+    if (verdict->stance != PURGE_CLEAR) {
+        purge.held_by = HELD_BY_MAY_BE_WANTED;
+        plan_add(planner, purge, "%s", reason);
+    } else if (!quarantine_is_over(started_at, period, planner->now)) {
+        purge.held_by = HELD_BY_QUARANTINE;
+        purge.due_at = started_at + period;
+        plan_add(planner, purge, "until then, stranded restore %s/%s brings it back",
+                 quarantine->claim.namespace, quarantine->claim.name);
+    } else {
+        plan_add(planner, purge,
+                 "the quarantine of claim %s/%s is over, so it gets its reclaim policy %s back",
+                 quarantine->claim.namespace, quarantine->claim.name, quarantine->reclaim_policy);
+    }
+}
+
+static void plan_volume(struct planner *planner, const struct row *row)
+{
+    const struct volume_facts *facts = FROM_COLUMN(volume_facts, row, "facts");
+    const struct quarantine_facts *quarantine = &facts->quarantine;
+    struct action_details details = {.claim = quarantine->claim.name,
+                                     .claim_uid = quarantine->claim.uid};
+    struct action purge = {
+        .type = &purge_volume, .object = *FROM_ROW(object_meta, row), .details = &details};
+    bool taken = facts->claim.uid && !text_equal(quarantine->claim.uid, facts->claim.uid);
+    bool taken_by_restore = text_equal(quarantine->restoring, facts->claim.name) &&
+                            text_equal(quarantine->claim.namespace, facts->claim.namespace);
+    if (taken ? taken_by_restore : row_flag(row, "awaited")) {
+        plan_add(planner, as(&finish_restore, purge), "a restore was interrupted");
+    } else if (taken) {
+        plan_add(planner, as(&void_quarantine, purge),
+                 "another claim has taken it, so its record is void; it keeps Retain");
+    } else if (!facts->claim.uid) {
+        const char *reason = "someone has made it available to a new claim";
+        if (!quarantine->held_at)
+            plan_hold(planner, purge, reason);
+        purge.held_by = HELD_BY_MAY_BE_WANTED;
+        plan_add(planner, purge, "%s", reason);
+    } else if (!text_equal(facts->phase, "Bound")) {
+        plan_released(planner, quarantine,
+                      purge_verdict_of(row->pool, planner->db, purge.object.name), purge);
+    } else if (!row_flag(row, "claim_lives")) {
+        purge.held_by = HELD_BY_QUARANTINE;
+        plan_add(planner, purge, "its quarantine starts when its claim is gone and it is Released");
+    } else if (plan_count(planner, &delete_volume, quarantine->claim.uid) == 0) {
+        plan_add(planner, as(&cancel_quarantine, purge),
+                 "its claim was not deleted after all, so it gets its reclaim policy back");
+    }
+}
+
+size_t plan_volumes(struct planner *planner)
+{
+    for_each_row (row, planner->db, sql_plan_quarantined)
+        plan_volume(planner, row);
+    return 0;
+}

@@ -1,0 +1,64 @@
+/* The table of actions, and what their files share. */
+#pragma once
+
+#include "actions.h"
+#include "embedded.h"
+
+/* Each is a struct action_type in one of this folder's files. They are planned in this order. */
+/* clang-format off */
+#define ACTIONS(X)                                                                                 \
+    X(warn_volume) X(unwarn_volume) X(mark_volume) X(delete_volume)                                \
+    X(revert_scale_out) X(revert_resize)                                                           \
+    X(start_quarantine) X(hold_quarantine) X(cancel_quarantine) X(void_quarantine)                 \
+    X(finish_restore) X(purge_volume)
+/* clang-format on */
+
+#define DECLARE_ACTION(name) extern const struct action_type name;
+ACTIONS(DECLARE_ACTION)
+
+size_t plan_claims(struct planner *planner);
+size_t plan_scale_outs(struct planner *planner);
+size_t plan_resizes(struct planner *planner);
+size_t plan_volumes(struct planner *planner);
+
+/* What follows the deletion of a claim. `volume` is its PersistentVolume. */
+void plan_release(struct planner *planner, const struct claim *claim, struct object_meta volume,
+                  const char *objection);
+
+enum { RESTORED_KEEP_DAYS = 30, CONFLICT_ATTEMPT_LIMIT = 5 };
+
+json_t *get_volume(struct step *step, const char *name);
+
+/* Sets the volume of the step's claim to Retain, with its record. */
+int quarantine_enter(struct step *step);
+
+/* Reads that back. It is the last request before the deletion, which has no precondition on it. */
+int quarantine_confirm(struct step *step);
+
+/* Takes back a quarantine whose claim lives on. */
+int quarantine_cancel(struct step *step, const json_t *volume);
+
+/* The same for the one that this step entered, if any. The outcome is left alone. */
+void quarantine_abandon(const struct step *step);
+
+/* Removes the record, and sets the reclaim policy unless that is NULL. */
+int quarantine_leave(struct step *step, const json_t *volume, const char *reclaim_policy);
+
+/* Adds `holds` to a merge patch. They are only ever added to those that the volume has. */
+json_t *quarantine_with_holds(json_t *patch, const json_t *volume, struct texts holds);
+
+/* A merge patch that stops the volume's quarantine; the next one to start is a whole one. */
+json_t *quarantine_hold_patch(const json_t *volume, struct texts holds);
+
+/*
+ * Someone wanted the volume, though the step did not succeed. This stops its quarantine, and says
+ * so in the details for the journal. The outcome is left alone.
+ */
+void quarantine_interrupt(const struct step *step, const char *volume_name, struct texts holds);
+
+/* The manifest of the claim that gets the volume, under the step's name. */
+json_t *restore_claim(const struct step *step, const json_t *volume,
+                      const struct quarantine_record *record);
+
+/* True when the volume's claimRef is the one that a restore wrote. */
+bool restore_has_bound(const json_t *volume, const struct quarantine_record *record);

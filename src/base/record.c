@@ -1,0 +1,145 @@
+#include "base.h"
+
+#include <ctype.h>
+
+LAYOUT(object_meta, MEMBER(namespace), MEMBER(name), MEMBER(uid));
+
+/* storage_class is storageClass in JSON. */
+static struct short_text key_of(const struct member *member)
+{
+    struct short_text key = {""};
+    char *end = key.text;
+    for (const char *at = member->name; *at; at++)
+        *end++ = (char)(*at == '_' ? toupper((unsigned char)*++at) : *at);
+    return key;
+}
+
+int word_index(const char *const *words, const char *word)
+{
+    for (int i = 0; words[i]; i++)
+        if (text_equal(words[i], word))
+            return i;
+    return -1;
+}
+
+/* Every LIST has this shape. It is copied, since its items have another type. */
+struct any_list {
+    char *items;
+    size_t count;
+};
+
+static json_t *list_to_json(const struct layout *layout, const void *place)
+{
+    struct any_list list;
+    memcpy(&list, place, sizeof list);
+    json_t *array = json_array();
+    for (size_t i = 0; i < list.count; i++)
+        json_array_append_new(array, record_write(layout, list.items + i * layout->size, NULL));
+    return array;
+}
+
+json_t *member_write(const struct member *member, const void *record)
+{
+    const void *place = (const char *)record + member->offset;
+    const struct optional *optional = place;
+    switch (member->type) {
+    case MEMBER_TEXT:
+        return text_to_json(*(char *const *)place);
+    case MEMBER_FLAG:
+        return json_boolean(*(const bool *)place);
+    case MEMBER_NUMBER:
+        return json_integer(*(const int64_t *)place);
+    case MEMBER_NONZERO:
+        return *(const int64_t *)place ? json_integer(*(const int64_t *)place) : json_null();
+    case MEMBER_OPTIONAL:
+        return optional->known ? json_integer(optional->value) : json_null();
+    case MEMBER_ENUM:
+        return text_to_json(text_or(member->words[*(const int *)place], NULL));
+    case MEMBER_TEXTS:
+        return texts_to_json(*(const struct texts *)place);
+    case MEMBER_JSON:
+        return *(json_t *const *)place ? json_incref(*(json_t *const *)place) : json_null();
+    case MEMBER_PART:
+    case MEMBER_INLINE:
+        return record_write(member->layout(), place, NULL);
+    case MEMBER_LIST:
+        return list_to_json(member->layout(), place);
+    }
+    return NULL;
+}
+
+json_t *record_write(const struct layout *layout, const void *record, json_t *object)
+{
+    object = object ? object : json_object();
+    for (const struct member *member = layout->members; member->name; member++) {
+        scoped_json *value = member_write(member, record);
+        if (member->type == MEMBER_INLINE)
+            json_object_update(object, value);
+        else if (!json_is_null(value) && !json_is_false(value) &&
+                 !(member->type == MEMBER_TEXT && json_string_length(value) == 0))
+            set_copy(object, key_of(member).text, value);
+    }
+    return object;
+}
+
+static void list_from_json(struct pool *pool, const struct layout *layout, void *place,
+                           json_t *array)
+{
+    struct any_list list = {0};
+    for_each_item (item, array) {
+        list.items = pool_grow(pool, list.items, list.count, layout->size);
+        record_read(pool, layout, list.items + list.count++ * layout->size, item);
+    }
+    memcpy(place, &list, sizeof list);
+}
+
+bool member_read(struct pool *pool, const struct member *member, void *record, json_t *value)
+{
+    void *place = (char *)record + member->offset;
+    if (!value || json_is_null(value))
+        return true;
+    switch (member->type) {
+    case MEMBER_TEXT:
+        return (*(const char **)place = json_string_value(value));
+    case MEMBER_FLAG:
+        *(bool *)place = value_is_true(value);
+        return true;
+    case MEMBER_NUMBER:
+    case MEMBER_NONZERO:
+        *(int64_t *)place = value_number(value, 0);
+        return json_is_number(value);
+    case MEMBER_OPTIONAL:
+        *(struct optional *)place =
+            (struct optional){json_is_number(value), value_number(value, 0)};
+        return json_is_number(value);
+    case MEMBER_ENUM: {
+        int index = word_index(member->words, json_string_value(value));
+        *(int *)place = index < 0 ? 0 : index;
+        return index >= 0;
+    }
+    case MEMBER_TEXTS:
+        *(struct texts *)place = texts_from_json(pool, value);
+        return true;
+    case MEMBER_JSON:
+        *(json_t **)place = value;
+        return true;
+    case MEMBER_PART:
+    case MEMBER_INLINE:
+        record_read(pool, member->layout(), place, value);
+        return true;
+    case MEMBER_LIST:
+        list_from_json(pool, member->layout(), place, value);
+        return true;
+    }
+    return false;
+}
+
+void *record_read(struct pool *pool, const struct layout *layout, void *record, json_t *object)
+{
+    record = record ? record : pool_alloc(pool, layout->size);
+    for (const struct member *member = layout->members; object && member->name; member++)
+        member_read(pool, member, record,
+                    member->type == MEMBER_INLINE ? object
+                                                  : json_object_get(object, key_of(member).text));
+    return record;
+}

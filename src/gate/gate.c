@@ -1,0 +1,98 @@
+#include "gate.h"
+
+#include <time.h>
+
+enum { CLOCK_SKEW_LIMIT_SECONDS = 5 * MINUTE_SECONDS };
+
+int gate_check_clock(const struct connection *connection, struct error *err)
+{
+    int64_t skew = 0;
+    if (!http_clock_skew(connection->http, &skew))
+        return error_set(
+            err,
+            "the server sends no Date header, so the clock cannot be checked; refusing to act");
+    if (llabs(skew) > CLOCK_SKEW_LIMIT_SECONDS)
+        return error_set(err,
+                         "this machine's clock is %s %s the server's; refusing to act until they "
+                         "agree within five minutes",
+                         duration_format(llabs(skew)).text, skew > 0 ? "ahead of" : "behind");
+    return 0;
+}
+
+/* False when what the action builds on was not done. */
+static bool has_its_turn(const struct plan *plan, const struct action *action)
+{
+    const struct action *previous = action > plan->actions.items ? action - 1 : NULL;
+    if (action->details->follows_on && previous &&
+        text_equal(previous->object.uid, action->object.uid))
+        return previous->outcome == OUTCOME_DONE;
+    if (!action->details->after_deletion)
+        return true;
+    for_each (other, plan->actions)
+        if (other->type->deletes && text_equal(other->object.uid, action->details->claim_uid))
+            return other->outcome == OUTCOME_DONE;
+    return false;
+}
+
+static int carry_out(struct step *step)
+{
+    const struct action_type *type = step->type;
+    if ((type->recheck && type->recheck(step) < 0) || type->carry_out(step) < 0)
+        return -1;
+    if (type->event.reason)
+        step_event(step, step->object, type->event.warning, type->event.reason,
+                   text_or(step->event_message, step->reason));
+    return 0;
+}
+
+static int run_action(const struct gate *gate, struct plan *plan, struct action *action,
+                      int64_t last_deletion_ms, struct error *err)
+{
+    log_progress("%s %s", action->name, action->object.name);
+    journal_intend(gate->db, action, plan->snapshot, time(NULL));
+    if (db_check(gate->db, err) < 0)
+        return error_wrap(err, "nothing more is changed, because the journal cannot be written");
+
+    scoped_pool pool = {0};
+    struct step step = {.gate = gate,
+                        .pool = &pool,
+                        .meta = action->object,
+                        .type = action->type,
+                        .reason = action->reason,
+                        .details = action->details,
+                        .outcome = OUTCOME_SKIPPED,
+                        .problem = "the step before it was not done",
+                        .last_deletion_ms = last_deletion_ms};
+    bool done = has_its_turn(plan, action) && carry_out(&step) == 0;
+    action->outcome = done ? OUTCOME_DONE : step.outcome;
+    action->reason = done ? action->reason : pool_copy(&plan->pool, step.problem);
+    action->held_by = action->outcome == OUTCOME_SKIPPED ? HELD_BY_RECHECK : HELD_BY_NOTHING;
+    journal_conclude(gate->db, action);
+    action->details->attempt = NULL; /* it is in the step's pool */
+    if (db_check(gate->db, err) < 0)
+        return error_wrap(err,
+                          "%s of %s ended as \"%s\", and nothing more is changed, because the "
+                          "journal cannot be written",
+                          action->name, action->object.name, outcome_names[action->outcome]);
+    return 0;
+}
+
+int gate_apply(const struct gate *gate, struct plan *plan, struct error *err)
+{
+    int failures = 0;
+    int64_t last_deletion_ms = 0;
+    for_each (action, plan->actions) {
+        if (action->outcome != OUTCOME_PLANNED)
+            continue;
+        if (stop_requested())
+            return error_set(err, "stopped by %s; what is still planned was not begun",
+                             stop_requested());
+        if (gate_check_clock(gate->connection, err) < 0 ||
+            run_action(gate, plan, action, last_deletion_ms, err) < 0)
+            return -1;
+        if (action->type->deletes)
+            last_deletion_ms = clock_monotonic_ms();
+        failures += action->outcome == OUTCOME_FAILED;
+    }
+    return failures;
+}

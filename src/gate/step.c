@@ -1,0 +1,151 @@
+/* The requests that an action is made of. */
+#include "gate.h"
+
+#include <time.h>
+
+void step_end(struct step *step, enum outcome outcome, const char *format, ...)
+{
+    char problem[4096];
+    PRINT_ARGUMENTS(problem, format);
+    step->outcome = outcome;
+    step->problem = json_string_value(pool_json(step->pool, text_to_json(problem)));
+}
+
+struct step step_beside(const struct step *step)
+{
+    return (struct step){.gate = step->gate, .pool = step->pool};
+}
+
+const char *step_path(struct step *step, const struct kind *kind, const char *namespace,
+                      const char *name)
+{
+    const struct connection *connection = step->gate->connection;
+    struct endpoint endpoint;
+    struct error problem;
+    if (discovery_locate(connection->http, connection->groups, kind, &endpoint, &problem) !=
+        PRESENCE_SERVED) {
+        step_end(step, OUTCOME_SKIPPED, "the server no longer serves %s", kind->id);
+        return NULL;
+    }
+    scoped_text *escaped_namespace = http_escape(kind->cluster_scoped ? "" : namespace);
+    scoped_text *escaped_name = http_escape(text_or(name, ""));
+    return pool_format(step->pool, "%s%s%s/%s%s%s", endpoint.prefix,
+                       *escaped_namespace ? "/namespaces/" : "", escaped_namespace,
+                       endpoint.resource, *escaped_name ? "/" : "", escaped_name);
+}
+
+/* A denial holds the action back for a day, which a fault that passes must not. */
+static bool is_denial(long status)
+{
+    return status / 100 == 4 && status != 401 && status != 408 && status != 410 && status != 429;
+}
+
+static json_t *send_request(struct step *step, const struct http_request *request)
+{
+    if (!request->path)
+        return NULL;
+    struct error problem;
+    json_t *answer = http_send_json(step->gate->connection->http, request, &step->status, &problem);
+    if (!answer && (step->status == 404 || step->status == 409))
+        step_end(step, OUTCOME_SKIPPED, "it changed or went after it was judged (%s)",
+                 problem.message);
+    else if (!answer)
+        step_end(step, is_denial(step->status) ? OUTCOME_REFUSED : OUTCOME_FAILED, "%s",
+                 problem.message);
+    return pool_json(step->pool, answer);
+}
+
+json_t *step_get(struct step *step, const struct kind *kind, struct object_meta meta)
+{
+    const char *path = step_path(step, kind, meta.namespace, meta.name);
+    json_t *object = send_request(step, &(struct http_request){.path = path});
+    if (object &&
+        (!field_is(object, "kind", kind->name) || !*field_string(object, "metadata.uid") ||
+         !*field_string(object, "metadata.resourceVersion")))
+        step_end(step, OUTCOME_FAILED, "the answer to %s is not that %s", path, kind->name);
+    else if (object && meta.uid && !field_is(object, "metadata.uid", meta.uid))
+        step_end(step, OUTCOME_SKIPPED, "it was deleted and made again after it was judged");
+    else
+        return object;
+    return NULL;
+}
+
+int step_read_object(struct step *step)
+{
+    step->object = step_get(step, step->type->kind, step->meta);
+    return step->object ? 0 : -1;
+}
+
+/* A scale has the uid of its set, and a deletion may be answered with a Status. */
+static bool is_about(const json_t *answer, const json_t *object)
+{
+    const char *uid = field_text(object, "metadata.uid");
+    bool same_kind = field_is(answer, "kind", field_text(object, "kind"));
+    if (!uid)
+        return same_kind && *field_string(answer, "metadata.uid");
+    return ((same_kind || field_is(answer, "kind", "Scale")) &&
+            field_is(answer, "metadata.uid", uid)) ||
+           (field_is(answer, "status", "Success") && field_is(answer, "details.uid", uid));
+}
+
+json_t *step_write(struct step *step, const char *method, const char *path,
+                   const char *content_type, const json_t *object, const json_t *body)
+{
+    scoped_text *text = allocated(json_dumps(body, JSON_COMPACT));
+    http_allow_writes(step->gate->connection->http);
+    json_t *answer = send_request(
+        step, &(struct http_request){
+                  .method = method, .path = path, .content_type = content_type, .body = text});
+    if (!answer || is_about(answer, object))
+        return answer;
+    step_end(step, OUTCOME_FAILED, "the answer to %s %s is not that %s", method, path,
+             field_string(object, "kind"));
+    return NULL;
+}
+
+json_t *step_patch_at(struct step *step, const char *path, const char *content_type,
+                      const json_t *object, json_t *patch)
+{
+    scoped_json *body = patch;
+    scoped_json *conditions =
+        json_pack("{s{ssss}}", "metadata", "uid", field_string(object, "metadata.uid"),
+                  "resourceVersion", field_string(object, "metadata.resourceVersion"));
+    json_object_update_recursive(body, conditions);
+    return step_write(step, "PATCH", path, content_type, object, body);
+}
+
+json_t *step_patch(struct step *step, const json_t *object, json_t *patch)
+{
+    const char *path = step_path(step, kind_built_in(field_string(object, "kind")),
+                                 field_string(object, "metadata.namespace"),
+                                 field_string(object, "metadata.name"));
+    return step_patch_at(step, path, MERGE_PATCH, object, patch);
+}
+
+int step_annotate(struct step *step, const json_t *object, const char *key, const char *value)
+{
+    json_t *patch = json_pack("{s{s{ss?}}}", "metadata", "annotations", key, value);
+    return step_patch(step, object, patch) ? 0 : -1;
+}
+
+bool step_event(const struct step *step, const json_t *object, bool warning, const char *reason,
+                const char *message)
+{
+    const char *namespace = field_text(object, "metadata.namespace");
+    struct short_text now = time_format(time(NULL));
+    scoped_text *shown = text_printable(message, 1000);
+    scoped_json *event = json_pack(
+        "{sssss{ss}s{ssssssssss*}sssssss{ss}sssssi}", "apiVersion", "v1", "kind", "Event",
+        "metadata", "generateName", "stranded-", "involvedObject", "apiVersion",
+        field_string(object, "apiVersion"), "kind", field_string(object, "kind"), "name",
+        field_string(object, "metadata.name"), "uid", field_string(object, "metadata.uid"),
+        "namespace", namespace, "type", warning ? "Warning" : "Normal", "reason", reason, "message",
+        shown, "source", "component", "stranded", "firstTimestamp", now.text, "lastTimestamp",
+        now.text, "count", 1);
+    struct step beside = step_beside(step);
+    const char *path = step_path(&beside, &kind_event, text_or(namespace, "default"), NULL);
+    if (step_write(&beside, "POST", path, NULL, event, event))
+        return true;
+    log_message("no Event for %s: %s", field_string(object, "metadata.name"), beside.problem);
+    return false;
+}

@@ -1,0 +1,190 @@
+/* Opens the history: its lock, its format and its health. */
+#include "embedded.h"
+#include "history.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { APPLICATION_ID = 0x53545244 };
+
+/* Format N is made by the first N of these. A released one is never edited. */
+static const char *const migrations[] = {file_001_snapshots_sql, file_002_journal_sql,
+                                         file_003_told_sql, file_004_quarantine_sql,
+                                         file_005_notified_sql};
+
+static int64_t number_from(struct db *db, const char *sql, const char *column)
+{
+    scoped_pool pool = {0};
+    return row_number(db_row(&pool, db, sql), column);
+}
+
+static void attach(struct db *db, const char *path)
+{
+    /* With "./" in front, SQLite takes no name for a URI or for ":memory:". */
+    scoped_text *plain = text_format("%s%s", path && *path != '/' ? "./" : "", text_or(path, ""));
+    scoped_json *bytes = json_string_nocheck(plain);
+    db_run(db, sql_file_attach, ARG(path, bytes));
+}
+
+static void migrate(struct db *db, int64_t from, int64_t to)
+{
+    for (int64_t next = from; next < to; next++)
+        db_run(db, migrations[next]);
+}
+
+static int damaged(const char *evidence, struct error *err)
+{
+    return error_set(err,
+                     "it is damaged (%.200s), and was left as it is: restore a backup, or choose "
+                     "another file with --db",
+                     evidence);
+}
+
+/* Once the file is known to have its format's columns, a statement that fails is our own fault. */
+static int check_columns(struct db *db, int64_t format, struct error *err)
+{
+    scoped_pool pool = {0};
+    scoped_db *model = db_open_private(err);
+    if (!model)
+        return -1;
+    attach(model, NULL);
+    migrate(model, 0, format);
+    json_t *found = row_json(db_row(&pool, db, sql_file_columns), "columns");
+    json_t *expected = row_json(db_row(&pool, model, sql_file_columns), "columns");
+    if (db_check(db, err) < 0 || db_check(model, err) < 0)
+        return -1;
+    for_each_item (column, expected)
+        if (!array_has_text(found, json_string_value(column)))
+            return damaged(pool_format(&pool, "it lacks %s", json_string_value(column)), err);
+    return 0;
+}
+
+/* Gives the format, where 0 is an empty file, or -1. */
+static int64_t read_format(struct db *db, struct error *err)
+{
+    int64_t application = number_from(db, sql_file_application, "application_id");
+    int64_t format = number_from(db, sql_file_format, "user_version");
+    int64_t tables = number_from(db, sql_file_table_count, "tables");
+    if (db_check(db, err) < 0)
+        return -1;
+    if (application == APPLICATION_ID ? format < 1 : application || format || tables)
+        return error_set(err, "it is not a stranded database; choose another file with --db");
+    if (format > (int64_t)COUNT_OF(migrations))
+        return error_set(err,
+                         "a newer release of stranded wrote it (format %lld; this one reads up "
+                         "to %zu); upgrade stranded",
+                         (long long)format, COUNT_OF(migrations));
+    return format > 0 && check_columns(db, format, err) < 0 ? -1 : format;
+}
+
+int history_open_for_reading(struct db *db, const char *path, struct error *err)
+{
+    if (access(path, R_OK) < 0)
+        return error_set(err, "%s%s", strerror(errno),
+                         errno == ENOENT ? "; run stranded scan first" : "");
+    attach(db, path);
+    db_run(db, sql_file_begin_reading);
+    int64_t format = read_format(db, err);
+    if (format == 0)
+        return error_set(err, "it holds no snapshot; run stranded scan first");
+    if (format == 1)
+        db_run(db, sql_working_journal);
+    return format < 0 ? -1 : 0;
+}
+
+static int check_cluster(struct db *db, const struct origin *origin, struct error *err)
+{
+    scoped_pool pool = {0};
+    const struct row *known = db_row(&pool, db, sql_file_cluster);
+    bool by_uid = row_text(known, "uid") && origin->uid;
+    const char *stored = row_text(known, by_uid ? "uid" : "server");
+    const char *present = by_uid ? origin->uid : origin->server;
+    if (!stored || !present || text_equal(stored, present))
+        return 0;
+    return error_set(err,
+                     "it belongs to another cluster (its %s is %s, and this one's is %s); "
+                     "choose another file with --db",
+                     by_uid ? "kube-system UID" : "server", stored, present);
+}
+
+/* SQLite itself notices damage only on the pages that a statement happens to read. */
+static int check_health(struct db *db, const char *path, int64_t format, struct error *err)
+{
+    scoped_pool pool = {0};
+    const char *found = text_or(row_text(db_row(&pool, db, sql_file_health), "quick_check"), "");
+    int64_t page_size = number_from(db, sql_file_page_size, "page_size");
+    int64_t broken = format > 0 ? number_from(db, sql_file_documents, "broken") : 0;
+    if (db_check(db, err) < 0)
+        return -1;
+    /* A first line only names the schema. */
+    const char *last_line = strrchr(found, '\n');
+    if (!text_equal(found, "ok"))
+        return damaged(last_line ? last_line + 1 : found, err);
+    /* SQLite reads the missing part of a last page as zeros. */
+    struct stat file;
+    if (page_size > 0 && stat(path, &file) == 0 && file.st_size % page_size != 0)
+        return damaged("it ends in the middle of a page", err);
+    return broken ? damaged("a snapshot's policy or coverage cannot be read", err) : 0;
+}
+
+int history_open_for_writing(struct db *db, const char *path, const struct origin *origin,
+                             struct error *err)
+{
+    bool existed = path && access(path, F_OK) == 0;
+    attach(db, path);
+    db_run(db, sql_file_begin_writing);
+    int64_t format = read_format(db, err);
+    if (format < 0 || (existed && check_health(db, path, format, err) < 0) ||
+        (format > 0 && check_cluster(db, origin, err) < 0))
+        return -1;
+    /* A first scan that was killed leaves such a file, but so does a copy that failed. */
+    if (existed && format == 0)
+        log_message("database %s is empty, so its history starts now", path);
+    migrate(db, format, COUNT_OF(migrations));
+    db_run(db, sql_file_claim_cluster, ARGS(origin, origin));
+    return db_check(db, err);
+}
+
+char *history_inspect(struct db *db, const char *path, const struct origin *origin,
+                      struct error *err)
+{
+    scoped_text *copy = text_format("%s", path);
+    const char *folder = dirname(copy);
+    bool exists = access(path, F_OK) == 0;
+    if (access(folder, W_OK) < 0 || (exists && access(path, R_OK | W_OK) < 0)) {
+        error_write(err, "it cannot be written: %s", strerror(errno));
+        return NULL;
+    }
+    int64_t format = 0;
+    if (exists) {
+        attach(db, path);
+        format = read_format(db, err);
+    }
+    if (format <= 0)
+        return format < 0 ? NULL : text_format("the first scan will make it");
+    if (check_health(db, path, format, err) < 0 || check_cluster(db, origin, err) < 0)
+        return NULL;
+    int64_t snapshots = number_from(db, sql_file_snapshot_count, "snapshots");
+    if (db_check(db, err) < 0)
+        return NULL;
+    return text_format("sound, of format %lld, with %lld snapshot%s", (long long)format,
+                       (long long)snapshots, text_plural(snapshots));
+}
+
+int history_commit(struct db *db, struct error *err)
+{
+    db_run(db, sql_file_commit);
+    return db_check(db, err);
+}
+
+void history_keep_lock(struct db *db)
+{
+    db_run(db, sql_file_keep_lock);
+}
+
+void history_detach(struct db *db)
+{
+    db_run(db, sql_file_detach);
+}

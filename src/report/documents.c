@@ -1,0 +1,115 @@
+#include "documents.h"
+
+json_t *document_of(const struct pair *pairs)
+{
+    json_t *object = json_object();
+    for (const struct pair *pair = pairs; pair->key; pair++)
+        json_object_set_new_nocheck(object, pair->key, pair->value ? pair->value : json_null());
+    return object;
+}
+
+json_t *document_time(int64_t time)
+{
+    return time ? json_string(time_format(time).text) : json_null();
+}
+
+static json_t *document_number(struct optional number)
+{
+    return number.known ? json_integer(number.value) : NULL;
+}
+
+json_t *document_columns(const struct row *row)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < row->columns.count; i++)
+        json_object_set(object, row->columns.items[i],
+                        row->values[i] ? row->values[i] : json_null());
+    return object;
+}
+
+json_t *document_snapshot(const struct result *result)
+{
+    scoped_pool pool = {0};
+    const struct snapshot *snapshot = &result->snapshot;
+    const struct coverage *coverage = &snapshot->coverage;
+    json_t *document =
+        DOCUMENT({"id", json_integer(snapshot->id)}, {"takenAt", document_time(snapshot->taken_at)},
+                 {"cluster", text_to_json(coverage->origin.cluster)},
+                 {"context", text_to_json(coverage->origin.context)},
+                 {"server", text_to_json(coverage->origin.server)},
+                 {"source", json_string(source_type_names[snapshot->source])},
+                 {"observedSince", document_time(snapshot->observed_since)},
+                 {"namespaces", texts_to_json(result->namespaces)},
+                 {"complete", json_boolean(snapshot->complete)},
+                 {"errors", texts_to_json(coverage_errors(&pool, coverage))},
+                 {"skippedRules", texts_to_json(coverage_skipped_rules(&pool, coverage))},
+                 {"notes", texts_to_json(coverage->notes)});
+    set_copy(document, "checked", coverage->checked);
+    return document;
+}
+
+json_t *document_summary(const struct summary *summary)
+{
+    return DOCUMENT({"volumes", json_integer(summary->volumes)},
+                    {"strandedVolumes", json_integer(summary->stranded_volumes)},
+                    {"strandedBytes", json_integer(summary->stranded_bytes)},
+                    {"strandedMonthlyCost", json_incref(summary->stranded_monthly_cost)},
+                    {"stuckSets", json_integer(summary->stuck_sets)},
+                    {"blockedWorkspaces", json_integer(summary->blocked_workspaces)},
+                    {"states", json_incref(summary->states)});
+}
+
+json_t *document_owner(const char *kind_id, const char *name)
+{
+    return kind_id ? DOCUMENT({"kind", json_stringn(kind_id, strcspn(kind_id, "."))},
+                              {"name", json_string(text_or(name, ""))})
+                   : json_null();
+}
+
+json_t *document_volume(const struct result_claim *volume)
+{
+    const struct claim *claim = &volume->claim;
+    const struct holder *owner = former_owner(claim);
+    return DOCUMENT(
+        {"namespace", text_to_json(claim->meta.namespace)},
+        {"name", text_to_json(claim->meta.name)}, {"uid", text_to_json(claim->meta.uid)},
+        {"state", json_string(claim_state_names[claim->state])},
+        {"class", json_string(claim_class_names[claim->class])},
+        {"bytes", document_number(claim->bytes)}, {"reason", text_to_json(claim->reason)},
+        {"idleSince", document_time(claim->idle_since)},
+        {"idleSeconds", document_number(volume->timing.idle_seconds)},
+        {"storageClass", text_to_json(claim->storage_class)},
+        {"createdAt", document_time(claim->created_at)},
+        {"dueAt", document_time(volume->timing.due_at)}, {"contact", text_to_json(claim->contact)},
+        {"monthlyCost", json_incref(volume->monthly_cost)},
+        {"formerOwner", owner ? document_owner(owner->kind, owner->name) : NULL},
+        {"seenMounted", json_boolean(claim->memory.mounted)},
+        {"neverBound", claim->never_bound.known ? json_boolean(claim->never_bound.value) : NULL},
+        {"blockedBy", text_to_json(claim->memory.owner.blocked_by)},
+        {"onlyByName", text_to_json(claim->only_by_name)},
+        {"holders", texts_to_json(claim->holders)});
+}
+
+json_t *document_finding(const struct result_finding *finding)
+{
+    return DOCUMENT(
+        {"rule", text_to_json(finding->rule)},
+        {"severity", json_string(severity_names[finding->severity])},
+        {"kind", text_to_json(finding->kind)}, {"namespace", text_to_json(finding->namespace)},
+        {"name", text_to_json(finding->name)}, {"cause", text_to_json(finding->cause)},
+        {"message", text_to_json(finding->message)}, {"advice", text_to_json(finding->advice)},
+        {"since", document_time(finding->since)});
+}
+
+json_t *document_action(const struct action *action)
+{
+    return DOCUMENT(
+        {"action", text_to_json(action->name)}, {"kind", text_to_json(action->kind)},
+        {"namespace", text_to_json(shown_namespace(action))},
+        {"name", text_to_json(action->object.name)},
+        {"outcome", json_string(outcome_names[action->outcome])},
+        {"reason", text_to_json(action->reason)},
+        {"heldBy", action->held_by ? json_string(held_by_names[action->held_by]) : NULL},
+        {"dueAt", document_time(action->due_at)}, {"at", document_time(action->at)},
+        {"effect", text_to_json(action->effect)});
+}

@@ -1,0 +1,75 @@
+/* Why a pod does not run, from its conditions, from admission arithmetic and from Events. */
+#pragma once
+
+#include "rule.h"
+
+struct symptom {
+    const struct object *owner; /* the set or the workspace; its pool holds the rest */
+    const char *text;           /* NULL when nothing is wrong */
+    const char *refusal;        /* admission's own words, without the orphans that the text names */
+    enum cause cause;
+    json_t *details; /* the numbers, where admission refuses the pod */
+    int64_t since;
+    bool since_expires;
+    bool node_coming; /* an autoscaler says that it is adding one */
+};
+
+/* Gives the symptom new words, which may quote the old. */
+#define describe(symptom, ...) ((symptom)->text = pool_format((symptom)->owner->pool, __VA_ARGS__))
+
+struct event {
+    const char *reason, *message;
+    int64_t first_at;
+};
+
+NAMED_LIST(events, struct event);
+
+/* Appends those about an object, newest first, in the pool of `owner`. */
+void events_add(struct events *events, const struct object *owner, const struct kind *kind,
+                struct object_meta object);
+
+/* For a pod that exists. Each of `claims` has the columns namespace, name, uid and facts. */
+void symptom_of_pod(struct symptom *symptom, struct object_meta pod, const struct pod_facts *facts,
+                    struct rows claims);
+
+/* For a pod that does not. */
+void symptom_of_refusal(struct symptom *symptom, const struct demand *demand, struct events events);
+
+/* The finding on its owner, but for the message and advice; `details` gains the numbers. */
+struct finding symptom_finding(const struct symptom *symptom, json_t *details);
+
+/* One ordinal of a StatefulSet: whether it ever ran, and why it does not run now. */
+struct replica {
+    struct object set; /* with this replica's pool */
+    const struct set_facts *facts;
+    int64_t ordinal;
+    struct object_meta meta;            /* of its pod, which need not exist */
+    const struct pod_facts *pod;        /* NULL when there is none */
+    struct optional retired;            /* known once a scan saw it scheduled; 1 after a scale-in */
+    struct optional first_seen_smaller; /* the first snapshot in which the set ended below it */
+    struct rows claims;                 /* of sets_member_claims */
+};
+
+const struct replica *replica_load(struct pool *pool, const struct object *set,
+                                   const struct set_facts *facts, int64_t ordinal);
+
+enum replica_past {
+    REPLICA_MAY_HAVE_RUN,
+    REPLICA_NEVER_RAN,
+    REPLICA_NOT_SEEN_TO_RUN, /* since it came into range: only the history speaks for it */
+    REPLICA_UNDECIDED,       /* the list that would tell has failed */
+};
+
+enum replica_past replica_past(const struct replica *replica);
+
+/* Its pod is, or would be, on a template that the other members do not all have yet. */
+bool replica_in_rollout(const struct replica *replica);
+
+/* It has no text when nothing is wrong, or the ordinal only waits its turn. */
+struct symptom replica_symptom(const struct replica *replica);
+
+/*
+ * For the lowest of the ordinals that never ran: how to undo the scale-out, in words. `revert` has
+ * revert_to and only_by_name, and gains what follows them.
+ */
+char *replica_way_back(const struct replica *lowest, enum cause cause, struct revert *revert);

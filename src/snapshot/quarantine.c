@@ -1,0 +1,105 @@
+/* What a PersistentVolume says about its quarantine. */
+#include "facts.h"
+
+/* The server allows 256 KiB of annotations; what is left is for the record's other fields. */
+enum { CLAIM_ROOM_BYTES = 192 << 10, VOLUME_ROOM_BYTES = 48 << 10 };
+
+LAYOUT(quarantine_record, MEMBER(format), MEMBER(at), INLINE(claim, object_meta),
+       MEMBER(reclaim_policy), MEMBER(namespace_uid), MEMBER(class), MEMBER(former_owner),
+       MEMBER(contact), MEMBER(attempt), MEMBER(seconds), MEMBER(annotations), MEMBER(labels),
+       MEMBER(spec));
+
+const struct quarantine_record *quarantine_record(struct pool *pool, const json_t *volume)
+{
+    const char *text = json_string_value(annotation_get(volume, QUARANTINE_RECORD));
+    json_t *stored = text ? pool_json(pool, json_loads(text, JSON_ALLOW_NUL, NULL)) : NULL;
+    const struct quarantine_record *record = FROM_JSON(quarantine_record, pool, stored);
+    bool usable = record->format == QUARANTINE_FORMAT && !text_is_empty(record->claim.uid) &&
+                  !text_is_empty(record->claim.name) && !text_is_empty(record->reclaim_policy) &&
+                  scope_is_namespace_name(text_or(record->claim.namespace, ""));
+    return usable ? record : NULL;
+}
+
+int64_t quarantine_released_at(const json_t *volume, const struct quarantine_record *record)
+{
+    int64_t released_at =
+        time_of(json_string_value(annotation_get(volume, QUARANTINE_RELEASED_AT)));
+    bool counts = released_at >= time_of(record->at) && !annotation_get(volume, QUARANTINE_HELD_AT);
+    return counts ? released_at : 0;
+}
+
+/* A new start may be dated a second ahead, which must not make a quarantine of none. */
+bool quarantine_is_over(int64_t started_at, int64_t seconds, int64_t now)
+{
+    return started_at && (seconds == 0 || started_at + seconds <= now);
+}
+
+struct texts quarantine_list(struct pool *pool, const json_t *volume, const char *annotation)
+{
+    struct texts words = {0};
+    scoped_text *text = scalar_text(annotation_get(volume, annotation));
+    for (char *rest = text, *word; (word = strsep(&rest, ", "));)
+        if (*word)
+            texts_add_once(pool, &words, word);
+    return words;
+}
+
+/* Lists give a NUL as U+FFFD, which only in ASCII takes as much room as the NUL's own escape. */
+static size_t size_in_record(const json_t *part)
+{
+    return part ? json_dumpb(part, NULL, 0, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_ENCODE_ANY) : 0;
+}
+
+bool quarantine_has_room_for(const json_t *claim)
+{
+    return size_in_record(field(claim, "metadata.annotations")) +
+               size_in_record(field(claim, "metadata.labels")) +
+               size_in_record(field(claim, "spec")) <=
+           CLAIM_ROOM_BYTES;
+}
+
+static size_t own_annotation_bytes(const json_t *volume)
+{
+    size_t bytes = 0;
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (field(volume, "metadata.annotations"), key, value)
+        bytes += text_equal(key, QUARANTINE_RECORD) ? 0 : strlen(key) + json_string_length(value);
+    return bytes;
+}
+
+const char *quarantine_obstacle(const json_t *volume)
+{
+    if (field(volume, "metadata.deletionTimestamp"))
+        return "its PersistentVolume is itself being deleted, and would go with the claim";
+    if (label_get(volume, "vcluster.loft.sh/fake-pv"))
+        return "its PersistentVolume is a virtual cluster's stand-in, so Retain would not reach "
+               "the real one";
+    if (own_annotation_bytes(volume) > VOLUME_ROOM_BYTES)
+        return "its PersistentVolume has over 48 KiB of annotations, which leaves no room for the "
+               "record that a restore needs";
+    return NULL;
+}
+
+int64_t quarantine_seconds(const struct volume_policy *policy, int64_t recorded_seconds)
+{
+    return policy->quarantine_is_set || policy->quarantine > recorded_seconds ? policy->quarantine
+                                                                              : recorded_seconds;
+}
+
+struct quarantine_facts quarantine_facts_of(struct pool *pool, const json_t *volume)
+{
+    const struct quarantine_record *record = quarantine_record(pool, volume);
+    if (!record)
+        return (struct quarantine_facts){0};
+    return (struct quarantine_facts){
+        .claim = record->claim,
+        .reclaim_policy = record->reclaim_policy,
+        .seconds = record->seconds.value,
+        .released_at = quarantine_released_at(volume, record),
+        .at = time_of(record->at),
+        .held_at = facts_quote(pool, annotation_get(volume, QUARANTINE_HELD_AT)),
+        .restoring = facts_quote(pool, annotation_get(volume, QUARANTINE_RESTORING)),
+        .holds = quarantine_list(pool, volume, QUARANTINE_HELD_BY),
+        .ignored = quarantine_list(pool, volume, QUARANTINE_IGNORE_HOLDS)};
+}

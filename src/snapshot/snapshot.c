@@ -1,0 +1,178 @@
+/* The sink that a source fills: each object becomes a row of `scanned`, and its references. */
+#include "admission.h"
+#include "embedded.h"
+#include "facts.h"
+
+struct snapshot_sink {
+    struct sink sink;
+    const struct snapshot_request *request;
+    size_t object_count;
+};
+
+static struct db *db_of(const struct sink *sink)
+{
+    return ((const struct snapshot_sink *)sink)->request->db;
+}
+
+/* A manifest that was written by hand has no uid, and its name has to do. */
+static struct object_meta meta_of(struct pool *pool, const struct kind *kind, const json_t *object)
+{
+    const char *name = field_string(object, "metadata.name");
+    const char *namespace = kind->cluster_scoped ? "" : field_string(object, "metadata.namespace");
+    const char *uid = field_string(object, "metadata.uid");
+    return (struct object_meta){kind_is(kind, &kind_namespace) ? name : namespace, name,
+                                *uid ? uid
+                                     : pool_format(pool, "%s/%s/%s", kind->id, namespace, name)};
+}
+
+/* The ownerReference says whose part an object is; without one, the operators' labels do. */
+static struct owner_reference controller_of(const struct scanned *scanned)
+{
+    static const struct {
+        const struct kind *kind;
+        const char *label;
+    } workspaces[] = {{&kind_notebook, "notebook-name"},
+                      {&kind_kubeflow_workspace, "notebooks.kubeflow.org/workspace-name"},
+                      {&kind_jupyter_workspace, "workspace.jupyter.org/workspace-name"}};
+    const json_t *owner = facts_controller(scanned->object);
+    const struct kind *kind = owner ? catalogue_kind_of(scanned->catalogue, owner) : NULL;
+    const char *name = kind ? field_text(owner, "name") : NULL;
+    /* A dump may lack the ReplicaSet between a pod and its workspace, so a pod's label wins. */
+    bool by_label = kind_is(scanned->kind, &kind_pod)
+                        ? !owner || field_is(owner, "kind", kind_replica_set.name)
+                        : !owner && text_equal(scanned->kind->group, "apps");
+    for (size_t i = 0; i < COUNT_OF(workspaces) && by_label; i++) {
+        const char *workspace = json_string_value(label_get(scanned->object, workspaces[i].label));
+        kind = workspace ? workspaces[i].kind : kind;
+        name = text_or(workspace, name);
+    }
+    return (struct owner_reference){.kind = kind ? kind->id : NULL, .name = text_or(name, NULL)};
+}
+
+static bool purge_may_follow(const struct snapshot_request *request,
+                             const struct volume_facts *volume)
+{
+    return volume->claim.uid && scope_covers(request->scope, volume->claim.namespace) &&
+           (volume->quarantine.claim.uid || request->outside_claims == OUTSIDE_CLAIMS_FOR_BOUND);
+}
+
+static void store(struct snapshot_sink *snapshot, const struct scanned *scanned)
+{
+    const struct snapshot_request *request = snapshot->request;
+    const char *name = scanned->meta.name;
+    size_t stem_length = 0;
+    struct optional ordinal = {0};
+    ordinal.known = ordinal_split(name, &stem_length, &ordinal.value);
+    scoped_text *stem = ordinal.known ? allocated(strndup(name, stem_length)) : NULL;
+    struct object_facts marks = marks_of_object(scanned);
+    scoped_json *facts = facts_of(scanned, &marks);
+    scoped_json *spec =
+        admission_spec_of(scanned->kind, scanned->object, request->proposals != NULL);
+    struct owner_reference controller = controller_of(scanned);
+    db_run(scanned->db, sql_snapshot_object, ARG(kind, scanned->kind->id),
+           ARGS(object_meta, &scanned->meta), ARG(stem, stem), ARG(ordinal, ordinal),
+           ARG(facts, facts), ARG(spec, spec), ARG(controller_kind, controller.kind),
+           ARG(controller, controller.name));
+    for_each (pattern, marks.home_names)
+        db_run(scanned->db, sql_snapshot_home_name, ARG(namespace, name), ARG(pattern, *pattern));
+    if (request->outside_claims != OUTSIDE_CLAIMS_NEVER && kind_is(scanned->kind, &kind_volume) &&
+        !snapshot->sink.wants_outside_claims)
+        snapshot->sink.wants_outside_claims =
+            purge_may_follow(request, FROM_JSON(volume_facts, scanned->pool, facts));
+}
+
+static int take(struct sink *sink, const struct kind *kind, json_t *object, struct error *err)
+{
+    struct snapshot_sink *snapshot = (struct snapshot_sink *)sink;
+    log_progress("reading %s: %zu objects so far", text_or(kind->resource, kind->id),
+                 ++snapshot->object_count);
+    if (kind_is(kind, &kind_event)) {
+        event_record(db_of(sink), sink->scope, object);
+        return 0;
+    }
+    if (!*field_string(object, "metadata.name"))
+        return error_set(err, "a %s has no metadata.name, or one that is not text", kind->name);
+    if (field(object, "metadata.namespace") && !field_text(object, "metadata.namespace"))
+        return error_set(err, "the namespace of %s %s is not text; put it in quotes", kind->name,
+                         field_string(object, "metadata.name"));
+
+    scoped_pool pool = {0};
+    struct scanned scanned = {&pool, db_of(sink), sink->catalogue,
+                              kind,  object,      meta_of(&pool, kind, object)};
+    bool wanted = kind->shared || scope_covers(sink->scope, scanned.meta.namespace);
+    /* From outside the scope, an object can still hold a claim inside it. */
+    if (wanted || kind->reaches || kind_is(kind, &kind_claim))
+        references_record(&scanned);
+    if (wanted)
+        store(snapshot, &scanned);
+    return 0;
+}
+
+static void list(struct sink *sink, enum list_step step)
+{
+    static const char *const statements[] = {[LIST_BEGIN] = sql_snapshot_begin_list,
+                                             [LIST_DISCARD] = sql_snapshot_discard_list,
+                                             [LIST_END] = sql_snapshot_end_list};
+    db_run(db_of(sink), statements[step]);
+}
+
+/* Where a failed list makes unheld claims unknown: "" for everywhere, NULL for nowhere. */
+static const char *hides_holders_in(const struct kind *kind, const char *namespace)
+{
+    if (kind->reaches)
+        return "";
+    return kind->holds && !text_equal(namespace, OTHER_NAMESPACES) ? namespace : NULL;
+}
+
+static void cover(struct sink *sink, const struct kind *kind, const char *namespace,
+                  enum coverage_status status, const char *problem)
+{
+    const char *hides = problem ? hides_holders_in(kind, namespace) : NULL;
+    /* With -n, a refusal outside matters only once a verdict turns out to depend on it. */
+    bool outside = status == COVERAGE_REFUSED && sink->scope->named.count > 0 && !hides &&
+                   !kind->must_resolve &&
+                   (kind->cluster_scoped || text_equal(namespace, OTHER_NAMESPACES));
+    if (problem)
+        log_message("%s", problem);
+    db_run(db_of(sink), sql_snapshot_coverage, ARG(topic, kind->id), ARG(namespace, namespace),
+           ARG(status, coverage_status_names[status]), ARG(error, problem),
+           ARG(required, problem && kind->required && !outside), ARG(hides_holders_in, hides));
+}
+
+static int check(struct sink *sink, struct error *err)
+{
+    return db_check(db_of(sink), err) < 0 ? error_wrap(err, "the temporary database") : 0;
+}
+
+int snapshot_take(const struct snapshot_request *request, struct source *source, struct error *err)
+{
+    struct snapshot_sink snapshot = {.request = request,
+                                     .sink = {.catalogue = request->catalogue,
+                                              .scope = request->scope,
+                                              .holders_only = request->holders_only,
+                                              .pods_optional = request->proposals != NULL,
+                                              .unread = facts_unread,
+                                              .take = take,
+                                              .list = list,
+                                              .cover = cover,
+                                              .check = check}};
+    snapshot_set_scope(request->db, request->scope);
+    /* A dump has no lists of its own, and each row would be a transaction. */
+    bool is_dump = source->origin.source == SOURCE_DUMP;
+    if (is_dump)
+        list(&snapshot.sink, LIST_BEGIN);
+    if (source->read(source, &snapshot.sink, err) < 0)
+        return -1;
+    for_each_item (object, request->proposals) {
+        scoped_pool pool = {0};
+        const struct kind *kind = catalogue_kind_of(request->catalogue, object);
+        struct object_meta meta = meta_of(&pool, kind, object);
+        db_run(request->db, sql_check_propose, ARG(kind, kind->id), ARGS(object_meta, &meta));
+        if (take(&snapshot.sink, kind, object, err) < 0)
+            return -1;
+    }
+    db_run(request->db, sql_working_indexes);
+    if (is_dump)
+        list(&snapshot.sink, LIST_END);
+    return 0;
+}

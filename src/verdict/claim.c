@@ -1,0 +1,60 @@
+/* The record of a claim, and its due date. */
+#include "evidence.h"
+
+const char *const claim_state_names[] = {
+    [CLAIM_UNKNOWN] = "unknown",     [CLAIM_TERMINATING] = "terminating",
+    [CLAIM_IN_USE] = "in-use",       [CLAIM_HELD] = "held",
+    [CLAIM_PROTECTED] = "protected", [CLAIM_LEFTOVER] = "leftover",
+    [CLAIM_ORPHAN] = "orphan",       NULL};
+
+LAYOUT(holder, MEMBER(rank), MEMBER(kind), MEMBER(name), MEMBER(uid), MEMBER(creator),
+       MEMBER(blocked_by));
+LAYOUT(claim_memory, NONZERO(first_snapshot), PART(owner, holder), MEMBER(home), MEMBER(mounted),
+       MEMBER(kinds), MEMBER(only_by_name), MEMBER(mark), MEMBER(retain_alarm));
+LAYOUT(claim, INLINE(meta, object_meta), ENUM(state, claim_state_names),
+       ENUM(class, claim_class_names), MEMBER(reason), MEMBER(bytes), MEMBER(storage_class),
+       NONZERO(created_at), MEMBER(contact), MEMBER(never_bound), MEMBER(only_by_name),
+       NONZERO(idle_since), NONZERO(unused_since), MEMBER(holders), PART(memory, claim_memory));
+LAYOUT(claim_timing, MEMBER(idle_seconds), NONZERO(warned_at), MEMBER(own_mark),
+       NONZERO(refused_at), NONZERO(due_at));
+
+bool claim_is_stranded(const struct claim *claim)
+{
+    return claim->state == CLAIM_ORPHAN || claim->state == CLAIM_LEFTOVER;
+}
+
+bool claim_mark_is_retain_alarm(const char *mark)
+{
+    return text_ends_with(mark, RETAIN_ALARM);
+}
+
+int64_t claim_grace_end(const struct policy *policy, const struct claim *claim,
+                        const struct claim_timing *timing, int64_t now)
+{
+    const struct volume_policy *settings = policy_for(policy, claim->meta);
+    int64_t grace = claim->never_bound.value ? settings->never_bound_grace : settings->grace;
+    return now + grace - timing->idle_seconds.value;
+}
+
+int64_t claim_notice_end(const struct policy *policy, const struct claim *claim,
+                         const struct claim_timing *timing, int64_t now)
+{
+    if (claim->never_bound.value)
+        return 0;
+    int64_t start = timing->warned_at ? timing->warned_at : now;
+    /* No run goes before the date on the claim, unless that is its own and is to be replaced. */
+    bool mark_stands = timing->warned_at || !timing->own_mark;
+    return time_later(start + policy_for(policy, claim->meta)->notice,
+                      mark_stands ? time_of(claim->memory.mark) : 0);
+}
+
+int64_t claim_due_at(const struct policy *policy, const struct claim *claim,
+                     const struct claim_timing *timing, int64_t now)
+{
+    if (!claim_is_stranded(claim) || claim->only_by_name ||
+        !policy_for(policy, claim->meta)->deletes[claim->class])
+        return 0;
+    return time_later(time_later(now, timing->refused_at + DAY_SECONDS),
+                      time_later(claim_grace_end(policy, claim, timing, now),
+                                 claim_notice_end(policy, claim, timing, now)));
+}

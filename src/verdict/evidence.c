@@ -1,0 +1,136 @@
+/* Who holds a claim now, and what is remembered of those who did. */
+#include "evidence.h"
+
+#include "embedded.h"
+
+enum {
+    LISTED_HOLDER_LIMIT = 10,
+    /* Another installation's notice may be longer than this one's by so much. */
+    OTHER_NOTICE_LIMIT_SECONDS = 90 * DAY_SECONDS,
+};
+
+static void remember_owner(struct holder *owner, struct holder holder)
+{
+    /* A Notebook's pod outlives it by a moment, and must not take its place; a later user may. */
+    bool lesser = owner->kind && holder.rank.value > owner->rank.value;
+    if (holder.rank.value == RANK_COPY || (lesser && !holder.creator))
+        return;
+    holder.blocked_by = text_equal(owner->uid, holder.uid) ? owner->blocked_by : NULL;
+    *owner = holder;
+}
+
+static void remember_lone_pod(struct evidence *evidence, const char *pod)
+{
+    evidence->claim->memory.only_by_name = pool_format(
+        evidence->pool,
+        "Pod %s used it while no workload named it, so what made that pod may want it again", pod);
+}
+
+static void read_holds(struct evidence *evidence)
+{
+    struct claim *claim = evidence->claim;
+    struct claim_memory *memory = &claim->memory;
+    struct pool *pool = evidence->pool;
+    bool named = evidence->set_name;
+    for_each_row (hold, evidence->evaluation->db, sql_holds_of_claim,
+                  ARG(claim, row_number(evidence->row, "id"))) {
+        int64_t rank = row_number(hold, "rank");
+        const char *why = row_text(hold, "why");
+        const struct pod_use *pod = FROM_COLUMN(pod_use, hold, "pod");
+        if (claim->holders.count == 0)
+            remember_owner(&memory->owner,
+                           (struct holder){.rank = KNOWN(rank),
+                                           .kind = pool_copy(pool, row_text(hold, "kind")),
+                                           .name = pool_copy(pool, row_text(hold, "name")),
+                                           .uid = pool_copy(pool, row_text(hold, "uid")),
+                                           .creator = pool_copy(pool, row_text(hold, "creator"))});
+        if (claim->holders.count < LISTED_HOLDER_LIMIT)
+            texts_add_once(pool, &claim->holders, why);
+        if (!evidence->user && pod->running)
+            evidence->user = pool_copy(pool, why);
+        memory->home |= rank == RANK_HOME;
+        if (pod->scheduled) {
+            memory->mounted = true;
+            memory->owner.blocked_by = NULL;
+        }
+        if (rank <= RANK_PLATFORM)
+            texts_add_once(pool, &memory->kinds, row_text(hold, "kind"));
+
+        /* The list that failed may well have had the pod's controller in it, or the known owner. */
+        bool had_holder =
+            pod->controlled || (memory->owner.kind && memory->owner.rank.value < RANK_POD);
+        named = named || rank < RANK_POD || (evidence->unknown_holder && had_holder);
+        if (rank == RANK_POD && !named && !pod->leaving && !memory->only_by_name)
+            remember_lone_pod(evidence, row_text(hold, "name"));
+    }
+}
+
+/* Could a run, with this database or another, have written the claim's warning? */
+static bool is_plausible_warning(const struct evidence *evidence)
+{
+    const struct evaluation *evaluation = evidence->evaluation;
+    int64_t date = time_of(evidence->facts->delete_after);
+    int64_t notice = policy_for(evaluation->policy, evidence->claim->meta)->notice;
+    return date && text_equal(evidence->facts->delete_after, time_format(date).text) &&
+           date >= evidence->facts->object.created - HOUR_SECONDS &&
+           date <= evaluation->now + notice + OTHER_NOTICE_LIMIT_SECONDS;
+}
+
+/* What a restore or an earlier run wrote on the claim outlives the database. */
+static void read_own_marks(struct evidence *evidence)
+{
+    struct claim_memory *memory = &evidence->claim->memory;
+    memory->mark = is_plausible_warning(evidence) ? evidence->facts->delete_after : NULL;
+    const char *owner = text_or(evidence->facts->former_owner, "");
+    const char *slash = strchr(owner, '/');
+    if (slash && !memory->owner.kind)
+        memory->owner = (struct holder){
+            .rank = KNOWN(RANK_PLATFORM),
+            .kind = pool_format(evidence->pool, "%.*s", (int)(slash - owner), owner),
+            .name = slash + 1};
+}
+
+static void read_retain_alarm(struct evidence *evidence)
+{
+    struct claim_memory *memory = &evidence->claim->memory;
+    /* Formats 1 to 3 have it in place of a lasting reason, where it may have hidden a pod's use. */
+    if (claim_mark_is_retain_alarm(memory->only_by_name)) {
+        memory->only_by_name = NULL;
+        if (memory->owner.rank.value == RANK_POD)
+            remember_lone_pod(evidence, memory->owner.name);
+    }
+    const char *vanished = row_text(evidence->row, "vanished");
+    memory->retain_alarm = NULL;
+    if (row_flag(evidence->row, "retain_trusted"))
+        return;
+    if (vanished)
+        memory->retain_alarm =
+            pool_format(evidence->pool, "PersistentVolume %s" RETAIN_ALARM, vanished);
+    else if (claim_mark_is_retain_alarm(evidence->facts->only_by_name))
+        memory->retain_alarm = evidence->facts->only_by_name;
+}
+
+static void read_owner_fate(struct evidence *evidence)
+{
+    struct claim *claim = evidence->claim;
+    if (claim->holders.count > 0 || !claim->memory.owner.rank.known)
+        return;
+    const struct row *fate =
+        db_row(evidence->pool, evidence->evaluation->db, sql_verdict_owner_fate,
+               ARGS(holder, &claim->memory.owner), ARGS(claim_memory, &claim->memory),
+               ARG(namespace, claim->meta.namespace));
+    evidence->owner_alive = row_flag(fate, "alive");
+    evidence->lost_kind = row_text(fate, "lost_kind");
+    if (evidence->lost_kind)
+        claim->memory.only_by_name = pool_format(
+            evidence->pool, "its holder's whole kind, %s, was uninstalled or is no longer scanned",
+            evidence->lost_kind);
+}
+
+void evidence_gather(struct evidence *evidence)
+{
+    read_own_marks(evidence);
+    read_retain_alarm(evidence);
+    read_holds(evidence);
+    read_owner_fate(evidence);
+}

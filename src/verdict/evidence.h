@@ -1,0 +1,29 @@
+/* What the verdict on one claim rests on. */
+#pragma once
+
+#include "verdict.h"
+
+/* Released formats, the mark stranded/only-by-name among them, tell the alarm by these words. */
+#define RETAIN_ALARM ", of its storage class, vanished in spite of Retain"
+
+struct evidence {
+    const struct evaluation *evaluation;
+    const struct row *row; /* of verdict_evidence */
+    struct pool *pool;
+    const struct claim_facts *facts;
+    const struct namespace_facts *namespace;
+    const char *set_name;       /* of the living StatefulSet whose template made it */
+    const char *unknown_holder; /* why there may be a holder that the scan did not see */
+    struct claim *claim;        /* the verdict so far */
+
+    const char *user; /* the first hold by a pod that has not finished */
+
+    /* Where nothing holds the claim any more. */
+    bool owner_alive;
+    const char *lost_kind; /* it held the claim once, and is no longer scanned */
+};
+
+layout_function holder_layout, claim_memory_layout;
+
+/* Reads the claim's holders, and brings its memory up to date. */
+void evidence_gather(struct evidence *evidence);

@@ -1,0 +1,243 @@
+/* May a quarantined volume be purged? */
+#include "embedded.h"
+#include "verdict.h"
+
+/* A hold is remembered as the id of the holder's kind, or as one of these. */
+#define HOLD_CONFIGURED "platforms:" /* before an id: only a configured entry shows the holder */
+#define HOLD_RESTORED "restore"
+/* This one is never remembered, but it can be ignored like them. */
+#define HOLD_SHARED "shared-storage"
+
+#define NOT_KNOWN "it is not known whether it is wanted: %s"
+
+static const char *const stance_names[] = {[PURGE_UNKNOWN] = "unknown",
+                                           [PURGE_WANTED] = "wanted",
+                                           [PURGE_NEVER] = "never",
+                                           [PURGE_CLEAR] = "clear",
+                                           NULL};
+
+static LAYOUT(purge_verdict, ENUM(stance, stance_names), MEMBER(reason), MEMBER(ends_in_command),
+              MEMBER(holds), MEMBER(void_through));
+
+struct inquiry {
+    const struct evaluation *evaluation;
+    struct pool *pool;
+    const char *volume;
+    const struct volume_facts *facts;
+    const struct quarantine_facts *quarantine;
+    struct purge_verdict verdict;
+};
+
+/* Kubernetes' own kinds cannot drop out of sight unnoticed, so they need no remembering. */
+static void remember_kind(struct inquiry *inquiry, const char *id)
+{
+    const struct kind *kind = id ? catalogue_find_id(inquiry->evaluation->catalogue, id) : NULL;
+    bool configured = !kind || kind->must_resolve;
+    if (id && (configured || !kind->version))
+        texts_add_once(inquiry->pool, &inquiry->verdict.holds,
+                       pool_format(inquiry->pool, "%s%s", configured ? HOLD_CONFIGURED : "", id));
+}
+
+/* Gives the most telling of those that name the old claim, and remembers the kinds of all. */
+static const char *read_holders(struct inquiry *inquiry)
+{
+    const char *first = NULL;
+    for_each_row (holder, inquiry->evaluation->db, sql_purge_holders,
+                  ARGS(quarantine_facts, inquiry->quarantine)) {
+        first = first ? first : pool_copy(inquiry->pool, row_text(holder, "why"));
+        remember_kind(inquiry, row_text(holder, "kind"));
+        remember_kind(inquiry, row_text(holder, "through"));
+    }
+    return first;
+}
+
+static bool is_kept(const struct inquiry *inquiry, const struct object_facts *facts)
+{
+    return facts->keep || facts->keep_until >= inquiry->evaluation->now;
+}
+
+/* For the end of the reason. */
+static const char *command_to_lift(struct inquiry *inquiry, const char *hold)
+{
+    scoped_text *ignored = texts_join(inquiry->quarantine->ignored, ",");
+    scoped_text *mark =
+        text_format("%s=%s%s%s", QUARANTINE_IGNORE_HOLDS, ignored, *ignored ? "," : "", hold);
+    scoped_text *mark_word = text_shell_word(mark);
+    scoped_text *volume_word = text_shell_word(inquiry->volume);
+    inquiry->verdict.ends_in_command = true;
+    return pool_format(inquiry->pool, "kubectl annotate --overwrite pv %s %s", volume_word,
+                       mark_word);
+}
+
+static const char *shared_storage(struct inquiry *inquiry)
+{
+    struct db *db = inquiry->evaluation->db;
+    if (!db_row(inquiry->pool, db, sql_sharing_gathered)->found)
+        db_run(db, sql_sharing_gather);
+    const struct row *other =
+        db_row(inquiry->pool, db, sql_sharing_other, ARG(volume, inquiry->volume));
+    if (!other->found)
+        return NULL;
+
+    const char *name = row_text(other, "volume");
+    char *sentence = text_format("PersistentVolume %s shares its storage", name);
+    scoped_text *word = text_shell_word(name);
+    if (row_flag(other, "guessed"))
+        text_append(&sentence, ", ",
+                    "to go by a value in spec.csi (if that is only a setting, add its key to "
+                    "storageSettings in the configuration)");
+    if (row_flag(other, "around"))
+        text_append(&sentence, "; ",
+                    "if that volume is only the root in which a provisioner makes folders, run: "
+                    "kubectl annotate pv %s --overwrite stranded/storage-root=true",
+                    word);
+    else
+        text_append(&sentence, "; ", "if no wanted data would go with this one: %s",
+                    command_to_lift(inquiry, HOLD_SHARED));
+    inquiry->verdict.ends_in_command = true;
+    return pool_take(inquiry->pool, sentence);
+}
+
+/* Who is seen to want the data, or NULL. */
+static const char *seen_objection(struct inquiry *inquiry, const struct row *evidence)
+{
+    struct pool *pool = inquiry->pool;
+    const struct volume_facts *facts = inquiry->facts;
+    const char *holder = read_holders(inquiry);
+    if (inquiry->quarantine->restoring)
+        return pool_format(pool, "a restore as %s was begun, and not finished",
+                           inquiry->quarantine->restoring);
+    if (!facts->claim.uid)
+        return "someone has made it available to a new claim";
+    if (row_flag(evidence, "name_taken"))
+        return "a claim of the old name exists, and its owner may expect the old data; see "
+               "restore --as";
+    if (facts->object.deleted.known)
+        return "someone has deleted the PersistentVolume, so it cannot be restored either; its "
+               "storage is left as it is";
+    if (row_text(evidence, "requested_by"))
+        return pool_format(pool, "claim %s asks for this volume",
+                           row_text(evidence, "requested_by"));
+    if (holder)
+        return pool_format(pool, "the old claim is still referred to: %s", holder);
+    if (is_kept(inquiry, &facts->object))
+        return "it is marked to be kept";
+    if (is_kept(inquiry, FROM_COLUMN(object_facts, evidence, "namespace_facts")))
+        return "its namespace is marked to be kept";
+    if (row_text(evidence, "not_understood"))
+        return pool_format(pool, NOT_KNOWN, row_text(evidence, "not_understood"));
+    return texts_have(inquiry->quarantine->ignored, HOLD_SHARED) ? NULL : shared_storage(inquiry);
+}
+
+/* A hold that was seen once stands until a scan can show that it is gone. */
+static enum purge_stance check_hold(struct inquiry *inquiry, const char *hold)
+{
+    if (texts_have(inquiry->quarantine->ignored, hold))
+        return PURGE_CLEAR;
+    if (text_equal(hold, HOLD_RESTORED)) {
+        inquiry->verdict.reason = pool_format(
+            inquiry->pool,
+            "it was restored earlier and has its old record again, as when etcd is restored from a "
+            "backup; restore it again, or if the data is unwanted: %s",
+            command_to_lift(inquiry, hold));
+        return PURGE_WANTED;
+    }
+    bool configured = text_starts_with(hold, HOLD_CONFIGURED);
+    const char *id = hold + (configured ? strlen(HOLD_CONFIGURED) : 0);
+    const struct kind *kind = catalogue_find_id(inquiry->evaluation->catalogue, id);
+    bool has_entry = kind && (kind->must_resolve || !configured);
+    const struct row *coverage =
+        db_row(inquiry->pool, inquiry->evaluation->db, sql_purge_kind_coverage, ARG(kind, id),
+               ARGS(quarantine_facts, inquiry->quarantine));
+    if (has_entry && row_flag(coverage, "listed"))
+        return PURGE_CLEAR;
+    inquiry->verdict.reason = pool_format(
+        inquiry->pool, "an object of kind %s held it, and %s; if no such object wants the data: %s",
+        id,
+        has_entry ? "that kind cannot be listed now"
+                  : "this run's configuration has no entry for that kind under platforms",
+        command_to_lift(inquiry, hold));
+    return row_flag(coverage, "failed") ? PURGE_UNKNOWN : PURGE_WANTED;
+}
+
+/* Sets the reason too. */
+static enum purge_stance decide(struct inquiry *inquiry)
+{
+    struct purge_verdict *verdict = &inquiry->verdict;
+    const struct row *evidence =
+        db_row(inquiry->pool, inquiry->evaluation->db, sql_purge_evidence,
+               ARG(volume, inquiry->volume), ARGS(quarantine_facts, inquiry->quarantine));
+    verdict->reason = seen_objection(inquiry, evidence);
+    if (verdict->reason)
+        return PURGE_WANTED;
+    for_each (hold, verdict->holds) {
+        enum purge_stance stance = check_hold(inquiry, *hold);
+        if (stance != PURGE_CLEAR)
+            return stance;
+    }
+    if (!evidence->found || row_text(evidence, "not_listed")) {
+        verdict->reason =
+            pool_format(inquiry->pool, NOT_KNOWN, text_or(row_text(evidence, "not_listed"), ""));
+        return PURGE_UNKNOWN;
+    }
+    if (!text_equal(inquiry->quarantine->reclaim_policy, "Retain"))
+        return PURGE_CLEAR;
+    verdict->reason = "its reclaim policy was Retain, so it stays until you delete it";
+    return PURGE_NEVER;
+}
+
+/* A run that only reads cannot stop the clock on the volume, and etcd can forget that one did. */
+static int64_t void_through(const struct inquiry *inquiry, const struct row *memory)
+{
+    int64_t just_before = inquiry->evaluation->now - 1;
+    int64_t started_at = inquiry->quarantine->released_at;
+    int64_t through = row_number(memory, "void_through");
+    if (inquiry->verdict.stance == PURGE_WANTED || inquiry->verdict.stance == PURGE_UNKNOWN)
+        through = time_later(through, time_later(started_at, just_before));
+    else if (!started_at && through > just_before)
+        through = just_before;
+    return time_later(through, row_number(memory, "journal_void_through"));
+}
+
+void verdict_judge_volumes(const struct evaluation *evaluation)
+{
+    for_each_row (row, evaluation->db, sql_purge_volumes) {
+        const struct volume_facts *facts = FROM_COLUMN(volume_facts, row, "facts");
+        const struct quarantine_facts *quarantine = &facts->quarantine;
+        struct inquiry inquiry = {evaluation, row->pool,  row_text(row, "name"),
+                                  facts,      quarantine, {0}};
+        struct purge_verdict *verdict = &inquiry.verdict;
+        const struct row *memory =
+            db_row(row->pool, evaluation->db, sql_purge_memory, ARG(volume, inquiry.volume),
+                   ARG(at, quarantine->at), ARG(uid, quarantine->claim.uid));
+        for_each (hold, quarantine->holds)
+            texts_add_once(row->pool, &verdict->holds, *hold);
+        for_each_item (hold, row_json(memory, "holds"))
+            texts_add_once(row->pool, &verdict->holds, json_string_value(hold));
+        if (row_flag(memory, "was_restored"))
+            texts_add_once(row->pool, &verdict->holds, HOLD_RESTORED);
+
+        verdict->stance = decide(&inquiry);
+        verdict->void_through = void_through(&inquiry, memory);
+        db_run(evaluation->db, sql_purge_remember, ARGS(purge_verdict, verdict),
+               ARG(volume, inquiry.volume), ARG(at, quarantine->at),
+               ARG(uid, quarantine->claim.uid));
+    }
+}
+
+const struct purge_verdict *purge_verdict_of(struct pool *pool, struct db *db, const char *volume)
+{
+    return FROM_ROW(purge_verdict, db_row(pool, db, sql_purge_verdict, ARG(volume, volume)));
+}
+
+struct purge_verdict purge_foresee(struct pool *pool, const struct evaluation *evaluation,
+                                   const struct claim *claim, const char *volume,
+                                   const struct volume_facts *facts)
+{
+    struct quarantine_facts quarantine = {.claim = claim->meta};
+    struct inquiry inquiry = {evaluation, pool, volume, facts, &quarantine, {0}};
+    for_each (kind, claim->memory.kinds)
+        remember_kind(&inquiry, *kind);
+    inquiry.verdict.stance = decide(&inquiry);
+    return inquiry.verdict;
+}

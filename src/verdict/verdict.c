@@ -1,0 +1,261 @@
+/* One state, one class and one reason for each claim. */
+#include "embedded.h"
+#include "evidence.h"
+
+/* Each test gives the reason why its state fits, or NULL. */
+
+static const char *is_terminating(const struct evidence *evidence)
+{
+    return evidence->facts->object.deleted.known ? "it was deleted, and waits for its finalizers"
+                                                 : NULL;
+}
+
+static const char *is_in_use(const struct evidence *evidence)
+{
+    if (evidence->user)
+        return evidence->user;
+    return evidence->facts->used ? "its Unused condition is False, so a pod uses it" : NULL;
+}
+
+static const char *is_held(const struct evidence *evidence)
+{
+    int64_t min_age = policy_for(evidence->evaluation->policy, evidence->claim->meta)->min_age;
+    if (evidence->claim->holders.count > 0)
+        return evidence->claim->holders.items[0];
+    if (min_age > 0 && evidence->facts->object.created > evidence->evaluation->now - min_age)
+        return pool_format(evidence->pool, "it is younger than minAge (%s)",
+                           duration_format(min_age).text);
+    return NULL;
+}
+
+static const char *keep_mark(const struct evidence *evidence, const struct object_facts *facts,
+                             const char *bearer)
+{
+    if (facts->keep)
+        return pool_format(evidence->pool, "%s is marked %s", bearer, facts->keep);
+    if (facts->keep_until >= evidence->evaluation->now)
+        return pool_format(evidence->pool, "%s is marked stranded/keep-until %s", bearer,
+                           time_format(facts->keep_until).text);
+    return NULL;
+}
+
+static const char *is_protected(const struct evidence *evidence)
+{
+    const char *user = evidence->facts->creator;
+    const char *reason = keep_mark(evidence, &evidence->facts->object, "it");
+    reason = reason ? reason : keep_mark(evidence, &evidence->namespace->object, "its namespace");
+    if (reason || !evidence->facts->protected_by)
+        return reason;
+    return pool_format(
+        evidence->pool, "it belongs to %s%s%s%s, and no object can show that it is unwanted",
+        evidence->facts->protected_by, user ? " (user " : "", text_or(user, ""), user ? ")" : "");
+}
+
+static const char *is_unknown(const struct evidence *evidence)
+{
+    return evidence->unknown_holder;
+}
+
+static const char *mount_history(const struct evidence *evidence)
+{
+    return evidence->claim->memory.mounted ? "seen mounted earlier" : "never seen mounted";
+}
+
+static const char *is_leftover(const struct evidence *evidence)
+{
+    if (!evidence->set_name)
+        return NULL;
+    return pool_format(
+        evidence->pool, "ordinal %lld is outside the range of StatefulSet %s (%lld to %lld); %s",
+        (long long)row_number(evidence->row, "ordinal"), evidence->set_name,
+        (long long)row_number(evidence->row, "start"),
+        (long long)row_number(evidence->row, "end_ordinal") - 1, mount_history(evidence));
+}
+
+static const char *is_orphan(const struct evidence *evidence)
+{
+    const struct holder *owner = &evidence->claim->memory.owner;
+    if (text_is_empty(owner->kind))
+        return pool_format(evidence->pool, "nothing refers to it; %s", mount_history(evidence));
+    const char *fate = evidence->owner_alive                          ? "no longer names it"
+                       : text_equal(evidence->lost_kind, owner->kind) ? "is no longer seen"
+                                                                      : "was deleted";
+    char *reason = text_format("%s %s %s; %s", kind_parse(evidence->pool, owner->kind).name,
+                               text_or(owner->name, ""), fate, mount_history(evidence));
+    if (owner->creator)
+        text_append(&reason, "; ", "its creator was %s", owner->creator);
+    if (owner->blocked_by)
+        text_append(&reason, "; ", "it was blocked by %s", owner->blocked_by);
+    return pool_take(evidence->pool, reason);
+}
+
+/* The first that fits is the claim's. */
+static const struct state_rule {
+    const char *(*test)(const struct evidence *evidence);
+    enum claim_state state;
+    enum { IDLE_RESTARTS, IDLE_PAUSES, IDLE_COUNTS } idle;
+} state_rules[] = {
+    {is_terminating, CLAIM_TERMINATING, IDLE_RESTARTS},
+    {is_in_use, CLAIM_IN_USE, IDLE_RESTARTS},
+    {is_held, CLAIM_HELD, IDLE_RESTARTS},
+    {is_protected, CLAIM_PROTECTED, IDLE_RESTARTS},
+    {is_unknown, CLAIM_UNKNOWN, IDLE_PAUSES},
+    {is_leftover, CLAIM_LEFTOVER, IDLE_COUNTS},
+    {is_orphan, CLAIM_ORPHAN, IDLE_COUNTS},
+};
+
+static bool names_class(const char *word, enum claim_class class)
+{
+    return text_equal(word, claim_class_names[class]);
+}
+
+static bool is_known_home(const struct evidence *evidence)
+{
+    return evidence->claim->memory.home || evidence->facts->home ||
+           names_class(evidence->facts->restored_class, CLASS_WORKSPACE);
+}
+
+/* TEMPLATE-SET-ORDINAL. */
+static bool is_named_as_a_sets(const struct evidence *evidence)
+{
+    return strchr(text_or(row_text(evidence->row, "stem"), ""), '-') != NULL;
+}
+
+static enum claim_class class_of(const struct evidence *evidence)
+{
+    const char *past_class = row_text(evidence->row, "past_class");
+    struct optional set_gone_at = row_optional(evidence->row, "set_gone_at");
+    if (is_known_home(evidence))
+        return CLASS_WORKSPACE;
+    /* A name is only a hint, so a set whose template is called "workspace" still keeps its own. */
+    if (evidence->set_name || names_class(past_class, CLASS_STATEFULSET) ||
+        names_class(evidence->facts->restored_class, CLASS_STATEFULSET) ||
+        (set_gone_at.known && evidence->facts->object.created <= set_gone_at.value))
+        return CLASS_STATEFULSET;
+    bool hint_unread = evidence->unknown_holder && names_class(past_class, CLASS_WORKSPACE);
+    bool hinted = row_flag(evidence->row, "named_as_home") || hint_unread;
+    return hinted && !is_named_as_a_sets(evidence) ? CLASS_WORKSPACE : CLASS_OTHER;
+}
+
+/*
+ * Once a StatefulSet is gone, only the history knows its claims, and the history can be lost. What
+ * remains is the ordinal in their names, and the labels of its selector.
+ */
+static bool may_be_kept_as_a_sets(const struct evidence *evidence)
+{
+    const bool *deletes = policy_for(evidence->evaluation->policy, evidence->claim->meta)->deletes;
+    return row_text(evidence->row, "stem") && !evidence->evaluation->second_look &&
+           !is_known_home(evidence) && deletes[evidence->claim->class] &&
+           !deletes[CLASS_STATEFULSET] &&
+           (row_flag(evidence->row, "named_as_home") ||
+            (is_named_as_a_sets(evidence) && evidence->facts->labelled));
+}
+
+static const char *reason_to_go_by_name(const struct evidence *evidence)
+{
+    const struct claim_facts *facts = evidence->facts;
+    const struct claim_memory *memory = &evidence->claim->memory;
+    if (facts->kept_by_tool)
+        return pool_format(evidence->pool, "it is marked %s", facts->kept_by_tool);
+    if (memory->only_by_name)
+        return memory->only_by_name;
+    if (facts->only_by_name && !claim_mark_is_retain_alarm(facts->only_by_name))
+        return facts->only_by_name;
+    if (memory->retain_alarm && facts->storage_class) {
+        scoped_text *class = text_shell_word(facts->storage_class);
+        return pool_format(
+            evidence->pool,
+            "%s; if the class does honour Retain: kubectl annotate storageclass %s %s=true",
+            memory->retain_alarm, class, MARK_TRUST_RETAIN);
+    }
+    if (memory->retain_alarm || !may_be_kept_as_a_sets(evidence))
+        return memory->retain_alarm;
+    return "its name ends in an ordinal, so a StatefulSet that no stored snapshot shows may have "
+           "left it";
+}
+
+static void set_times(const struct evidence *evidence, const struct state_rule *rule)
+{
+    int64_t now = evidence->evaluation->now;
+    int64_t unused_at = evidence->facts->unused_at > now ? now : evidence->facts->unused_at;
+
+    int64_t idle_since = row_number(evidence->row, "idle_since");
+    idle_since = !idle_since && rule->idle == IDLE_COUNTS ? now : idle_since;
+    if (idle_since && rule->idle != IDLE_RESTARTS)
+        evidence->claim->idle_since = time_later(unused_at, idle_since);
+
+    int64_t unused_since = time_later(unused_at, row_number(evidence->row, "unused_since"));
+    if (!evidence->user && !evidence->facts->used)
+        evidence->claim->unused_since = unused_since ? unused_since : now;
+}
+
+static struct optional is_never_bound(const struct evidence *evidence)
+{
+    bool maybe = evidence->facts->unbound && !evidence->facts->data_source &&
+                 !row_flag(evidence->row, "reserved");
+    return maybe && row_flag(evidence->row, "volumes_unread") ? (struct optional){0} : KNOWN(maybe);
+}
+
+/* A verdict is stored anew when its text changes, so an unchanged memory keeps its spelling. */
+static json_t *memory_to_store(const struct evidence *evidence, const struct claim_memory *past)
+{
+    json_t *before = pool_json(evidence->pool, TO_JSON(claim_memory, past, NULL));
+    json_t *after =
+        pool_json(evidence->pool, TO_JSON(claim_memory, &evidence->claim->memory, NULL));
+    return json_equal(before, after) ? row_value(evidence->row, "memory") : after;
+}
+
+static void judge_claim(const struct evaluation *evaluation, const struct row *row)
+{
+    const struct claim_facts *facts = FROM_COLUMN(claim_facts, row, "facts");
+    const struct claim_memory *past = FROM_COLUMN(claim_memory, row, "memory");
+    struct claim claim = {.meta = *FROM_ROW(object_meta, row),
+                          .bytes = facts->bytes,
+                          .storage_class = facts->storage_class,
+                          .created_at = facts->object.created,
+                          .memory = *past};
+    if (!past->first_snapshot)
+        claim.memory.first_snapshot = evaluation->snapshot;
+    struct evidence evidence = {.evaluation = evaluation,
+                                .row = row,
+                                .pool = row->pool,
+                                .facts = facts,
+                                .namespace = FROM_COLUMN(namespace_facts, row, "namespace_facts"),
+                                .set_name = row_text(row, "set_name"),
+                                .unknown_holder = row_text(row, "unknown_holder"),
+                                .claim = &claim};
+    evidence_gather(&evidence);
+
+    const struct state_rule *rule = state_rules;
+    while (!(claim.reason = rule->test(&evidence)))
+        rule++;
+    claim.state = rule->state;
+    claim.class = class_of(&evidence);
+    claim.contact =
+        text_or(claim.memory.owner.creator, text_or(facts->creator, evidence.namespace->owner));
+    claim.never_bound = is_never_bound(&evidence);
+    claim.only_by_name = reason_to_go_by_name(&evidence);
+    set_times(&evidence, rule);
+    db_run(evaluation->db, sql_verdict_add, ARG(memory, memory_to_store(&evidence, past)),
+           ARGS(claim, &claim));
+}
+
+void verdict_judge_claims(const struct evaluation *evaluation)
+{
+    struct db *db = evaluation->db;
+    scoped_json *cluster_templates = json_array();
+    const struct kind *kinds = evaluation->catalogue->kinds;
+    for (size_t i = 0; i < evaluation->catalogue->count; i++)
+        if (kinds[i].cluster_scoped && !kinds[i].holds)
+            json_array_append_new(cluster_templates, json_string(kinds[i].id));
+
+    db_run(db, sql_holds_index_sets);
+    db_run(db, sql_holds_resolve_templates, ARG(cluster_templates, cluster_templates));
+    db_run(db, sql_holds_by_name);
+    db_run(db, sql_holds_by_sets);
+    db_run(db, sql_holds_by_owners);
+    db_run(db, sql_holds_unknown, ARG(cluster_templates, cluster_templates));
+    db_run(db, sql_verdict_background);
+    for_each_row (row, db, sql_verdict_evidence)
+        judge_claim(evaluation, row);
+}
