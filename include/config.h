@@ -53,6 +53,7 @@ struct kind {
     bool lends;        /* its claims count for the objects that use it */
     bool shared;       /* can be used from another namespace */
     bool must_resolve; /* a user named it, so its absence is more likely a slip than a fact */
+    bool searched;     /* the catalogue lacks it, so its objects are searched for claims */
     LIST(struct catalogue_entry) entries;
 };
 
@@ -102,14 +103,15 @@ struct catalogue {
     LIST(struct catalogue_entry) marking; /* those that know a claim or a namespace by its marks */
     LIST(struct keep_mark) keep_marks;
     struct texts ownership_marks; /* patterns of label and annotation keys */
+    struct texts search_ignore;   /* patterns of the ids of kinds */
     LIST(struct storage_row) storage_rows;
     struct markers storage_roots;
     struct texts storage_settings; /* patterns of attribute keys */
     json_t *is_setting; /* remembers the answer for each key, as every volume repeats them */
 };
 
-/* `additions` is the policy's checked `platforms`. */
-int catalogue_load(struct catalogue *catalogue, json_t *additions, struct error *err);
+struct policy;
+int catalogue_load(struct catalogue *catalogue, const struct policy *policy, struct error *err);
 void catalogue_close(struct catalogue *catalogue);
 #define scoped_catalogue __attribute__((cleanup(catalogue_close))) struct catalogue
 
@@ -118,6 +120,12 @@ const struct kind *catalogue_find(const struct catalogue *catalogue, const char 
                                   const char *name);
 
 const struct kind *catalogue_find_id(const struct catalogue *catalogue, const char *id);
+
+/* True for a kind of an API group that is neither in the catalogue nor ignored. */
+bool catalogue_searches(const struct catalogue *catalogue, const char *id);
+
+/* Does it contain "pvc" or "claim", in any case? */
+bool speaks_of_claims(const char *key);
 
 /* The quota key that counts this kind. A custom kind's plural is taken to be regular. */
 char *catalogue_count_key(const struct kind *kind);
@@ -161,6 +169,7 @@ struct policy {
     struct {
         int64_t volumes, storage_bytes, reverts;
     } limits;
+    struct texts search_ignore;
     int64_t keep_history;
     const char *webhook_url_file, *pushgateway;
     json_t *platforms;

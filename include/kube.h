@@ -29,6 +29,7 @@ struct http_request {
     const char *accept;
     const char *content_type;
     const char *body;
+    bool impatient; /* an extension of the server answers it, and may hang: it is given up early */
 };
 
 struct http_response {
@@ -70,7 +71,8 @@ layout_function origin_layout;
 struct connection {
     struct pool pool;
     struct http *http;
-    json_t *groups; /* for discovery_locate */
+    json_t *groups;         /* for discovery_locate */
+    json_t *harmless_kinds; /* for schema_may_name_claim */
     struct origin origin;
 };
 
@@ -96,6 +98,22 @@ json_t *discovery_fetch(struct http *http, struct error *err);
 /* An old server is asked again for the kind's group. `err` says why a presence is unknown. */
 enum presence discovery_locate(struct http *http, json_t *groups, const struct kind *kind,
                                struct endpoint *endpoint, struct error *err);
+
+/* A namespaced kind that is searched. */
+struct searchable {
+    struct kind kind; /* where a group's kinds are not known, its name is "*" */
+    struct endpoint endpoint;
+    const char *problem; /* why they are not */
+};
+NAMED_LIST(searchables, struct searchable);
+
+/* All that catalogue_searches takes, group by group. An old server is asked for each group. */
+struct searchables discovery_searchable(struct pool *pool, const struct connection *connection,
+                                        const struct catalogue *catalogue);
+
+/* False only if the kind's published schema has no room for a claim. One request for each group. */
+bool schema_may_name_claim(const struct connection *connection,
+                           const struct searchable *searchable);
 
 /* Reads one list from the API server, page by page. */
 
@@ -141,6 +159,7 @@ struct need {
     const char *verb, *group, *resource;
     const char *namespace; /* NULL for the whole cluster */
     bool required;         /* a scan without it is incomplete */
+    const char *searched;  /* the id of its kind, if that is one which is searched */
     bool allowed;
 };
 
@@ -148,6 +167,7 @@ struct survey {
     LIST(struct need) needs;
     struct texts platforms; /* those that are installed */
     struct texts problems;
+    struct texts unsearched; /* the kinds that cannot be listed, and could name a claim */
 };
 
 /* With `namespaces`, what is namespaced is asked about in each of them. NULL on failure. */

@@ -35,6 +35,9 @@ struct sink {
     /* An empty `namespace` is the whole cluster. A `problem` is logged at once. */
     void (*cover)(struct sink *sink, const struct kind *kind, const char *namespace,
                   enum coverage_status status, const char *problem);
+    /* The same for a kind that is searched. If it was not listed, it `may_name_claim` or not. */
+    void (*cover_search)(struct sink *sink, const struct kind *kind, const char *namespace,
+                         const char *problem, bool may_name_claim);
     /* Fails once the sink can store nothing more. */
     int (*check)(struct sink *sink, struct error *err);
 };

@@ -84,6 +84,10 @@ CREATE TABLE coverage (
 CREATE INDEX coverage_of ON coverage (topic, namespace);
 CREATE VIEW coverage_gap AS SELECT * FROM coverage WHERE status IN ('failed', 'skipped');
 
+-- What came of each list of a kind that is searched. A kind '*.group' stands for a group that did not answer.
+CREATE TABLE search_coverage (kind TEXT NOT NULL, namespace TEXT NOT NULL, error TEXT, may_name_claim INTEGER NOT NULL);
+CREATE VIEW unsearched AS SELECT * FROM search_coverage WHERE error IS NOT NULL AND may_name_claim;
+
 -- The objects of `check`, each with the one that it would replace.
 CREATE TABLE proposed (kind TEXT, namespace TEXT, name TEXT, old_facts TEXT, old_spec TEXT, UNIQUE (kind, namespace, name));
 

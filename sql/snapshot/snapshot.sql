@@ -44,3 +44,6 @@ VALUES (:kind, :namespace, :name, nullif(:uid, ''), nullif(:reason, ''), :messag
 
 -- name: snapshot_coverage
 INSERT INTO coverage VALUES (:topic, :namespace, :status, :error, :required, :hides_holders_in);
+
+-- name: snapshot_search_coverage
+INSERT INTO search_coverage VALUES (:kind, :namespace, :error, :may_name_claim);

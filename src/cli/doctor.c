@@ -68,8 +68,8 @@ static void check_purpose(struct doctor *doctor, const struct survey *survey, en
     bool vital = false;
     size_t count = 0;
     for_each (need, survey->needs) {
-        count += need->purpose == purpose;
-        if (need->purpose != purpose || need->allowed)
+        count += need->purpose == purpose && !need->searched;
+        if (need->purpose != purpose || need->searched || need->allowed)
             continue;
         vital = vital || need->required;
         text_append(&missing, ", ", "%s %s%s%s%s%s", need->verb, need->resource,
@@ -83,6 +83,27 @@ static void check_purpose(struct doctor *doctor, const struct survey *survey, en
          message);
     doctor->report.rbac[purpose] = pool_take(
         doctor->pool, permissions_rbac(survey, purpose, text_or(doctor->report.user, "USER")));
+}
+
+static void check_search(struct doctor *doctor, const struct survey *survey)
+{
+    struct texts harmless = {0};
+    for_each (need, survey->needs)
+        if (need->searched && !need->allowed && !texts_have(survey->unsearched, need->searched))
+            texts_add_once(doctor->pool, &harmless, need->searched);
+    scoped_text *holding = texts_join(survey->unsearched, ", ");
+    scoped_text *others = texts_join(harmless, ", ");
+    scoped_text *message = NULL;
+    if (*holding)
+        text_append(&message, "",
+                    "cannot be searched, and could name a claim, so nothing is deleted or purged "
+                    "unattended: %s",
+                    holding);
+    if (*others)
+        text_append(&message, "; ",
+                    "cannot be searched, but their schemas have no field for a claim: %s", others);
+    note(doctor, "search", STATUS_DONE, !message,
+         text_or(message, "every custom resource outside the catalogue can be searched"));
 }
 
 static void check_permissions(struct doctor *doctor)
@@ -102,6 +123,7 @@ static void check_permissions(struct doctor *doctor)
     for_each (text, survey->problems)
         note(doctor, "platforms", STATUS_INCOMPLETE, false, *text);
     check_purpose(doctor, survey, PURPOSE_SCAN);
+    check_search(doctor, survey);
     check_purpose(doctor, survey, PURPOSE_CLEAN);
 }
 

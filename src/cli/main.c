@@ -120,7 +120,7 @@ static enum status invoke(struct pool *pool, const struct command *command,
                               .catalogue = &catalogue,
                               .db_path = options->db};
     call.policy = policy_load(pool, options->config, err);
-    if (!call.policy || catalogue_load(&catalogue, call.policy->platforms, err) < 0)
+    if (!call.policy || catalogue_load(&catalogue, call.policy, err) < 0)
         return STATUS_WRONG_CALL;
     call.db = db_open_private(err);
     if (!call.db)

@@ -73,6 +73,8 @@ static void entry_add(struct catalogue *catalogue, json_t *given, bool from_user
             .value = field_string(row, "value")};
     for_each_item (glob, field(given, "ownershipMarks"))
         *list_add(pool, catalogue->ownership_marks) = json_string_value(glob);
+    for_each_item (glob, field(given, "searchIgnore"))
+        *list_add(pool, catalogue->search_ignore) = json_string_value(glob);
     for_each_item (row, field(given, "storage"))
         *list_add(pool, catalogue->storage_rows) = storage_row_of(row);
     for_each_item (glob, field(given, "storageSettings"))
@@ -102,7 +104,7 @@ static void entry_add(struct catalogue *catalogue, json_t *given, bool from_user
     }
 }
 
-int catalogue_load(struct catalogue *catalogue, json_t *additions, struct error *err)
+int catalogue_load(struct catalogue *catalogue, const struct policy *policy, struct error *err)
 {
     static const struct shape keys[] = {{.key = "platforms",
                                          .test = catalogue_entry_test,
@@ -119,7 +121,9 @@ int catalogue_load(struct catalogue *catalogue, json_t *additions, struct error 
         kind_add(catalogue, **kind);
     for_each_item (entry, field(embedded, "platforms"))
         entry_add(catalogue, entry, false);
-    for_each_item (entry, pool_json(&catalogue->pool, json_incref(additions)))
+    for_each (glob, policy->search_ignore)
+        *list_add(&catalogue->pool, catalogue->search_ignore) = *glob;
+    for_each_item (entry, policy->platforms)
         entry_add(catalogue, entry, true);
 
     for (struct kind *kind = catalogue->kinds; kind < catalogue->kinds + catalogue->count; kind++) {
@@ -165,6 +169,17 @@ const struct kind *catalogue_find_id(const struct catalogue *catalogue, const ch
     scoped_pool pool = {0};
     struct kind kind = kind_parse(&pool, id);
     return catalogue_find(catalogue, kind.group, kind.name);
+}
+
+bool catalogue_searches(const struct catalogue *catalogue, const char *id)
+{
+    return strchr(id, '.') && !catalogue_find_id(catalogue, id) &&
+           !glob_matches_any(catalogue->search_ignore, id);
+}
+
+bool speaks_of_claims(const char *key)
+{
+    return strcasestr(key, "pvc") || strcasestr(key, "claim");
 }
 
 char *catalogue_count_key(const struct kind *kind)

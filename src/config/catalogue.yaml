@@ -330,6 +330,25 @@
     - annotations: {strimzi.io/delete-claim: "*"}
     - labels: {strimzi.io/cluster: "*"}
 
+# Between two uses, nothing in the cluster names these claims.
+- {name: DevPod, protects: [{labels: {devpod.sh/created: "*"}}, {labels: {devpod.sh/workspace-uid: "*"}}]}
+
+- {name: SkyPilot, protects: [{labels: {parent: skypilot}}]}
+
+# Every other custom resource is searched for claims, but for these.
+
+- name: Kubernetes
+  searchIgnore: ["*.apps", "*.batch", "*.autoscaling", "*.policy", "*.extensions", "*.authorization.k8s.io",
+    "*.certificates.k8s.io", "*.coordination.k8s.io", "*.discovery.k8s.io", "*.events.k8s.io", "*.metrics.k8s.io",
+    "*.networking.k8s.io", "*.resource.k8s.io", "*.scheduling.k8s.io", CSIStorageCapacity.storage.k8s.io]
+
+- name: What stranded never reads
+  searchIgnore: [Secret.*, ConfigMap.*]
+
+- name: Reports, network state and catalogues
+  searchIgnore: ["*Report.*", "*.cilium.io", "*.projectcalico.org", "*.istio.io", "*.operators.coreos.com",
+    "*.authorization.openshift.io", "*.image.openshift.io", "*.kubescape.io"]
+
 # Tools that deploy claims: how they are told to keep one, and how they know one as theirs.
 
 - name: Helm

@@ -249,6 +249,7 @@ const struct shape catalogue_entry_keys[] = {
     {.key = "claimCreator", .test = path},
     {.key = "keepMarks", .test = keep_mark, .keys = keep_mark_keys, .list = true},
     {.key = "ownershipMarks", .test = shape_text, .list = true},
+    {.key = "searchIgnore", .test = shape_kind_glob, .list = true},
     {.key = "storage", .test = storage_row, .keys = storage_keys, .list = true},
     {.key = "storageRoots", .test = marker, .keys = marker_keys, .list = true},
     {.key = "storageSettings", .test = shape_text, .list = true},
@@ -275,11 +276,13 @@ const char *catalogue_entry_test(const json_t *entry)
         return "the key kind";
     bool describes_claims = field(entry, "protects") || field(entry, "homes") ||
                             field(entry, "homeNames") || field(entry, "claimCreator") ||
-                            field(entry, "keepMarks") || field(entry, "ownershipMarks");
+                            field(entry, "keepMarks") || field(entry, "ownershipMarks") ||
+                            field(entry, "searchIgnore");
     bool describes_storage =
         field(entry, "storage") || field(entry, "storageRoots") || field(entry, "storageSettings");
     return describes_objects || describes_claims || describes_storage
                ? NULL
                : "one of claims, uses, statefulSets, protects, homes, homeNames, claimCreator, "
-                 "keepMarks, ownershipMarks, storage, storageRoots or storageSettings";
+                 "keepMarks, ownershipMarks, searchIgnore, storage, storageRoots or "
+                 "storageSettings";
 }

@@ -12,6 +12,7 @@ volumes:
 scaleOuts: {stuckAfter: 15m, revert: true}
 resizes: {stuckAfter: 15m, revert: false}
 limits: {volumes: 20, storage: 1Ti, reverts: 3}
+search: {ignore: []}
 history: {keep: 90d}
 notify: {}
 platforms: []

@@ -82,6 +82,7 @@ static const struct shape sections[] = {
      KEYS({SETTING("volumes", shape_count, limits.volumes)},
           {SETTING("storage", shape_quantity, limits.storage_bytes)},
           {SETTING("reverts", shape_count, limits.reverts)})},
+    {.key = "search", KEYS({SETTING("ignore", shape_kind_glob, search_ignore), .list = true})},
     {.key = "history", KEYS({SETTING("keep", shape_duration, keep_history)})},
     {.key = "notify",
      KEYS({SETTING("webhookUrlFile", shape_text, webhook_url_file)},

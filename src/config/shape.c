@@ -38,6 +38,18 @@ const char *shape_quantity(const json_t *value)
     return valid && amount >= 0 ? NULL : "a size such as 500Gi or 1Ti";
 }
 
+/* A plural, or a kind without its group, would silently match nothing. */
+const char *shape_kind_glob(const json_t *value)
+{
+    const char *glob = text_or(json_string_value(value), "");
+    const char *group = glob + strcspn(glob, ".");
+    bool valid = *glob && strchr("ABCDEFGHIJKLMNOPQRSTUVWXYZ*?[", *glob) && !strpbrk(glob, "/, ") &&
+                 (*group || text_ends_with(glob, "*"));
+    return valid ? NULL
+                 : "Kind.group, such as Certificate.cert-manager.io, or a pattern such as "
+                   "\"*.example.com\"";
+}
+
 /* A value that came through an alias has no line of its own, so its parent's is given. */
 static long long line_at(const json_t *lines, const char *path)
 {

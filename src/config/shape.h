@@ -25,7 +25,7 @@ struct shape {
  */
 json_t *shape_load(struct pool *pool, FILE *file, const struct shape *keys, struct error *err);
 
-shape_test shape_text, shape_flag, shape_count, shape_duration, shape_quantity;
+shape_test shape_text, shape_flag, shape_count, shape_duration, shape_quantity, shape_kind_glob;
 
 /* The format of one entry of the catalogue. */
 extern const struct shape catalogue_entry_keys[];

@@ -30,6 +30,7 @@ int connection_open(struct connection *connection, json_t *access, int64_t timeo
     if (!connection->http)
         return -1;
     pool_json(&connection->pool, json_incref(access));
+    connection->harmless_kinds = pool_json(&connection->pool, json_object());
     connection->origin = (struct origin){.cluster = field_text(access, "clusterName"),
                                          .context = field_text(access, "contextName"),
                                          .server = field_text(access, "server")};

@@ -1,7 +1,8 @@
 #include "kube.h"
 
 static const char aggregated[] =
-    "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
+    "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,"
+    "application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
 
 /* Both forms of discovery become {group: [{version, resources, freshness}]}, best version first. */
 json_t *discovery_fetch(struct http *http, struct error *err)
@@ -58,19 +59,27 @@ static int fetch_resources(struct http *http, json_t *version, const char *prefi
     return 0;
 }
 
+/* Gives the name of the resource's kind, or NULL for a subresource. */
+static const char *read_resource(const json_t *resource, struct endpoint *endpoint)
+{
+    const char *plural = text_or(field_text(resource, "resource"), field_string(resource, "name"));
+    if (strchr(plural, '/'))
+        return NULL;
+    scoped_text *escaped = http_escape(plural);
+    snprintf(endpoint->resource, sizeof endpoint->resource, "%s", escaped);
+    endpoint->namespaced =
+        field_is(resource, "scope", "Namespaced") || field_true(resource, "namespaced");
+    return text_or(field_text(resource, "responseKind.kind"), field_text(resource, "kind"));
+}
+
 static bool find_resource(const json_t *version, const struct kind *kind, struct endpoint *endpoint)
 {
     for_each_item (resource, field(version, "resources")) {
-        const char *plural =
-            text_or(field_text(resource, "resource"), field_string(resource, "name"));
-        if (strchr(plural, '/') || !(field_is(resource, "responseKind.kind", kind->name) ||
-                                     field_is(resource, "kind", kind->name)))
-            continue;
-        scoped_text *escaped = http_escape(plural);
-        snprintf(endpoint->resource, sizeof endpoint->resource, "%s", escaped);
-        endpoint->namespaced =
-            field_is(resource, "scope", "Namespaced") || field_true(resource, "namespaced");
-        return true;
+        struct endpoint candidate = *endpoint;
+        if (text_equal(read_resource(resource, &candidate), kind->name)) {
+            *endpoint = candidate;
+            return true;
+        }
     }
     return false;
 }
@@ -93,4 +102,52 @@ enum presence discovery_locate(struct http *http, json_t *groups, const struct k
             return PRESENCE_SERVED;
     }
     return presence;
+}
+
+static struct searchable *add_searchable(struct pool *pool, struct searchables *all, const char *id,
+                                         struct endpoint endpoint)
+{
+    struct searchable *added = list_add(pool, *all);
+    *added = (struct searchable){kind_parse(pool, pool_copy(pool, id)), endpoint, NULL};
+    added->kind.searched = true;
+    return added;
+}
+
+/* A kind is served under each version of its group that has it, and the first is the best. */
+static void add_group(struct pool *pool, struct searchables *all, struct http *http,
+                      const struct catalogue *catalogue, const char *group, json_t *versions)
+{
+    scoped_text *whole_group = text_format("*.%s", group);
+    scoped_json *seen = json_object();
+    for_each_item (version, catalogue_searches(catalogue, whole_group) ? versions : NULL) {
+        struct endpoint endpoint = {0};
+        struct error problem;
+        set_prefix(&endpoint, group, field_string(version, "version"));
+        if (fetch_resources(http, version, endpoint.prefix, &problem) < 0) {
+            add_searchable(pool, all, whole_group, endpoint)->problem =
+                pool_copy(pool, problem.message);
+            return;
+        }
+        for_each_item (resource, field(version, "resources")) {
+            const char *name = read_resource(resource, &endpoint);
+            scoped_text *id = text_format("%s.%s", text_or(name, ""), group);
+            if (name && endpoint.namespaced && array_has_text(field(resource, "verbs"), "list") &&
+                !json_object_get(seen, id) && catalogue_searches(catalogue, id)) {
+                add_searchable(pool, all, id, endpoint);
+                set_flag(seen, id, true);
+            }
+        }
+    }
+}
+
+struct searchables discovery_searchable(struct pool *pool, const struct connection *connection,
+                                        const struct catalogue *catalogue)
+{
+    struct searchables all = {0};
+    const char *group = NULL;
+    json_t *versions = NULL;
+    json_object_foreach (connection->groups, group, versions)
+        if (*group)
+            add_group(pool, &all, connection->http, catalogue, group, versions);
+    return all;
 }

@@ -120,6 +120,16 @@ const struct survey *permissions_survey(struct pool *pool, const struct connecti
     struct surveyor surveyor = {pool, pool_alloc(pool, sizeof(struct survey)), namespaces};
     for (size_t i = 0; i < catalogue->count; i++)
         survey_kind(&surveyor, connection, &catalogue->kinds[i]);
+    struct searchables searched = discovery_searchable(pool, connection, catalogue);
+    for_each (each, searched) {
+        struct need need = {.purpose = PURPOSE_SCAN,
+                            .verb = "list",
+                            .group = each->kind.group,
+                            .resource = each->endpoint.resource,
+                            .searched = each->kind.id};
+        if (!each->problem)
+            add_need(&surveyor, need, true);
+    }
     for (size_t i = 0; i < COUNT_OF(cleaning); i++) {
         struct need need = {
             .purpose = PURPOSE_CLEAN, .group = cleaning[i].group, .resource = cleaning[i].resource};
@@ -129,6 +139,13 @@ const struct survey *permissions_survey(struct pool *pool, const struct connecti
     for_each (need, surveyor.survey->needs)
         if (ask(connection, need, err) < 0)
             return NULL;
+    for_each (each, searched) {
+        bool denied = each->problem;
+        for_each (need, surveyor.survey->needs)
+            denied |= need->searched == each->kind.id && !need->allowed;
+        if (denied && schema_may_name_claim(connection, each))
+            *list_add(pool, surveyor.survey->unsearched) = each->kind.id;
+    }
     return surveyor.survey;
 }
 

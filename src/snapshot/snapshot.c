@@ -90,6 +90,8 @@ static int take(struct sink *sink, const struct kind *kind, json_t *object, stru
         event_record(db_of(sink), sink->scope, object);
         return 0;
     }
+    if (kind->searched)
+        return 0;
     if (!*field_string(object, "metadata.name"))
         return error_set(err, "a %s has no metadata.name, or one that is not text", kind->name);
     if (field(object, "metadata.namespace") && !field_text(object, "metadata.namespace"))
@@ -139,6 +141,13 @@ static void cover(struct sink *sink, const struct kind *kind, const char *namesp
            ARG(required, problem && kind->required && !outside), ARG(hides_holders_in, hides));
 }
 
+static void cover_search(struct sink *sink, const struct kind *kind, const char *namespace,
+                         const char *problem, bool may_name_claim)
+{
+    db_run(db_of(sink), sql_snapshot_search_coverage, ARG(kind, kind->id),
+           ARG(namespace, namespace), ARG(error, problem), ARG(may_name_claim, may_name_claim));
+}
+
 static int check(struct sink *sink, struct error *err)
 {
     return db_check(db_of(sink), err) < 0 ? error_wrap(err, "the temporary database") : 0;
@@ -155,6 +164,7 @@ int snapshot_take(const struct snapshot_request *request, struct source *source,
                                               .take = take,
                                               .list = list,
                                               .cover = cover,
+                                              .cover_search = cover_search,
                                               .check = check}};
     snapshot_set_scope(request->db, request->scope);
     /* A dump has no lists of its own, and each row would be a transaction. */

@@ -184,6 +184,25 @@ static void read_outside_claims(struct cluster *cluster, struct sink *sink)
         record_failure(&listing, OTHER_NAMESPACES);
 }
 
+static void search_kinds(struct cluster *cluster, struct sink *sink)
+{
+    scoped_pool pool = {0};
+    struct searchables all = discovery_searchable(&pool, cluster->connection, sink->catalogue);
+    struct texts places = sink->scope->named;
+    if (places.count == 0)
+        texts_add_once(&pool, &places, "");
+    for_each (each, all) {
+        for_each (namespace, places) {
+            struct listing listing = {cluster, sink, &each->kind, each->endpoint, .status = 0};
+            const char *problem = each->problem;
+            if (!problem && read_list(&listing, *namespace, NULL) < 0)
+                problem = listing.status == 403 ? "HTTP 403 Forbidden" : listing.failure.message;
+            sink->cover_search(sink, &each->kind, *namespace, problem,
+                               problem && schema_may_name_claim(cluster->connection, each));
+        }
+    }
+}
+
 static int cluster_read(struct source *source, struct sink *sink, struct error *err)
 {
     struct cluster *cluster = (struct cluster *)source;
@@ -192,6 +211,7 @@ static int cluster_read(struct source *source, struct sink *sink, struct error *
         if (!sink->holders_only || kind->holds || kind->lends || kind->must_resolve)
             read_kind(&(struct listing){.cluster = cluster, .sink = sink, .kind = kind});
     }
+    search_kinds(cluster, sink);
     if (sink->wants_outside_claims && sink->check(sink, err) == 0)
         read_outside_claims(cluster, sink);
     return sink->check(sink, err);
