@@ -40,7 +40,8 @@ struct coverage {
     struct scope scope;
     LIST(struct list_coverage) lists;
     struct texts notes;
-    json_t *checked; /* the objects of `check`, as the output shows them */
+    int64_t unsearched_kinds; /* that hold back unattended deletions */
+    json_t *checked;          /* the objects of `check`, as the output shows them */
 };
 
 struct snapshot {
@@ -94,6 +95,7 @@ enum held_by {
     HELD_BY_REFUSED_BEFORE,
     HELD_BY_REVERTED_BEFORE,
     HELD_BY_UNSAFE,
+    HELD_BY_UNSEARCHED,
     HELD_BY_VERDICT,
 };
 extern const char *const outcome_names[], *const held_by_names[];

@@ -199,6 +199,7 @@ enum holder_rank {
     RANK_PLATFORM = 1,
     RANK_WORKLOAD = 2,
     RANK_GENERATED_WORKLOAD = 3,
+    RANK_FOUND = RANK_GENERATED_WORKLOAD, /* by the search */
     RANK_POD = 4,
     RANK_OWNER = 5,
     RANK_COPY = 6,

@@ -71,11 +71,12 @@ struct dump_reader {
     const char *default_namespace; /* for a namespaced object that has none */
     int (*object)(void *context, const struct kind *kind, json_t *object, struct error *err);
     void *context;
+    bool searches; /* objects of the kinds that are searched are handed over too */
 
     /* Sets of kind ids for the reader to fill, or NULL. */
     json_t *kinds_seen;
     json_t *cut_short; /* with the file that had a continue token; "" is a list of mixed kinds */
 };
 
-/* Each path is a file, a folder or "-". Kinds that the catalogue lacks are passed over. */
+/* Each path is a file, a folder or "-". Other kinds are passed over. */
 int dump_read(const struct dump_reader *reader, struct texts paths, struct error *err);

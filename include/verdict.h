@@ -89,6 +89,9 @@ int64_t claim_grace_end(const struct policy *policy, const struct claim *claim,
 int64_t claim_notice_end(const struct policy *policy, const struct claim *claim,
                          const struct claim_timing *timing, int64_t now);
 
+/* The snapshot has one note that names the kinds. */
+#define UNSEARCHED "a kind that could name the claim cannot be searched; see the notes"
+
 /* Only a scan that saw everything, and no objection, clears a volume for its purge. */
 enum purge_stance {
     PURGE_UNKNOWN, /* a list is missing; this counts as an objection */
@@ -101,6 +104,7 @@ struct purge_verdict {
     enum purge_stance stance;
     const char *reason;   /* NULL when it is clear, or was not judged */
     bool ends_in_command; /* so nothing may follow the reason */
+    bool unsearched;      /* it is unknown because a kind cannot be searched */
     struct texts holds;   /* for the annotation stranded/held-by */
     int64_t void_through; /* a quarantine that began no later than this does not count */
 };

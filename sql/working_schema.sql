@@ -56,6 +56,27 @@ CREATE TABLE scaler (
     revert INTEGER -- the catalogue allows a revert through it
 );
 
+-- What may scale its target up to `replicas`. The target is a StatefulSet, or the resource that owns one.
+CREATE TABLE autoscaler (
+    namespace TEXT, kind TEXT, name TEXT, uid TEXT, who TEXT, field TEXT, target_kind TEXT, target TEXT, replicas INTEGER
+);
+
+-- Each object that was searched. Nothing of it reaches the history but the holds that it explains.
+CREATE TABLE custom_object (
+    kind TEXT NOT NULL, namespace TEXT NOT NULL, name TEXT NOT NULL, uid TEXT NOT NULL,
+    vendor TEXT NOT NULL, -- the last two labels of its group
+    members INTEGER NOT NULL -- the largest count of replicas or the like in its spec; 0 for none
+);
+
+-- A label or annotation of a claim, or of the former claim of a quarantined volume, that may lead to such an object.
+CREATE TABLE claim_mark (
+    namespace TEXT NOT NULL, claim TEXT NOT NULL,
+    of_a_set INTEGER NOT NULL, -- the claim's name is TEMPLATE-SET-ORDINAL
+    key TEXT NOT NULL, value TEXT NOT NULL, is_label INTEGER NOT NULL,
+    vendor TEXT, -- where the key is an operator's own
+    holds_alone INTEGER NOT NULL -- it need not name an object
+);
+
 -- A pod template names a PriorityClass.
 CREATE TABLE priority_class_reference (kind TEXT NOT NULL, namespace TEXT NOT NULL, name TEXT NOT NULL, class TEXT NOT NULL);
 
@@ -86,7 +107,8 @@ CREATE VIEW coverage_gap AS SELECT * FROM coverage WHERE status IN ('failed', 's
 
 -- What came of each list of a kind that is searched. A kind '*.group' stands for a group that did not answer.
 CREATE TABLE search_coverage (kind TEXT NOT NULL, namespace TEXT NOT NULL, error TEXT, may_name_claim INTEGER NOT NULL);
-CREATE VIEW unsearched AS SELECT * FROM search_coverage WHERE error IS NOT NULL AND may_name_claim;
+CREATE INDEX search_coverage_failed ON search_coverage (namespace, may_name_claim) WHERE error IS NOT NULL;
+CREATE VIEW failed_search AS SELECT * FROM search_coverage WHERE error IS NOT NULL;
 
 -- The objects of `check`, each with the one that it would replace.
 CREATE TABLE proposed (kind TEXT, namespace TEXT, name TEXT, old_facts TEXT, old_spec TEXT, UNIQUE (kind, namespace, name));
@@ -161,7 +183,7 @@ CREATE TABLE storage_key (
 ) WITHOUT ROWID;
 
 -- The struct purge_verdict of each quarantined volume in the scope.
-CREATE TABLE purge_verdict (volume TEXT PRIMARY KEY, stance TEXT, reason TEXT, ends_in_command INTEGER, holds TEXT, void_through INTEGER);
+CREATE TABLE purge_verdict (volume TEXT PRIMARY KEY, stance TEXT, reason TEXT, ends_in_command INTEGER, unsearched INTEGER, holds TEXT, void_through INTEGER);
 
 ---- rules
 
@@ -238,6 +260,9 @@ CREATE INDEX scanned_child ON scanned (namespace, controller, controller_kind) W
 CREATE INDEX claim_reference_of ON claim_reference (claim, namespace);
 CREATE INDEX claim_reference_by ON claim_reference (kind, holder_namespace, holder) WHERE rank < 2;
 CREATE INDEX template_reference_by ON template_reference (kind, holder);
+CREATE INDEX custom_object_named ON custom_object (namespace, name);
+CREATE INDEX custom_object_uid ON custom_object (uid);
+CREATE INDEX claim_mark_of ON claim_mark (namespace, vendor, claim) WHERE vendor IS NOT NULL;
 CREATE INDEX scaler_of_set ON scaler (namespace, set_name);
 
 -- name: working_journal

@@ -10,6 +10,9 @@ WHERE $source = 'cluster' AND at > $now - 86400 AND action = :action
 -- The longest idle first.
 SELECT v.*, c.facts, space.facts AS namespace_facts, space.uid AS namespace_uid,
        volume.facts AS volume_facts, volume.uid AS volume_uid,
+       -- Whatever its schema says, a kind could hold a claim that it held before.
+       EXISTS (SELECT 1 FROM failed_search AS f WHERE f.namespace IN ('', v.namespace)
+                 AND (may_name_claim OR instr(v.memory, '"search:' || f.kind || '"'))) AS unsearched,
        (SELECT reason FROM journal WHERE (uid, at, outcome) = (v.uid, v.refused_at, 'refused') ORDER BY id DESC) AS refusal
 FROM result_claim AS v
 CROSS JOIN scanned AS c ON (c.kind, c.namespace, c.name) = ('PersistentVolumeClaim', v.namespace, v.name)
@@ -61,3 +64,6 @@ SELECT * FROM new_verdict WHERE (namespace, name, uid) = (:namespace, :name, :ui
 
 -- name: recheck_finding
 SELECT details FROM new_finding WHERE (namespace, name, rule) = (:namespace, :name, :rule);
+
+-- name: recheck_unsearched
+SELECT kind, error FROM failed_search WHERE may_name_claim;

@@ -98,6 +98,16 @@ SELECT note FROM (
           FROM coverage AS c WHERE status = 'not-in-dump'))
 WHERE note IS NOT NULL
 UNION ALL
+SELECT 'nothing is deleted or purged unattended while these kinds cannot be searched for claims: '
+       || group_concat(kinds || ' (' || error || ')', '; ')
+       || '. Allow listing them (stranded doctor --rbac scan prints the rules), or add them to search.ignore'
+FROM (SELECT group_concat(kind, ', ') AS kinds, error
+      FROM (SELECT kind, substr(min(error), 1, 200) AS error FROM failed_search AS f
+            WHERE may_name_claim OR EXISTS (SELECT 1 FROM new_verdict WHERE instr(memory, '"search:' || f.kind || '"'))
+            GROUP BY kind)
+      GROUP BY error)
+GROUP BY TRUE
+UNION ALL
 SELECT 'namespace ' || value || iif(in_scope(value), ' was not found',
                                     ' is left out by the configuration, so it was not scanned')
 FROM json_each(:named)
@@ -163,3 +173,6 @@ ORDER BY s.id DESC;
 -- name: store_checked
 SELECT json_group_array(json_object('kind', kind_name(kind), 'namespace', nullif(namespace, ''), 'name', name)) AS objects
 FROM (SELECT * FROM proposed ORDER BY rowid);
+
+-- name: store_unsearched
+SELECT count(DISTINCT kind) AS kinds FROM failed_search WHERE may_name_claim;

@@ -47,3 +47,24 @@ INSERT INTO coverage VALUES (:topic, :namespace, :status, :error, :required, :hi
 
 -- name: snapshot_search_coverage
 INSERT INTO search_coverage VALUES (:kind, :namespace, :error, :may_name_claim);
+
+-- name: snapshot_found_reference
+INSERT INTO claim_reference
+VALUES (:namespace, :claim, FALSE, :kind, :namespace, :name, :uid, NULL, 3, NULL,
+        kind_name(:kind) || ' ' || :name || ' names it in ' || :field || ' (found by search)', NULL);
+
+-- name: snapshot_custom_object
+INSERT INTO custom_object VALUES (:kind, :namespace, :name, :uid, :vendor, :members);
+
+-- name: snapshot_claim_mark
+INSERT INTO claim_mark
+VALUES (:namespace, :name, coalesce(instr(name_stem(:name), '-'), 0) > 0, :key, substr(:value, 1, 254), :is_label, :vendor, :holds_alone);
+
+-- name: snapshot_found_autoscaler
+INSERT INTO autoscaler
+VALUES (:namespace, :kind, :name, :uid, kind_name(:kind) || ' ' || :name || ' (found by search)', 'its range', :target_kind, :target, :replicas);
+
+-- name: snapshot_annotated_range
+INSERT INTO autoscaler
+VALUES (:namespace, 'StatefulSet.apps', :name, :uid, 'whatever wrote the annotation ' || :key || ' (found by search)', :key,
+        'StatefulSet', :name, :replicas);

@@ -7,14 +7,13 @@ SELECT namespace, name, uid, facts, spec, json_extract(facts, '$.start'), json_e
        json_extract(facts, '$.controller.kind'), json_extract(facts, '$.controller.name')
 FROM scanned WHERE kind = 'StatefulSet.apps';
 
--- An autoscaler may aim at the set, or at the resource that owns it.
-WITH autoscaler AS MATERIALIZED (
-    SELECT namespace, kind, name, uid, json_extract(facts, '$.targetKind') AS target_kind,
-           json_extract(facts, '$.target') AS target, json_extract(facts, '$.maxReplicas') AS replicas
-    FROM scanned WHERE kind = 'HorizontalPodAutoscaler.autoscaling')
+INSERT INTO autoscaler
+SELECT namespace, kind, name, uid, 'HorizontalPodAutoscaler ' || name, 'spec.maxReplicas',
+       json_extract(facts, '$.targetKind'), json_extract(facts, '$.target'), json_extract(facts, '$.maxReplicas')
+FROM scanned WHERE kind = 'HorizontalPodAutoscaler.autoscaling';
+
 INSERT INTO scaler
-SELECT a.namespace, coalesce(s.name, a.target), 0, a.kind, a.name, a.uid, NULL,
-       'HorizontalPodAutoscaler ' || a.name, 'spec.maxReplicas', a.replicas, 1, NULL, NULL
+SELECT a.namespace, coalesce(s.name, a.target), 0, a.kind, a.name, a.uid, NULL, a.who, a.field, a.replicas, 1, NULL, NULL
 FROM autoscaler AS a
 LEFT JOIN stateful_set AS s
        ON (s.namespace, s.controller, s.controller_kind) = (a.namespace, a.target, a.target_kind)

@@ -30,12 +30,13 @@ FROM quarantine WHERE (source, volume, claim_uid) = ($source, :volume, :uid);
 UPDATE quarantine SET recorded_at = :at, void_through = :void_through, holds = :holds
 WHERE (source, volume, claim_uid) = ($source, :volume, :uid);
 
-INSERT INTO purge_verdict VALUES (:volume, :stance, :reason, :ends_in_command, :holds, :void_through);
+INSERT INTO purge_verdict VALUES (:volume, :stance, :reason, :ends_in_command, :unsearched, :holds, :void_through);
 
 -- name: purge_evidence
 SELECT (SELECT facts FROM scanned WHERE (kind, namespace, name) = ('Namespace', :namespace, :namespace)) AS namespace_facts,
        EXISTS (SELECT 1 FROM scanned WHERE (kind, namespace, name) = ('PersistentVolumeClaim', :namespace, :name) AND uid <> :uid)
            AS name_taken,
+       EXISTS (SELECT 1 FROM failed_search WHERE namespace IN ('', :namespace) AND may_name_claim) AS unsearched,
        (SELECT min(claim) FROM volume_request WHERE volume = :volume AND uid <> :uid) AS requested_by,
        (SELECT min(why) FROM unknown_holder WHERE namespace IN ('', :namespace) AND was_listed) AS not_understood,
        coalesce((SELECT min(why) FROM unknown_holder WHERE namespace IN ('', :namespace)),
@@ -64,8 +65,11 @@ SELECT why, kind, through FROM (
 ORDER BY turn, why;
 
 -- name: purge_kind_coverage
-SELECT max(status = 'listed') AS listed, max(status = 'failed') AS failed FROM coverage
-WHERE topic = :kind AND namespace IN ('', :namespace);
+SELECT max(listed) AS listed, max(failed) AS failed FROM (
+    SELECT status = 'listed' AS listed, status = 'failed' AS failed FROM coverage
+    WHERE topic = :kind AND namespace IN ('', :namespace)
+    UNION ALL
+    SELECT error IS NULL, error IS NOT NULL FROM search_coverage WHERE :kind GLOB kind AND namespace IN ('', :namespace));
 
 -- name: purge_verdict
 SELECT * FROM purge_verdict WHERE volume = :volume;

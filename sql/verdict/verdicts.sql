@@ -42,11 +42,14 @@ LEFT JOIN verdict AS past ON past.rowid = (
 WHERE c.kind = 'PersistentVolumeClaim' AND in_scope(c.namespace);
 
 -- name: verdict_owner_fate
-SELECT EXISTS (SELECT 1 FROM scanned WHERE (kind, name, uid) = (:kind, :name, :uid)
-                                    AND namespace IN (:namespace, '')) AS alive,
-       (SELECT value FROM json_each(:kinds)
-        WHERE NOT EXISTS (SELECT 1 FROM coverage WHERE topic = value AND status <> 'absent')
-        ORDER BY value <> :kind LIMIT 1) AS lost_kind;
+-- :kinds says of each former holder's kind whether the search found it. A dump cannot show that such a kind is gone.
+SELECT EXISTS (SELECT 1 FROM scanned WHERE (kind, name, uid) = (:kind, :name, :uid) AND namespace IN (:namespace, ''))
+       OR EXISTS (SELECT 1 FROM custom_object WHERE uid = :uid) AS alive,
+       EXISTS (SELECT 1 FROM failed_search WHERE :kind GLOB kind AND namespace IN ('', :namespace)) AS unlisted,
+       (SELECT key FROM json_each(:kinds) AS former
+        WHERE NOT EXISTS (SELECT 1 FROM coverage WHERE topic = former.key AND status <> 'absent')
+          AND NOT (value AND ($source = 'dump' OR EXISTS (SELECT 1 FROM search_coverage WHERE former.key GLOB kind)))
+        ORDER BY key <> :kind LIMIT 1) AS lost_kind;
 
 -- name: verdict_add
 INSERT INTO new_verdict

@@ -17,6 +17,10 @@ static int confirm_stranded(struct step *step)
         return step_skip(step, "it is now %s: %s", claim_state_names[claim->state], claim->reason);
     if (details->never_bound && !claim->never_bound.value)
         return step_skip(step, "it is being given a volume after all");
+    const struct row *unsearched = db_row(step->pool, db, sql_recheck_unsearched);
+    if (!details->named && unsearched->found)
+        return step_skip(step, "%s could name it, and cannot be searched now: %s",
+                         row_text(unsearched, "kind"), row_text(unsearched, "error"));
     if (!details->named && claim->only_by_name)
         return step_skip(step, "it now goes only by name: %s", claim->only_by_name);
     if (!details->named && field_time(condition_get(step->object, "Unused"), "lastTransitionTime") >

@@ -98,10 +98,11 @@ static void plan_deletion(struct candidate *candidate)
         candidate->details.holds = verdict.holds;
         plan_release(planner, claim, volume, verdict.reason);
     }
-    propose(candidate, &delete_volume, 0, "%s: %s; %s",
+    propose(candidate, &delete_volume, 0, "%s: %s; %s%s",
             quantity_describe_bytes(claim->bytes.value).text, claim->reason,
             candidate->details.never_bound ? "it was never bound, so it holds no data"
-                                           : "its volume goes into quarantine");
+                                           : "its volume goes into quarantine",
+            row_flag(candidate->row, "unsearched") ? "; warning: " UNSEARCHED : "");
 }
 
 /* The date of a warning that another database may have given, or 0. */
@@ -179,6 +180,13 @@ static void plan_refused(struct candidate *candidate)
               "it is asked again after a day: %s", row_text(candidate->row, "refusal"));
 }
 
+/* A warning that was given stands, so that one failed list does not start the notice again. */
+static void plan_unsearched(struct candidate *candidate)
+{
+    candidate->marked = candidate->timing->warned_at;
+    hold_back(candidate, HELD_BY_UNSEARCHED, 0, UNSEARCHED);
+}
+
 static void plan_unattended(struct candidate *candidate)
 {
     const struct claim *claim = candidate->claim;
@@ -196,6 +204,8 @@ static void plan_unattended(struct candidate *candidate)
                   "it is larger than limits.storage, or of unknown size, so it goes only by name");
     else if (quarantine_problem(candidate))
         hold_back(candidate, HELD_BY_QUARANTINE, 0, "%s", quarantine_problem(candidate));
+    else if (row_flag(candidate->row, "unsearched"))
+        plan_unsearched(candidate);
     else if (candidate->timing->refused_at + DAY_SECONDS > candidate->planner->now)
         plan_refused(candidate);
     else if (candidate->details.never_bound)
@@ -214,6 +224,8 @@ static void plan_named(struct candidate *candidate)
         hold_back(candidate, HELD_BY_QUARANTINE, 0, "%s", quarantine_problem(candidate));
     else
         plan_deletion(candidate);
+    if (claim_is_stranded(claim) && row_flag(candidate->row, "unsearched"))
+        log_message("warning: %s/%s: %s", claim->meta.namespace, claim->meta.name, UNSEARCHED);
 }
 
 /* Keeps the marks on a claim true. */

@@ -59,7 +59,7 @@ static void plan_released(struct planner *planner, const struct quarantine_facts
     }
 
     if (verdict->stance != PURGE_CLEAR) {
-        purge.held_by = HELD_BY_MAY_BE_WANTED;
+        purge.held_by = verdict->unsearched ? HELD_BY_UNSEARCHED : HELD_BY_MAY_BE_WANTED;
         plan_add(planner, purge, "%s", reason);
     } else if (!quarantine_is_over(started_at, period, planner->now)) {
         purge.held_by = HELD_BY_QUARANTINE;

@@ -166,9 +166,10 @@ const struct kind *catalogue_kind_of(const struct catalogue *catalogue, const js
 
 const struct kind *catalogue_find_id(const struct catalogue *catalogue, const char *id)
 {
-    scoped_pool pool = {0};
-    struct kind kind = kind_parse(&pool, id);
-    return catalogue_find(catalogue, kind.group, kind.name);
+    for (size_t i = 0; i < catalogue->count; i++)
+        if (text_equal(catalogue->kinds[i].id, id))
+            return &catalogue->kinds[i];
+    return NULL;
 }
 
 bool catalogue_searches(const struct catalogue *catalogue, const char *id)

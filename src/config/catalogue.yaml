@@ -339,6 +339,7 @@
 
 - name: Kubernetes
   searchIgnore: ["*.apps", "*.batch", "*.autoscaling", "*.policy", "*.extensions", "*.authorization.k8s.io",
+    "*.apiextensions.k8s.io", "*.admissionregistration.k8s.io",
     "*.certificates.k8s.io", "*.coordination.k8s.io", "*.discovery.k8s.io", "*.events.k8s.io", "*.metrics.k8s.io",
     "*.networking.k8s.io", "*.resource.k8s.io", "*.scheduling.k8s.io", CSIStorageCapacity.storage.k8s.io]
 

@@ -26,6 +26,7 @@ const char *const held_by_names[] = {[HELD_BY_NOTHING] = "",
                                      [HELD_BY_REFUSED_BEFORE] = "refused-before",
                                      [HELD_BY_REVERTED_BEFORE] = "reverted-before",
                                      [HELD_BY_UNSAFE] = "unsafe",
+                                     [HELD_BY_UNSEARCHED] = "unsearched",
                                      [HELD_BY_VERDICT] = "verdict",
                                      NULL};
 

@@ -5,7 +5,7 @@
 static LAYOUT(list_coverage, MEMBER(topic), MEMBER(namespace), ENUM(status, coverage_status_names),
               MEMBER(error), MEMBER(required));
 static LAYOUT(coverage, PART(origin, origin), PART(scope, scope), PARTS(lists, list_coverage),
-              MEMBER(notes), MEMBER(checked));
+              MEMBER(notes), NONZERO(unsearched_kinds), MEMBER(checked));
 static LAYOUT(snapshot, MEMBER(id), MEMBER(taken_at), MEMBER(observed_since),
               ENUM(source, source_type_names), MEMBER(complete), MEMBER(policy),
               PART(coverage, coverage));
@@ -41,6 +41,7 @@ static json_t *coverage_document(struct db *db, const struct origin *origin,
         *list_add(&pool, coverage.notes) = pool_copy(&pool, row_text(row, "note"));
     for_each_row (row, db, sql_store_notes, ARGS(scope, scope))
         *list_add(&pool, coverage.notes) = pool_copy(&pool, row_text(row, "note"));
+    coverage.unsearched_kinds = row_number(db_row(&pool, db, sql_store_unsearched), "kinds");
     coverage.checked = row_json(db_row(&pool, db, sql_store_checked), "objects");
     return TO_JSON(coverage, &coverage, NULL);
 }

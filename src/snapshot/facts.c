@@ -179,6 +179,16 @@ static void write_autoscaler(json_t *stored, const struct scanned *scanned)
     set_int(stored, "maxReplicas", field_count(scanned->object, "spec.maxReplicas", INT32_MAX));
 }
 
+/* A CronJob's list of claims is a person's choice, whatever the Job is for. */
+static void write_job(json_t *stored, const struct scanned *scanned)
+{
+    const char *owner = field_string(facts_controller(scanned->object), "kind");
+    bool is_backup = strstr(scanned->meta.name, "backup") || strstr(owner, "Backup");
+    set_flag(stored, "finishedBackup",
+             is_backup && !text_equal(owner, kind_cron_job.name) &&
+                 object_has_finished(scanned->object));
+}
+
 /* The server enforces the status, which follows the spec within moments. */
 static void write_quota(json_t *stored, const struct scanned *scanned)
 {
@@ -227,6 +237,7 @@ static const struct {
     {&kind_namespace, write_namespace},
     {&kind_stateful_set, write_stateful_set},
     {&kind_autoscaler, write_autoscaler},
+    {&kind_job, write_job},
     {&kind_quota, write_quota},
     {&kind_limit_range, write_limit_range},
     {&kind_priority_class, write_priority_class},

@@ -54,3 +54,15 @@ void references_record(const struct scanned *scanned);
 
 /* Records an Event, if a rule reads such ones. */
 void event_record(struct db *db, const struct scope *scope, const json_t *event);
+
+/* Records what an object of a kind that is searched may hold. */
+void search_object(const struct scanned *scanned);
+
+/* By the conditions and phases that Jobs and most operators use. */
+bool object_has_finished(const json_t *object);
+
+/* Each records what the search needs of such an object. A volume stands for its deleted claim. */
+void search_index_object(const struct scanned *scanned);
+void search_index_set(const struct scanned *scanned);
+void search_index_claim(const struct scanned *scanned);
+void search_index_volume(const struct scanned *scanned);

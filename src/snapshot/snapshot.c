@@ -73,6 +73,12 @@ static void store(struct snapshot_sink *snapshot, const struct scanned *scanned)
            ARGS(object_meta, &scanned->meta), ARG(stem, stem), ARG(ordinal, ordinal),
            ARG(facts, facts), ARG(spec, spec), ARG(controller_kind, controller.kind),
            ARG(controller, controller.name));
+    if (kind_is(scanned->kind, &kind_claim))
+        search_index_claim(scanned);
+    else if (kind_is(scanned->kind, &kind_volume))
+        search_index_volume(scanned);
+    else if (kind_is(scanned->kind, &kind_stateful_set))
+        search_index_set(scanned);
     for_each (pattern, marks.home_names)
         db_run(scanned->db, sql_snapshot_home_name, ARG(namespace, name), ARG(pattern, *pattern));
     if (request->outside_claims != OUTSIDE_CLAIMS_NEVER && kind_is(scanned->kind, &kind_volume) &&
@@ -90,7 +96,9 @@ static int take(struct sink *sink, const struct kind *kind, json_t *object, stru
         event_record(db_of(sink), sink->scope, object);
         return 0;
     }
-    if (kind->searched)
+    /* No object of a kind that is only searched may fail a scan. */
+    if (kind->searched &&
+        (!*field_string(object, "metadata.name") || !*field_string(object, "metadata.namespace")))
         return 0;
     if (!*field_string(object, "metadata.name"))
         return error_set(err, "a %s has no metadata.name, or one that is not text", kind->name);
@@ -102,6 +110,11 @@ static int take(struct sink *sink, const struct kind *kind, json_t *object, stru
     struct scanned scanned = {&pool, db_of(sink), sink->catalogue,
                               kind,  object,      meta_of(&pool, kind, object)};
     bool wanted = kind->shared || scope_covers(sink->scope, scanned.meta.namespace);
+    if (kind->searched) {
+        if (wanted)
+            search_object(&scanned);
+        return 0;
+    }
     /* From outside the scope, an object can still hold a claim inside it. */
     if (wanted || kind->reaches || kind_is(kind, &kind_claim))
         references_record(&scanned);

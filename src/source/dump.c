@@ -50,6 +50,7 @@ static int dumps_read(struct source *source, struct sink *sink, struct error *er
                                  .default_namespace = "default",
                                  .object = take_object,
                                  .context = dumps,
+                                 .searches = true,
                                  .kinds_seen = kinds_seen,
                                  .cut_short = cut_short};
     if (dump_read(&reader, dumps->paths, err) < 0)

@@ -83,6 +83,23 @@ static int check_ignored(const struct catalogue *catalogue, const json_t *object
     return 0;
 }
 
+/* A file does not say which kinds are namespaced, so one with no namespace is in the default one.
+ */
+static int take_uncatalogued(const struct dump_reader *reader, json_t *object, struct error *err)
+{
+    scoped_pool pool = {0};
+    const char *api_version = field_string(object, "apiVersion");
+    struct kind kind = kind_parse(&pool, pool_format(&pool, "%s.%.*s", field_string(object, "kind"),
+                                                     (int)strcspn(api_version, "/"), api_version));
+    kind.searched = reader->searches && strchr(api_version, '/') &&
+                    catalogue_searches(reader->catalogue, kind.id);
+    if (check_ignored(reader->catalogue, object, err) < 0)
+        return -1;
+    if (!*field_string(object, "metadata.namespace"))
+        set_text(field(object, "metadata"), "namespace", reader->default_namespace);
+    return kind.searched ? reader->object(reader->context, &kind, object, err) : 0;
+}
+
 static int take(struct reading *reading, json_t *object, const json_t *list, struct error *err)
 {
     if (is_list(object)) {
@@ -108,7 +125,7 @@ static int take(struct reading *reading, json_t *object, const json_t *list, str
 
     const struct kind *kind = catalogue_kind_of(reading->reader->catalogue, object);
     if (!kind)
-        return check_ignored(reading->reader->catalogue, object, err);
+        return take_uncatalogued(reading->reader, object, err);
     if (check_edits(kind, object, err) < 0)
         return -1;
     set_flag(reading->reader->kinds_seen, kind->id, true);

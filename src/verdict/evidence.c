@@ -37,6 +37,11 @@ static void read_holds(struct evidence *evidence)
         int64_t rank = row_number(hold, "rank");
         const char *why = row_text(hold, "why");
         const struct pod_use *pod = FROM_COLUMN(pod_use, hold, "pod");
+        if (rank == RANK_MENTION) {
+            evidence->backup_job = evidence->backup_job ? evidence->backup_job
+                                                        : pool_copy(pool, row_text(hold, "name"));
+            continue;
+        }
         if (claim->holders.count == 0)
             remember_owner(&memory->owner,
                            (struct holder){.rank = KNOWN(rank),
@@ -55,6 +60,10 @@ static void read_holds(struct evidence *evidence)
         }
         if (rank <= RANK_PLATFORM)
             texts_add_once(pool, &memory->kinds, row_text(hold, "kind"));
+        if (rank == RANK_FOUND &&
+            !catalogue_find_id(evidence->evaluation->catalogue, row_text(hold, "kind")))
+            texts_add_once(pool, &memory->kinds,
+                           pool_format(hold->pool, FOUND_BY_SEARCH "%s", row_text(hold, "kind")));
 
         /* The list that failed may well have had the pod's controller in it, or the known owner. */
         bool had_holder =
@@ -115,12 +124,21 @@ static void read_owner_fate(struct evidence *evidence)
     struct claim *claim = evidence->claim;
     if (claim->holders.count > 0 || !claim->memory.owner.rank.known)
         return;
-    const struct row *fate =
-        db_row(evidence->pool, evidence->evaluation->db, sql_verdict_owner_fate,
-               ARGS(holder, &claim->memory.owner), ARGS(claim_memory, &claim->memory),
-               ARG(namespace, claim->meta.namespace));
+    /* A kind that was searched, and is now catalogued or vouched for, is not lost. */
+    json_t *kinds = pool_json(evidence->pool, json_object());
+    for_each (kind, claim->memory.kinds) {
+        bool searched = text_starts_with(*kind, FOUND_BY_SEARCH);
+        const char *id = *kind + (searched ? strlen(FOUND_BY_SEARCH) : 0);
+        if (!searched || catalogue_searches(evidence->evaluation->catalogue, id))
+            json_object_set_new(kinds, id, json_boolean(searched && !json_object_get(kinds, id)));
+    }
+    const struct row *fate = db_row(evidence->pool, evidence->evaluation->db,
+                                    sql_verdict_owner_fate, ARGS(holder, &claim->memory.owner),
+                                    ARG(kinds, kinds), ARG(namespace, claim->meta.namespace));
     evidence->owner_alive = row_flag(fate, "alive");
     evidence->lost_kind = row_text(fate, "lost_kind");
+    evidence->owner_unseen =
+        row_flag(fate, "unlisted") || text_equal(evidence->lost_kind, claim->memory.owner.kind);
     if (evidence->lost_kind)
         claim->memory.only_by_name = pool_format(
             evidence->pool, "its holder's whole kind, %s, was uninstalled or is no longer scanned",

@@ -6,6 +6,9 @@
 /* Released formats, the mark stranded/only-by-name among them, tell the alarm by these words. */
 #define RETAIN_ALARM ", of its storage class, vanished in spite of Retain"
 
+/* Before the id of a kind that is remembered as a holder: the search found it. */
+#define FOUND_BY_SEARCH "search:"
+
 struct evidence {
     const struct evaluation *evaluation;
     const struct row *row; /* of verdict_evidence */
@@ -20,7 +23,9 @@ struct evidence {
 
     /* Where nothing holds the claim any more. */
     bool owner_alive;
-    const char *lost_kind; /* it held the claim once, and is no longer scanned */
+    bool owner_unseen;      /* its kind is not listed now */
+    const char *backup_job; /* it mounted this claim along with all others */
+    const char *lost_kind;  /* it held the claim once, and is no longer scanned */
 };
 
 layout_function holder_layout, claim_memory_layout;

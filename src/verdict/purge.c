@@ -1,8 +1,9 @@
 /* May a quarantined volume be purged? */
 #include "embedded.h"
-#include "verdict.h"
+#include "evidence.h"
 
-/* A hold is remembered as the id of the holder's kind, or as one of these. */
+/* A hold is remembered as the id of the holder's kind, perhaps after FOUND_BY_SEARCH, or as one of
+ * these. */
 #define HOLD_CONFIGURED "platforms:" /* before an id: only a configured entry shows the holder */
 #define HOLD_RESTORED "restore"
 /* This one is never remembered, but it can be ignored like them. */
@@ -17,7 +18,7 @@ static const char *const stance_names[] = {[PURGE_UNKNOWN] = "unknown",
                                            NULL};
 
 static LAYOUT(purge_verdict, ENUM(stance, stance_names), MEMBER(reason), MEMBER(ends_in_command),
-              MEMBER(holds), MEMBER(void_through));
+              MEMBER(unsearched), MEMBER(holds), MEMBER(void_through));
 
 struct inquiry {
     const struct evaluation *evaluation;
@@ -28,14 +29,18 @@ struct inquiry {
     struct purge_verdict verdict;
 };
 
-/* Kubernetes' own kinds cannot drop out of sight unnoticed, so they need no remembering. */
-static void remember_kind(struct inquiry *inquiry, const char *id)
+/*
+ * Kubernetes' own kinds cannot drop out of sight unnoticed, so they need no remembering. `prefix`
+ * is for a kind that the catalogue lacks.
+ */
+static void remember_kind(struct inquiry *inquiry, const char *id, const char *prefix)
 {
-    const struct kind *kind = id ? catalogue_find_id(inquiry->evaluation->catalogue, id) : NULL;
-    bool configured = !kind || kind->must_resolve;
-    if (id && (configured || !kind->version))
+    const struct kind *kind = catalogue_find_id(inquiry->evaluation->catalogue, id);
+    if (kind)
+        prefix = kind->must_resolve ? HOLD_CONFIGURED : "";
+    if (id && (!kind || kind->must_resolve || !kind->version))
         texts_add_once(inquiry->pool, &inquiry->verdict.holds,
-                       pool_format(inquiry->pool, "%s%s", configured ? HOLD_CONFIGURED : "", id));
+                       pool_format(inquiry->pool, "%s%s", prefix, id));
 }
 
 /* Gives the most telling of those that name the old claim, and remembers the kinds of all. */
@@ -45,8 +50,8 @@ static const char *read_holders(struct inquiry *inquiry)
     for_each_row (holder, inquiry->evaluation->db, sql_purge_holders,
                   ARGS(quarantine_facts, inquiry->quarantine)) {
         first = first ? first : pool_copy(inquiry->pool, row_text(holder, "why"));
-        remember_kind(inquiry, row_text(holder, "kind"));
-        remember_kind(inquiry, row_text(holder, "through"));
+        remember_kind(inquiry, row_text(holder, "kind"), FOUND_BY_SEARCH);
+        remember_kind(inquiry, row_text(holder, "through"), HOLD_CONFIGURED);
     }
     return first;
 }
@@ -142,10 +147,14 @@ static enum purge_stance check_hold(struct inquiry *inquiry, const char *hold)
             command_to_lift(inquiry, hold));
         return PURGE_WANTED;
     }
+    const struct catalogue *catalogue = inquiry->evaluation->catalogue;
     bool configured = text_starts_with(hold, HOLD_CONFIGURED);
-    const char *id = hold + (configured ? strlen(HOLD_CONFIGURED) : 0);
-    const struct kind *kind = catalogue_find_id(inquiry->evaluation->catalogue, id);
-    bool has_entry = kind && (kind->must_resolve || !configured);
+    bool searched = text_starts_with(hold, FOUND_BY_SEARCH);
+    const char *id = configured || searched ? strchr(hold, ':') + 1 : hold;
+    const struct kind *kind = catalogue_find_id(catalogue, id);
+    if (searched && !kind && !catalogue_searches(catalogue, id))
+        return PURGE_CLEAR; /* the administrator vouches for it */
+    bool has_entry = searched || (kind && (kind->must_resolve || !configured));
     const struct row *coverage =
         db_row(inquiry->pool, inquiry->evaluation->db, sql_purge_kind_coverage, ARG(kind, id),
                ARGS(quarantine_facts, inquiry->quarantine));
@@ -157,6 +166,7 @@ static enum purge_stance check_hold(struct inquiry *inquiry, const char *hold)
         has_entry ? "that kind cannot be listed now"
                   : "this run's configuration has no entry for that kind under platforms",
         command_to_lift(inquiry, hold));
+    inquiry->verdict.unsearched = searched && row_flag(coverage, "failed");
     return row_flag(coverage, "failed") ? PURGE_UNKNOWN : PURGE_WANTED;
 }
 
@@ -180,10 +190,13 @@ static enum purge_stance decide(struct inquiry *inquiry)
             pool_format(inquiry->pool, NOT_KNOWN, text_or(row_text(evidence, "not_listed"), ""));
         return PURGE_UNKNOWN;
     }
-    if (!text_equal(inquiry->quarantine->reclaim_policy, "Retain"))
-        return PURGE_CLEAR;
-    verdict->reason = "its reclaim policy was Retain, so it stays until you delete it";
-    return PURGE_NEVER;
+    if (text_equal(inquiry->quarantine->reclaim_policy, "Retain")) {
+        verdict->reason = "its reclaim policy was Retain, so it stays until you delete it";
+        return PURGE_NEVER;
+    }
+    verdict->unsearched = row_flag(evidence, "unsearched");
+    verdict->reason = verdict->unsearched ? UNSEARCHED : NULL;
+    return verdict->unsearched ? PURGE_UNKNOWN : PURGE_CLEAR;
 }
 
 /* A run that only reads cannot stop the clock on the volume, and etcd can forget that one did. */
@@ -237,7 +250,8 @@ struct purge_verdict purge_foresee(struct pool *pool, const struct evaluation *e
     struct quarantine_facts quarantine = {.claim = claim->meta};
     struct inquiry inquiry = {evaluation, pool, volume, facts, &quarantine, {0}};
     for_each (kind, claim->memory.kinds)
-        remember_kind(&inquiry, *kind);
+        remember_kind(&inquiry, *kind,
+                      text_starts_with(*kind, FOUND_BY_SEARCH) ? "" : HOLD_CONFIGURED);
     inquiry.verdict.stance = decide(&inquiry);
     return inquiry.verdict;
 }

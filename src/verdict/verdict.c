@@ -77,9 +77,9 @@ static const char *is_orphan(const struct evidence *evidence)
     const struct holder *owner = &evidence->claim->memory.owner;
     if (text_is_empty(owner->kind))
         return pool_format(evidence->pool, "nothing refers to it; %s", mount_history(evidence));
-    const char *fate = evidence->owner_alive                          ? "no longer names it"
-                       : text_equal(evidence->lost_kind, owner->kind) ? "is no longer seen"
-                                                                      : "was deleted";
+    const char *fate = evidence->owner_alive    ? "no longer names it"
+                       : evidence->owner_unseen ? "is no longer seen"
+                                                : "was deleted";
     char *reason = text_format("%s %s %s; %s", kind_parse(evidence->pool, owner->kind).name,
                                text_or(owner->name, ""), fate, mount_history(evidence));
     if (owner->creator)
@@ -161,6 +161,11 @@ static const char *reason_to_go_by_name(const struct evidence *evidence)
         return memory->only_by_name;
     if (facts->only_by_name && !claim_mark_is_retain_alarm(facts->only_by_name))
         return facts->only_by_name;
+    if (evidence->backup_job && evidence->claim->holders.count == 0)
+        return pool_format(
+            evidence->pool,
+            "backup Job %s mounted it with every other claim, and may have written to it",
+            evidence->backup_job);
     if (memory->retain_alarm && facts->storage_class) {
         scoped_text *class = text_shell_word(facts->storage_class);
         return pool_format(
@@ -251,7 +256,9 @@ void verdict_judge_claims(const struct evaluation *evaluation)
 
     db_run(db, sql_holds_index_sets);
     db_run(db, sql_holds_resolve_templates, ARG(cluster_templates, cluster_templates));
+    db_run(db, sql_search_by_marks);
     db_run(db, sql_holds_by_name);
+    db_run(db, sql_search_discount_backups);
     db_run(db, sql_holds_by_sets);
     db_run(db, sql_holds_by_owners);
     db_run(db, sql_holds_unknown, ARG(cluster_templates, cluster_templates));

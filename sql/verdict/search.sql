@@ -1,0 +1,66 @@
+-- The holders that marks on a claim lead to. They join claim_reference with RANK_FOUND, like those that name a claim.
+
+-- name: search_by_marks
+-- An operator may take its StatefulSet away while it is suspended. A living set speaks for its own claims.
+INSERT INTO claim_reference
+SELECT m.namespace, m.claim, FALSE, o.kind, o.namespace, o.name, o.uid, NULL, 3, NULL,
+       kind_name(o.kind) || ' ' || o.name || ' is named by its label ' || min(m.key)
+           || ', and may bring its StatefulSet back (found by search)', NULL
+FROM claim_mark AS m
+CROSS JOIN custom_object AS o ON (o.namespace, o.name) = (m.namespace, m.value)
+WHERE m.of_a_set AND (m.is_label OR m.vendor = o.vendor)
+  AND (o.members = 0 OR CAST(substr(m.claim, length(name_stem(m.claim)) + 2) AS INTEGER) < o.members)
+  AND NOT EXISTS (SELECT 1 FROM json_each(name_tails(name_stem(m.claim))) AS tail
+                  CROSS JOIN stateful_set AS s ON (s.namespace, s.name) = (m.namespace, tail.value),
+                             json_each(s.facts, '$.templates') AS template
+                  WHERE template.value || '-' || s.name = name_stem(m.claim))
+GROUP BY m.namespace, m.claim, o.uid;
+
+-- An operator's own mark names one of its objects, in its value or in its key.
+INSERT INTO claim_reference
+SELECT m.namespace, m.claim, FALSE, o.kind, o.namespace, o.name, o.uid, NULL, 3, NULL,
+       kind_name(o.kind) || ' ' || o.name || ' is named by its ' || iif(m.is_label, 'label ', 'annotation ')
+           || min(m.key) || ' (found by search)', NULL
+FROM claim_mark AS m
+CROSS JOIN custom_object AS o
+        ON o.namespace = m.namespace AND o.name IN (m.value, substr(m.key, instr(m.key, '/') + 1)) OR o.uid = m.value
+WHERE NOT m.of_a_set AND m.vendor = o.vendor AND o.namespace = m.namespace
+GROUP BY m.namespace, m.claim, o.uid;
+
+-- Or it names none, and the operator has an object in the namespace. A mark that seems to name an object
+-- which is gone rules that out: its value is part of the claim's name, or its key has the kind's name.
+WITH present AS MATERIALIZED (
+    SELECT namespace, kind, vendor, min(name) AS name, uid, lower(kind_name(kind)) AS word FROM custom_object GROUP BY 1, 2)
+INSERT INTO claim_reference
+SELECT m.namespace, m.claim, FALSE, o.kind, o.namespace, o.name, o.uid, NULL, 3, NULL,
+       kind_name(o.kind) || ' ' || o.name || ' belongs to the operator that marked it with ' || min(m.key)
+           || ' (found by search)', NULL
+FROM present AS o
+CROSS JOIN claim_mark AS m ON (m.namespace, m.vendor) = (o.namespace, o.vendor)
+WHERE m.holds_alone AND NOT m.of_a_set
+  AND NOT EXISTS (SELECT 1 FROM claim_mark AS other
+                  WHERE (other.namespace, other.vendor, other.claim) = (m.namespace, m.vendor, m.claim)
+                    AND (other.value <> '' AND instr('-' || m.claim || '-', '-' || other.value || '-')
+                         OR instr(lower(other.key), o.word || 's.') = 1
+                         OR instr(lower(substr(other.key, instr(other.key, '/'))), o.word)
+                         OR instr(o.word, lower(substr(other.key, instr(other.key, '/') + 1)))))
+GROUP BY m.namespace, m.claim;
+
+-- name: search_discount_backups
+-- Finished backup Jobs that between them mounted every bound claim of a namespace chose none of them.
+WITH backup AS MATERIALIZED (
+    SELECT namespace, name, uid, json_extract(facts, '$.created') AS created FROM scanned
+    WHERE kind = 'Job.batch' AND json_extract(facts, '$.finishedBackup')),
+part AS MATERIALIZED (
+    SELECT namespace, uid FROM backup
+    UNION ALL
+    SELECT pod.namespace, pod.uid FROM backup
+    CROSS JOIN scanned AS pod ON (pod.namespace, pod.controller, pod.controller_kind) = (backup.namespace, backup.name, 'Job.batch')
+    WHERE json_extract(pod.facts, '$.phase') IN ('Succeeded', 'Failed')),
+swept AS MATERIALIZED (
+    SELECT namespace FROM (SELECT namespace, max(created) AS latest FROM backup GROUP BY 1) AS b
+    WHERE NOT EXISTS (SELECT 1 FROM scanned AS claim
+                      WHERE (claim.kind, claim.namespace) = ('PersistentVolumeClaim', b.namespace)
+                        AND json_extract(facts, '$.unbound') IS NULL AND json_extract(facts, '$.created') <= latest
+                        AND NOT EXISTS (SELECT 1 FROM hold WHERE hold.claim = claim.id AND hold.uid IN (SELECT uid FROM backup))))
+UPDATE hold SET rank = 7 WHERE EXISTS (SELECT 1 FROM swept) AND uid IN (SELECT uid FROM part WHERE namespace IN swept);
