@@ -196,7 +196,7 @@ void clock_sleep_ms(int64_t milliseconds);
 /*
  * Fields of JSON from outside: the cluster's objects, and settings. Getters lend, take NULL, and
  * follow dotted paths such as "metadata.name". They read a mistyped field as missing: where that
- * difference decides whether a claim is held, use path.h.
+ * difference decides whether a claim is held, use path_select.
  */
 
 #define scoped_json json_auto_t

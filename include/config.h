@@ -143,7 +143,7 @@ extern const char *const claim_class_names[];
 
 /* Durations are in seconds. docs/configuration.md explains each setting. */
 struct volume_policy {
-    int64_t min_age, grace, never_bound_grace, max_gap, notice, quarantine;
+    int64_t min_age, grace, never_bound_grace, notice, quarantine;
     bool quarantine_is_set; /* by the file, and not by default */
     bool deletes[CLASS_OTHER + 1];
     json_t *prices; /* of a GiB for a month, by storage class */
@@ -170,7 +170,7 @@ struct policy {
         int64_t volumes, storage_bytes, reverts;
     } limits;
     struct texts search_ignore;
-    int64_t keep_history;
+    int64_t max_gap, keep_history;
     const char *webhook_url_file, *pushgateway;
     json_t *platforms;
     json_t *record; /* what a snapshot stores: all but `notify`, as a URL may hold a password */

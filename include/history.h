@@ -77,7 +77,7 @@ enum outcome {
     OUTCOME_FAILED,
 };
 
-/* Why an action was skipped. docs/output.md explains each. */
+/* Why an action was skipped. docs/safety.md explains each. */
 enum held_by {
     HELD_BY_NOTHING,
     HELD_BY_CLASS,

@@ -1,6 +1,6 @@
 /*
- * What `clean` would do, and what holds back the rest. It is made from a result alone, and never
- * uses the network. The dry run and --apply share it.
+ * What `clean` would do, and what holds back the rest. It is made from a fresh scan's result, and
+ * never uses the network. The dry run and --apply share it.
  */
 #pragma once
 
@@ -9,7 +9,7 @@
 struct planner;
 struct step; /* see gate.h */
 
-/* All that there is to know about one kind of action. actions.h has the table of them. */
+/* One kind of action. actions.h has the table of them. */
 struct action_type {
     const char *name;
     const struct kind *kind; /* of its object */
@@ -64,7 +64,7 @@ struct planner {
 };
 
 /*
- * Adds a copy of `action`, of which type, object, and details or held_by must be set. The reason
+ * Adds a copy of `action`, of which type and object must be set. The reason
  * is printed. An action with after_deletion goes last, so that one short wait does for all.
  */
 void plan_add(struct planner *planner, struct action action, const char *format, ...)

@@ -1,4 +1,4 @@
-/* One stored snapshot, copied out of the history. It is all that a plan or a report reads. */
+/* One stored snapshot, copied out of the history. It is all that a report reads. */
 #pragma once
 
 #include "history.h"

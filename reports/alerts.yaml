@@ -49,6 +49,15 @@ groups:
           summary: Scans are incomplete, so nothing is cleaned
           description: The Job's log names the lists that failed, and `stranded doctor` says why.
 
+      - alert: StrandedKindsUnsearched
+        expr: stranded_unsearched_kinds > 0 unless time() - stranded_scan_timestamp_seconds{scope!=""} > 3600
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: stranded cannot search some custom resources, so it deletes nothing unattended
+          description: The report's notes name the kinds, and `stranded doctor --rbac scan` prints the rules.
+
       - alert: StrandedNotRunning
         expr: time() - max without (scope) (stranded_scan_timestamp_seconds) > 3600
         labels:

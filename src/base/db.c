@@ -65,8 +65,6 @@ static void note_damage(struct db *db, const char *column)
 
 struct db *db_open_private(struct error *err)
 {
-    /* The statistics cost a lock at each allocation. */
-    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     struct db *db = allocated(calloc(1, sizeof *db));
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2("", &db->handle, flags, NULL) != SQLITE_OK) {

@@ -85,6 +85,10 @@ void memory_start_libraries(void)
     methods.xMalloc = sqlite_take;
     methods.xRealloc = sqlite_resize;
     sqlite3_config(SQLITE_CONFIG_MALLOC, &methods);
+    /* The statistics cost a lock at each allocation. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    /* A scan changes a page of each working table, and that much of a journal needs no file. */
+    sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, 512 << 10);
 
     if (CRYPTO_set_mem_functions)
         CRYPTO_set_mem_functions(openssl_take, openssl_resize, openssl_free);

@@ -102,8 +102,8 @@ static void check_search(struct doctor *doctor, const struct survey *survey)
     if (*others)
         text_append(&message, "; ",
                     "cannot be searched, but their schemas have no field for a claim: %s", others);
-    note(doctor, "search", STATUS_DONE, !message,
-         text_or(message, "every custom resource outside the catalogue can be searched"));
+    if (message)
+        note(doctor, "search", STATUS_DONE, false, message);
 }
 
 static void check_permissions(struct doctor *doctor)

@@ -67,7 +67,7 @@ static const struct shape sections[] = {
      KEYS({SETTING("minAge", shape_duration, volumes.min_age)},
           {SETTING("grace", shape_duration, volumes.grace)},
           {SETTING("neverBoundGrace", shape_duration, volumes.never_bound_grace)},
-          {SETTING("maxGap", shape_duration, volumes.max_gap)},
+          {SETTING("maxGap", shape_duration, max_gap)},
           {SETTING("notice", shape_duration, volumes.notice)},
           {SETTING("quarantine", shape_duration, volumes.quarantine)},
           {.key = "delete", .test = volume_class, .list = true},
@@ -96,12 +96,24 @@ static void convert_units(json_t *section, const struct shape *setting)
     scoped_text *text = scalar_text(field(section, setting->key));
     int64_t seconds = 0;
     quantity size = 0;
+    if (!text && setting->member.name && setting->member.type == MEMBER_NUMBER)
+        bug("the setting %s has no default", setting->key);
     if (setting->test == shape_duration && duration_parse(text, &seconds))
         set_int(section, setting->key, seconds);
     else if (setting->test == shape_quantity && quantity_parse(text, &size))
         set_int(section, setting->key, quantity_units(size));
     else if (setting->test == shape_flag)
         json_object_set_new(section, setting->key, json_boolean(field_true(section, setting->key)));
+}
+
+/* NULL for a setting that has no default, and was not given. */
+static json_t *setting_in(const json_t *settings, const char *section_key, const char *key)
+{
+    for (const struct shape *section = sections; section->key; section++)
+        for (const struct shape *known = section->keys; known->key; known++)
+            if (text_equal(section->key, section_key) && text_equal(known->key, key))
+                return field(field(settings, section_key), key);
+    bug("there is no setting %s.%s", section_key, key);
 }
 
 const struct policy *policy_from_record(struct pool *pool, json_t *record)
@@ -111,10 +123,10 @@ const struct policy *policy_from_record(struct pool *pool, json_t *record)
         for (const struct shape *setting = section->keys; setting->key; setting++)
             if (setting->member.name)
                 member_read(pool, &setting->member, policy,
-                            field(field(record, section->key), setting->key));
+                            setting_in(record, section->key, setting->key));
     for (size_t i = 0; i < COUNT_OF(policy->volumes.deletes); i++)
         policy->volumes.deletes[i] =
-            array_has_text(field(record, "volumes.delete"), claim_class_names[i]);
+            array_has_text(setting_in(record, "volumes", "delete"), claim_class_names[i]);
     policy->volumes.quarantine_is_set = field(record, quarantine_is_set);
     policy->platforms = field(record, "platforms");
     policy->record = pool_json(pool, json_copy(record));
@@ -140,7 +152,7 @@ const struct policy *policy_load(struct pool *pool, const char *path, struct err
         }
         /* An alias shares its value, and units are converted in place. */
         json_object_update_recursive(settings, pool_json(pool, json_deep_copy(given)));
-        set_flag(settings, quarantine_is_set, field(given, "volumes.quarantine"));
+        set_flag(settings, quarantine_is_set, setting_in(given, "volumes", "quarantine"));
     }
     for (const struct shape *section = sections; section->key; section++)
         for (const struct shape *setting = section->keys; !section->list && setting->key; setting++)

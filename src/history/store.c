@@ -26,6 +26,7 @@ void history_store_objects(const struct evaluation *evaluation)
     db_run(db, sql_quarantine_track);
     db_run(db, sql_journal_find_open);
     db_run(db, sql_journal_settle_outcomes);
+    /* This only bounds the time in which a volume that vanishes raises the alarm. */
     db_run(db, sql_journal_settle_effects, ARG(quarantine, evaluation->policy->volumes.quarantine));
 }
 
@@ -54,7 +55,7 @@ void history_store_results(const struct evaluation *evaluation, const struct ori
     const struct policy *policy = evaluation->policy;
     db_run(db, sql_store_verdicts);
     db_run(db, sql_store_findings);
-    db_run(db, sql_store_watches, ARG(max_gap, policy->volumes.max_gap));
+    db_run(db, sql_store_watches, ARG(max_gap, policy->max_gap));
     scoped_json *coverage = coverage_document(db, origin, scope);
     db_run(db, sql_store_snapshot, ARG(policy, policy->record), ARG(coverage, coverage));
 

@@ -3,7 +3,7 @@
 /* The planners read one row at a time, so the plan keeps copies. */
 static struct action_details *copy_details(struct pool *pool, const struct action_details *details)
 {
-    json_t *copy = pool_json(pool, TO_JSON(action_details, details, NULL));
+    json_t *copy = details ? pool_json(pool, TO_JSON(action_details, details, NULL)) : NULL;
     return FROM_JSON(action_details, pool, copy);
 }
 

@@ -57,16 +57,16 @@ struct template_search template_find(const struct object *workspace)
             "its template is in namespace %.253s, which is neither its own nor the shared one",
             named);
 
-    scoped_text *tried = NULL;
+    struct texts namespaces = {0};
     struct rows places = OBJECT_ROWS(workspace, sql_diagnosis_used);
     for_each (place, places) {
         if (row_flag(place, "found"))
             return found(place);
         if (row_flag(place, "unread"))
             return (struct template_search){0};
-        if (!text_ends_with(tried, row_text(place, "namespace")))
-            text_append(&tried, " or ", "%s", row_text(place, "namespace"));
+        texts_add_once(workspace->pool, &namespaces, row_text(place, "namespace"));
     }
+    scoped_text *tried = texts_join(namespaces, " or ");
     return REFUSED(workspace->pool, "there is no template %.253s in namespace %s", name,
                    text_or(tried, workspace->meta.namespace));
 }

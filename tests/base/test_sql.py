@@ -35,3 +35,17 @@ def test_only_the_schemas_create_tables():
     creating = {path.name for path, sql in SQL.items()
                 if "CREATE " in sql and path.parent.name != "migrations"}
     assert creating == {"working_schema.sql"}
+
+
+def test_queries_name_only_kinds_that_exist():
+    kinds = re.findall(r'(?:BUILT_IN|CUSTOM)\("(\w+)", "(.*?)"', SOURCE)
+    known = {name for name, _ in kinds} | {f"{name}.{group}" for name, group in kinds}
+    named = set(re.findall(r"'([A-Z][a-z]\w*(?:\.[a-z][\w.]*)?)'", "\n".join(SQL.values())))
+    assert "PersistentVolumeClaim" in named
+    assert named - known == {"Bound", "Failed", "Released", "Succeeded"}
+
+
+def test_every_rule_and_action_is_in_its_list():
+    for kind in "rule", "action_type":
+        defined = set(re.findall(rf"^const struct {kind} (\w+) =", SOURCE, re.MULTILINE))
+        assert len(defined) > 10 and defined <= set(re.findall(r"\bX\((\w+)\)", SOURCE))

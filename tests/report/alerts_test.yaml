@@ -140,3 +140,13 @@ tests:
               summary: There are no metrics from stranded
               description: See the CronJob, notify.pushgateway, and whether the Pushgateway is scraped.
       - {alertname: StrandedMetricsAbsent, eval_time: 90m}
+
+  - name: a kind that cannot be searched for an hour
+    interval: 5m
+    input_series:
+      - {series: 'stranded_unsearched_kinds{job="stranded"}', values: 2x20}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertname="StrandedKindsUnsearched", alertstate="firing"})', eval_time: 55m}
+      - expr: count(ALERTS{alertname="StrandedKindsUnsearched", alertstate="firing"})
+        eval_time: 65m
+        exp_samples: [{value: 1}]
