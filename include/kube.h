@@ -34,7 +34,8 @@ struct http_request {
 
 struct http_response {
     long status; /* 0 when no whole answer came */
-    FILE *body;  /* a temporary file, so that no answer has to fit in memory */
+    FILE *body;  /* a temporary file unless it is small, so that no answer has to fit in memory */
+    bool timed_out;
 };
 
 void http_response_close(struct http_response *response);
@@ -43,6 +44,19 @@ void http_response_close(struct http_response *response);
 /* Anything but a 2xx is an error, which quotes the server's message. */
 int http_send(struct http *http, const struct http_request *request, struct http_response *response,
               struct error *err);
+
+NAMED_LIST(http_requests, struct http_request);
+
+/* For a request that failed, `response` is NULL and `err` says why. A failure ends the batch. */
+typedef int http_answer_function(void *context, size_t index, const struct http_response *response,
+                                 struct error *err);
+
+/* Sends several at once, and hands over the answers in the order of the requests. */
+int http_send_each(struct http *http, struct http_requests requests, http_answer_function *take,
+                   void *context, struct error *err);
+
+/* The small answer to `path`, parsed whole. With no `response`, it leaves `err` as it is. */
+json_t *http_parse(const struct http_response *response, const char *path, struct error *err);
 
 /* A small answer, parsed whole. `status` may be NULL. */
 json_t *http_get_json(struct http *http, const char *path, const char *accept, long *status,
@@ -111,7 +125,10 @@ NAMED_LIST(searchables, struct searchable);
 struct searchables discovery_searchable(struct pool *pool, const struct connection *connection,
                                         const struct catalogue *catalogue);
 
-/* False only if the kind's published schema has no room for a claim. One request for each group. */
+/* Reads the published schemas of these kinds: one request for each group, several at once. */
+void schema_fetch(const struct connection *connection, struct searchables kinds);
+
+/* False only if the kind's schema was fetched, and has no room for a claim. */
 bool schema_may_name_claim(const struct connection *connection,
                            const struct searchable *searchable);
 
@@ -123,7 +140,10 @@ struct pager {
     const char *kind;          /* of the items; an answer of another kind is a fault */
     const char *const *unread; /* as in struct document_visitor */
 
-    /* It must send no request: the next page is on its way meanwhile. */
+    bool leads; /* every other list of its queue must be of a later moment */
+    /* Makes it impatient. Once a list of that group has timed out, no other is begun. */
+    const char *impatient_group;
+
     int (*item)(void *context, json_t *item, struct error *err);
     /* Forgets every item so far: the list starts again, or has failed. */
     void (*discard)(void *context);
@@ -133,6 +153,21 @@ struct pager {
 };
 
 int pager_read(struct http *http, struct pager *pager, struct error *err);
+
+/* Lists that are read one at a time, while those that come later are fetched ahead. */
+
+struct list_queue;
+
+struct list_queue *list_queue_open(struct http *http);
+void list_queue_close(struct list_queue **queue);
+#define scoped_list_queue __attribute__((cleanup(list_queue_close))) struct list_queue
+
+/* Copies what the request needs, and sends nothing yet. Add the lists that lead first. */
+void list_queue_add(struct list_queue *queue, const struct pager *pager);
+
+/* As pager_read. It gives up the lists that were added before this one, which need not have been.
+ */
+int list_queue_read(struct list_queue *queue, struct pager *pager, struct error *err);
 
 /* Finds out where the cluster is and how to log in, as kubectl would. It sends nothing. */
 

@@ -36,27 +36,39 @@ static void set_prefix(struct endpoint *endpoint, const char *group, const char 
              escaped);
 }
 
+/* With no `answer`, `problem` says why. */
+static void note_resources(json_t *version, const char *prefix, const json_t *answer,
+                           const struct error *problem)
+{
+    if (!answer) {
+        set_format(version, "failure", "discovering %s: %s", prefix, problem->message);
+    } else if (!field_is(answer, "kind", "APIResourceList") ||
+               !field_is(answer, "groupVersion", prefix + strlen("/apis/"))) {
+        /* Another group's list would make each kind of this one pass for uninstalled. */
+        set_format(version, "failure", "the answer to %s is no list of its resources", prefix);
+    } else {
+        set_copy(version, "resources", field(answer, "resources"));
+        set_flag(version, "known", true);
+    }
+}
+
+static bool is_unasked(const json_t *version)
+{
+    return !field_true(version, "known") && !field(version, "failure");
+}
+
 static int fetch_resources(struct http *http, json_t *version, const char *prefix,
                            struct error *err)
 {
     if (field_is(version, "freshness", "Stale"))
         return error_set(err, "discovery says that %s is stale: its API service does not answer",
                          prefix);
-    if (field_true(version, "known"))
-        return 0;
-    scoped_json *answer =
-        field(version, "failure") ? NULL : http_get_json(http, prefix, NULL, NULL, err);
-    if (!answer && !field(version, "failure"))
-        set_text(version, "failure", err->message);
-    if (!answer)
-        return error_set(err, "discovering %s: %s", prefix, field_string(version, "failure"));
-    /* Another group's list would make each kind of this one pass for uninstalled. */
-    if (!field_is(answer, "kind", "APIResourceList") ||
-        !field_is(answer, "groupVersion", prefix + strlen("/apis/")))
-        return error_set(err, "the answer to %s is no list of its resources", prefix);
-    set_copy(version, "resources", field(answer, "resources"));
-    set_flag(version, "known", true);
-    return 0;
+    if (is_unasked(version)) {
+        scoped_json *answer = http_get_json(http, prefix, NULL, NULL, err);
+        note_resources(version, prefix, answer, err);
+    }
+    return field_true(version, "known") ? 0
+                                        : error_set(err, "%s", field_string(version, "failure"));
 }
 
 /* Gives the name of the resource's kind, or NULL for a subresource. */
@@ -140,9 +152,58 @@ static void add_group(struct pool *pool, struct searchables *all, struct http *h
     }
 }
 
+struct unasked {
+    struct http_requests requests;
+    LIST(json_t *) versions;
+};
+
+static int take_resources(void *context, size_t index, const struct http_response *response,
+                          struct error *err)
+{
+    const struct unasked *unasked = context;
+    const char *prefix = unasked->requests.items[index].path;
+    scoped_json *answer = http_parse(response, prefix, err);
+    note_resources(unasked->versions.items[index], prefix, answer, err);
+    return 0;
+}
+
+static bool has_kind_of(const struct catalogue *catalogue, const char *group)
+{
+    for (size_t i = 0; i < catalogue->count; i++)
+        if (!catalogue->kinds[i].version && text_equal(catalogue->kinds[i].group, group))
+            return true;
+    return false;
+}
+
+/* A server without aggregated discovery is asked about several groups at once. */
+static void fetch_searched_groups(const struct connection *connection,
+                                  const struct catalogue *catalogue)
+{
+    scoped_pool pool = {0};
+    struct unasked unasked = {0};
+    const char *group = NULL;
+    json_t *versions = NULL;
+    json_object_foreach (connection->groups, group, versions) {
+        bool searched = *group && catalogue_searches(catalogue, pool_format(&pool, "*.%s", group));
+        for_each_item (version, searched ? versions : NULL) {
+            if (!is_unasked(version))
+                continue;
+            struct endpoint endpoint;
+            set_prefix(&endpoint, group, field_string(version, "version"));
+            *list_add(&pool, unasked.versions) = version;
+            *list_add(&pool, unasked.requests) =
+                (struct http_request){.path = pool_copy(&pool, endpoint.prefix),
+                                      .impatient = !has_kind_of(catalogue, group)};
+        }
+    }
+    struct error problem;
+    http_send_each(connection->http, unasked.requests, take_resources, &unasked, &problem);
+}
+
 struct searchables discovery_searchable(struct pool *pool, const struct connection *connection,
                                         const struct catalogue *catalogue)
 {
+    fetch_searched_groups(connection, catalogue);
     struct searchables all = {0};
     const char *group = NULL;
     json_t *versions = NULL;

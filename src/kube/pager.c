@@ -1,148 +1,363 @@
-#include "kube.h"
+/* Lists are parsed one at a time. Between two items, the pages of all of them are fetched ahead. */
+#include "transfer.h"
 
-#include <pthread.h>
+enum {
+    PAGE_SIZE = 500,
+    PAGE_LIMIT = 10000,
+    START_LIMIT = 3,
+    /* No page is asked for ahead while this much waits to be read. */
+    AHEAD_LIMIT_BYTES = 48 << 20,
+    /* Each counts as at least this, which also bounds the open files and the memory. */
+    FILE_PAGE_BYTES = AHEAD_LIMIT_BYTES / 128,
+    SMALL_PAGE_BYTES = AHEAD_LIMIT_BYTES / 512,
+};
 
-enum { PAGE_SIZE = 500, PAGE_LIMIT = 10000, START_LIMIT = 3 };
-
-/* The request for one page. While its thread runs, nothing else may use `http`. */
-struct fetch {
-    struct http *http;
-    char *path; /* NULL until it has begun */
-    pthread_t thread;
-    bool running;
-    int outcome;
+struct page {
+    struct page *next;
+    char *path;
+    char *token;               /* with which it was asked for */
+    struct transfer *transfer; /* until it has come, or failed */
+    size_t bytes;
     struct http_response response;
-    struct error problem;
+    char *problem;
 };
 
 struct list {
-    struct http *http;
-    struct pager *pager;
-    json_t *tokens_seen;
-    json_t *envelope; /* the page that is being read, without its items */
-    struct fetch next;
+    struct list *next;
+    char *path; /* of its first page */
+    char *impatient_group;
+    bool leads;
+    bool has_moment;    /* its first page has come, and the others will be of that moment */
+    struct page *pages; /* asked for, and not yet read */
+    struct page *last_page;
+    char *next_token; /* NULL while none is known */
+    json_t *tokens_used;
 };
 
-static void *fetch_run(void *context)
+struct list_queue {
+    struct http *http;
+    struct list *lists; /* the one that is being read is the first */
+    struct list **end;
+    json_t *silent_groups;
+    int64_t pumped_at_ms;
+};
+
+static void page_drop(struct page **page)
 {
-    struct fetch *fetch = context;
-    fetch->outcome = http_send(fetch->http, &(struct http_request){.path = fetch->path},
-                               &fetch->response, &fetch->problem);
-    return NULL;
+    transfer_close(&(*page)->transfer);
+    http_response_close(&(*page)->response);
+    free((*page)->path);
+    free((*page)->token);
+    free((*page)->problem);
+    free(*page);
 }
 
-static void fetch_wait(struct fetch *fetch)
+static struct page *take_page(struct list *list)
 {
-    if (fetch->running)
-        pthread_join(fetch->thread, NULL);
-    fetch->running = false;
+    struct page *page = list->pages;
+    list->pages = page->next;
+    if (!list->pages)
+        list->last_page = NULL;
+    return page;
 }
 
-static void fetch_drop(struct fetch *fetch)
+/* Forgets the pages that were fetched ahead. */
+static void go_on_from(struct list *list, const char *token)
 {
-    fetch_wait(fetch);
-    http_response_close(&fetch->response);
-    free(fetch->path);
+    while (list->pages) {
+        struct page *page = take_page(list);
+        json_object_del(list->tokens_used, page->token);
+        page_drop(&page);
+    }
+    free(list->next_token);
+    list->next_token = token ? text_format("%s", token) : NULL;
 }
 
-static void list_drop(struct list *list)
+static void start_over(struct list *list)
 {
-    fetch_drop(&list->next);
-    json_decref(list->tokens_seen);
-    json_decref(list->envelope);
+    go_on_from(list, "");
+    json_object_clear(list->tokens_used);
+    list->has_moment = false;
 }
 
-/* Does nothing for a token that was used before. */
-static void ask_for_page(struct list *list, const char *token)
+static char *first_page_path(const struct pager *pager)
 {
-    if (list->next.path || json_object_get(list->tokens_seen, token))
+    scoped_text *selector = http_escape(text_or(pager->selector, ""));
+    return text_format("%s?limit=%d%s%s", pager->path, PAGE_SIZE,
+                       *selector ? "&fieldSelector=" : "", selector);
+}
+
+static void insert_list(struct list_queue *queue, struct list **link, const struct pager *pager)
+{
+    struct list *list = allocated(malloc(sizeof *list));
+    const char *group = pager->impatient_group;
+    *list = (struct list){.next = *link,
+                          .path = first_page_path(pager),
+                          .impatient_group = group ? text_format("%s", group) : NULL,
+                          .leads = pager->leads,
+                          .tokens_used = json_object()};
+    start_over(list);
+    *link = list;
+    if (!list->next)
+        queue->end = &list->next;
+}
+
+static void drop_first_list(struct list_queue *queue)
+{
+    struct list *list = queue->lists;
+    queue->lists = list->next;
+    if (!queue->lists)
+        queue->end = &queue->lists;
+    go_on_from(list, NULL);
+    json_decref(list->tokens_used);
+    free(list->path);
+    free(list->impatient_group);
+    free(list);
+}
+
+static void ask_for_page(struct list_queue *queue, struct list *list)
+{
+    struct page *page = allocated(calloc(1, sizeof *page));
+    *(list->pages ? &list->last_page->next : &list->pages) = page;
+    list->last_page = page;
+    page->token = list->next_token;
+    list->next_token = NULL;
+    set_flag(list->tokens_used, page->token, true);
+
+    const char *group = list->impatient_group;
+    if (group && !*page->token && json_object_get(queue->silent_groups, group)) {
+        page->problem = text_format("not tried, because %s does not answer in time", group);
         return;
-    set_flag(list->tokens_seen, token, true);
-    char *path = text_format("%s?limit=%d", list->pager->path, PAGE_SIZE);
-    scoped_text *selector = http_escape(text_or(list->pager->selector, ""));
-    scoped_text *escaped_token = http_escape(token);
-    if (*selector)
-        text_append(&path, "&", "fieldSelector=%s", selector);
-    if (*token)
-        text_append(&path, "&", "continue=%s", escaped_token);
-    list->next = (struct fetch){.http = list->http, .path = path, .running = true};
-    out_of_memory_if(pthread_create(&list->next.thread, NULL, fetch_run, &list->next) != 0);
+    }
+    /* What was fetched before this list starts, or starts again, would be older than it. */
+    for (struct list *other = queue->lists; list->leads && !*page->token && other;
+         other = other->next)
+        if (!other->leads && other->pages)
+            start_over(other);
+    scoped_text *escaped = http_escape(page->token);
+    page->path = text_format("%s%s%s", list->path, *escaped ? "&continue=" : "", escaped);
+    page->transfer = transfer_start(
+        queue->http, &(struct http_request){.path = page->path, .impatient = group != NULL});
 }
+
+static char *token_in(const char *text)
+{
+    static const char key[] = "\"continue\":";
+    const char *found = text ? strstr(text, key) : NULL;
+    scoped_json *token =
+        found ? json_loads(found + strlen(key), JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL)
+              : NULL;
+    return json_string_length(token) ? text_format("%s", json_string_value(token)) : NULL;
+}
+
+/* Built-in kinds give it before their items, and custom kinds after. Parsing checks the guess. */
+static char *guess_token(const struct page *page)
+{
+    FILE *body = page->response.body;
+    char text[SMALL_ANSWER_BYTES + 1];
+    size_t room = sizeof text - 1;
+    text[fread(text, 1, room, body)] = '\0';
+    char *items = strstr(text, "\"items\"");
+    if (items)
+        *items = '\0';
+    char *token = token_in(text);
+    if (!token && fseek(body, page->bytes > room ? (long)(page->bytes - room) : 0, SEEK_SET) == 0) {
+        text[fread(text, 1, room, body)] = '\0';
+        token = token_in(strrchr(text, ']'));
+    }
+    rewind(body);
+    return token;
+}
+
+static void note_arrival(struct list_queue *queue, struct list *list)
+{
+    struct page *page = list->last_page;
+    if (!page || !page->transfer)
+        return;
+    page->bytes = transfer_bytes(page->transfer);
+    if (!transfer_has_ended(page->transfer))
+        return;
+    struct error problem;
+    if (transfer_finish(&page->transfer, &page->response, &problem) == 0) {
+        list->has_moment = true;
+        list->next_token = guess_token(page);
+        return;
+    }
+    page->problem = text_format("%s", problem.message);
+    if (list->impatient_group && (page->response.timed_out || page->response.status == 429))
+        set_flag(queue->silent_groups, list->impatient_group, true);
+}
+
+static size_t bytes_ahead(const struct list *list)
+{
+    size_t sum = 0;
+    for (const struct page *page = list->pages; page; page = page->next) {
+        size_t least = page->bytes > SMALL_ANSWER_BYTES ? FILE_PAGE_BYTES : SMALL_PAGE_BYTES;
+        sum += page->bytes > least ? page->bytes : least;
+    }
+    return sum;
+}
+
+static bool can_ask(const struct list *list)
+{
+    return list->next_token && !json_object_get(list->tokens_used, list->next_token);
+}
+
+static void ask_ahead(struct list_queue *queue)
+{
+    size_t ahead = 0;
+    bool leaders_have_moment = true;
+    for (struct list *list = queue->lists; list; list = list->next) {
+        note_arrival(queue, list);
+        ahead += bytes_ahead(list);
+        leaders_have_moment &= !list->leads || list->has_moment;
+    }
+    /* The list that is being read may always be one page ahead. */
+    if (!queue->lists->pages && can_ask(queue->lists))
+        ask_for_page(queue, queue->lists);
+    for (struct list *list = queue->lists; list && ahead < AHEAD_LIMIT_BYTES; list = list->next) {
+        if (!can_ask(list) || !(list->leads || leaders_have_moment))
+            continue;
+        if (!transfers_have_room(queue->http, list->impatient_group != NULL))
+            break;
+        ask_for_page(queue, list);
+    }
+}
+
+struct reading {
+    struct list_queue *queue;
+    struct pager *pager;
+    json_t *envelope; /* the page, without its items */
+};
 
 static int page_item(void *context, json_t *item, const json_t *head, struct error *err)
 {
-    struct list *list = context;
-    /* Built-in kinds give the token first, so the server makes a page while one is parsed. */
-    ask_for_page(list, field_string(head, "metadata.continue"));
-    return list->pager->item(list->pager->context, item, err);
+    (void)head;
+    struct reading *reading = context;
+    struct list_queue *queue = reading->queue;
+    /* A pump costs system calls, and an item only microseconds. */
+    if (clock_monotonic_ms() != queue->pumped_at_ms) {
+        ask_ahead(queue);
+        transfers_pump(queue->http, false);
+        queue->pumped_at_ms = clock_monotonic_ms();
+    }
+    return reading->pager->item(reading->pager->context, item, err);
 }
 
 static int page_end(void *context, json_t *document, struct error *err)
 {
-    struct list *list = context;
-    if (list->envelope)
+    struct reading *reading = context;
+    if (reading->envelope)
         return error_set(err, "a second document");
-    list->envelope = json_incref(document);
+    reading->envelope = json_incref(document);
     return 0;
 }
 
-static int read_next_page(struct list *list, struct error *err)
+/* Gives the continue token, which is empty after the last page; NULL on failure. */
+static char *read_next_page(struct list_queue *queue, struct pager *pager, struct error *err)
 {
-    fetch_wait(&list->next);
-    __attribute__((cleanup(fetch_drop))) struct fetch page = list->next;
-    list->next = (struct fetch){0};
-    list->pager->status = page.response.status;
-    if (page.outcome < 0)
-        return error_set(err, "%s", page.problem.message);
+    struct list *list = queue->lists;
+    for (ask_ahead(queue); !list->pages || list->pages->transfer; ask_ahead(queue))
+        transfers_pump(queue->http, true);
+    __attribute__((cleanup(page_drop))) struct page *page = take_page(list);
+    pager->status = page->response.status;
+    if (page->problem) {
+        error_write(err, "%s", page->problem);
+        return NULL;
+    }
 
-    json_decref(list->envelope);
-    list->envelope = NULL;
-    struct document_visitor visitor = {
-        .item = page_item, .end = page_end, .context = list, .unread = list->pager->unread};
-    if (document_read_json(page.response.body, &visitor, err) < 0)
-        return error_wrap(err, "the answer is not a whole list");
-
-    scoped_text *list_kind = text_format("%sList", list->pager->kind);
-    const json_t *items = json_object_get(list->envelope, "items");
-    const json_t *next = field(list->envelope, "metadata.continue");
-    if (field_is(list->envelope, "kind", list_kind) &&
-        (json_is_array(items) || json_is_null(items)) && (!next || json_is_string(next)))
-        return 0;
-    return error_set(err, "the answer is not a %s (its kind is \"%.60s\")", list_kind,
-                     field_string(list->envelope, "kind"));
+    struct reading reading = {queue, pager, NULL};
+    struct document_visitor visitor = {page_item, page_end, &reading, pager->unread};
+    int outcome = document_read_json(page->response.body, &visitor, err);
+    scoped_json *envelope = reading.envelope;
+    if (outcome < 0) {
+        error_prepend(err, "the answer is not a whole list");
+        return NULL;
+    }
+    scoped_text *list_kind = text_format("%sList", pager->kind);
+    const json_t *items = json_object_get(envelope, "items");
+    const json_t *next = field(envelope, "metadata.continue");
+    if (field_is(envelope, "kind", list_kind) && (json_is_array(items) || json_is_null(items)) &&
+        (!next || json_is_string(next)))
+        return text_format("%s", field_string(envelope, "metadata.continue"));
+    error_write(err, "the answer is not a %s (its kind is \"%.60s\")", list_kind,
+                field_string(envelope, "kind"));
+    return NULL;
 }
 
-static int read_pages(struct http *http, struct pager *pager, bool *worth_restart,
+static int read_pages(struct list_queue *queue, struct pager *pager, bool *worth_restart,
                       struct error *err)
 {
-    __attribute__((cleanup(list_drop))) struct list list = {
-        .http = http, .pager = pager, .tokens_seen = json_object()};
+    struct list *list = queue->lists;
     *worth_restart = false;
-    ask_for_page(&list, "");
     for (int count = 0; count < PAGE_LIMIT; count++) {
-        if (read_next_page(&list, err) < 0) {
+        scoped_text *token = read_next_page(queue, pager, err);
+        if (!token) {
             /* A 410 offers a token to go on with, but the list would no longer be of one moment. */
             *worth_restart = pager->status == 410 || pager->status / 100 == 2;
             return -1;
         }
-        const char *token = field_string(list.envelope, "metadata.continue");
         if (!*token)
             return 0;
-        ask_for_page(&list, token);
-        if (!list.next.path)
+        if (!list->pages || !text_equal(list->pages->token, token))
+            go_on_from(list, token);
+        if (!list->pages && !can_ask(list))
             return error_set(err,
                              "the server repeats a continue token, so the list would never end");
     }
     return error_set(err, "the list is longer than the limit of %d pages", PAGE_LIMIT);
 }
 
-int pager_read(struct http *http, struct pager *pager, struct error *err)
+int list_queue_read(struct list_queue *queue, struct pager *pager, struct error *err)
 {
+    scoped_text *path = first_page_path(pager);
+    const struct list *added = queue->lists;
+    while (added && !text_equal(added->path, path))
+        added = added->next;
+    if (!added)
+        insert_list(queue, &queue->lists, pager);
+    while (added && queue->lists != added)
+        drop_first_list(queue);
+
+    int outcome = -1;
     bool worth_restart = true;
     for (int start = 0; start < START_LIMIT && worth_restart; start++) {
-        if (read_pages(http, pager, &worth_restart, err) == 0)
-            return 0;
-        pager->discard(pager->context);
+        outcome = read_pages(queue, pager, &worth_restart, err);
+        if (outcome < 0) {
+            pager->discard(pager->context);
+            start_over(queue->lists);
+        }
     }
-    return -1;
+    drop_first_list(queue);
+    return outcome;
+}
+
+void list_queue_add(struct list_queue *queue, const struct pager *pager)
+{
+    insert_list(queue, queue->end, pager);
+}
+
+struct list_queue *list_queue_open(struct http *http)
+{
+    struct list_queue *queue = allocated(malloc(sizeof *queue));
+    *queue =
+        (struct list_queue){.http = http, .end = &queue->lists, .silent_groups = json_object()};
+    return queue;
+}
+
+void list_queue_close(struct list_queue **queue)
+{
+    if (!*queue)
+        return;
+    while ((*queue)->lists)
+        drop_first_list(*queue);
+    json_decref((*queue)->silent_groups);
+    free(*queue);
+    *queue = NULL;
+}
+
+int pager_read(struct http *http, struct pager *pager, struct error *err)
+{
+    scoped_list_queue *queue = list_queue_open(http);
+    return list_queue_read(queue, pager, err);
 }

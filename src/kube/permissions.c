@@ -67,26 +67,31 @@ static void add_kind(const struct surveyor *surveyor, const struct kind *kind,
     }
 }
 
-static json_t *review(const struct connection *connection, const char *path, const json_t *question,
-                      struct error *err)
+static struct http_request review(struct pool *pool, const char *path, const json_t *question)
 {
-    scoped_text *body = json_dumps(question, JSON_COMPACT);
-    return http_send_json(connection->http,
-                          &(struct http_request){.method = "POST", .path = path, .body = body},
-                          NULL, err);
+    return (struct http_request){.method = "POST",
+                                 .path = path,
+                                 .body = pool_take(pool, json_dumps(question, JSON_COMPACT))};
 }
 
-static int ask(const struct connection *connection, struct need *need, struct error *err)
+static struct http_request access_review(struct pool *pool, const struct need *need)
 {
     const char *resource = need->resource;
     size_t length = strcspn(resource, "/");
-    log_progress("asking about %s", resource);
     scoped_json *question = json_pack(
         "{sssss{s{ssssss%ssss}}}", "apiVersion", "authorization.k8s.io/v1", "kind",
         "SelfSubjectAccessReview", "spec", "resourceAttributes", "verb", need->verb, "group",
         need->group, "resource", resource, length, "subresource",
         resource + length + (resource[length] == '/'), "namespace", text_or(need->namespace, ""));
-    scoped_json *answer = review(connection, HTTP_ACCESS_REVIEW, question, err);
+    return review(pool, HTTP_ACCESS_REVIEW, question);
+}
+
+static int take_review(void *survey, size_t index, const struct http_response *response,
+                       struct error *err)
+{
+    struct need *need = &((struct survey *)survey)->needs.items[index];
+    log_progress("asking about %s", need->resource);
+    scoped_json *answer = http_parse(response, HTTP_ACCESS_REVIEW, err);
     if (!answer)
         return error_wrap(err, "asking what is allowed");
     if (!field_is(answer, "kind", "SelfSubjectAccessReview"))
@@ -136,16 +141,23 @@ const struct survey *permissions_survey(struct pool *pool, const struct connecti
         for (const char *const *verb = cleaning[i].verbs; (need.verb = *verb); verb++)
             add_need(&surveyor, need, cleaning[i].namespaced);
     }
+    struct http_requests reviews = {0};
     for_each (need, surveyor.survey->needs)
-        if (ask(connection, need, err) < 0)
-            return NULL;
+        *list_add(pool, reviews) = access_review(pool, need);
+    if (http_send_each(connection->http, reviews, take_review, surveyor.survey, err) < 0)
+        return NULL;
+    struct searchables unlisted = {0};
     for_each (each, searched) {
         bool denied = each->problem;
         for_each (need, surveyor.survey->needs)
             denied |= need->searched == each->kind.id && !need->allowed;
-        if (denied && schema_may_name_claim(connection, each))
-            *list_add(pool, surveyor.survey->unsearched) = each->kind.id;
+        if (denied)
+            *list_add(pool, unlisted) = *each;
     }
+    schema_fetch(connection, unlisted);
+    for_each (each, unlisted)
+        if (schema_may_name_claim(connection, each))
+            *list_add(pool, surveyor.survey->unsearched) = each->kind.id;
     return surveyor.survey;
 }
 
@@ -153,7 +165,9 @@ json_t *permissions_identity(const struct connection *connection, struct error *
 {
     scoped_json *question =
         json_pack("{ssss}", "apiVersion", "authentication.k8s.io/v1", "kind", "SelfSubjectReview");
-    scoped_json *answer = review(connection, HTTP_IDENTITY_REVIEW, question, err);
+    scoped_pool pool = {0};
+    struct http_request request = review(&pool, HTTP_IDENTITY_REVIEW, question);
+    scoped_json *answer = http_send_json(connection->http, &request, NULL, err);
     if (answer && !field(answer, "status.userInfo.username"))
         error_write(err, "the answer names no user");
     return field(answer, "status.userInfo.username") ? json_incref(field(answer, "status.userInfo"))

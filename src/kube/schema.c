@@ -55,21 +55,43 @@ static int refuse_item(void *context, json_t *item, const json_t *head, struct e
     return error_set(err, "a list, where a schema should be");
 }
 
+struct fetched {
+    LIST(json_t *) harmless; /* for each request */
+};
+
+/* A schema that cannot be read vouches for nothing. */
+static int take_schema(void *context, size_t index, const struct http_response *response,
+                       struct error *err)
+{
+    const struct fetched *fetched = context;
+    struct document_visitor visitor = {refuse_item, note_harmless_kinds,
+                                       fetched->harmless.items[index], NULL};
+    if (response)
+        document_read_json(response->body, &visitor, err);
+    return 0;
+}
+
+void schema_fetch(const struct connection *connection, struct searchables kinds)
+{
+    scoped_pool pool = {0};
+    struct http_requests requests = {0};
+    struct fetched fetched = {0};
+    for_each (each, kinds) {
+        const char *prefix = each->endpoint.prefix;
+        if (each->problem || json_object_get(connection->harmless_kinds, prefix))
+            continue;
+        json_t *harmless = json_object();
+        json_object_set_new(connection->harmless_kinds, prefix, harmless);
+        *list_add(&pool, fetched.harmless) = harmless;
+        *list_add(&pool, requests) = (struct http_request){
+            .path = pool_format(&pool, "/openapi/v3%s", prefix), .impatient = true};
+    }
+    struct error unused;
+    http_send_each(connection->http, requests, take_schema, &fetched, &unused);
+}
+
 bool schema_may_name_claim(const struct connection *connection, const struct searchable *searchable)
 {
-    const char *prefix = searchable->endpoint.prefix;
-    if (searchable->problem)
-        return true;
-    json_t *harmless = json_object_get(connection->harmless_kinds, prefix);
-    if (!harmless) {
-        json_object_set_new(connection->harmless_kinds, prefix, harmless = json_object());
-        scoped_text *path = text_format("/openapi/v3%s", prefix);
-        scoped_response response = {0};
-        struct document_visitor visitor = {refuse_item, note_harmless_kinds, harmless, NULL};
-        struct error unused; /* a schema that cannot be read vouches for nothing */
-        if (http_send(connection->http, &(struct http_request){.path = path, .impatient = true},
-                      &response, &unused) == 0)
-            document_read_json(response.body, &visitor, &unused);
-    }
-    return !json_object_get(harmless, searchable->kind.id);
+    json_t *harmless = json_object_get(connection->harmless_kinds, searchable->endpoint.prefix);
+    return searchable->problem || !json_object_get(harmless, searchable->kind.id);
 }

@@ -10,8 +10,13 @@ enum { SILENT_LIST_LIMIT = 3 };
 struct cluster {
     struct source source;
     const struct connection *connection;
+    struct list_queue *queue; /* during a read */
     int silent_lists;
 };
+
+/* Field selectors have no "or". */
+static const char *const wanted_events[] = {"type=Warning", "reason=TriggeredScaleUp",
+                                            "reason=Nominated"};
 
 struct listing {
     struct cluster *cluster;
@@ -44,26 +49,43 @@ static void cover(const struct listing *listing, const char *namespace, enum cov
     listing->sink->cover(listing->sink, listing->kind, namespace, status, problem);
 }
 
+static struct pager pager_of(struct pool *pool, struct listing *listing, const char *namespace,
+                             const char *selector)
+{
+    const struct kind *kind = listing->kind;
+    return (struct pager){
+        .path =
+            pool_format(pool, "%s%s%s/%s", listing->endpoint.prefix,
+                        *namespace ? "/namespaces/" : "", namespace, listing->endpoint.resource),
+        .selector = selector,
+        .kind = kind->name,
+        .unread = listing->sink->unread(kind),
+        /* A holder that is made in mid-scan must not be missed while its claim is seen. */
+        .leads = kind_is(kind, &kind_claim) && !listing->outside_only,
+        .impatient_group = kind->searched ? kind->group : NULL,
+        .item = listing_item,
+        .discard = listing_discard,
+        .context = listing};
+}
+
+static bool has_gone_silent(const struct cluster *cluster)
+{
+    return cluster->silent_lists >= SILENT_LIST_LIMIT;
+}
+
 static int read_list(struct listing *listing, const char *namespace, const char *selector)
 {
     struct cluster *cluster = listing->cluster;
-    if (cluster->silent_lists >= SILENT_LIST_LIMIT)
+    if (has_gone_silent(cluster))
         return error_set(&listing->failure, "not tried, because the server has stopped answering");
-    scoped_text *path =
-        text_format("%s%s%s/%s", listing->endpoint.prefix, *namespace ? "/namespaces/" : "",
-                    namespace, listing->endpoint.resource);
-    struct pager pager = {.path = path,
-                          .selector = selector,
-                          .kind = listing->kind->name,
-                          .unread = listing->sink->unread(listing->kind),
-                          .item = listing_item,
-                          .discard = listing_discard,
-                          .context = listing};
+    scoped_pool pool = {0};
+    struct pager pager = pager_of(&pool, listing, namespace, selector);
     listing->sink->list(listing->sink, LIST_BEGIN);
-    int outcome = pager_read(cluster->connection->http, &pager, &listing->failure);
+    int outcome = list_queue_read(cluster->queue, &pager, &listing->failure);
     listing->sink->list(listing->sink, LIST_END);
     listing->status = pager.status;
-    cluster->silent_lists = pager.status ? 0 : cluster->silent_lists + 1;
+    if (!listing->kind->searched)
+        cluster->silent_lists = pager.status ? 0 : cluster->silent_lists + 1;
     return outcome;
 }
 
@@ -82,9 +104,6 @@ static int read_own_namespace(struct listing *listing, const char *namespace)
 
 static int read_kind_in(struct listing *listing, const char *namespace)
 {
-    /* Field selectors have no "or". */
-    static const char *const wanted_events[] = {"type=Warning", "reason=TriggeredScaleUp",
-                                                "reason=Nominated"};
     if (kind_is(listing->kind, &kind_namespace) && *namespace)
         return read_own_namespace(listing, namespace);
     if (!kind_is(listing->kind, &kind_event))
@@ -126,17 +145,25 @@ static void read_named_namespaces(struct listing *listing)
     }
 }
 
-static void read_served_kind(struct listing *listing)
+static bool can_narrow(const struct listing *listing)
+{
+    return listing->sink->scope->named.count > 0 &&
+           (listing->endpoint.namespaced || kind_is(listing->kind, &kind_namespace));
+}
+
+static bool is_narrowed(const struct listing *listing)
 {
     const struct kind *kind = listing->kind;
-    bool can_narrow = listing->sink->scope->named.count > 0 &&
-                      (listing->endpoint.namespaced || kind_is(listing->kind, &kind_namespace));
-    bool wanted_everywhere = kind->reaches || kind->shared || !listing->endpoint.namespaced;
-    if (can_narrow && !wanted_everywhere) {
+    return can_narrow(listing) && listing->endpoint.namespaced && !kind->reaches && !kind->shared;
+}
+
+static void read_served_kind(struct listing *listing)
+{
+    if (is_narrowed(listing)) {
         read_named_namespaces(listing);
     } else if (read_kind_in(listing, "") == 0) {
         cover(listing, "", COVERAGE_LISTED, NULL);
-    } else if (can_narrow && listing->status == 403) {
+    } else if (can_narrow(listing) && listing->status == 403) {
         if (listing->endpoint.namespaced)
             record_failure(listing, OTHER_NAMESPACES);
         read_named_namespaces(listing);
@@ -184,36 +211,91 @@ static void read_outside_claims(struct cluster *cluster, struct sink *sink)
         record_failure(&listing, OTHER_NAMESPACES);
 }
 
-static void search_kinds(struct cluster *cluster, struct sink *sink)
+/* The namespaces in which the kind is listed; "" is the whole cluster. */
+static struct texts places_of(const struct listing *listing)
+{
+    static const char *everywhere[] = {""};
+    return is_narrowed(listing) ? listing->sink->scope->named : (struct texts){everywhere, 1};
+}
+
+/* Has those lists fetched ahead that will be read if nothing fails. */
+static void announce(struct listing *listing)
 {
     scoped_pool pool = {0};
-    struct searchables all = discovery_searchable(&pool, cluster->connection, sink->catalogue);
-    struct texts places = sink->scope->named;
-    if (places.count == 0)
-        texts_add_once(&pool, &places, "");
-    for_each (each, all) {
-        for_each (namespace, places) {
-            struct listing listing = {cluster, sink, &each->kind, each->endpoint, .status = 0};
-            const char *problem = each->problem;
-            if (!problem && read_list(&listing, *namespace, NULL) < 0)
-                problem = listing.status == 403 ? "HTTP 403 Forbidden" : listing.failure.message;
-            sink->cover_search(sink, &each->kind, *namespace, problem,
-                               problem && schema_may_name_claim(cluster->connection, each));
+    bool is_event = kind_is(listing->kind, &kind_event);
+    struct texts places = places_of(listing);
+    for_each (namespace, places) {
+        for (size_t i = 0; i < (is_event ? COUNT_OF(wanted_events) : 1); i++) {
+            struct pager pager =
+                pager_of(&pool, listing, *namespace, is_event ? wanted_events[i] : NULL);
+            list_queue_add(listing->cluster->queue, &pager);
         }
     }
+}
+
+static void search_kinds(struct cluster *cluster, struct sink *sink, struct searchables all)
+{
+    struct outcome {
+        const struct searchable *of;
+        const char *namespace, *problem;
+    };
+    scoped_pool pool = {0};
+    LIST(struct outcome) outcomes = {0};
+    struct searchables unlisted = {0};
+    for_each (each, all) {
+        struct listing listing = {cluster, sink, &each->kind, each->endpoint, .status = 0};
+        listing.endpoint.namespaced = true; /* not known of a group that was not discovered */
+        struct texts places = places_of(&listing);
+        bool failed = false;
+        for_each (namespace, places) {
+            const char *problem = each->problem;
+            if (!problem && read_list(&listing, *namespace, NULL) < 0)
+                problem = listing.status == 403 ? "HTTP 403 Forbidden"
+                                                : pool_copy(&pool, listing.failure.message);
+            *list_add(&pool, outcomes) = (struct outcome){each, *namespace, problem};
+            failed |= problem != NULL;
+        }
+        if (failed)
+            *list_add(&pool, unlisted) = *each;
+    }
+    if (!has_gone_silent(cluster))
+        schema_fetch(cluster->connection, unlisted);
+    for_each (each, outcomes)
+        sink->cover_search(sink, &each->of->kind, each->namespace, each->problem,
+                           each->problem && schema_may_name_claim(cluster->connection, each->of));
+}
+
+static bool is_wanted(const struct sink *sink, const struct kind *kind)
+{
+    return !sink->holders_only || kind->holds || kind->lends || kind->must_resolve;
 }
 
 static int cluster_read(struct source *source, struct sink *sink, struct error *err)
 {
     struct cluster *cluster = (struct cluster *)source;
-    for (size_t i = 0; i < sink->catalogue->count && sink->check(sink, err) == 0; i++) {
-        const struct kind *kind = &sink->catalogue->kinds[i];
-        if (!sink->holders_only || kind->holds || kind->lends || kind->must_resolve)
+    const struct catalogue *catalogue = sink->catalogue;
+    scoped_pool pool = {0};
+    struct searchables searched = discovery_searchable(&pool, cluster->connection, catalogue);
+    cluster->queue = list_queue_open(cluster->connection->http);
+    for (size_t i = 0; i < catalogue->count; i++) {
+        struct listing listing = {.cluster = cluster, .sink = sink, .kind = &catalogue->kinds[i]};
+        if (is_wanted(sink, listing.kind) && locate(&listing) == PRESENCE_SERVED)
+            announce(&listing);
+    }
+    for_each (each, searched)
+        if (!each->problem)
+            announce(&(struct listing){cluster, sink, &each->kind, each->endpoint, .status = 0});
+
+    for (size_t i = 0; i < catalogue->count && sink->check(sink, err) == 0; i++) {
+        const struct kind *kind = &catalogue->kinds[i];
+        if (is_wanted(sink, kind))
             read_kind(&(struct listing){.cluster = cluster, .sink = sink, .kind = kind});
     }
-    search_kinds(cluster, sink);
+    if (sink->check(sink, err) == 0)
+        search_kinds(cluster, sink, searched);
     if (sink->wants_outside_claims && sink->check(sink, err) == 0)
         read_outside_claims(cluster, sink);
+    list_queue_close(&cluster->queue);
     return sink->check(sink, err);
 }
 

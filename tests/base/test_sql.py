@@ -42,7 +42,8 @@ def test_queries_name_only_kinds_that_exist():
     known = {name for name, _ in kinds} | {f"{name}.{group}" for name, group in kinds}
     named = set(re.findall(r"'([A-Z][a-z]\w*(?:\.[a-z][\w.]*)?)'", "\n".join(SQL.values())))
     assert "PersistentVolumeClaim" in named
-    assert named - known == {"Bound", "Failed", "Released", "Succeeded"}
+    assert named - known == {"Bound", "Failed", "Released", "Succeeded", "TriggeredScaleUp",
+                             "Nominated"}
 
 
 def test_every_rule_and_action_is_in_its_list():

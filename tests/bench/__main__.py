@@ -6,20 +6,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import history, real
+from bench import custom, history, real
 from bench.generated import Cluster
-from bench.measure import median, scan
+from bench.measure import median, scan, show
 from support import odd
 from support.control_plane import ControlPlane, ProgramsMissing
 from support.objects import cluster
 
 RUNS = 9
 FORMATS = ("table", "json", "html", "csv", "markdown", "prometheus")
-
-
-def show(work, run, remark=""):
-    memory = f"{run.mebibytes:7.1f} MiB" if run.mebibytes else ""
-    print(f"  {work:<52}{run.seconds:7.2f} s {memory:11}  {remark}".rstrip(), flush=True)
 
 
 def on_real_server(control_plane, folder):
@@ -101,6 +96,9 @@ def main(folder):
         samples = real.samples(control_plane.api)
     print("Generated pages:")
     on_generated_pages(samples, folder)
+    print("Custom resources:")
+    custom.many_kinds(folder)
+    custom.many_objects(folder)
     print("Dumps:")
     on_dumps(samples, folder)
     print("Odd objects:")

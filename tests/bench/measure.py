@@ -32,3 +32,8 @@ def scan(folder, *flags, claims, output="json", database=None):
 
 def median(runs):
     return Run(*map(statistics.median, zip(*runs)))
+
+
+def show(work, run, remark=""):
+    memory = f"{run.mebibytes:7.1f} MiB" if run.mebibytes else ""
+    print(f"  {work:<52}{run.seconds:7.2f} s {memory:11}  {remark}".rstrip(), flush=True)

@@ -33,6 +33,8 @@ limits:
   volumes: 20
   storage: 1Ti
   reverts: 3
+search:
+  ignore: []
 history:
   keep: 90d
 notify: {}

@@ -15,10 +15,10 @@
     other/home: orphan/other
   findings: []
 
-- name: a kind of the same name in another group holds nothing
-  add: [{Notebook.example.com: lab, mounts: [home]}]
+- name: a kind of the same name in another group is searched, and makes no workspace
+  add: [{Notebook.example.com: lab, mounts: ["home:/home/jovyan"]}]
   bound: [home]
-  claims: {home: orphan}
+  claims: {home: {state: held, class: other, reason: ~found by search}}
 
 - name: PVCViewer
   add: [{PVCViewer.kubeflow.org: browse, spec.pvc: a, spec.podSpec.mounts: [b]}]

@@ -72,11 +72,11 @@ class Cluster:
         control_plane.start_controllers()
         self.api.create("Namespace", "accounts")
 
-    def install(self, kind, api_version, scope="Namespaced"):
-        """Adds a custom kind with no schema."""
+    def install(self, kind, api_version, scope="Namespaced", schema=None):
+        """Adds a custom kind, which by default has no schema."""
         group, version = api_version.split("/")
         name = f"{plural(kind)}.{group}"
-        schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+        schema = schema or {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
         self.api.create("CustomResourceDefinition", name, spec={
             "group": group,
             "scope": scope,
@@ -91,6 +91,14 @@ class Cluster:
             (condition["type"], condition["status"]) == ("Established", "True") for condition in
             self.api.get("CustomResourceDefinition", name)["status"]["conditions"] or []
         ))
+
+    def uninstall(self, kind):
+        name = f"{plural(kind)}.{self.api.versions[kind].partition('/')[0]}"
+        self.api.delete("CustomResourceDefinition", name)
+        wait_for(lambda: not self.api.get("CustomResourceDefinition", name))
+
+    def publishes_schema(self, api_version):
+        return f"apis/{api_version}" in json.loads(self.api.request("GET", "/openapi/v3"))["paths"]
 
     def serve(self, kind, served):
         """Turns a custom kind off or on; its objects stay stored."""

@@ -135,6 +135,8 @@ class Handler(BaseHTTPRequestHandler):
 class FakeServer(ThreadingHTTPServer):
     """Serves discovery and paged lists. With no certificate it speaks plain HTTP."""
 
+    request_queue_size = 64  # a scan opens its connections all at once
+
     def __init__(self, certificate=None, prefix=""):
         super().__init__(("127.0.0.1", 0), Handler)
         self.certificate, self.prefix = certificate, prefix

@@ -159,6 +159,8 @@ class Relay(ThreadingHTTPServer):
     gives the Answer. The Date header is `clock()` plus `skew`, in seconds; None omits it.
     """
 
+    request_queue_size = 64  # a scan opens its connections all at once
+
     def __init__(self, control_plane, before=None, after=None, skew=0, answer=Handler.ask_server):
         super().__init__(("127.0.0.1", 0), Handler)
         self.address = urlsplit(control_plane.server).netloc
