@@ -20,7 +20,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonlitera
 	-Wstrict-prototypes -Wmissing-prototypes -Wswitch-enum -Wvla
 LANGUAGE = -std=c17 -D_GNU_SOURCE -DSTRANDED_VERSION='"$(VERSION)"' -Iinclude -Ibuild/generated \
 	$(shell pkg-config --cflags $(LIBRARIES))
-LDLIBS = -pthread $(shell pkg-config --libs $(LIBRARIES))
+LDLIBS = $(shell pkg-config --libs $(LIBRARIES))
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 JOBS := $(shell nproc)
 

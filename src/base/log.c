@@ -4,9 +4,8 @@
 
 enum { FIRST_DRAW_AFTER_MS = 300, REDRAW_AFTER_MS = 100, PROGRESS_WIDTH = 70 };
 
-/* The thread that fetches the next page logs too. */
-static _Atomic int64_t next_draw_ms;
-static _Atomic bool progress_shown;
+static int64_t next_draw_ms;
+static bool progress_shown;
 
 void log_message(const char *format, ...)
 {
