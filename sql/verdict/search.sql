@@ -38,6 +38,7 @@ SELECT m.namespace, m.claim, FALSE, o.kind, o.namespace, o.name, o.uid, NULL, 3,
 FROM present AS o
 CROSS JOIN claim_mark AS m ON (m.namespace, m.vendor) = (o.namespace, o.vendor)
 WHERE m.holds_alone AND NOT m.of_a_set
+  AND NOT EXISTS (SELECT 1 FROM claim_reference AS r WHERE (r.claim, r.namespace, r.kind) = (m.claim, m.namespace, o.kind))
   AND NOT EXISTS (SELECT 1 FROM claim_mark AS other
                   WHERE (other.namespace, other.vendor, other.claim) = (m.namespace, m.vendor, m.claim)
                     AND (other.value <> '' AND instr('-' || m.claim || '-', '-' || other.value || '-')

@@ -26,7 +26,9 @@ static int identify(struct connection *connection, struct error *err)
 int connection_open(struct connection *connection, json_t *access, int64_t timeout_ms,
                     struct error *err)
 {
-    *connection = (struct connection){.http = http_open(access, timeout_ms, err)};
+    /* Without temporary files, only the smallest lists could be read. */
+    scoped_file *trial = spool_open(err);
+    *connection = (struct connection){.http = trial ? http_open(access, timeout_ms, err) : NULL};
     if (!connection->http)
         return -1;
     pool_json(&connection->pool, json_incref(access));

@@ -1,6 +1,8 @@
 /* A transfer waits for its turn, is in flight, and then ends or waits for another attempt. */
 #include "transfer.h"
 
+#include <errno.h>
+
 enum {
     ATTEMPT_LIMIT = 4,
     TIMEOUT_ATTEMPT_LIMIT = 2,
@@ -73,13 +75,18 @@ static size_t receive(char *data, size_t size, size_t count, void *context)
     }
     if (!*body && (*body = spool_open(&transfer->problem)))
         fwrite(transfer->small_answer, 1, before, *body);
-    return *body && before <= RESPONSE_LIMIT_BYTES ? fwrite(data, 1, size * count, *body) : 0;
+    if (!*body || before > RESPONSE_LIMIT_BYTES)
+        return 0;
+    size_t written = fwrite(data, 1, size * count, *body);
+    if (ferror(*body))
+        error_write(&transfer->problem, "writing a temporary file: %s", strerror(errno));
+    return written;
 }
 
 static int rewind_body(struct transfer *transfer)
 {
     FILE **body = &transfer->response.body;
-    if (!*body && transfer->bytes > SMALL_ANSWER_BYTES)
+    if (*transfer->problem.message)
         return -1;
     if (!*body) {
         *body = allocated(fmemopen(NULL, transfer->bytes + 1, "w+"));
@@ -104,7 +111,11 @@ static int send_attempt(struct transfer *transfer)
     scoped_text *accept = text_format("Accept: %s", text_or(request->accept, "application/json"));
     scoped_text *type =
         text_format("Content-Type: %s", text_or(request->content_type, "application/json"));
-    const char *const own_headers[] = {accept, request->body ? type : NULL, http->host_header};
+    const char *const own_headers[] = {
+        accept,
+        request->body ? type : NULL,
+        http->host_header,
+    };
     for (size_t i = 0; i < COUNT_OF(own_headers); i++)
         if (own_headers[i])
             transfer->headers = allocated(curl_slist_append(transfer->headers, own_headers[i]));

@@ -77,9 +77,8 @@ void format_prometheus(FILE *out, const struct result *result)
     write_query(out, "finding_since_timestamp_seconds", db, sql_metrics_finding_since,
                 "Since when each finding that is not about a volume has lasted.");
     write_actions(out, result->actions);
-    if (result->snapshot.coverage.unsearched_kinds)
-        write_number(out, "unsearched_kinds", result->snapshot.coverage.unsearched_kinds,
-                     "Kinds that could name a claim, and cannot be listed.");
+    write_number(out, "unsearched_kinds", result->snapshot.coverage.unsearched_kinds,
+                 "Kinds that could name a claim, and cannot be listed.");
     if (result->webhook_failed.known)
         write_number(out, "webhook_failed", result->webhook_failed.value,
                      "1 if this run could not deliver its news.");

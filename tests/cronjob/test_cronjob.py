@@ -44,6 +44,7 @@ def image(plane, tmp_path_factory):
 @pytest.fixture(scope="module")
 def site(plane, image, tmp_path_factory):
     cluster = Cluster(plane)
+    cluster.uninstall("Render")
     install_catalogue(cluster.api)
     default = {"storageclass.kubernetes.io/is-default-class": "true"}
     cluster.api.patch("StorageClass", "immediate", metadata={"annotations": default})
@@ -278,3 +279,14 @@ def test_chart_installs_and_changes_its_mode(site):
         assert outcomes(release, ns).get(("delete-volume", "junk")) == outcome
     options = ("--kubeconfig", site.kubeconfig, "--context=test", "-n", "ops", "--cronjob=audit")
     assert ns / "junk" in release.ask(*options, "history").stdout
+
+
+def test_one_step_lets_the_job_search_an_operator_that_it_does_not_know(site):
+    site.cluster.install("Render", "studio.example.com/v1")
+    site.install("report")
+    assert not site.may("list", "renders.studio.example.com")
+    rules = site.home / "search.yaml"
+    rules.write_text(site.ask("doctor", "--rbac", "scan").stdout)
+    site.kubectl("apply", "-f", rules)
+    wait_for(lambda: site.may("list", "renders.studio.example.com"))
+    assert not site.may("list", "secrets")

@@ -237,6 +237,12 @@ def check_ending(run, clean):
         return "said what is missing"
     optional = case.request.partition("?")[0].endswith(OPTIONAL) or (
         "-n" in run.story.command and case.request.endswith(OUTSIDE) and case.fault == "403")
+    if any("cannot be searched" in note for note in run.report["snapshot"]["notes"]):
+        assert run.states() == clean.states()
+        return "said what is missing"
+    # A kind that cannot be searched holds back deletions and purges, but no revert.
+    optional |= case.request.endswith("/renders") and all(
+        action.startswith("revert") for action in run.story.due)
     if run.errors:
         assert optional and run.states() == clean.states()
         return "said what is missing"

@@ -39,8 +39,8 @@ def blind(cluster):
 
 def run(site, *args, ignore=(), env=None, **volumes):
     policy = {"volumes": {**AT_ONCE, **volumes}, "search": {"ignore": ignore}}
-    return site.stranded.json(*args, "-n", site.ns.name, "--db", "state.db", env=env,
-                              "--config", site.stranded.write("policy.yaml", policy))
+    return site.stranded.json(*args, "-n", site.ns.name, "--db", "state.db",
+                              "--config", site.stranded.write("policy.yaml", policy), env=env)
 
 
 def held_by(report, name):
