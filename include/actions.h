@@ -6,6 +6,9 @@
 /* In the order in which they are planned. Ends with NULL. */
 extern const struct action_type *const action_types[];
 
+/* The one that the command `purge` names. */
+extern const struct action_type *const action_purge;
+
 /* A quarantined volume, under the name of its former claim. */
 struct restorable {
     const char *namespace, *name, *volume;
@@ -15,11 +18,13 @@ struct restorable {
     int64_t purge_at;      /* 0 while no purge is in sight */
     const char *restoring; /* the name of the claim that an unfinished restore makes */
     const char *held_at, *reclaim_policy;
+    bool overrides_retain;
 };
 
 NAMED_LIST(restorables, struct restorable);
 
-/* Which volume to restore, and under which name. What is NULL matches any. */
+/* Which volume to restore, and under which name. What is NULL matches any. With `volume`, the claim
+ * is simply the one to make. */
 struct restore_request {
     const char *namespace, *name, *volume;
     const char *as;

@@ -317,6 +317,9 @@ struct document_visitor {
     const char *const *unread;
 };
 
+/* Reads JSON with the faster reader, and whatever else there is as YAML. */
+int document_read(FILE *file, const struct document_visitor *visitor, struct error *err);
+
 /* Leaves out `metadata.managedFields`, which is half of a pod. All numbers are reals. */
 int document_read_json(FILE *file, const struct document_visitor *visitor, struct error *err);
 int document_read_yaml(FILE *file, const struct document_visitor *visitor, struct error *err);
@@ -331,6 +334,9 @@ json_t *document_load_yaml(FILE *file, json_t *lines, struct error *err);
 
 /* A file of at most 1 MiB, such as a token or a certificate, without outer white space. */
 char *file_read_small(const char *path, struct error *err);
+
+/* All of a text file of at most 64 MiB, as UTF-8 with no byte-order mark. */
+char *file_read_text(FILE *file, struct error *err);
 
 /* Makes the folders that lead to `path`. */
 int file_make_folder_for(const char *path, unsigned mode, struct error *err);
@@ -348,6 +354,9 @@ void log_message(const char *format, ...) PRINTF_LIKE(1);
 /* Redraws a few times a second at most, and not at all during a short run. */
 void log_progress(const char *format, ...) PRINTF_LIKE(1);
 void log_progress_end(void);
+
+/* From here on, each line of progress starts with "3 of 500". */
+void log_progress_step(size_t number, size_t total);
 
 /*
  * SIGTERM and SIGINT. A handler is needed even to die of them: as process 1 of a container, a

@@ -28,6 +28,7 @@ enum flag {
     FLAG_REPORT_DIR = 1 << 21,
     FLAG_REPORT_KEEP = 1 << 22,
     FLAG_SAVED = 1 << 23,
+    FLAG_PLAN = 1 << 24,
 };
 
 struct flag_row {
@@ -47,7 +48,7 @@ struct options {
 
     const char *kubeconfig, *context, *db, *config;
     struct texts namespaces, from, files;
-    const char *rbac, *as, *volume;
+    const char *rbac, *as, *volume, *plan;
     const struct format *format; /* NULL for the table */
     const char *report_dir, *saved;
     enum severity fail_on;
@@ -92,7 +93,8 @@ struct invocation {
 
 typedef enum status command_function(struct invocation *call, struct error *err);
 command_function command_scan, command_report, command_explain, command_history, command_check,
-    command_doctor, command_clean, command_restore, command_manual, command_completion;
+    command_doctor, command_clean, command_purge, command_restore, command_manual,
+    command_completion;
 
 enum {
     COMMON_FLAGS = FLAG_KUBECONFIG | FLAG_CONTEXT | FLAG_NAMESPACE | FLAG_ALL_NAMESPACES |
@@ -105,6 +107,7 @@ struct command {
     command_function *run;
     unsigned flags;
     bool notifies; /* the webhook and the Pushgateway */
+    bool plans;
 };
 
 /* Ends with an empty row. */
@@ -117,8 +120,23 @@ enum status database_failure(const struct invocation *call, struct error *err);
 const char *history_path(const struct invocation *call, const struct origin *origin,
                          struct error *err);
 
+/* The targets of `clean`: its arguments, and what the files of -f name. */
+int targets_read(const struct invocation *call, struct targets *targets, struct error *err);
+
+/* What --plan names. */
+struct saved_plan {
+    const char *cluster_uid, *server;
+    struct texts namespaces;
+    struct approvals approvals;
+    struct targets targets; /* if it was made by naming them */
+};
+int saved_plan_read(const struct invocation *call, struct saved_plan *plan, struct error *err);
+int saved_plan_check_cluster(const struct saved_plan *plan, const struct origin *origin,
+                             struct error *err);
+
 /* From NAMESPACE/CLAIM, or from -n and CLAIM. */
-int claim_argument(const struct invocation *call, struct object_meta *claim, struct error *err);
+int claim_argument(const struct invocation *call, const char *word, struct object_meta *claim,
+                   struct error *err);
 
 /* Scans `namespaces`, with `proposals` laid over them if not NULL. The history is left open. */
 enum status take_snapshot(struct invocation *call, struct texts namespaces, json_t *proposals,

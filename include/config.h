@@ -24,6 +24,9 @@ struct marker {
 
 NAMED_LIST(markers, struct marker);
 
+/* Does `values` have each key of `patterns`, with a value that matches? */
+bool patterns_match(json_t *patterns, const json_t *values);
+
 struct home_names {
     struct texts patterns;
     json_t *namespace_labels;
@@ -32,7 +35,8 @@ struct home_names {
 /* What one entry of the catalogue says about a kind, and about claims and namespaces. */
 struct catalogue_entry {
     const char *name, *creator, *claim_creator;
-    json_t *stopped; /* for path_condition_met */
+    json_t *stopped;        /* for path_condition_met */
+    struct texts last_used; /* paths */
     LIST(struct reference_rule) claims, uses, stateful_sets;
     struct markers protects, homes, storage_roots;
     struct home_names home_names;
@@ -104,6 +108,7 @@ struct catalogue {
     LIST(struct keep_mark) keep_marks;
     struct texts ownership_marks; /* patterns of label and annotation keys */
     struct texts search_ignore;   /* patterns of the ids of kinds */
+    struct texts policy_labels;   /* the keys that `policies` match on */
     LIST(struct storage_row) storage_rows;
     struct markers storage_roots;
     struct texts storage_settings; /* patterns of attribute keys */
@@ -146,6 +151,7 @@ struct volume_policy {
     int64_t min_age, grace, never_bound_grace, notice, quarantine;
     bool quarantine_is_set; /* by the file, and not by default */
     bool deletes[CLASS_OTHER + 1];
+    bool purge_retained;
     json_t *prices; /* of a GiB for a month, by storage class */
 };
 
@@ -160,16 +166,31 @@ struct scope {
 };
 layout_function scope_layout;
 
+/* A JupyterHub that is asked for its users. */
+struct hub {
+    const char *namespace, *url, *token_file;
+    struct optional inactive_after, missing_limit;
+};
+
+/* The top-level settings, or a copy of them with one entry of `policies` laid over it. */
 struct policy {
+    const char *name; /* of that entry */
+    struct {
+        struct texts namespaces, storage_classes;
+        json_t *namespace_labels, *labels;
+    } match;
+    LIST(struct policy) policies;
+
     const char *cluster_name;
     struct scope scope; /* names none */
     struct texts clean_namespaces;
-    struct volume_policy volumes; /* for a claim, ask policy_for */
+    struct volume_policy volumes;
     struct revert_policy scale_outs, resizes;
     struct {
         int64_t volumes, storage_bytes, reverts;
     } limits;
-    struct texts search_ignore;
+    struct texts search_ignore, disabled_rules;
+    LIST(struct hub) hubs;
     int64_t max_gap, keep_history;
     const char *webhook_url_file, *pushgateway;
     json_t *platforms;
@@ -180,8 +201,19 @@ struct policy {
 const struct policy *policy_load(struct pool *pool, const char *path, struct error *err);
 const struct policy *policy_from_record(struct pool *pool, json_t *record);
 
-/* The settings for one claim, or for the volume that it left. */
-const struct volume_policy *policy_for(const struct policy *policy, struct object_meta claim);
+/* What `policies` are matched against. A workload has no storage class. */
+struct policy_subject {
+    const char *namespace, *storage_class;
+    const json_t *namespace_labels, *labels;
+};
+
+/* Both give the top-level policy when there is no such entry. */
+const struct policy *policy_matching(const struct policy *policy, struct policy_subject subject);
+const struct policy *policy_named(const struct policy *policy, const char *name);
+
+/* Is volumes.purgeRetained on? Labels that went with a claim or a namespace may have been any. */
+bool policy_purges_retained(const struct policy *policy, struct policy_subject subject,
+                            bool labels_known, bool namespace_known);
 
 /* NULL when there is no price for that storage class, and no default. */
 const json_t *policy_price(const struct volume_policy *policy, const char *storage_class);

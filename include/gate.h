@@ -19,9 +19,22 @@ int gate_check_clock(const struct connection *connection, struct error *err);
  */
 int gate_apply(const struct gate *gate, struct plan *plan, struct error *err);
 
+/* The last second look of a run, which the next action in that namespace may share. */
+struct look {
+    struct db *db;
+    struct pool pool;
+    struct scope scope;
+    bool whole, of_volume;
+    int64_t ended_ms;
+    bool bulk; /* the run has many named targets */
+};
+
+void look_close(struct look *look);
+
 /* One action on its way through the gate. A function that gives -1 or NULL has set its outcome. */
 struct step {
     const struct gate *gate;
+    struct look *look;
     struct pool *pool;       /* it owns all that the functions below give */
     struct object_meta meta; /* of the action's object */
     const struct action_type *type;
@@ -74,8 +87,14 @@ int step_annotate(struct step *step, const json_t *object, const char *key, cons
 bool step_event(const struct step *step, const json_t *object, bool warning, const char *reason,
                 const char *message);
 
+/* A recent look ended less than a second ago, and saw the step's object just as it was read. */
+enum look_age { LOOK_RECENT, LOOK_FRESH_UNLESS_BULK, LOOK_FRESH };
+
 /*
- * The second look: scans the action's namespace again, and gives the working database, for the
- * caller to close. `whole` adds the kinds that hold no claim.
+ * The second look: scans the action's namespace again, and lends the working database until the
+ * next one. `whole` adds the kinds that hold no claim.
  */
-struct db *step_scan_again(struct step *step, bool whole);
+struct db *step_scan_again(struct step *step, bool whole, enum look_age age);
+
+/* Skips an unattended action if the second look puts its object under another policy. */
+int step_confirm_policy(struct step *step, const char *policy);

@@ -90,6 +90,7 @@ enum held_by {
     HELD_BY_ONLY_BY_NAME,
     HELD_BY_OPERATOR,
     HELD_BY_OPT_IN,
+    HELD_BY_PLAN,
     HELD_BY_QUARANTINE,
     HELD_BY_RECHECK,
     HELD_BY_REFUSED_BEFORE,
@@ -106,8 +107,11 @@ struct action_details {
     bool follows_on; /* it is skipped unless the action before it, on the same object, was done */
     bool attempted;  /* its decisive write was sent, so it may count even if it failed */
 
-    /* Of an action on a claim. */
+    const char *policy; /* the entry of `policies` under which it was planned */
     struct optional bytes;
+    json_t *monthly_cost;
+
+    /* Of an action on a claim. */
     const char *class, *storage_class, *contact, *former_owner, *namespace_uid, *volume;
     int64_t idle_since;
     bool never_bound;

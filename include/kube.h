@@ -29,6 +29,7 @@ struct http_request {
     const char *accept;
     const char *content_type;
     const char *body;
+    const char *authorization; /* the whole header, for a server other than Kubernetes' */
     bool impatient; /* an extension of the server answers it, and may hang: it is given up early */
 };
 

@@ -14,11 +14,13 @@ struct action_type {
     const char *name;
     const struct kind *kind; /* of its object */
     bool deletes;            /* that object */
+    const char *frees;       /* for the totals, such as "purged"; its details then have a size */
 
-    /* Gives 0 if it found no such target. NULL when another action's planner adds this one. */
+    /* Gives 0 if it has nothing to say of a target. NULL when another action's planner adds this
+     * one. */
     size_t (*plan)(struct planner *planner);
     const char *targets[4]; /* how `clean` names its object: "pvc/" */
-    const char *no_target;  /* what to say when the planner finds none of that name */
+    const char *no_target;  /* what to say when the planner gives 0 */
 
     /* The first reads the object again. Either may take a second look. Both give 0 or -1. */
     int (*recheck)(struct step *step);
@@ -31,10 +33,10 @@ struct action_type {
     } event;
 };
 
-/* An object that an administrator named. */
+/* An object that an administrator named. A volume with a namespace is named by its former claim. */
 struct target {
     const struct action_type *type;
-    struct object_meta object;
+    struct object_meta object; /* a uid, if there is one, must match */
 };
 
 NAMED_LIST(targets, struct target);
@@ -43,6 +45,7 @@ struct plan {
     struct pool pool;
     int64_t snapshot;
     struct actions actions; /* in the order in which they are carried out */
+    struct texts missing;   /* a sentence about each target that does not exist */
 };
 
 /* `types` ends with NULL. With no targets, it is the plan of an unattended run. */
@@ -51,14 +54,33 @@ struct plan plan_make(const struct result *result, const struct catalogue *catal
 void plan_drop(struct plan *plan);
 #define scoped_plan __attribute__((cleanup(plan_drop))) struct plan
 
+/* An action that was planned in a file which an administrator has reviewed. */
+struct approval {
+    const struct action_type *type;
+    struct object_meta object;
+    int64_t revert_to;
+};
+NAMED_LIST(approvals, struct approval);
+
+/* Holds back each action that has no approval, and says which approved ones no longer hold. */
+void plan_restrict(struct plan *plan, const struct result *result, struct approvals approvals);
+
+/* A deletion that counts toward the limits. */
+struct deletion {
+    int64_t at, bytes;
+    bool made; /* as opposed to promised by a warning, or planned */
+};
+
 /* What the function `plan` of an action type works with. */
 struct planner {
+    const struct result *result;
     struct db *db; /* it has the result, the scan's own tables and the journal */
     const struct catalogue *catalogue;
     const struct policy *policy;
     int64_t now;
-    bool complete;      /* the scan was */
-    const char *target; /* the name that was given, or NULL in an unattended run */
+    bool complete;             /* the scan was */
+    struct object_meta target; /* all NULL in an unattended run */
+    LIST(struct deletion) deletions;
     struct plan *plan;
     struct actions postponed;
 };

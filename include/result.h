@@ -34,6 +34,7 @@ struct result_claim {
     struct claim claim;
     struct claim_timing timing;
     json_t *monthly_cost; /* a real, or NULL */
+    int64_t last_used_at;
 };
 
 /* A row of result_finding. */
@@ -49,6 +50,10 @@ struct result_finding {
 };
 
 layout_function result_claim_layout, result_finding_layout;
+
+/* What the history says about a stranded claim. The history must still be open. */
+const struct claim_timing *result_timing(struct pool *pool, const struct result *result,
+                                         const struct claim *claim);
 
 /* NULL when the result has no such claim. */
 const struct result_claim *result_find_claim(struct pool *pool, const struct result *result,

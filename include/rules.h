@@ -6,6 +6,9 @@
 enum severity { SEVERITY_NONE, SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_CRITICAL };
 extern const char *const severity_names[];
 
+/* Fails for the first name in rules.disable that is no rule's. */
+int rules_check_disabled(const struct policy *policy, struct error *err);
+
 /* Fills the table new_finding. The verdicts must have been given. */
 void rules_run(struct evaluation *evaluation);
 
@@ -33,5 +36,6 @@ struct revert {
     const char *revert_obstacle;
     json_t *revert_patch; /* of a resize, for the server */
     const char *revert_command;
+    const char *policy;
 };
 layout_function scalable_layout, revert_layout;

@@ -25,6 +25,9 @@ void snapshot_prepare(struct db *db);
 /* Sets what in_scope(namespace) answers. The scope must last as long as queries call it. */
 void snapshot_set_scope(struct db *db, const struct scope *scope);
 
+/* Asks each JupyterHub in the scope for its users. One that fails is recorded as such. */
+void snapshot_ask_hubs(struct db *db, const struct policy *policy, const struct scope *scope);
+
 /* Sets the scope, and reads. An object that is merely odd is recorded as unreadable. */
 int snapshot_take(const struct snapshot_request *request, struct source *source, struct error *err);
 
@@ -37,6 +40,7 @@ int snapshot_take(const struct snapshot_request *request, struct source *source,
 #define MARK_ONLY_BY_NAME "stranded/only-by-name"
 #define MARK_CLASS "stranded/class"
 #define MARK_FORMER_OWNER "stranded/former-owner"
+#define MARK_ABANDONED "stranded/abandoned"
 #define MARK_RESTORED_AT "stranded/restored-at"
 #define MARK_RESTORED_FROM "stranded/restored-from"
 
@@ -53,12 +57,17 @@ int snapshot_take(const struct snapshot_request *request, struct source *source,
 
 enum { QUARANTINE_FORMAT = 1 };
 
+/* Who decided that a volume is purged although its policy was Retain. */
+enum retain_override { RETAIN_STANDS, OVERRIDE_BY_POLICY, OVERRIDE_BY_NAME };
+extern const char *const retain_override_names[];
+
 struct quarantine_record {
     int64_t format;
     const char *at;
     struct object_meta claim;
     const char *reclaim_policy; /* that the volume had before */
-    const char *namespace_uid, *class, *former_owner, *contact, *attempt;
+    enum retain_override override_retain;
+    const char *namespace_uid, *class, *former_owner, *contact, *attempt, *policy;
     struct optional seconds;
     json_t *annotations, *labels, *spec; /* of the claim */
 };
@@ -70,13 +79,17 @@ const struct quarantine_record *quarantine_record(struct pool *pool, const json_
 /* When the quarantine began; 0 until the volume was seen Released, and while it is held. */
 int64_t quarantine_released_at(const json_t *volume, const struct quarantine_record *record);
 
-/* A run that does not set volumes.quarantine never shortens the time that the record promises. */
-int64_t quarantine_seconds(const struct volume_policy *policy, int64_t recorded_seconds);
+/* The claim that an unfinished restore makes; it has no name if there is none. */
+struct object_meta quarantine_destination(struct pool *pool, const json_t *volume,
+                                          const struct quarantine_record *record);
 
 bool quarantine_is_over(int64_t started_at, int64_t seconds, int64_t now);
 
 /* Why Retain on this volume cannot be trusted, or NULL. */
 const char *quarantine_obstacle(const json_t *volume);
+
+/* Why a Released volume's storage cannot be reclaimed through a quarantine, or NULL. */
+const char *quarantine_override_obstacle(const json_t *volume);
 
 /* False when a record of this claim might not fit among a volume's annotations. */
 bool quarantine_has_room_for(const json_t *claim);
@@ -101,7 +114,8 @@ struct object_facts {
     int64_t keep_until;
     struct optional generation;
     const char *git_ops, *operator; /* who else may set its replica count */
-    struct texts home_names;        /* how a platform names the home volumes in this namespace */
+    json_t *labels; /* those that a policy names; of a claim, volume or namespace, others too */
+    struct texts home_names; /* how a platform names the home volumes in this namespace */
 };
 
 struct owner_reference {
@@ -112,6 +126,11 @@ struct namespace_facts {
     struct object_facts object;
     bool opted_in;
     const char *owner;
+};
+
+/* How JupyterHub's spawner says whose a claim is. The label has the name escaped. */
+struct hub_marks {
+    const char *user, *label;
 };
 
 struct claim_facts {
@@ -129,15 +148,22 @@ struct claim_facts {
     const char *delete_after, *only_by_name, *restored_class, *former_owner; /* our own marks */
     const char *protected_by, *creator, *kept_by_tool;
     bool home;
+    bool protected_twice; /* by more than one platform */
+    bool abandoned;
+    struct hub_marks hub;
 };
 
-/* A volume's record and marks. It has a uid, of the deleted claim, only if there is a record. */
+/* A volume's record and marks. It names the deleted claim only if there is a record. */
 struct quarantine_facts {
     struct object_meta claim;
-    const char *reclaim_policy;
+    const char *reclaim_policy, *policy;
+    enum retain_override override_retain;
     int64_t seconds, released_at, at;
-    const char *held_at, *restoring;
+    const char *held_at;
+    const char *restoring, *restoring_in; /* the new claim's name and namespace */
     struct texts holds, ignored;
+    struct hub_marks hub;
+    bool has_labels; /* the record was made from the claim itself */
 };
 
 struct volume_facts {
@@ -146,7 +172,9 @@ struct volume_facts {
     int64_t phase_since;
     struct optional bytes;
     const char *storage_class, *reclaim_policy, *message;
-    const char *untrusted; /* why Retain would not keep it */
+    const char *untrusted;   /* why Retain would not keep it */
+    const char *unpurgeable; /* of a Released one: why its Retain cannot be overridden */
+    const char *delete_after;
     struct quarantine_facts quarantine;
     struct object_meta claim; /* its claimRef */
 };

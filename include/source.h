@@ -80,3 +80,16 @@ struct dump_reader {
 
 /* Each path is a file, a folder or "-". Other kinds are passed over. */
 int dump_read(const struct dump_reader *reader, struct texts paths, struct error *err);
+
+/* Asks a JupyterHub for its users. */
+
+struct hub_user {
+    const char *name;
+    int64_t last_activity, created; /* 0 where the Hub does not say */
+    bool running;                   /* one of their servers is */
+};
+NAMED_LIST(hub_users, struct hub_user);
+
+/* Fails unless the answer is sure to have every user. */
+int hub_list_users(struct pool *pool, const struct hub *hub, struct hub_users *users,
+                   struct error *err);

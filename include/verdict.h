@@ -14,6 +14,10 @@ struct evaluation {
     const struct rule *rule; /* the one that is running */
 };
 
+/* The policy for an object of that namespace. A workload has no storage class. */
+const struct policy *evaluation_policy(const struct evaluation *evaluation, const char *namespace,
+                                       const json_t *labels, const char *storage_class);
+
 enum claim_state {
     CLAIM_UNKNOWN,
     CLAIM_TERMINATING,
@@ -32,6 +36,8 @@ struct holder {
     const char *blocked_by; /* what kept this workspace from starting */
 };
 
+enum hub_standing { HUB_NOT_ASKED, HUB_UNKNOWN, HUB_ACTIVE, HUB_INACTIVE, HUB_GONE };
+
 /* What each verdict hands on to the next, so that pruning forgets nothing about a claim. */
 struct claim_memory {
     int64_t first_snapshot;
@@ -40,7 +46,10 @@ struct claim_memory {
     bool home, mounted;
     struct texts kinds; /* of the platform objects that ever held it */
     const char *only_by_name;
-    const char *retain_alarm; /* unlike only_by_name, this can be lifted */
+    const char *retain_alarm;       /* unlike only_by_name, this can be lifted */
+    const char *policy;             /* the entry of `policies` that applies */
+    int64_t last_used;              /* 0 while it is in use */
+    enum hub_standing hub_standing; /* of its user, when a JupyterHub last answered */
 };
 
 struct claim {
@@ -73,6 +82,11 @@ layout_function claim_layout, claim_timing_layout;
 /* Fills the table new_verdict. */
 void verdict_judge_claims(const struct evaluation *evaluation);
 
+const struct volume_policy *claim_policy(const struct policy *policy, const struct claim *claim);
+
+/* `mark` if a run, with this database or another, could have written that warning; else NULL. */
+const char *claim_plausible_mark(const char *mark, int64_t created, int64_t notice, int64_t now);
+
 /* An orphan or a leftover. */
 bool claim_is_stranded(const struct claim *claim);
 
@@ -83,7 +97,10 @@ bool claim_mark_is_retain_alarm(const char *mark);
 int64_t claim_due_at(const struct policy *policy, const struct claim *claim,
                      const struct claim_timing *timing, int64_t now);
 
-/* Its two main parts. The notice of a claim that was not warned yet would begin now. */
+/* The same whatever its class, and its two main parts. A notice that was not given would begin now.
+ */
+int64_t claim_countdown_end(const struct policy *policy, const struct claim *claim,
+                            const struct claim_timing *timing, int64_t now);
 int64_t claim_grace_end(const struct policy *policy, const struct claim *claim,
                         const struct claim_timing *timing, int64_t now);
 int64_t claim_notice_end(const struct policy *policy, const struct claim *claim,
@@ -104,12 +121,19 @@ struct purge_verdict {
     enum purge_stance stance;
     const char *reason;   /* NULL when it is clear, or was not judged */
     bool ends_in_command; /* so nothing may follow the reason */
-    bool unsearched;      /* it is unknown because a kind cannot be searched */
+    bool unsearched;      /* a kind that could name its claim cannot be searched */
     struct texts holds;   /* for the annotation stranded/held-by */
     int64_t void_through; /* a quarantine that began no later than this does not count */
+
+    const char *policy;
+    int64_t period;                 /* of its quarantine */
+    bool purges_retained, opted_in; /* both must hold for an unattended run to override Retain */
 };
 
-/* Judges each volume in quarantine, after the claims. The history remembers what held it. */
+/*
+ * Judges each volume that is in quarantine, or Released with Retain, after the claims. The history
+ * remembers what held it.
+ */
 void verdict_judge_volumes(const struct evaluation *evaluation);
 const struct purge_verdict *purge_verdict_of(struct pool *pool, struct db *db, const char *volume);
 

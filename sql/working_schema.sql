@@ -20,6 +20,7 @@ CREATE TABLE scanned (
     facts TEXT NOT NULL,
     spec TEXT, -- what admission needs of it; this never reaches the history
     controller_kind TEXT, controller TEXT,
+    version TEXT, -- its resourceVersion
     UNIQUE (kind, namespace, name) ON CONFLICT REPLACE
 );
 CREATE INDEX scanned_member ON scanned (kind, namespace, stem, ordinal) WHERE stem IS NOT NULL;
@@ -76,6 +77,19 @@ CREATE TABLE claim_mark (
     vendor TEXT, -- where the key is an operator's own
     holds_alone INTEGER NOT NULL -- it need not name an object
 );
+
+-- The dates that a platform writes on a holder. They never reach its facts, which they would churn.
+CREATE TABLE last_use (uid TEXT NOT NULL, at INTEGER NOT NULL, PRIMARY KEY (uid, at)) WITHOUT ROWID;
+
+-- Each JupyterHub that was asked. Its users count only where it has no problem.
+CREATE TABLE hub (namespace TEXT PRIMARY KEY, problem TEXT, inactive_after INTEGER, missing_limit INTEGER NOT NULL);
+CREATE TABLE hub_user (
+    namespace TEXT NOT NULL, name TEXT NOT NULL, -- in lower case
+    escaped TEXT NOT NULL, -- as in the label
+    last_activity INTEGER NOT NULL, created INTEGER NOT NULL, running INTEGER NOT NULL
+);
+CREATE INDEX hub_user_named ON hub_user (name);
+CREATE INDEX hub_user_escaped ON hub_user (escaped);
 
 -- A pod template names a PriorityClass.
 CREATE TABLE priority_class_reference (kind TEXT NOT NULL, namespace TEXT NOT NULL, name TEXT NOT NULL, class TEXT NOT NULL);
@@ -182,8 +196,11 @@ CREATE TABLE storage_key (
     PRIMARY KEY (role, key, volume)
 ) WITHOUT ROWID;
 
--- The struct purge_verdict of each quarantined volume in the scope.
-CREATE TABLE purge_verdict (volume TEXT PRIMARY KEY, stance TEXT, reason TEXT, ends_in_command INTEGER, unsearched INTEGER, holds TEXT, void_through INTEGER);
+-- The struct purge_verdict of each volume in the scope that is in quarantine, or Released with Retain.
+CREATE TABLE purge_verdict (
+    volume TEXT PRIMARY KEY, namespace TEXT, stance TEXT, reason TEXT, ends_in_command INTEGER, unsearched INTEGER,
+    holds TEXT, void_through INTEGER, policy TEXT, period INTEGER, purges_retained INTEGER, opted_in INTEGER
+);
 
 ---- rules
 
@@ -196,6 +213,14 @@ CREATE INDEX set_pod_member ON set_pod (namespace, set_name, ordinal);
 
 CREATE VIEW workspace AS
 SELECT * FROM scanned WHERE kind IN ('Notebook.kubeflow.org', 'Workspace.kubeflow.org', 'Workspace.workspace.jupyter.org');
+
+-- Each verdict, with the Released volume that its claim asks for in vain.
+CREATE VIEW unheld_claim AS
+SELECT j.*, (SELECT v.name FROM scanned AS c
+             CROSS JOIN scanned AS v ON (v.kind, v.namespace, v.name) = ('PersistentVolume', '', json_extract(c.facts, '$.volume'))
+             WHERE (c.kind, c.namespace, c.name) = ('PersistentVolumeClaim', j.namespace, j.name)
+               AND json_extract(v.facts, '$.phase') = 'Released') AS awaited
+FROM new_verdict AS j;
 
 -- What a workspace's operator made for it. The workspace's finding stands for these.
 CREATE TABLE workspace_workload (kind TEXT, namespace TEXT, name TEXT);
@@ -219,7 +244,7 @@ CREATE TABLE result_claim (
     storage_class TEXT, created_at INTEGER, contact TEXT, never_bound INTEGER, only_by_name TEXT,
     idle_since INTEGER, unused_since INTEGER, holders TEXT, memory TEXT,
     idle_seconds INTEGER, warned_at INTEGER, own_mark INTEGER, refused_at INTEGER, due_at INTEGER,
-    monthly_cost REAL
+    monthly_cost REAL, last_used_at INTEGER
 );
 CREATE UNIQUE INDEX result_claim_named ON result_claim (namespace, name);
 

@@ -47,6 +47,7 @@ spec:
                 - {name: tmp, mountPath: /tmp}
                 - {name: policy, mountPath: /etc/stranded, readOnly: true}
                 - {name: webhook, mountPath: /etc/stranded-webhook, readOnly: true}
+                - {name: credentials, mountPath: /etc/stranded-credentials, readOnly: true}
           volumes:
             - name: data
               persistentVolumeClaim: {claimName: stranded}
@@ -57,3 +58,5 @@ spec:
               configMap: {name: stranded}
             - name: webhook
               secret: {secretName: stranded-webhook, optional: true}
+            - name: credentials
+              secret: {secretName: stranded-credentials, optional: true}

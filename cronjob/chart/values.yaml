@@ -24,6 +24,9 @@ platformResources: []
 # The Secret, if there is one, whose key "url" appears as /etc/stranded-webhook/url.
 webhookSecret: stranded-webhook
 
+# The Secret, if there is one, whose keys appear as files in /etc/stranded-credentials.
+credentialsSecret: stranded-credentials
+
 # More flags, such as --report-keep=30.
 extraArgs: []
 # Environment variables, such as HTTPS_PROXY, as in a pod.

@@ -3,7 +3,7 @@
 -- name: plan_spent
 -- A write that failed may have gone through, so it counts until a scan shows that it did not.
 SELECT at, json_extract(details, '$.bytes') AS bytes FROM journal
-WHERE $source = 'cluster' AND at > $now - 86400 AND action = :action
+WHERE $source = 'cluster' AND at > $now - 86400 AND action IN (:action, :other_action)
   AND (outcome IN ('done', 'intended') OR outcome = 'failed' AND effect IS NULL AND json_extract(details, '$.attempted'));
 
 -- name: plan_claims
@@ -12,30 +12,50 @@ SELECT v.*, c.facts, space.facts AS namespace_facts, space.uid AS namespace_uid,
        volume.facts AS volume_facts, volume.uid AS volume_uid,
        -- Whatever its schema says, a kind could hold a claim that it held before.
        EXISTS (SELECT 1 FROM failed_search AS f WHERE f.namespace IN ('', v.namespace)
-                 AND (may_name_claim OR instr(v.memory, '"search:' || f.kind || '"'))) AS unsearched,
-       (SELECT reason FROM journal WHERE (uid, at, outcome) = (v.uid, v.refused_at, 'refused') ORDER BY id DESC) AS refusal
+                 AND (may_name_claim OR instr(v.memory, '"search:' || f.kind || '"'))) AS unsearched
 FROM result_claim AS v
 CROSS JOIN scanned AS c ON (c.kind, c.namespace, c.name) = ('PersistentVolumeClaim', v.namespace, v.name)
 LEFT JOIN scanned AS space ON (space.kind, space.namespace, space.name) = ('Namespace', v.namespace, v.namespace)
 LEFT JOIN scanned AS volume ON (volume.kind, volume.namespace, volume.name)
                           = ('PersistentVolume', '', json_extract(c.facts, '$.volume'))
-WHERE iif(:target IS NULL, v.state IN ('orphan', 'leftover') OR json_extract(c.facts, '$.deleteAfter') IS NOT NULL,
-          v.name = :target)
+-- A range, unlike a choice between two conditions, lets each of many targets be found through the index.
+WHERE (v.namespace, v.name) >= (coalesce(:namespace, ''), coalesce(:name, ''))
+  AND (v.namespace, v.name) <= (coalesce(:namespace, x'ff'), coalesce(:name, x'ff'))
+  AND (:name IS NOT NULL OR v.state IN ('orphan', 'leftover') OR json_extract(c.facts, '$.deleteAfter') IS NOT NULL)
 ORDER BY v.idle_seconds DESC, v.idle_since, v.namespace, v.name;
 
 -- name: plan_quarantined
 WITH volume AS (
     SELECT json_extract(facts, '$.quarantine.namespace') AS namespace, name, uid, facts,
            json_extract(facts, '$.quarantine.uid') AS claim_uid
-    FROM scanned WHERE kind = 'PersistentVolume' AND json_extract(facts, '$.quarantine') IS NOT NULL)
+    FROM scanned
+    WHERE (kind, scanned.namespace) = ('PersistentVolume', '') AND name BETWEEN coalesce(:name, '') AND coalesce(:name, x'ff')
+      AND json_extract(facts, '$.quarantine.uid') IS NOT NULL)
 SELECT *,
        EXISTS (SELECT 1 FROM scanned
                WHERE (kind, namespace, name) = ('PersistentVolumeClaim', v.namespace, json_extract(v.facts, '$.quarantine.name'))
                  AND uid = claim_uid AND json_extract(facts, '$.deleted') IS NULL) AS claim_lives,
        EXISTS (SELECT 1 FROM scanned
-               WHERE (kind, namespace, name) = ('PersistentVolumeClaim', v.namespace, json_extract(v.facts, '$.quarantine.restoring'))
+               WHERE (kind, namespace, name) = ('PersistentVolumeClaim', json_extract(v.facts, '$.quarantine.restoringIn'),
+                                                json_extract(v.facts, '$.quarantine.restoring'))
                  AND uid <> claim_uid AND json_extract(facts, '$.volume') = v.name) AS awaited
 FROM volume AS v WHERE in_scope(namespace) ORDER BY name;
+
+-- name: plan_retained
+-- Those that Retain keeps, the longest Released first, and those that bear a warning.
+SELECT json_extract(v.facts, '$.claim.namespace') AS namespace, v.name, v.uid, v.facts, p.volume IS NOT NULL AS judged,
+       space.facts AS namespace_facts, space.uid AS namespace_uid
+FROM scanned AS v
+LEFT JOIN purge_verdict AS p ON p.volume = v.name
+LEFT JOIN scanned AS space ON (space.kind, space.namespace, space.name)
+                            = ('Namespace', json_extract(v.facts, '$.claim.namespace'), json_extract(v.facts, '$.claim.namespace'))
+WHERE (v.kind, v.namespace) = ('PersistentVolume', '') AND v.name BETWEEN coalesce(:name, '') AND coalesce(:name, x'ff')
+  AND (:name IS NOT NULL OR p.purges_retained OR instr(v.facts, '"deleteAfter":'))
+  AND in_scope(json_extract(v.facts, '$.claim.namespace'))
+ORDER BY p.void_through, json_extract(v.facts, '$.phaseSince'), v.name;
+
+-- name: plan_refusal
+SELECT reason FROM journal WHERE (uid, at, outcome) = (:uid, :refused_at, 'refused') ORDER BY id DESC;
 
 -- name: plan_stuck
 -- Those that have been stuck longest first. Sets that one count drives share its reverts and denials.
@@ -47,7 +67,7 @@ stuck AS (
     SELECT f.*, o.uid, json_extract(details, '$.drivenBy.uid') || json_extract(details, '$.drivenBy.pointer') AS scaler
     FROM result_finding AS f
     CROSS JOIN scanned AS o ON (o.kind, o.namespace, o.name) = (kind_id(f.kind), f.namespace, f.name)
-    WHERE f.rule = :rule AND f.name = coalesce(:target, f.name))
+    WHERE f.rule = :rule AND (:name IS NULL OR (f.namespace, f.name) = (:namespace, :name)))
 SELECT s.*, refusal.at AS refused_at, refusal.reason AS refusal, refusal.generation AS refused_generation,
        (SELECT facts FROM scanned WHERE (kind, namespace, name) = ('Namespace', s.namespace, s.namespace)) AS namespace_facts,
        (SELECT max(at) FROM tried WHERE outcome = 'done' AND (uid = s.uid OR scaler = s.scaler)) AS reverted_at

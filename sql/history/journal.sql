@@ -22,7 +22,7 @@ WHERE $source = 'cluster' AND j.effect IS NULL AND in_scope(j.namespace)
   AND (j.outcome = 'intended'
        OR (j.outcome = 'done' OR j.outcome = 'failed' AND json_extract(j.details, '$.attempted'))
           AND j.action IN ('delete-volume', 'revert-scale-out', 'revert-resize')
-       OR j.outcome = 'failed' AND j.action = 'purge-volume' AND json_extract(j.details, '$.attempted'))
+       OR j.outcome = 'failed' AND j.action IN ('purge-volume', 'quarantine-volume') AND json_extract(j.details, '$.attempted'))
   AND NOT EXISTS (SELECT 1 FROM coverage_gap WHERE topic IN ('PersistentVolumeClaim', 'PersistentVolume', 'Pod', 'StatefulSet.apps')
                                       AND coverage_gap.namespace IN ('', j.namespace));
 
@@ -31,7 +31,8 @@ UPDATE journal SET outcome = 'done', reason = reason || ' (a later scan shows th
 FROM open_action AS f
 WHERE f.id = journal.id AND f.outcome <> 'done' AND CASE f.action
     WHEN 'delete-volume' THEN f.facts IS NULL OR json_extract(f.facts, '$.deleted') IS NOT NULL
-    WHEN 'purge-volume' THEN json_extract(f.facts, '$.quarantine') IS NULL
+    WHEN 'purge-volume' THEN json_extract(f.facts, '$.quarantine.uid') IS NULL
+    WHEN 'quarantine-volume' THEN json_extract(f.facts, '$.quarantine.overrideRetain') IS NOT NULL
     WHEN 'revert-scale-out' THEN json_extract(f.facts, '$.replicas') <= json_extract(f.details, '$.revertTo')
     WHEN 'revert-resize' THEN json_extract(f.facts, '$.resize') IS NULL
     END;
@@ -64,7 +65,7 @@ UPDATE journal SET effect_snapshot = $snapshot, effect = CASE
                               WHEN 'purge-volume' THEN later.name
                               WHEN 'restore-volume' THEN iif(later.outcome = 'done', json_extract(later.details, '$.volume'), NULL) END),
         'the volume vanished', 'the volume is gone')
-    WHEN json_extract(f.volume, '$.quarantine') IS NULL THEN 'the quarantine is over'
+    WHEN json_extract(f.volume, '$.quarantine.uid') IS NULL THEN 'the quarantine is over'
     END
 FROM open_action AS f WHERE f.id = journal.id;
 
@@ -76,8 +77,9 @@ WHERE $source = 'cluster' AND at < $now - max(:keep, 2 * 86400) AND effect IS NO
   AND NOT (action = 'delete-volume' AND outcome = 'done' AND effect IS NULL)
   AND NOT (action IN ('warn-volume', 'revert-scale-out')
            AND EXISTS (SELECT 1 FROM object
-                       WHERE source = 'cluster' AND kind IN ('PersistentVolumeClaim', 'StatefulSet.apps')
-                         AND (namespace, name, uid) = (journal.namespace, journal.name, journal.uid)
+                       WHERE source = 'cluster' AND kind = kind_id(journal.kind)
+                         AND (namespace, name, uid)
+                           = (iif(journal.kind = 'PersistentVolume', '', journal.namespace), journal.name, journal.uid)
                          AND last_snapshot IS NULL));
 
 -- name: journal_notes

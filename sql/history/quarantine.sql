@@ -8,7 +8,7 @@ WHERE $source = 'cluster' AND action = 'delete-volume' AND outcome = 'done' AND 
 
 INSERT OR IGNORE INTO quarantine (source, volume, claim_uid)
 SELECT $source, name, json_extract(facts, '$.quarantine.uid') FROM scanned
-WHERE kind = 'PersistentVolume' AND instr(facts, '"quarantine":');
+WHERE kind = 'PersistentVolume' AND instr(facts, '"quarantine":{"namespace":');
 
 UPDATE quarantine
 SET seen_released = seen_released OR json_extract(v.facts, '$.phase') <> 'Bound' IS TRUE,

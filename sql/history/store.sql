@@ -84,7 +84,8 @@ SELECT $source, covered.namespace,
                  WHERE source = $source AND namespace = covered.namespace AND until >= $now - :max_gap),
                 $now),
        $now
-FROM (SELECT DISTINCT namespace FROM new_verdict WHERE state IN ('orphan', 'leftover')) AS covered;
+FROM (SELECT namespace FROM new_verdict WHERE state IN ('orphan', 'leftover')
+      UNION SELECT namespace FROM purge_verdict WHERE stance = 'never') AS covered;
 
 -- name: store_lists
 SELECT * FROM coverage ORDER BY rowid;
@@ -107,6 +108,9 @@ FROM (SELECT group_concat(kind, ', ') AS kinds, error
             GROUP BY kind)
       GROUP BY error)
 GROUP BY TRUE
+UNION ALL
+SELECT 'the claims of the JupyterHub in namespace ' || namespace || ' stay protected: ' || problem FROM hub
+WHERE problem IS NOT NULL
 UNION ALL
 SELECT 'namespace ' || value || iif(in_scope(value), ' was not found',
                                     ' is left out by the configuration, so it was not scanned')
@@ -145,7 +149,8 @@ DELETE FROM watch
 WHERE source = $source AND until < $now - :keep
   AND NOT EXISTS (SELECT 1 FROM verdict
                   WHERE (verdict.source, verdict.namespace) = (watch.source, watch.namespace)
-                    AND idle_since <= watch.until);
+                    AND idle_since <= watch.until)
+  AND namespace NOT IN (SELECT namespace FROM purge_verdict WHERE stance = 'never');
 
 DELETE FROM set_size
 WHERE NOT EXISTS (SELECT 1 FROM object WHERE kind = 'StatefulSet.apps' AND uid = set_uid);

@@ -11,7 +11,8 @@ SELECT json_array(action, uid, outcome, iif(outcome = 'failed', at / 86400, id |
        kind || ' ' || iif(kind = 'PersistentVolume', '', namespace || '/') || name,
        json_extract(details, '$.contact'), reason, FALSE, in_scope(namespace),
        iif((action, outcome) = ('warn-volume', 'done'),
-           'kubectl -n ' || namespace || ' annotate pvc ' || name || ' stranded/keep=true', NULL)
+           iif(kind = 'PersistentVolume', 'kubectl annotate pv ', 'kubectl -n ' || namespace || ' annotate pvc ')
+               || name || ' stranded/keep=true', NULL)
 FROM journal WHERE $source = 'cluster' AND at > $now - 7 * 86400 AND outcome IN ('done', 'refused', 'failed')
 ORDER BY id;
 

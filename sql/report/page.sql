@@ -58,4 +58,4 @@ ORDER BY 1, 2, 3;
 -- name: page_findings
 -- The table of volumes says all that the findings of orphans and leftovers do.
 SELECT * FROM result_finding WHERE rule NOT IN ('orphan-volume', 'leftover-volume')
-ORDER BY weight DESC, rule, namespace, name, kind;
+ORDER BY weight DESC, rule, iif(rule = 'idle-volume', since, 0), namespace, name, kind;

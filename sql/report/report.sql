@@ -8,7 +8,7 @@ SELECT f.*, v.idle_seconds, v.due_at, v.class,
        json_extract(v.memory, '$.owner.kind') AS owner_kind, json_extract(v.memory, '$.owner.name') AS owner_name
 FROM result_finding AS f
 LEFT JOIN result_claim AS v ON f.kind = 'PersistentVolumeClaim' AND (v.namespace, v.name) = (f.namespace, f.name)
-ORDER BY weight DESC, rule, f.namespace, f.name, f.kind;
+ORDER BY weight DESC, rule, iif(rule = 'idle-volume', since, 0), f.namespace, f.name, f.kind;
 
 -- name: report_section
 SELECT *, count(*) OVER () AS total FROM result_claim
@@ -19,4 +19,4 @@ ORDER BY bytes DESC, namespace, name LIMIT :limit;
 -- name: report_problems
 SELECT *, count(*) OVER () AS total FROM result_finding
 WHERE rule NOT IN ('orphan-volume', 'leftover-volume') AND (severity = 'info') = :informative
-ORDER BY weight DESC, rule, namespace, name LIMIT :limit;
+ORDER BY weight DESC, rule, iif(rule = 'idle-volume', since, 0), namespace, name LIMIT :limit;

@@ -8,7 +8,8 @@ INSERT INTO result_gap VALUES (:topic, coalesce(:namespace, ''));
 INSERT INTO result_claim
 SELECT namespace, name, uid, state, class, reason, bytes, storage_class, created_at, contact, never_bound, only_by_name,
        iif(state IN ('orphan', 'leftover'), idle_since, NULL), unused_since, holders, memory, NULL, NULL, NULL, NULL, NULL,
-       round(bytes * price_per_byte(namespace, name, storage_class), 4)
+       round(bytes * price_per_byte(json_extract(memory, '$.policy'), storage_class), 4),
+       iif(state = 'in-use', $now, json_extract(memory, '$.lastUsed'))
 FROM verdict AS v
 WHERE source = $source AND first_snapshot <= $snapshot AND coalesce(last_snapshot, $snapshot) >= $snapshot
   AND in_scope(namespace) AND (:namespaces = '[]' OR namespace IN (SELECT value FROM json_each(:namespaces)))
@@ -17,7 +18,8 @@ WHERE source = $source AND first_snapshot <= $snapshot AND coalesce(last_snapsho
 INSERT INTO result_finding
 SELECT rule, severity, kind, iif(kind = 'PersistentVolume', NULL, nullif(namespace, '')), name, cause, message, advice,
        since, details, CASE severity WHEN 'critical' THEN 3 WHEN 'warning' THEN 2 ELSE 1 END,
-       round(json_extract(details, '$.bytes') * price_per_byte(namespace, name, json_extract(details, '$.storageClass')), 4)
+       round(json_extract(details, '$.bytes')
+             * price_per_byte(json_extract(details, '$.policy'), json_extract(details, '$.storageClass')), 4)
 FROM finding AS f
 WHERE source = $source AND first_snapshot <= $snapshot AND coalesce(last_snapshot, $snapshot) >= $snapshot AND NOT pending
   AND in_scope(namespace) AND (:namespaces = '[]' OR namespace IN (SELECT value FROM json_each(:namespaces)))
@@ -42,8 +44,8 @@ SELECT (SELECT coalesce(sum(max(0, min(until, $now) - max(since, :idle_since))),
           AND EXISTS (SELECT 1 FROM watched WHERE since <= warning.at AND until >= $now)) AS warned_at,
        EXISTS (SELECT 1 FROM entry WHERE action = 'warn-volume' AND outcome IN ('done', 'failed') AND mark = :mark
                                      AND json_extract(details, '$.besideAnother') IS NULL) AS own_mark,
-       (SELECT at FROM entry WHERE action IN ('warn-volume', 'delete-volume') AND outcome = 'refused' ORDER BY id DESC)
-           AS refused_at,
+       (SELECT at FROM entry WHERE action IN ('warn-volume', 'delete-volume', 'quarantine-volume') AND outcome = 'refused'
+        ORDER BY id DESC) AS refused_at,
        NULL AS due_at;
 
 -- name: result_set_timing

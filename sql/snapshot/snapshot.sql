@@ -10,8 +10,11 @@ ROLLBACK TO list;
 RELEASE list;
 
 -- name: snapshot_object
-INSERT INTO scanned (kind, namespace, name, uid, stem, ordinal, facts, spec, controller_kind, controller)
-VALUES (:kind, :namespace, :name, :uid, :stem, :ordinal, :facts, :spec, :controller_kind, :controller);
+INSERT INTO scanned (kind, namespace, name, uid, stem, ordinal, facts, spec, controller_kind, controller, version)
+VALUES (:kind, :namespace, :name, :uid, :stem, :ordinal, :facts, :spec, :controller_kind, :controller, :version);
+
+-- name: snapshot_last_use
+INSERT OR IGNORE INTO last_use VALUES (:uid, :at);
 
 -- name: snapshot_priority_class_reference
 INSERT INTO priority_class_reference VALUES (:kind, :namespace, :name, :class);
@@ -68,3 +71,9 @@ VALUES (:namespace, :kind, :name, :uid, kind_name(:kind) || ' ' || :name || ' (f
 INSERT INTO autoscaler
 VALUES (:namespace, 'StatefulSet.apps', :name, :uid, 'whatever wrote the annotation ' || :key || ' (found by search)', :key,
         'StatefulSet', :name, :replicas);
+
+-- name: snapshot_hub
+INSERT INTO hub VALUES (:namespace, :problem, :inactive_after, coalesce(:missing_limit, 50));
+
+-- name: snapshot_hub_user
+INSERT INTO hub_user VALUES (:namespace, lower(:name), :escaped, :last_activity, :created, :running);

@@ -136,4 +136,6 @@ FROM unreadable_object AS d
 JOIN template_reference AS u ON (u.used_kind, u.used) = (d.kind, d.name) AND d.namespace IN (u.used_namespace, '');
 
 -- name: holds_of_claim
-SELECT rank, kind, name, uid, creator, pod, why FROM hold WHERE claim = :claim ORDER BY rank, why;
+SELECT rank, kind, name, uid, creator, pod, why,
+       (SELECT max(at) FROM last_use WHERE last_use.uid = hold.uid AND at <= $now) AS used_at
+FROM hold WHERE claim = :claim ORDER BY rank, why;

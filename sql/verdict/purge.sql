@@ -1,11 +1,15 @@
 -- What stands in the way of a purge, and what the history remembers of that.
 
 -- name: purge_volumes
--- Those that no other claim has taken, whether or not their own is gone yet.
+-- Those in quarantine that no other claim has taken, whether or not their own is gone yet, and those that could be put there.
 SELECT name, facts FROM scanned
-WHERE kind = 'PersistentVolume' AND instr(facts, '"quarantine":')
-  AND in_scope(json_extract(facts, '$.quarantine.namespace'))
-  AND coalesce(json_extract(facts, '$.claim.uid') = json_extract(facts, '$.quarantine.uid'), TRUE);
+WHERE kind = 'PersistentVolume'
+  AND iif(instr(facts, '"quarantine":{"namespace":'),
+          in_scope(json_extract(facts, '$.quarantine.namespace'))
+              AND coalesce(json_extract(facts, '$.claim.uid') = json_extract(facts, '$.quarantine.uid'), TRUE),
+          instr(facts, '"phase":"Released"') AND json_extract(facts, '$.reclaimPolicy') = 'Retain'
+              AND json_extract(facts, '$.claim.uid') <> '' AND json_extract(facts, '$.claim.name') <> ''
+              AND json_extract(facts, '$.claim.namespace') <> '' AND in_scope(json_extract(facts, '$.claim.namespace')));
 
 -- name: purge_memory
 WITH entry AS (
@@ -27,10 +31,13 @@ SELECT holds,
 FROM quarantine WHERE (source, volume, claim_uid) = ($source, :volume, :uid);
 
 -- name: purge_remember
-UPDATE quarantine SET recorded_at = :at, void_through = :void_through, holds = :holds
-WHERE (source, volume, claim_uid) = ($source, :volume, :uid);
+INSERT INTO quarantine (source, volume, claim_uid, recorded_at, void_through, holds)
+VALUES ($source, :volume, :uid, :at, :void_through, :holds)
+ON CONFLICT DO UPDATE SET recorded_at = :at, void_through = :void_through, holds = :holds;
 
-INSERT INTO purge_verdict VALUES (:volume, :stance, :reason, :ends_in_command, :unsearched, :holds, :void_through);
+INSERT INTO purge_verdict
+VALUES (:volume, :namespace, :stance, :reason, :ends_in_command, :unsearched, :holds, :void_through, :policy, :period,
+        :purges_retained, :opted_in);
 
 -- name: purge_evidence
 SELECT (SELECT facts FROM scanned WHERE (kind, namespace, name) = ('Namespace', :namespace, :namespace)) AS namespace_facts,

@@ -31,7 +31,7 @@ SELECT c.id, c.namespace, c.name, c.uid, c.facts,
         WHERE (kind, namespace, name) = ('StorageClass.storage.k8s.io', '', json_extract(c.facts, '$.storageClass')))
            AS retain_trusted,
        c.stem,
-       past.memory, past.class AS past_class,
+       past.memory, past.class AS past_class, past.state = 'in-use' AS was_in_use,
        iif(past.last_snapshot IS NULL, past.idle_since, NULL) AS idle_since,
        iif(past.last_snapshot IS NULL, past.unused_since, NULL) AS unused_since
 FROM scanned AS c
@@ -40,6 +40,16 @@ LEFT JOIN verdict AS past ON past.rowid = (
     SELECT rowid FROM verdict WHERE (source, namespace, name, uid) = ($source, c.namespace, c.name, c.uid)
     ORDER BY first_snapshot DESC LIMIT 1)
 WHERE c.kind = 'PersistentVolumeClaim' AND in_scope(c.namespace);
+
+-- name: verdict_namespace
+SELECT facts FROM scanned WHERE (kind, namespace, name) = ('Namespace', :namespace, :namespace);
+
+-- name: verdict_last_seen_in_use
+SELECT taken_at FROM snapshot
+WHERE source = $source
+  AND id <= (SELECT max(coalesce(last_snapshot, $snapshot)) FROM verdict
+             WHERE (source, namespace, name, uid, state) = ($source, :namespace, :name, :uid, 'in-use'))
+ORDER BY id DESC LIMIT 1;
 
 -- name: verdict_owner_fate
 -- :kinds says of each former holder's kind whether the search found it. A dump cannot show that such a kind is gone.

@@ -2,11 +2,11 @@
 #include "types.h"
 
 /* A claim's resourceVersion does not change when a pod mounts it, so only a new list can tell. */
-static int confirm_stranded(struct step *step)
+static int confirm_stranded(struct step *step, enum look_age age)
 {
     const struct action_details *details = step->details;
     /* Whether the alarm in a mark was lifted, only the StorageClass says. */
-    scoped_db *db = step_scan_again(step, details->never_bound || details->alarm_marked);
+    struct db *db = step_scan_again(step, details->never_bound || details->alarm_marked, age);
     if (!db)
         return -1;
     const struct claim *claim =
@@ -26,52 +26,27 @@ static int confirm_stranded(struct step *step)
     if (!details->named && field_time(condition_get(step->object, "Unused"), "lastTransitionTime") >
                                details->idle_since)
         return step_skip(step, "its Unused condition shows that a pod used it after it was judged");
-    return 0;
-}
-
-static int confirm_mark(struct step *step)
-{
-    const char *mark = json_string_value(annotation_get(step->object, MARK_DELETE_AFTER));
-    if (step->details->mark && !text_equal(step->details->mark, mark))
-        return step_skip(step, "its mark was changed after it was judged");
-    return 0;
+    return step_confirm_policy(step, claim->memory.policy);
 }
 
 static int recheck_warning(struct step *step)
 {
-    if (step_read_object(step) < 0 || confirm_stranded(step) < 0)
-        return -1;
-    return step->details->beside_another ? confirm_mark(step) : 0;
+    return step_read_object(step) < 0 ? -1 : confirm_stranded(step, LOOK_RECENT);
 }
 
 static int warn(struct step *step)
 {
-    const char *mark = step->details->mark;
-    if (!step->details->beside_another &&
-        step_annotate(step, step->object, MARK_DELETE_AFTER, mark) < 0)
-        return -1;
     scoped_text *keep = suggest_kubectl("annotate", "pvc", step->meta);
-    scoped_text *message =
-        text_format("Nothing refers to this claim, and it will be deleted after %s. To keep it: "
-                    "%s stranded/keep=true",
-                    mark, keep);
-    if (!step_event(step, step->object, true, "DeletionScheduled", message))
-        return step_fail(step, "its Warning Event could not be made, so the notice has not begun");
-    return 0;
+    return warning_give(step, "Nothing refers to this claim", keep);
 }
 
 const struct action_type warn_volume = {
     .name = "warn-volume", .kind = &kind_claim, .recheck = recheck_warning, .carry_out = warn};
 
-static int unwarn(struct step *step)
-{
-    return step_annotate(step, step->object, MARK_DELETE_AFTER, NULL);
-}
-
 const struct action_type unwarn_volume = {.name = "unwarn-volume",
                                           .kind = &kind_claim,
                                           .recheck = step_read_object,
-                                          .carry_out = unwarn,
+                                          .carry_out = warning_remove,
                                           .event = {.reason = "DeletionCancelled"}};
 
 static int mark(struct step *step)
@@ -89,7 +64,11 @@ const struct action_type mark_volume = {.name = "mark-volume",
 
 static int recheck_deletion(struct step *step)
 {
-    return step_read_object(step) < 0 || confirm_mark(step) < 0 ? -1 : confirm_stranded(step);
+    if (step_read_object(step) < 0 || warning_confirm(step) < 0)
+        return -1;
+    /* One that has data gets a fresh look once its volume is safe. */
+    return confirm_stranded(step,
+                            step->details->never_bound ? LOOK_FRESH_UNLESS_BULK : LOOK_RECENT);
 }
 
 /* The resourceVersion is from before the quarantine: that is what lets an undo stop this. */
@@ -107,8 +86,9 @@ static int send_delete(struct step *step)
 static int delete_claim(struct step *step)
 {
     bool has_data = !step->details->never_bound;
-    if ((has_data && (quarantine_enter(step) < 0 || confirm_stranded(step) < 0 ||
-                      quarantine_confirm(step) < 0)) ||
+    if ((has_data &&
+         (quarantine_enter(step) < 0 || confirm_stranded(step, LOOK_FRESH_UNLESS_BULK) < 0 ||
+          quarantine_confirm(step) < 0)) ||
         send_delete(step) < 0) {
         quarantine_abandon(step);
         return -1;
@@ -126,9 +106,10 @@ static int delete_claim(struct step *step)
 const struct action_type delete_volume = {.name = "delete-volume",
                                           .kind = &kind_claim,
                                           .deletes = true,
+                                          .frees = "deleted",
                                           .plan = plan_claims,
                                           .targets = {"pvc/", "persistentvolumeclaim/"},
-                                          .no_target = "there is no such claim",
+                                          .no_target = "it could not be judged",
                                           .recheck = recheck_deletion,
                                           .carry_out = delete_claim,
                                           .event = {.reason = "ClaimDeleted"}};

@@ -5,7 +5,6 @@ struct revert_kind {
     const struct action_type *type;
     const char *rule;
     const char *setting;
-    bool enabled;
 };
 
 struct stuck {
@@ -30,7 +29,9 @@ static enum held_by hold_by_siblings(struct stuck *stuck)
                                        ARG(namespace, stuck->meta.namespace), ARG(name, *name));
         const struct revert *sibling = FROM_COLUMN(revert, row, "details");
         bool fit = sibling->revert_to == stuck->revert->revert_to && !sibling->revert_obstacle &&
-                   (stuck->planner->target || (sibling->seen_smaller && !sibling->only_by_name));
+                   (stuck->planner->target.name ||
+                    (sibling->seen_smaller && !sibling->only_by_name &&
+                     text_equal(text_or(sibling->policy, ""), text_or(stuck->revert->policy, ""))));
         if (!fit && !text_equal(stuck->meta.name, *name))
             return hold_back(stuck, HELD_BY_OPERATOR,
                              "the same count drives StatefulSet %s, which is not fit for a revert",
@@ -59,14 +60,11 @@ static enum held_by hold_always(struct stuck *stuck)
 /* Of both kinds: made in the last day, or planned. */
 static int64_t reverts_spent(const struct stuck *stuck)
 {
-    const struct action_type *const types[] = {&revert_scale_out, &revert_resize};
-    int64_t count = 0;
-    for (size_t i = 0; i < COUNT_OF(types); i++) {
-        struct rows made = db_rows(stuck->row->pool, stuck->planner->db, sql_plan_spent,
-                                   ARG(action, types[i]->name));
-        count += (int64_t)made.count + plan_count(stuck->planner, types[i], NULL);
-    }
-    return count;
+    struct rows made =
+        db_rows(stuck->row->pool, stuck->planner->db, sql_plan_spent,
+                ARG(action, revert_scale_out.name), ARG(other_action, revert_resize.name));
+    return (int64_t)made.count + plan_count(stuck->planner, &revert_scale_out, NULL) +
+           plan_count(stuck->planner, &revert_resize, NULL);
 }
 
 static enum held_by hold_unattended(struct stuck *stuck)
@@ -75,7 +73,10 @@ static enum held_by hold_unattended(struct stuck *stuck)
     const struct revert *revert = stuck->revert;
     const struct row *row = stuck->row;
     int64_t retry_at = row_number(row, "refused_at") + DAY_SECONDS;
-    if (!stuck->kind->enabled)
+    bool enabled = stuck->kind->type == &revert_resize
+                       ? policy->resizes.revert
+                       : policy_named(policy, revert->policy)->scale_outs.revert;
+    if (!enabled)
         return hold_back(stuck, HELD_BY_CONFIGURATION, "%s is false", stuck->kind->setting);
     if (!policy_opts_in(policy, stuck->meta.namespace,
                         FROM_COLUMN(namespace_facts, row, "namespace_facts")->opted_in))
@@ -107,7 +108,7 @@ static void plan_revert(struct stuck *stuck, struct texts *written)
     if (revert->driven_by.name && texts_have(*written, place))
         return;
     enum held_by held_by = hold_always(stuck);
-    if (!held_by && !stuck->planner->target)
+    if (!held_by && !stuck->planner->target.name)
         held_by = hold_unattended(stuck);
     if (!held_by)
         texts_add_once(&stuck->planner->plan->pool, written, place);
@@ -133,7 +134,7 @@ static size_t plan_reverts(struct planner *planner, struct revert_kind kind)
     size_t count = 0;
     struct texts written = {0};
     for_each_row (row, planner->db, sql_plan_stuck, ARG(action, kind.type->name),
-                  ARG(rule, kind.rule), ARG(target, planner->target)) {
+                  ARG(rule, kind.rule), ARGS(object_meta, &planner->target)) {
         struct stuck stuck = {planner, &kind, row, *FROM_ROW(object_meta, row),
                               .revert = FROM_COLUMN(revert, row, "details")};
         plan_revert(&stuck, &written);
@@ -144,14 +145,12 @@ static size_t plan_reverts(struct planner *planner, struct revert_kind kind)
 
 size_t plan_scale_outs(struct planner *planner)
 {
-    return plan_reverts(planner, (struct revert_kind){&revert_scale_out, "stuck-scale-out",
-                                                      "scaleOuts.revert",
-                                                      planner->policy->scale_outs.revert});
+    return plan_reverts(
+        planner, (struct revert_kind){&revert_scale_out, "stuck-scale-out", "scaleOuts.revert"});
 }
 
 size_t plan_resizes(struct planner *planner)
 {
     return plan_reverts(planner,
-                        (struct revert_kind){&revert_resize, "stuck-resize", "resizes.revert",
-                                             planner->policy->resizes.revert});
+                        (struct revert_kind){&revert_resize, "stuck-resize", "resizes.revert"});
 }

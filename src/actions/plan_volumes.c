@@ -29,19 +29,55 @@ void plan_release(struct planner *planner, const struct claim *claim, struct obj
     if (objection)
         plan_hold(planner, action, objection);
     else
-        plan_start(planner, action, policy_for(planner->policy, claim->meta)->quarantine, false);
+        plan_start(planner, action, claim_policy(planner->policy, claim)->quarantine, false);
+}
+
+struct action_details details_of_volume(struct pool *pool, const struct planner *planner,
+                                        const struct volume_facts *facts,
+                                        const struct purge_verdict *verdict)
+{
+    struct object_meta claim = facts->quarantine.claim.uid ? facts->quarantine.claim : facts->claim;
+    const json_t *price = policy_price(&policy_named(planner->policy, verdict->policy)->volumes,
+                                       facts->storage_class);
+    double cost = json_number_value(price) * (double)facts->bytes.value / (1 << 30);
+    return (struct action_details){.policy = verdict->policy,
+                                   .bytes = facts->bytes,
+                                   .monthly_cost = price ? pool_json(pool, json_real(cost)) : NULL,
+                                   .storage_class = facts->storage_class,
+                                   .claim = claim.name,
+                                   .claim_uid = claim.uid,
+                                   .holds = verdict->holds,
+                                   .held_at = facts->quarantine.held_at,
+                                   .not_before =
+                                       verdict->void_through ? verdict->void_through + 1 : 0};
+}
+
+static void hold_purge(struct planner *planner, struct action purge,
+                       const struct purge_verdict *verdict)
+{
+    purge.held_by = verdict->unsearched && verdict->stance != PURGE_NEVER ? HELD_BY_UNSEARCHED
+                                                                          : HELD_BY_MAY_BE_WANTED;
+    plan_add(planner, purge, "%s", text_or(verdict->reason, "it could not be judged"));
+}
+
+static void plan_purge(struct planner *planner, struct action purge,
+                       const struct quarantine_facts *quarantine)
+{
+    plan_add(planner, purge, "the quarantine of claim %s/%s %s, so it gets %s",
+             quarantine->claim.namespace, quarantine->claim.name,
+             planner->target.name ? "is ended early, and its data is lost for good" : "is over",
+             quarantine->override_retain
+                 ? "the reclaim policy Delete in place of Retain"
+                 : pool_format(&planner->plan->pool, "its reclaim policy %s back",
+                               quarantine->reclaim_policy));
 }
 
 static void plan_released(struct planner *planner, const struct quarantine_facts *quarantine,
                           const struct purge_verdict *verdict, struct action purge)
 {
     const char *reason = text_or(verdict->reason, "it could not be judged");
-    int64_t period =
-        quarantine_seconds(policy_for(planner->policy, quarantine->claim), quarantine->seconds);
+    int64_t period = verdict->period;
     int64_t started_at = quarantine->released_at;
-    purge.details->holds = verdict->holds;
-    purge.details->held_at = quarantine->held_at;
-    purge.details->not_before = verdict->void_through ? verdict->void_through + 1 : 0;
     switch (verdict->stance) {
     case PURGE_UNKNOWN:
     case PURGE_WANTED:
@@ -58,18 +94,32 @@ static void plan_released(struct planner *planner, const struct quarantine_facts
         started_at = planner->now;
     }
 
+    /* plan_retained speaks for this one. */
+    if (verdict->stance == PURGE_NEVER && verdict->purges_retained && !quarantine->override_retain)
+        return;
     if (verdict->stance != PURGE_CLEAR) {
-        purge.held_by = verdict->unsearched ? HELD_BY_UNSEARCHED : HELD_BY_MAY_BE_WANTED;
-        plan_add(planner, purge, "%s", reason);
+        hold_purge(planner, purge, verdict);
     } else if (!quarantine_is_over(started_at, period, planner->now)) {
         purge.held_by = HELD_BY_QUARANTINE;
         purge.due_at = started_at + period;
         plan_add(planner, purge, "until then, stranded restore %s/%s brings it back",
                  quarantine->claim.namespace, quarantine->claim.name);
     } else {
-        plan_add(planner, purge,
-                 "the quarantine of claim %s/%s is over, so it gets its reclaim policy %s back",
-                 quarantine->claim.namespace, quarantine->claim.name, quarantine->reclaim_policy);
+        plan_purge(planner, purge, quarantine);
+    }
+}
+
+/* A name stands in for the waiting time, and for nothing else. */
+static void plan_early(struct planner *planner, const struct volume_facts *facts,
+                       const struct purge_verdict *verdict, struct action purge)
+{
+    if (text_equal(facts->phase, "Bound")) {
+        purge.held_by = HELD_BY_QUARANTINE;
+        plan_add(planner, purge, "it is Bound to a claim");
+    } else if (verdict->stance != PURGE_CLEAR) {
+        hold_purge(planner, purge, verdict);
+    } else {
+        plan_purge(planner, purge, &facts->quarantine);
     }
 }
 
@@ -77,14 +127,17 @@ static void plan_volume(struct planner *planner, const struct row *row)
 {
     const struct volume_facts *facts = FROM_COLUMN(volume_facts, row, "facts");
     const struct quarantine_facts *quarantine = &facts->quarantine;
-    struct action_details details = {.claim = quarantine->claim.name,
-                                     .claim_uid = quarantine->claim.uid};
+    const struct purge_verdict *verdict =
+        purge_verdict_of(row->pool, planner->db, row_text(row, "name"));
+    struct action_details details = details_of_volume(row->pool, planner, facts, verdict);
     struct action purge = {
         .type = &purge_volume, .object = *FROM_ROW(object_meta, row), .details = &details};
     bool taken = facts->claim.uid && !text_equal(quarantine->claim.uid, facts->claim.uid);
     bool taken_by_restore = text_equal(quarantine->restoring, facts->claim.name) &&
-                            text_equal(quarantine->claim.namespace, facts->claim.namespace);
-    if (taken ? taken_by_restore : row_flag(row, "awaited")) {
+                            text_equal(quarantine->restoring_in, facts->claim.namespace);
+    if (planner->target.name) {
+        plan_early(planner, facts, verdict, purge);
+    } else if (taken ? taken_by_restore : row_flag(row, "awaited")) {
         plan_add(planner, as(&finish_restore, purge), "a restore was interrupted");
     } else if (taken) {
         plan_add(planner, as(&void_quarantine, purge),
@@ -96,8 +149,7 @@ static void plan_volume(struct planner *planner, const struct row *row)
         purge.held_by = HELD_BY_MAY_BE_WANTED;
         plan_add(planner, purge, "%s", reason);
     } else if (!text_equal(facts->phase, "Bound")) {
-        plan_released(planner, quarantine,
-                      purge_verdict_of(row->pool, planner->db, purge.object.name), purge);
+        plan_released(planner, quarantine, verdict, purge);
     } else if (!row_flag(row, "claim_lives")) {
         purge.held_by = HELD_BY_QUARANTINE;
         plan_add(planner, purge, "its quarantine starts when its claim is gone and it is Released");
@@ -109,7 +161,10 @@ static void plan_volume(struct planner *planner, const struct row *row)
 
 size_t plan_volumes(struct planner *planner)
 {
-    for_each_row (row, planner->db, sql_plan_quarantined)
+    size_t count = 0;
+    for_each_row (row, planner->db, sql_plan_quarantined, ARG(name, planner->target.name)) {
         plan_volume(planner, row);
-    return 0;
+        count++;
+    }
+    return count;
 }

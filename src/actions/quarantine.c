@@ -11,14 +11,37 @@ json_t *get_volume(struct step *step, const char *name)
 
 static json_t *record_patch(const char *record, const char *reclaim_policy)
 {
-    json_t *patch = json_pack("{s{s{ss?}s{ss?snsnsnsnsn}}}", "metadata", "labels", QUARANTINE_LABEL,
-                              record ? "true" : NULL, "annotations", QUARANTINE_RECORD, record,
-                              QUARANTINE_RELEASED_AT, QUARANTINE_RESTORING, QUARANTINE_HELD_AT,
-                              QUARANTINE_HELD_BY, QUARANTINE_IGNORE_HOLDS);
+    json_t *patch =
+        json_pack("{s{s{ss?}s{ss?snsnsnsnsnsn}}}", "metadata", "labels", QUARANTINE_LABEL,
+                  record ? "true" : NULL, "annotations", QUARANTINE_RECORD, record,
+                  QUARANTINE_RELEASED_AT, QUARANTINE_RESTORING, QUARANTINE_HELD_AT,
+                  QUARANTINE_HELD_BY, QUARANTINE_IGNORE_HOLDS, MARK_DELETE_AFTER);
     if (reclaim_policy)
         json_object_set_new(patch, "spec",
                             json_pack("{ss}", "persistentVolumeReclaimPolicy", reclaim_policy));
     return patch;
+}
+
+json_t *quarantine_record_patch(const struct quarantine_record *record)
+{
+    scoped_json *stored = TO_JSON(quarantine_record, record, NULL);
+    scoped_text *text = allocated(json_dumps(stored, JSON_COMPACT));
+    return record_patch(text, "Retain");
+}
+
+struct quarantine_record quarantine_record_from_volume(struct pool *pool, const json_t *volume)
+{
+    const json_t *spec = field(volume, "spec");
+    json_t *wanted = json_pack("{sO*sO*sO*s{s{sO*}}}", "accessModes", field(spec, "accessModes"),
+                               "volumeMode", field(spec, "volumeMode"), "volumeAttributesClassName",
+                               field(spec, "volumeAttributesClassName"), "resources", "requests",
+                               "storage", field(spec, "capacity.storage"));
+    return (struct quarantine_record){
+        .format = QUARANTINE_FORMAT,
+        .at = pool_copy(pool, time_format(time(NULL)).text),
+        .claim = *FROM_JSON(object_meta, pool, field(spec, "claimRef")),
+        .reclaim_policy = text_or(field_text(spec, "persistentVolumeReclaimPolicy"), "Retain"),
+        .spec = pool_json(pool, wanted)};
 }
 
 json_t *quarantine_with_holds(json_t *patch, const json_t *volume, struct texts holds)
@@ -45,7 +68,7 @@ int quarantine_leave(struct step *step, const json_t *volume, const char *reclai
     return step_patch(step, volume, record_patch(NULL, reclaim_policy)) ? 0 : -1;
 }
 
-static char *record_text(const struct step *step, const char *reclaim_policy)
+static json_t *entry_patch(const struct step *step, const char *reclaim_policy)
 {
     const struct action_details *details = step->details;
     struct short_text now = time_format(time(NULL));
@@ -61,12 +84,12 @@ static char *record_text(const struct step *step, const char *reclaim_policy)
         .former_owner = details->former_owner,
         .contact = details->contact,
         .attempt = details->attempt,
-        .seconds = KNOWN(policy_for(step->gate->policy, step->meta)->quarantine),
+        .policy = details->policy,
+        .seconds = KNOWN(policy_named(step->gate->policy, details->policy)->volumes.quarantine),
         .annotations = annotations,
         .labels = field(step->object, "metadata.labels"),
         .spec = field(step->object, "spec")};
-    scoped_json *stored = TO_JSON(quarantine_record, &record, NULL);
-    return allocated(json_dumps(stored, JSON_COMPACT));
+    return quarantine_with_holds(quarantine_record_patch(&record), NULL, details->holds);
 }
 
 /* The volume of the step's claim, if Retain on it can be trusted. */
@@ -105,10 +128,7 @@ int quarantine_enter(struct step *step)
     step->details->attempt =
         pool_format(step->pool, "%s-%lld-%d", field_string(volume, "metadata.resourceVersion"),
                     (long long)clock_monotonic_ms(), (int)getpid());
-    scoped_text *record = record_text(step, policy);
-    json_t *patch =
-        quarantine_with_holds(record_patch(record, "Retain"), NULL, step->details->holds);
-    return step_patch(step, volume, patch) ? 0 : -1;
+    return step_patch(step, volume, entry_patch(step, policy)) ? 0 : -1;
 }
 
 int quarantine_confirm(struct step *step)

@@ -1,5 +1,5 @@
 /*
- * Binds a quarantined volume to a new claim. The volume keeps Retain and its record until the very
+ * Binds a Released volume to a new claim. The volume keeps Retain and its record until the very
  * last write, and is never Available, so no failure loses it or lets another claim take it.
  */
 #include "types.h"
@@ -38,13 +38,15 @@ static int check_free(struct step *step, const json_t *volume, struct object_met
 {
     const char *holder_uid = field_text(volume, "spec.claimRef.uid");
     const char *holder_name = field_string(volume, "spec.claimRef.name");
-    json_t *holder = NULL;
-    if (holder_uid && find_claim(step, holder_name, &holder) < 0)
+    const char *holder_namespace = field_string(volume, "spec.claimRef.namespace");
+    json_t *holder =
+        holder_uid
+            ? step_get(step, &kind_claim, (struct object_meta){holder_namespace, holder_name, NULL})
+            : NULL;
+    if (holder_uid && !holder && step->status != 404)
         return -1;
     if (!field_is(holder, "metadata.uid", holder_uid))
-        return holder_uid && !field_is(volume, "spec.claimRef.namespace", old_claim.namespace)
-                   ? step_fail(step, "a claim of another namespace has taken the volume")
-                   : 0;
+        return 0;
     if (text_equal(old_claim.uid, holder_uid))
         return step_fail(step,
                          field(holder, "metadata.deletionTimestamp")
@@ -52,7 +54,8 @@ static int check_free(struct step *step, const json_t *volume, struct object_met
                                "finalizer that keeps it is gone"
                              : "claim %s was not deleted, and still has its volume",
                          holder_name);
-    return text_equal(step->meta.name, holder_name)
+    return text_equal(step->meta.name, holder_name) &&
+                   text_equal(step->meta.namespace, holder_namespace)
                ? 0
                : step_fail(step, "the volume is bound to claim %s already", holder_name);
 }
@@ -79,10 +82,14 @@ static json_t *obtain_claim(struct step *step, const json_t *volume,
         return NULL;
     }
     /* From here on, no purge touches it. */
-    json_t *patch = quarantine_hold_patch(volume, (struct texts){0});
-    set_text(field(patch, "metadata.annotations"), QUARANTINE_RESTORING, step->meta.name);
-    json_object_set_new(patch, "spec",
-                        json_pack("{ss}", "persistentVolumeReclaimPolicy", "Retain"));
+    json_t *patch = restore_record(step->pool, volume)
+                        ? json_pack("{s{ss}}", "spec", "persistentVolumeReclaimPolicy", "Retain")
+                        : quarantine_record_patch(record);
+    json_object_update_recursive(
+        patch, pool_json(step->pool, quarantine_hold_patch(volume, (struct texts){0})));
+    bool moves = !text_equal(step->meta.namespace, record->claim.namespace);
+    set_format(field(patch, "metadata.annotations"), QUARANTINE_RESTORING, "%s%s%s",
+               moves ? step->meta.namespace : "", moves ? "/" : "", step->meta.name);
     json_t *marked = step_patch(step, volume, patch);
     if (!marked)
         return NULL;
@@ -91,6 +98,9 @@ static json_t *obtain_claim(struct step *step, const json_t *volume,
     if (!claim)
         claim = step_write(step, "POST", step_path(step, &kind_claim, step->meta.namespace, NULL),
                            NULL, manifest, manifest);
+    else if (!annotation_get(claim, MARK_RESTORED_FROM))
+        claim = step_patch(step, claim,
+                           json_pack("{s{so}}", "metadata", "annotations", restore_marks(volume)));
     return claim && point_at(step, marked, claim) == 0 ? claim : NULL;
 }
 
@@ -109,13 +119,13 @@ static int try_to_finish(struct step *step, const char *volume_name)
     const struct quarantine_record *record = quarantine_record(step->pool, volume);
     if (!record)
         return volume ? 1 : -1;
-    const char *name = json_string_value(annotation_get(volume, QUARANTINE_RESTORING));
+    struct object_meta destination = quarantine_destination(step->pool, volume, record);
+    const char *name = destination.name;
     bool pointed = restore_has_bound(volume, record);
     if (!name || (!pointed && !field_is(volume, "spec.claimRef.uid", record->claim.uid)))
         return step_skip(step, "another claim has taken the volume; it keeps Retain");
-    const char *uid = pointed ? field_string(volume, "spec.claimRef.uid") : NULL;
-    json_t *claim =
-        step_get(step, &kind_claim, (struct object_meta){record->claim.namespace, name, uid});
+    destination.uid = pointed ? field_string(volume, "spec.claimRef.uid") : NULL;
+    json_t *claim = step_get(step, &kind_claim, destination);
     if (!claim)
         return -1;
     if (field(claim, "metadata.deletionTimestamp") ||
@@ -169,12 +179,24 @@ static int finish_unattended(struct step *step)
 const struct action_type finish_restore = {
     .name = "finish-restore", .kind = &kind_volume, .carry_out = finish_unattended};
 
+static bool is_released(const json_t *volume)
+{
+    return field_is(volume, "status.phase", "Released") ||
+           field_is(volume, "status.phase", "Failed");
+}
+
 static int bind_again(struct step *step)
 {
     json_t *volume = get_volume(step, step->details->volume);
-    const struct quarantine_record *record = quarantine_record(step->pool, volume);
-    if (!record)
-        return volume ? step_fail(step, "it has just left the quarantine") : -1;
+    if (!volume)
+        return -1;
+    const struct quarantine_record *record = restore_record(step->pool, volume);
+    if (annotation_get(volume, QUARANTINE_RECORD) && !quarantine_record(step->pool, volume))
+        return step_fail(step, "it has a quarantine record that this release cannot read");
+    if (!record && !(step->details->named && is_released(volume)))
+        return step_fail(step, "it has just left the quarantine");
+    struct quarantine_record made = quarantine_record_from_volume(step->pool, volume);
+    record = record ? record : &made;
     step->details->claim_uid = record->claim.uid;
     if (field(volume, "metadata.deletionTimestamp"))
         return step_fail(
@@ -203,11 +225,11 @@ static const struct action *conclude(const struct step *step, enum outcome outco
 }
 
 /* A run that was killed after its last write has left nothing to do. */
-static const struct action *
-nothing_to_restore(struct step *step, const struct restore_request *request, struct error *err)
+static const struct action *nothing_to_restore(struct step *step,
+                                               const struct restore_request *request,
+                                               const json_t *volume, struct error *err)
 {
     if (!request->name) {
-        json_t *volume = get_volume(step, request->volume);
         step->meta.namespace = field_text(volume, "spec.claimRef.namespace");
         step->meta.name = field_string(volume, "spec.claimRef.name");
     }
@@ -221,9 +243,13 @@ nothing_to_restore(struct step *step, const struct restore_request *request, str
                         pool_format(step->pool,
                                     "it has been restored already, with PersistentVolume %s",
                                     source));
-    error_write(
-        err,
-        "no such volume is in quarantine; stranded restore with no argument lists those that are");
+    if (volume)
+        error_write(
+            err, "PersistentVolume %s is %s, and only a Released one can be bound to a new claim",
+            request->volume, text_or(field_text(volume, "status.phase"), "Pending"));
+    else
+        error_write(err, "no such volume is in quarantine; stranded restore with no argument lists "
+                         "those that are");
     return NULL;
 }
 
@@ -231,7 +257,7 @@ static const struct action *restore_one(struct step *step, const struct restorab
                                         struct error *err)
 {
     int64_t at = time(NULL);
-    step->meta.namespace = chosen->namespace;
+    step->meta.namespace = text_or(step->meta.namespace, chosen->namespace);
     step->meta.name = text_or(step->meta.name, chosen->name);
     step->details->volume = chosen->volume;
     step->details->claim = chosen->name;
@@ -262,9 +288,9 @@ const struct action *restore_volume(struct pool *pool, const struct gate *gate,
     if (gate_check_clock(gate->connection, err) < 0 || restore_list(pool, gate, &all, err) < 0)
         return NULL;
     for_each (entry, all)
-        if (text_equal(entry->namespace, text_or(request->namespace, entry->namespace)) &&
-            text_equal(entry->name, text_or(request->name, entry->name)) &&
-            text_equal(entry->volume, text_or(request->volume, entry->volume)))
+        if (request->volume ? text_equal(entry->volume, request->volume)
+                            : text_equal(entry->namespace, request->namespace) &&
+                                  text_equal(entry->name, request->name))
             *list_add(pool, matching) = *entry;
 
     struct step step = {.gate = gate,
@@ -272,8 +298,14 @@ const struct action *restore_volume(struct pool *pool, const struct gate *gate,
                         .meta = {request->namespace, text_or(request->as, request->name), ""},
                         .details = pool_alloc(pool, sizeof *step.details)};
     step.details->named = request->volume;
+    const json_t *other =
+        request->volume && matching.count == 0 ? get_volume(&step, request->volume) : NULL;
+    if (is_released(other))
+        *list_add(pool, matching) = (struct restorable){
+            field_string(other, "spec.claimRef.namespace"),
+            field_string(other, "spec.claimRef.name"), .volume = request->volume};
     if (matching.count == 0)
-        return nothing_to_restore(&step, request, err);
+        return nothing_to_restore(&step, request, other, err);
     if (matching.count == 1)
         return restore_one(&step, matching.items, err);
     scoped_text *names = NULL;

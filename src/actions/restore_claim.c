@@ -17,18 +17,27 @@ static bool marks_ownership(const struct catalogue *catalogue, const char *key)
 static json_t *inherited(const struct step *step, const struct quarantine_record *record,
                          json_t *part)
 {
-    bool renamed = !text_equal(record->claim.name, step->meta.name);
+    bool renamed = !text_equal(record->claim.name, step->meta.name) ||
+                   !text_equal(record->claim.namespace, step->meta.namespace);
     json_t *marks = json_object();
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (part, key, value)
-        if (!renamed || !marks_ownership(step->gate->catalogue, key))
+        if (!text_equal(key, MARK_ABANDONED) &&
+            (!renamed || !marks_ownership(step->gate->catalogue, key)))
             json_object_set(marks, key, value);
     return marks;
 }
 
+json_t *restore_marks(const json_t *volume)
+{
+    return json_pack("{ssss}", MARK_RESTORED_FROM, field_string(volume, "metadata.name"),
+                     "stranded/keep-until",
+                     time_format(time(NULL) + (int64_t)RESTORED_KEEP_DAYS * DAY_SECONDS).text);
+}
+
 static json_t *claim_annotations(const struct step *step, const struct quarantine_record *record,
-                                 const char *volume)
+                                 const json_t *volume)
 {
     /* With bind-completed, the new claim would become Lost. */
     static const char *const dropped[] = {
@@ -37,12 +46,10 @@ static json_t *claim_annotations(const struct step *step, const struct quarantin
     json_t *annotations = inherited(step, record, record->annotations);
     for (size_t i = 0; i < COUNT_OF(dropped); i++)
         json_object_del(annotations, dropped[i]);
-    set_text(annotations, MARK_RESTORED_FROM, volume);
+    json_object_update_new(annotations, restore_marks(volume));
     set_text(annotations, MARK_CLASS, record->class);
     set_text(annotations, MARK_FORMER_OWNER, record->former_owner);
     set_text(annotations, "stranded/contact", record->contact);
-    set_text(annotations, "stranded/keep-until",
-             time_format(time(NULL) + (int64_t)RESTORED_KEEP_DAYS * DAY_SECONDS).text);
     return annotations;
 }
 
@@ -69,5 +76,5 @@ json_t *restore_claim(const struct step *step, const json_t *volume,
     return json_pack("{sssss{sssoso}so}", "apiVersion", "v1", "kind", "PersistentVolumeClaim",
                      "metadata", "name", step->meta.name, "labels",
                      inherited(step, record, record->labels), "annotations",
-                     claim_annotations(step, record, volume_name), "spec", spec);
+                     claim_annotations(step, record, volume), "spec", spec);
 }

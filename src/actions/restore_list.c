@@ -9,10 +9,20 @@ struct listing {
 
 bool restore_has_bound(const json_t *volume, const struct quarantine_record *record)
 {
-    const char *name = json_string_value(annotation_get(volume, QUARANTINE_RESTORING));
-    return field_is(volume, "spec.claimRef.name", name) &&
-           field_is(volume, "spec.claimRef.namespace", record->claim.namespace) &&
+    scoped_pool pool = {0};
+    struct object_meta claim = quarantine_destination(&pool, volume, record);
+    return field_is(volume, "spec.claimRef.name", claim.name) &&
+           field_is(volume, "spec.claimRef.namespace", claim.namespace) &&
            !field_is(volume, "spec.claimRef.uid", record->claim.uid);
+}
+
+const struct quarantine_record *restore_record(struct pool *pool, const json_t *volume)
+{
+    const struct quarantine_record *record = quarantine_record(pool, volume);
+    bool taken = record && field(volume, "spec.claimRef.uid") &&
+                 !field_is(volume, "spec.claimRef.uid", record->claim.uid) &&
+                 !restore_has_bound(volume, record);
+    return taken ? NULL : record;
 }
 
 static int list_item(void *context, json_t *volume, struct error *err)
@@ -21,14 +31,14 @@ static int list_item(void *context, json_t *volume, struct error *err)
     const struct listing *listing = context;
     struct pool *pool = listing->pool;
     scoped_pool scratch = {0};
-    const struct quarantine_record *record = quarantine_record(&scratch, volume);
-    if (!record || (!field_is(volume, "spec.claimRef.uid", record->claim.uid) &&
-                    field(volume, "spec.claimRef.uid") && !restore_has_bound(volume, record)))
+    const struct quarantine_record *record = restore_record(&scratch, volume);
+    if (!record)
         return 0;
     int64_t released_at = quarantine_released_at(volume, record);
-    bool purged = released_at && !text_equal(record->reclaim_policy, "Retain");
+    bool purged =
+        released_at && (record->override_retain || !text_equal(record->reclaim_policy, "Retain"));
     /* The run that purges it is most likely configured like the one that deleted the claim. */
-    const struct volume_policy *policy = policy_for(listing->policy, record->claim);
+    const struct volume_policy *policy = &policy_named(listing->policy, record->policy)->volumes;
     int64_t period = policy->quarantine_is_set || !record->seconds.known ? policy->quarantine
                                                                          : record->seconds.value;
     quantity bytes = 0;
@@ -45,7 +55,8 @@ static int list_item(void *context, json_t *volume, struct error *err)
         .purge_at = purged ? released_at + period : 0,
         .restoring = pool_take(pool, scalar_text(annotation_get(volume, QUARANTINE_RESTORING))),
         .held_at = pool_take(pool, scalar_text(annotation_get(volume, QUARANTINE_HELD_AT))),
-        .reclaim_policy = pool_copy(pool, record->reclaim_policy)};
+        .reclaim_policy = pool_copy(pool, record->reclaim_policy),
+        .overrides_retain = record->override_retain};
     return 0;
 }
 

@@ -28,6 +28,8 @@ static int confirm_set(struct step *step, struct db *db, const char *name)
     const char *change = what_changed(&step->details->revert, now);
     if (change)
         return step_skip(step, "StatefulSet %s changed after it was judged (%s)", name, change);
+    if (step_confirm_policy(step, now->policy) < 0)
+        return -1;
     if (now->revert_obstacle)
         return step_skip(step, "%s", now->revert_obstacle);
     if (now->only_by_name && !step->details->named)
@@ -37,7 +39,7 @@ static int confirm_set(struct step *step, struct db *db, const char *name)
 
 static int confirm_stuck(struct step *step)
 {
-    scoped_db *db = step_scan_again(step, true);
+    struct db *db = step_scan_again(step, true, LOOK_FRESH);
     if (!db || confirm_set(step, db, step->meta.name) < 0)
         return -1;
     for_each (name, step->details->revert.driven_by.sets)
@@ -110,7 +112,7 @@ const struct action_type revert_scale_out = {
 /* The patch is that of the second look. */
 static int resize_back(struct step *step)
 {
-    scoped_db *db = step_scan_again(step, false);
+    struct db *db = step_scan_again(step, false, LOOK_FRESH);
     if (!db)
         return -1;
     const struct revert *now = found_again(step, db, "stuck-resize", step->meta.name);

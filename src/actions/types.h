@@ -10,7 +10,8 @@
     X(warn_volume) X(unwarn_volume) X(mark_volume) X(delete_volume)                                \
     X(revert_scale_out) X(revert_resize)                                                           \
     X(start_quarantine) X(hold_quarantine) X(cancel_quarantine) X(void_quarantine)                 \
-    X(finish_restore) X(purge_volume)
+    X(finish_restore) X(purge_volume)                                                              \
+    X(warn_released) X(unwarn_released) X(quarantine_volume)
 /* clang-format on */
 
 #define DECLARE_ACTION(name) extern const struct action_type name;
@@ -20,6 +21,11 @@ size_t plan_claims(struct planner *planner);
 size_t plan_scale_outs(struct planner *planner);
 size_t plan_resizes(struct planner *planner);
 size_t plan_volumes(struct planner *planner);
+size_t plan_retained(struct planner *planner);
+
+struct action_details details_of_volume(struct pool *pool, const struct planner *planner,
+                                        const struct volume_facts *facts,
+                                        const struct purge_verdict *verdict);
 
 /* What follows the deletion of a claim. `volume` is its PersistentVolume. */
 void plan_release(struct planner *planner, const struct claim *claim, struct object_meta volume,
@@ -27,7 +33,18 @@ void plan_release(struct planner *planner, const struct claim *claim, struct obj
 
 enum { RESTORED_KEEP_DAYS = 30, CONFLICT_ATTEMPT_LIMIT = 5 };
 
+/* These serve a claim and a volume alike. `why` is the first sentence of the Warning Event. */
+int warning_give(struct step *step, const char *why, const char *keep_command);
+int warning_confirm(struct step *step);
+int warning_remove(struct step *step);
+
 json_t *get_volume(struct step *step, const char *name);
+
+/* For a Released volume whose claim stranded never saw: all that its claimRef and spec can tell. */
+struct quarantine_record quarantine_record_from_volume(struct pool *pool, const json_t *volume);
+
+/* A merge patch that puts this record and Retain on a volume, and removes every other mark. */
+json_t *quarantine_record_patch(const struct quarantine_record *record);
 
 /* Sets the volume of the step's claim to Retain, with its record. */
 int quarantine_enter(struct step *step);
@@ -56,9 +73,15 @@ json_t *quarantine_hold_patch(const json_t *volume, struct texts holds);
  */
 void quarantine_interrupt(const struct step *step, const char *volume_name, struct texts holds);
 
+/* The annotations that a restore gives a claim, also one that was waiting for the volume. */
+json_t *restore_marks(const json_t *volume);
+
 /* The manifest of the claim that gets the volume, under the step's name. */
 json_t *restore_claim(const struct step *step, const json_t *volume,
                       const struct quarantine_record *record);
 
 /* True when the volume's claimRef is the one that a restore wrote. */
 bool restore_has_bound(const json_t *volume, const struct quarantine_record *record);
+
+/* NULL unless the volume has a record, and no claim but that one or a restore's has taken it. */
+const struct quarantine_record *restore_record(struct pool *pool, const json_t *volume);

@@ -44,6 +44,14 @@ static int read_released(struct step *step)
     return 0;
 }
 
+static int confirm_not_held(struct step *step)
+{
+    const json_t *held_at = annotation_get(step->object, QUARANTINE_HELD_AT);
+    if (held_at && !text_equal(step->details->held_at, json_string_value(held_at)))
+        return step_skip(step, "another run has held it after it was judged");
+    return 0;
+}
+
 static int recheck_start(struct step *step)
 {
     if (read_released(step) < 0)
@@ -51,10 +59,7 @@ static int recheck_start(struct step *step)
     if (quarantine_released_at(step->object, record_of(step)) >=
         time_later(step->details->not_before, 1))
         return step_skip(step, "another run has started it");
-    const json_t *held_at = annotation_get(step->object, QUARANTINE_HELD_AT);
-    if (held_at && !text_equal(step->details->held_at, json_string_value(held_at)))
-        return step_skip(step, "another run has held it after it was judged");
-    return 0;
+    return confirm_not_held(step);
 }
 
 static int start(struct step *step)
@@ -112,7 +117,7 @@ const struct action_type void_quarantine = {.name = "void-quarantine",
 
 static int recheck_purge(struct step *step)
 {
-    scoped_db *db = read_released(step) < 0 ? NULL : step_scan_again(step, true);
+    struct db *db = read_released(step) < 0 ? NULL : step_scan_again(step, true, LOOK_FRESH);
     if (!db)
         return -1;
     const struct quarantine_record *record = record_of(step);
@@ -124,9 +129,10 @@ static int recheck_purge(struct step *step)
     if (verdict->stance != PURGE_CLEAR)
         return step_skip(step, "%s",
                          text_or(verdict->reason, "the second look did not show it in quarantine"));
-    int64_t period =
-        quarantine_seconds(policy_for(step->gate->policy, record->claim), record->seconds.value);
-    if (!quarantine_is_over(quarantine_released_at(step->object, record), period, time(NULL)))
+    if (step->details->named)
+        return confirm_not_held(step);
+    if (!quarantine_is_over(quarantine_released_at(step->object, record), verdict->period,
+                            time(NULL)))
         return step_skip(step, "its quarantine is not over");
     return 0;
 }
@@ -134,12 +140,18 @@ static int recheck_purge(struct step *step)
 static int purge(struct step *step)
 {
     step->details->attempted = true;
-    return quarantine_leave(step, step->object, record_of(step)->reclaim_policy);
+    const struct quarantine_record *record = record_of(step);
+    return quarantine_leave(step, step->object,
+                            record->override_retain ? "Delete" : record->reclaim_policy);
 }
 
-const struct action_type purge_volume = {.name = "purge-volume",
-                                         .kind = &kind_volume,
-                                         .plan = plan_volumes,
-                                         .recheck = recheck_purge,
-                                         .carry_out = purge,
-                                         .event = {.reason = "VolumePurged"}};
+const struct action_type purge_volume = {
+    .name = "purge-volume",
+    .kind = &kind_volume,
+    .frees = "purged",
+    .plan = plan_volumes,
+    .no_target = "it is not in quarantine, or its claim was in a namespace that this run leaves "
+                 "out; stranded clean puts a Released volume there",
+    .recheck = recheck_purge,
+    .carry_out = purge,
+    .event = {.reason = "VolumePurged"}};

@@ -3,10 +3,11 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { SMALL_FILE_LIMIT_BYTES = 1 << 20 };
+enum { SMALL_FILE_LIMIT_BYTES = 1 << 20, TEXT_FILE_LIMIT_BYTES = 64 << 20 };
 
 char *file_read_small(const char *path, struct error *err)
 {
@@ -25,6 +26,40 @@ char *file_read_small(const char *path, struct error *err)
         length--;
     content[length] = '\0';
     return text_format("%s", content + strspn(content, " \t\r\n"));
+}
+
+static char *from_utf16(char *bytes, size_t length)
+{
+    size_t room = 2 * length;
+    char *text = allocated(calloc(room + 1, 1));
+    char *end = text;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    bool whole = (intptr_t)converter != -1 && iconv(converter, &bytes, &length, &end, &room) == 0 &&
+                 text + strlen(text) == end;
+    if ((intptr_t)converter != -1)
+        iconv_close(converter);
+    if (!whole)
+        free(text);
+    return whole ? text : NULL;
+}
+
+char *file_read_text(FILE *file, struct error *err)
+{
+    scoped_text *bytes = allocated(calloc(TEXT_FILE_LIMIT_BYTES + 2, 1));
+    size_t length = fread(bytes, 1, TEXT_FILE_LIMIT_BYTES + 1, file);
+    if (ferror(file) || length > TEXT_FILE_LIMIT_BYTES) {
+        error_write(err, "%s",
+                    ferror(file) ? strerror(errno) : "it is larger than the limit of 64 MiB");
+        return NULL;
+    }
+    char *text = NULL;
+    if (text_starts_with(bytes, "\xff\xfe") || text_starts_with(bytes, "\xfe\xff"))
+        text = from_utf16(bytes, length);
+    else if (strlen(bytes) == length)
+        text = text_format("%s", bytes + (text_starts_with(bytes, "\xef\xbb\xbf") ? 3 : 0));
+    if (!text)
+        error_write(err, "it is not plain text; save it as CSV or as text, in UTF-8");
+    return text;
 }
 
 int file_make_folder_for(const char *path, unsigned mode, struct error *err)

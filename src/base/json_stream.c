@@ -291,6 +291,11 @@ static int read_member(struct splitter *in, json_t *head)
         return unexpected(in, "':'");
     if (text_equal(json_string_value(key), "items") && take_token(in, '['))
         return read_items(in, head);
+    if (in->visitor->unread && word_index(in->visitor->unread, json_string_value(key)) >= 0 &&
+        take_token(in, '[')) {
+        skip(in, '[');
+        return in->refusal ? error_set(in->err, "line %ld: %s", in->line, in->refusal) : 0;
+    }
     json_t *value = read_value(in);
     in->head_length += in->length;
     in->head_value_count += in->value_count + 1;
@@ -330,4 +335,11 @@ int document_read_json(FILE *file, const struct document_visitor *visitor, struc
     int status = read_documents(&in);
     free(in.value);
     return status;
+}
+
+int document_read(FILE *file, const struct document_visitor *visitor, struct error *err)
+{
+    int first = ungetc(getc(file), file);
+    bool is_json = first == '{' || first == '[' || first == '/';
+    return (is_json ? document_read_json : document_read_yaml)(file, visitor, err);
 }

@@ -2,10 +2,11 @@
 
 #include <unistd.h>
 
-enum { FIRST_DRAW_AFTER_MS = 300, REDRAW_AFTER_MS = 100, PROGRESS_WIDTH = 70 };
+enum { FIRST_DRAW_AFTER_MS = 300, REDRAW_AFTER_MS = 100, PROGRESS_WIDTH = 60 };
 
 static int64_t next_draw_ms;
 static bool progress_shown;
+static struct short_text step;
 
 void log_message(const char *format, ...)
 {
@@ -31,7 +32,7 @@ void log_progress(const char *format, ...)
     char line[256];
     PRINT_ARGUMENTS(line, format);
     scoped_text *printable = text_printable(line, PROGRESS_WIDTH);
-    fprintf(stderr, "\r%s\033[K", printable);
+    fprintf(stderr, "\r%s%s\033[K", step.text, printable);
     progress_shown = true;
 }
 
@@ -40,4 +41,9 @@ void log_progress_end(void)
     if (progress_shown)
         fputs("\r\033[K", stderr);
     progress_shown = false;
+}
+
+void log_progress_step(size_t number, size_t total)
+{
+    snprintf(step.text, sizeof step.text, "%zu of %zu: ", number, total);
 }

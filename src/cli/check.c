@@ -54,6 +54,8 @@ static char *default_namespace(const struct options *options, const char *flagge
 enum status command_check(struct invocation *call, struct error *err)
 {
     const struct options *options = call->options;
+    if (options->files.count == 0)
+        return wrong_call(err, "check needs -f, with the objects to check");
     if (options->namespaces.count > 1)
         return wrong_call(err, "check takes one -n: the namespace of the objects that name none");
     scoped_json *objects = json_array();

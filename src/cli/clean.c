@@ -1,34 +1,5 @@
 #include "cli.h"
 
-static struct target parse_target(const char *word, const char *namespace)
-{
-    for (const struct action_type *const *type = action_types; *type; type++)
-        for (const char *const *prefix = (*type)->targets; *prefix; prefix++)
-            if (text_starts_with(word, *prefix) && options_is_object_name(word + strlen(*prefix)))
-                return (struct target){*type, {namespace, word + strlen(*prefix), ""}};
-    return (struct target){0};
-}
-
-static int parse_targets(struct pool *pool, const struct options *options, struct targets *targets,
-                         struct error *err)
-{
-    if (options->word_count > 1 && options->namespaces.count != 1)
-        return error_set(err, "named targets need exactly one -n NAMESPACE");
-    for (int i = 1; i < options->word_count; i++) {
-        struct target target = parse_target(options->words[i], options->namespaces.items[0]);
-        if (!target.type)
-            return error_set(err, "\"%s\" is no target; write pvc/NAME, sts/NAME or pod/NAME",
-                             options->words[i]);
-        bool repeated = false;
-        for_each (earlier, *targets)
-            repeated |= earlier->type == target.type &&
-                        text_equal(earlier->object.name, target.object.name);
-        if (!repeated)
-            *list_add(pool, *targets) = target;
-    }
-    return 0;
-}
-
 static int apply(struct invocation *call, struct plan *plan, struct error *err)
 {
     struct gate gate = {&call->connection, call->catalogue, call->policy, call->db};
@@ -41,18 +12,19 @@ static int apply(struct invocation *call, struct plan *plan, struct error *err)
     return failures;
 }
 
-enum status command_clean(struct invocation *call, struct error *err)
+/* `saved` is NULL without --plan. */
+static enum status plan_and_apply(struct invocation *call, struct targets targets,
+                                  const struct saved_plan *saved, struct error *err)
 {
     const struct options *options = call->options;
     bool applying = options->given & FLAG_APPLY;
-    struct targets targets = {0};
-    if (parse_targets(call->pool, options, &targets, err) < 0)
-        return STATUS_WRONG_CALL;
     /* Before the scan, so that a wrong clock does not date a snapshot either. */
     if (applying &&
         (connect_cluster(call, err) < 0 || gate_check_clock(&call->connection, err) < 0))
         return STATUS_FAILED;
-    enum status status = take_snapshot(call, options->namespaces, NULL, err);
+    enum status status = take_snapshot(
+        call, saved && options->namespaces.count == 0 ? saved->namespaces : options->namespaces,
+        NULL, err);
     if (status != STATUS_DONE)
         return status;
 
@@ -60,17 +32,61 @@ enum status command_clean(struct invocation *call, struct error *err)
     if (load_result(call, &result, err) < 0)
         return database_failure(call, err);
     scoped_plan plan = plan_make(&result, call->catalogue, action_types, targets);
+    if (saved)
+        plan_restrict(&plan, &result, saved->approvals);
     result.actions = plan.actions;
     if (history_commit(call->db, err) < 0)
         return database_failure(call, err);
+    for_each (sentence, plan.missing)
+        log_message("%s", *sentence);
     bool failed = applying && apply(call, &plan, err) < 0;
     /* A database that has failed gives no rows, so the report would show an empty cluster. */
     struct error problem;
     if (failed && db_check(call->db, &problem) < 0)
         return database_failure(call, err);
 
+    if (!failed && plan.missing.count > 0) {
+        error_write(err, "%zu of %zu target%s could not be found", plan.missing.count,
+                    targets.count, text_plural((int64_t)targets.count));
+        failed = true;
+    }
+
     status = publish_result(call, &result, failed ? &problem : err);
     if (failed && status == STATUS_FAILED)
         log_message("%s", problem.message);
     return failed ? STATUS_FAILED : status;
+}
+
+enum status command_clean(struct invocation *call, struct error *err)
+{
+    struct targets targets = {0};
+    struct saved_plan saved = {0};
+    if (!call->options->plan)
+        return targets_read(call, &targets, err) < 0 ? STATUS_WRONG_CALL
+                                                     : plan_and_apply(call, targets, NULL, err);
+    if (saved_plan_read(call, &saved, err) < 0)
+        return STATUS_WRONG_CALL;
+    if (connect_cluster(call, err) < 0)
+        return STATUS_FAILED;
+    if (saved_plan_check_cluster(&saved, &call->connection.origin, err) < 0)
+        return STATUS_WRONG_CALL;
+    return plan_and_apply(call, saved.targets, &saved, err);
+}
+
+enum status command_purge(struct invocation *call, struct error *err)
+{
+    struct targets targets = {0};
+    struct texts words = {0};
+    for (int i = 1; i < call->options->word_count; i++)
+        texts_add_once(call->pool, &words, call->options->words[i]);
+    for_each (word, words) {
+        struct target *target = list_add(call->pool, targets);
+        target->type = action_purge;
+        if (text_starts_with(*word, "pv/") && options_is_object_name(*word + strlen("pv/")))
+            target->object.name = *word + strlen("pv/");
+        else if (claim_argument(call, *word, &target->object, err) < 0)
+            return wrong_call(err, "name the volume as NAMESPACE/CLAIM or pv/NAME, not \"%s\"",
+                              *word);
+    }
+    return plan_and_apply(call, targets, NULL, err);
 }

@@ -52,9 +52,8 @@ enum status take_snapshot(struct invocation *call, struct texts namespaces, json
                                        .scope = &call->scope,
                                        .proposals = proposals};
     if (!proposals)
-        request.outside_claims = call->command->run == command_clean
-                                     ? OUTSIDE_CLAIMS_FOR_BOUND
-                                     : OUTSIDE_CLAIMS_FOR_QUARANTINED;
+        request.outside_claims =
+            call->command->plans ? OUTSIDE_CLAIMS_FOR_BOUND : OUTSIDE_CLAIMS_FOR_QUARANTINED;
     struct scan scan = {
         .request = request, .policy = call->policy, .path = call->db_path, .now = options->now};
     if (scan_run(&scan, source, err) < 0)
@@ -99,10 +98,10 @@ enum status command_report(struct invocation *call, struct error *err)
     return status == STATUS_DONE ? print_result(call, err) : status;
 }
 
-int claim_argument(const struct invocation *call, struct object_meta *claim, struct error *err)
+int claim_argument(const struct invocation *call, const char *word, struct object_meta *claim,
+                   struct error *err)
 {
     const struct options *options = call->options;
-    const char *word = options->words[1];
     const char *flagged = options->namespaces.count ? options->namespaces.items[0] : NULL;
     if (flagged && text_starts_with(word, "pvc/"))
         word += strlen("pvc/");
@@ -122,7 +121,7 @@ enum status command_explain(struct invocation *call, struct error *err)
 {
     const struct options *options = call->options;
     struct object_meta claim;
-    if (claim_argument(call, &claim, err) < 0)
+    if (claim_argument(call, options->words[1], &claim, err) < 0)
         return STATUS_WRONG_CALL;
     enum status status = options->given & FLAG_FROM
                              ? take_snapshot(call, options->namespaces, NULL, err)

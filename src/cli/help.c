@@ -86,7 +86,8 @@ enum status command_manual(struct invocation *call, struct error *err)
     roff(".SH NAME\nstranded \\- %s\n", purpose);
     puts(".SH SYNOPSIS\n\\fBstranded\\fR \\fICOMMAND\\fR [\\fIFLAGS\\fR]\n.br\n"
          "\\fBkubectl stranded\\fR \\fICOMMAND\\fR [\\fIFLAGS\\fR]\n.SH DESCRIPTION\n"
-         "Only \\fBclean \\-\\-apply\\fR and \\fBrestore\\fR write to the cluster.\n"
+         "Only \\fBclean\\fR and \\fBpurge\\fR with \\fB\\-\\-apply\\fR, and \\fBrestore\\fR, "
+         "write to the cluster.\n"
          "The data of a deleted claim is kept in quarantine, for a week by default.\n.SH COMMANDS");
     for (const struct command *command = commands; command->name; command++)
         describe_command(command);

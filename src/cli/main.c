@@ -47,17 +47,28 @@ const struct command commands[] = {
      .run = command_doctor,
      .flags = COMMON_FLAGS | FLAG_RBAC},
     {.name = "clean",
-     .argument = "[pvc/NAME | sts/NAME | pod/NAME]...",
+     .argument = "[pvc/NAME | pv/NAME | sts/NAME | pod/NAME]...",
      .summary = "Scan, and print the plan for a cleanup; with --apply, carry it out",
-     .examples = {"stranded clean", "stranded clean --apply",
+     .examples = {"stranded clean", "stranded clean --apply --plan plan.json",
+                  "stranded clean --apply -f reviewed.csv",
                   "stranded clean --apply -n team-a pvc/lab-workspace sts/db"},
      .run = command_clean,
-     .flags = REPORT_FLAGS | FLAG_APPLY | FLAG_DRY_RUN | FLAG_FROM | FLAG_NOW,
-     .notifies = true},
+     .flags = REPORT_FLAGS | FLAG_APPLY | FLAG_DRY_RUN | FLAG_FROM | FLAG_NOW | FLAG_FILENAME |
+              FLAG_PLAN,
+     .notifies = true,
+     .plans = true},
+    {.name = "purge",
+     .argument = "NAMESPACE/CLAIM | pv/NAME ...",
+     .summary = "End a quarantine early, unless anything wants the volume; needs --apply",
+     .examples = {"stranded purge team-a/lab-workspace", "stranded purge --apply pv/pvc-0b7a"},
+     .run = command_purge,
+     .flags = COMMON_FLAGS | FLAG_APPLY | FLAG_DRY_RUN | FLAG_FROM | FLAG_NOW,
+     .plans = true},
     {.name = "restore",
      .argument = "[NAMESPACE/CLAIM]",
-     .summary = "Bring a quarantined volume back, or list the quarantine",
-     .examples = {"stranded restore", "stranded restore team-a/lab-workspace --as lab-recovered"},
+     .summary = "Bring a quarantined or Released volume back, or list the quarantine",
+     .examples = {"stranded restore", "stranded restore team-a/lab-workspace --as lab-recovered",
+                  "stranded restore team-a/media --volume pvc-0b7a"},
      .run = command_restore,
      .flags = COMMON_FLAGS | FLAG_AS | FLAG_VOLUME},
     {.name = "completion",
@@ -122,6 +133,10 @@ static enum status invoke(struct pool *pool, const struct command *command,
     call.policy = policy_load(pool, options->config, err);
     if (!call.policy || catalogue_load(&catalogue, call.policy, err) < 0)
         return STATUS_WRONG_CALL;
+    if (rules_check_disabled(call.policy, err) < 0) {
+        error_prepend(err, "configuration %s", options->config);
+        return STATUS_WRONG_CALL;
+    }
     call.db = db_open_private(err);
     if (!call.db)
         return STATUS_FAILED;

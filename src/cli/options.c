@@ -11,14 +11,17 @@ enum {
 };
 
 const struct flag_row flag_rows[] = {
-    {"filename", "PATH", "the objects to check: a file, a folder or -; repeatable", FLAG_FILENAME,
-     'f', NULL},
+    {"filename", "PATH",
+     "for check, the objects: a file, a folder or -; for clean, lines of NAMESPACE/NAME or a CSV "
+     "report; repeatable",
+     FLAG_FILENAME, 'f', NULL},
     {"rbac", "PURPOSE", "print only the missing RBAC, for scan or for clean, as YAML", FLAG_RBAC, 0,
      "scan clean"},
     {"apply", NULL, "carry out the plan", FLAG_APPLY, 0, NULL},
+    {"plan", "FILE", "only what this output of clean -o json has as planned", FLAG_PLAN, 0, NULL},
     {"dry-run", NULL, "only print the plan, which is the default", FLAG_DRY_RUN, 0, NULL},
     {"as", "NAME", "restore it under this name", FLAG_AS, 0, NULL},
-    {"volume", "NAME", "restore this PersistentVolume, even into a namespace that was made again",
+    {"volume", "NAME", "bind this Released PersistentVolume, whether or not it is in quarantine",
      FLAG_VOLUME, 0, NULL},
     {"kubeconfig", "FILE", "instead of $KUBECONFIG, ~/.kube/config or the pod's service account",
      FLAG_KUBECONFIG, 0, NULL},
@@ -99,6 +102,8 @@ static const char *take_value(struct pool *pool, struct options *options, enum f
         return take_text(value, &options->db);
     case FLAG_CONFIG:
         return take_text(value, &options->config);
+    case FLAG_PLAN:
+        return options->plan ? "only one plan" : take_text(value, &options->plan);
     case FLAG_FROM:
         texts_add_once(pool, &options->from, value);
         break;
@@ -243,8 +248,9 @@ int options_check(const struct options *options, const char *command, unsigned a
         return error_set(err, "--now dates a dump, so it needs --from");
     if (given & FLAG_FROM && given & FLAG_SNAPSHOT)
         return error_set(err, "--from makes a new snapshot, so it cannot go with --snapshot");
-    if (accepted & FLAG_FILENAME && !(given & FLAG_FILENAME))
-        return error_set(err, "%s needs -f, with the objects to check", command);
+    if (given & FLAG_PLAN && (given & (FLAG_FILENAME | FLAG_FROM) || options->word_count > 1))
+        return error_set(err, "--plan says what is to be done on the cluster, so it goes with no "
+                              "target, -f or --from");
     if (texts_have(options->files, "-") && texts_have(options->from, "-"))
         return error_set(err, "-f and --from cannot both read standard input");
     if (given & FLAG_APPLY && given & FLAG_DRY_RUN)

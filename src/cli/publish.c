@@ -5,7 +5,8 @@
 int load_result(struct invocation *call, struct result *result, struct error *err)
 {
     const struct options *options = call->options;
-    struct texts named = options->given & FLAG_FILENAME ? (struct texts){0} : options->namespaces;
+    struct texts named =
+        call->command->run == command_check ? (struct texts){0} : options->namespaces;
     if (result_load(result, call->db, options->snapshot, named, err) < 0)
         return -1;
     if (options->report_dir || options->format == format_find("html"))
@@ -50,13 +51,13 @@ enum status publish_result(struct invocation *call, struct result *result, struc
         options->format->write(stdout, result);
     else if (call->command->run == command_check)
         report_check_table(result);
-    else if (call->command->run == command_clean)
+    else if (call->command->plans)
         report_cleanup_table(result, options->given & FLAG_APPLY);
     else
         report_table(result, pool_take(call->pool, options_same_source(options)));
 
     enum severity threshold = options->fail_on;
-    if (!threshold && options->given & FLAG_FILENAME)
+    if (!threshold && call->command->run == command_check)
         threshold = SEVERITY_WARNING;
     if (db_check(call->db, err) < 0)
         return database_failure(call, err);

@@ -12,9 +12,10 @@ static LAYOUT(reference_rule, MEMBER(each), MEMBER(path), MEMBER(template), MEMB
 static LAYOUT(marker, MEMBER(labels), MEMBER(annotations), MEMBER(name));
 static LAYOUT(home_names, MEMBER(patterns), MEMBER(namespace_labels));
 static LAYOUT(catalogue_entry, MEMBER(name), MEMBER(creator), MEMBER(claim_creator),
-              MEMBER(stopped), PARTS(claims, reference_rule), PARTS(uses, reference_rule),
-              PARTS(stateful_sets, reference_rule), PARTS(protects, marker), PARTS(homes, marker),
-              PARTS(storage_roots, marker), PART(home_names, home_names));
+              MEMBER(stopped), MEMBER(last_used), PARTS(claims, reference_rule),
+              PARTS(uses, reference_rule), PARTS(stateful_sets, reference_rule),
+              PARTS(protects, marker), PARTS(homes, marker), PARTS(storage_roots, marker),
+              PART(home_names, home_names));
 
 const struct kind *catalogue_find(const struct catalogue *catalogue, const char *group,
                                   const char *name)
@@ -104,6 +105,14 @@ static void entry_add(struct catalogue *catalogue, json_t *given, bool from_user
     }
 }
 
+static void add_policy_labels(struct catalogue *catalogue, json_t *patterns)
+{
+    const char *key = NULL;
+    json_t *unused = NULL;
+    json_object_foreach (patterns, key, unused)
+        texts_add_once(&catalogue->pool, &catalogue->policy_labels, key);
+}
+
 int catalogue_load(struct catalogue *catalogue, const struct policy *policy, struct error *err)
 {
     static const struct shape keys[] = {{.key = "platforms",
@@ -123,6 +132,10 @@ int catalogue_load(struct catalogue *catalogue, const struct policy *policy, str
         entry_add(catalogue, entry, false);
     for_each (glob, policy->search_ignore)
         *list_add(&catalogue->pool, catalogue->search_ignore) = *glob;
+    for_each (entry, policy->policies) {
+        add_policy_labels(catalogue, entry->match.labels);
+        add_policy_labels(catalogue, entry->match.namespace_labels);
+    }
     for_each_item (entry, policy->platforms)
         entry_add(catalogue, entry, true);
 

@@ -5,10 +5,11 @@
 - {group: apps, kind: Deployment, claims: *pod-template}
 - {group: apps, kind: ReplicaSet, claims: *pod-template}
 - {group: apps, kind: DaemonSet, claims: *pod-template}
-- {group: batch, kind: Job, claims: *pod-template}
+- {group: batch, kind: Job, claims: *pod-template, lastUsed: [status.completionTime]}
 - group: batch
   kind: CronJob
   stopped: {path: spec.suspend, equals: true}
+  lastUsed: [status.lastSuccessfulTime]
   claims: [{podSpec: spec.jobTemplate.spec.template.spec}]
 
 - name: stranded
@@ -21,6 +22,9 @@
   kind: Notebook
   creator: 'metadata.annotations["notebooks.kubeflow.org/creator"]'
   stopped: {path: metadata.annotations.kubeflow-resource-stopped}
+  lastUsed:
+    - metadata.annotations.kubeflow-resource-stopped
+    - 'metadata.annotations["notebooks.kubeflow.org/last-activity"]'
   claims:
     - {podSpec: spec.template.spec, homeAt: /home/jovyan}
 
@@ -51,6 +55,7 @@
   creator: &kubeflow-creator 'metadata.annotations["notebooks.kubeflow.org/created-by"]'
   claimCreator: *kubeflow-creator
   stopped: {path: spec.paused, equals: true}
+  lastUsed: [status.activity.lastActivity, status.pauseTime]
   claims:
     - {path: spec.podTemplate.volumes.home, home: true}
     - path: spec.podTemplate.volumes.data[].pvcName

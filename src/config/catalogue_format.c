@@ -10,12 +10,6 @@ static const char *path(const json_t *value)
                : "a path such as spec.volumes[].claimName or metadata.labels[\"a.b/c\"]";
 }
 
-static const char *scalar(const json_t *value)
-{
-    scoped_text *text = scalar_text(value);
-    return text ? NULL : "text, a number, true or false";
-}
-
 static const char *api_group(const json_t *value)
 {
     const char *group = json_string_value(value);
@@ -58,16 +52,6 @@ static const char *name_template(const json_t *value)
         at += length;
     }
     return NULL;
-}
-
-static const char *patterns_by_key(const json_t *value)
-{
-    bool valid = json_object_size(value) > 0;
-    const char *key = NULL;
-    json_t *pattern = NULL;
-    json_object_foreach ((json_t *)value, key, pattern)
-        valid = valid && !scalar(pattern);
-    return valid ? NULL : "keys with values, such as {app: db}; \"*\" matches any value";
 }
 
 static const char *marker(const json_t *value)
@@ -141,7 +125,7 @@ static const char *claim_source(const json_t *rule)
 
 static const struct shape condition_keys[] = {
     {.key = "path", .test = path, .required = true},
-    {.key = "equals", .test = scalar},
+    {.key = "equals", .test = shape_scalar},
     {0},
 };
 
@@ -187,15 +171,15 @@ static const struct shape stateful_set_keys[] = {
 };
 
 static const struct shape marker_keys[] = {
-    {.key = "labels", .test = patterns_by_key},
-    {.key = "annotations", .test = patterns_by_key},
+    {.key = "labels", .test = shape_patterns_by_key},
+    {.key = "annotations", .test = shape_patterns_by_key},
     {.key = "name", .test = shape_text},
     {0},
 };
 
 static const struct shape home_name_keys[] = {
     {.key = "patterns", .test = shape_text, .list = true, .required = true},
-    {.key = "namespaceLabels", .test = patterns_by_key},
+    {.key = "namespaceLabels", .test = shape_patterns_by_key},
     {0},
 };
 
@@ -240,6 +224,7 @@ const struct shape catalogue_entry_keys[] = {
     {.key = "scope", .test = scope},
     {.key = "creator", .test = path},
     {.key = "stopped", .keys = condition_keys},
+    {.key = "lastUsed", .test = path, .list = true},
     {.key = "claims", .test = claim_source, .keys = claim_keys, .list = true},
     {.key = "uses", .keys = use_keys, .list = true},
     {.key = "statefulSets", .test = name_source, .keys = stateful_set_keys, .list = true},

@@ -8,10 +8,14 @@ volumes:
   notice: 3d
   quarantine: 7d
   delete: [workspace]
+  purgeRetained: false
   pricePerGiBMonth: {}
 scaleOuts: {stuckAfter: 15m, revert: true}
 resizes: {stuckAfter: 15m, revert: false}
 limits: {volumes: 20, storage: 1Ti, reverts: 3}
+policies: []
+rules: {disable: []}
+jupyterhub: []
 search: {ignore: []}
 history: {keep: 90d}
 notify: {}

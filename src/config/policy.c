@@ -51,10 +51,76 @@ static const char *web_address(const json_t *value)
                : "a URL that starts with http:// or https://";
 }
 
+static const char *namespace_name(const json_t *value)
+{
+    return scope_is_namespace_name(text_or(json_string_value(value), "")) ? NULL : "one namespace";
+}
+
+/* Unlike those under `notify`, this one is stored with each snapshot. */
+static const char *hub_address(const json_t *value)
+{
+    return strpbrk(text_or(json_string_value(value), ""), "@?# ")
+               ? "a URL with no password and no query"
+               : web_address(value);
+}
+
+static const char *percentage(const json_t *value)
+{
+    return shape_count(value) || json_integer_value(value) > 100 ? "a whole number from 0 to 100"
+                                                                 : NULL;
+}
+
+/* A condition that was left blank would apply the policy to everything. */
+static const char *some_conditions(const json_t *match)
+{
+    bool valid = json_object_size(match) > 0;
+    const char *key = NULL;
+    json_t *condition = NULL;
+    json_object_foreach ((json_t *)match, key, condition)
+        valid = valid && json_array_size(condition) + json_object_size(condition) > 0;
+    return valid ? NULL : "conditions that are not empty; namespaces: [\"*\"] matches everything";
+}
+
+static LAYOUT(hub, MEMBER(namespace), MEMBER(url), MEMBER(token_file), MEMBER(inactive_after),
+              MEMBER(missing_limit));
+
 /* A key of the file, its test, and the member of struct policy that takes its value. */
 typedef struct policy self;
 #define SETTING(name, check, place) .key = (name), .test = (check), .member = MEMBER(place)
 #define KEYS(...) .keys = ((const struct shape[]){__VA_ARGS__, {0}})
+
+/* The settings that an entry of `policies` can override. */
+#define VOLUME_SETTINGS                                                                            \
+    {SETTING("minAge", shape_duration, volumes.min_age)},                                          \
+        {SETTING("grace", shape_duration, volumes.grace)},                                         \
+        {SETTING("neverBoundGrace", shape_duration, volumes.never_bound_grace)},                   \
+        {SETTING("notice", shape_duration, volumes.notice)},                                       \
+        {SETTING("quarantine", shape_duration, volumes.quarantine)},                               \
+        {.key = "delete", .test = volume_class, .list = true},                                     \
+        {SETTING("purgeRetained", shape_flag, volumes.purge_retained)},                            \
+    {                                                                                              \
+        SETTING("pricePerGiBMonth", prices, volumes.prices)                                        \
+    }
+
+static const struct shape scale_out_keys[] = {
+    {SETTING("stuckAfter", shape_duration, scale_outs.stuck_after)},
+    {SETTING("revert", shape_flag, scale_outs.revert)},
+    {0},
+};
+
+static const struct shape entry_keys[] = {
+    {SETTING("name", shape_text, name), .required = true},
+    {.key = "match",
+     .test = some_conditions,
+     .required = true,
+     KEYS({SETTING("namespaces", namespace_glob, match.namespaces), .list = true},
+          {SETTING("namespaceLabels", shape_patterns_by_key, match.namespace_labels)},
+          {SETTING("labels", shape_patterns_by_key, match.labels)},
+          {SETTING("storageClasses", shape_text, match.storage_classes), .list = true})},
+    {.key = "volumes", KEYS(VOLUME_SETTINGS)},
+    {.key = "scaleOuts", .keys = scale_out_keys},
+    {0},
+};
 
 static const struct shape sections[] = {
     {.key = "cluster", KEYS({SETTING("name", shape_text, cluster_name)})},
@@ -63,25 +129,26 @@ static const struct shape sections[] = {
      KEYS({SETTING("include", namespace_glob, scope.include), .list = true},
           {SETTING("exclude", namespace_glob, scope.exclude), .list = true})},
     {.key = "clean", KEYS({SETTING("namespaces", namespace_glob, clean_namespaces), .list = true})},
-    {.key = "volumes",
-     KEYS({SETTING("minAge", shape_duration, volumes.min_age)},
-          {SETTING("grace", shape_duration, volumes.grace)},
-          {SETTING("neverBoundGrace", shape_duration, volumes.never_bound_grace)},
-          {SETTING("maxGap", shape_duration, max_gap)},
-          {SETTING("notice", shape_duration, volumes.notice)},
-          {SETTING("quarantine", shape_duration, volumes.quarantine)},
-          {.key = "delete", .test = volume_class, .list = true},
-          {SETTING("pricePerGiBMonth", prices, volumes.prices)})},
-    {.key = "scaleOuts",
-     KEYS({SETTING("stuckAfter", shape_duration, scale_outs.stuck_after)},
-          {SETTING("revert", shape_flag, scale_outs.revert)})},
+    {.key = "volumes", KEYS({SETTING("maxGap", shape_duration, max_gap)}, VOLUME_SETTINGS)},
+    {.key = "scaleOuts", .keys = scale_out_keys},
     {.key = "resizes",
      KEYS({SETTING("stuckAfter", shape_duration, resizes.stuck_after)},
           {SETTING("revert", shape_flag, resizes.revert)})},
+    {.key = "policies", .keys = entry_keys, .list = true, .unique = "name"},
+    {.key = "rules", KEYS({SETTING("disable", shape_text, disabled_rules), .list = true})},
     {.key = "limits",
      KEYS({SETTING("volumes", shape_count, limits.volumes)},
           {SETTING("storage", shape_quantity, limits.storage_bytes)},
           {SETTING("reverts", shape_count, limits.reverts)})},
+    {.key = "jupyterhub",
+     .list = true,
+     .unique = "namespace",
+     .member = PARTS(hubs, hub),
+     KEYS({.key = "namespace", .test = namespace_name, .required = true},
+          {.key = "url", .test = hub_address, .required = true},
+          {.key = "tokenFile", .test = shape_text, .required = true},
+          {.key = "inactiveAfter", .test = shape_duration},
+          {.key = "missingLimit", .test = percentage})},
     {.key = "search", KEYS({SETTING("ignore", shape_kind_glob, search_ignore), .list = true})},
     {.key = "history", KEYS({SETTING("keep", shape_duration, keep_history)})},
     {.key = "notify",
@@ -91,47 +158,68 @@ static const struct shape sections[] = {
     {0},
 };
 
-static void convert_units(json_t *section, const struct shape *setting)
+static void convert_units(json_t *given, const struct shape *keys)
 {
-    scoped_text *text = scalar_text(field(section, setting->key));
-    int64_t seconds = 0;
-    quantity size = 0;
-    if (!text && setting->member.name && setting->member.type == MEMBER_NUMBER)
-        bug("the setting %s has no default", setting->key);
-    if (setting->test == shape_duration && duration_parse(text, &seconds))
-        set_int(section, setting->key, seconds);
-    else if (setting->test == shape_quantity && quantity_parse(text, &size))
-        set_int(section, setting->key, quantity_units(size));
-    else if (setting->test == shape_flag)
-        json_object_set_new(section, setting->key, json_boolean(field_true(section, setting->key)));
+    for (const struct shape *setting = keys; given && setting->key; setting++) {
+        json_t *value = field(given, setting->key);
+        scoped_text *text = scalar_text(value);
+        int64_t seconds = 0;
+        quantity size = 0;
+        if (setting->keys && setting->list)
+            for_each_item (entry, value)
+                convert_units(entry, setting->keys);
+        else if (setting->keys)
+            convert_units(value, setting->keys);
+        else if (text && setting->test == shape_duration && duration_parse(text, &seconds))
+            set_int(given, setting->key, seconds);
+        else if (text && setting->test == shape_quantity && quantity_parse(text, &size))
+            set_int(given, setting->key, quantity_units(size));
+        else if (text && setting->test == shape_flag)
+            json_object_set_new(given, setting->key, json_boolean(value_is_true(value)));
+    }
 }
 
-/* NULL for a setting that has no default, and was not given. */
-static json_t *setting_in(const json_t *settings, const char *section_key, const char *key)
+/* What is not given keeps its value. */
+static void read_settings(struct pool *pool, struct policy *policy, const json_t *given,
+                          const struct shape *keys)
 {
-    for (const struct shape *section = sections; section->key; section++)
-        for (const struct shape *known = section->keys; known->key; known++)
-            if (text_equal(section->key, section_key) && text_equal(known->key, key))
-                return field(field(settings, section_key), key);
-    bug("there is no setting %s.%s", section_key, key);
+    for (const struct shape *setting = keys; setting->key; setting++) {
+        json_t *value = field(given, setting->key);
+        if (setting->member.name)
+            member_read(pool, &setting->member, policy, value);
+        else if (setting->keys && !setting->list)
+            read_settings(pool, policy, value, setting->keys);
+        else if (value && setting->test == volume_class)
+            for (size_t i = 0; i < COUNT_OF(policy->volumes.deletes); i++)
+                policy->volumes.deletes[i] = array_has_text(value, claim_class_names[i]);
+    }
 }
 
 const struct policy *policy_from_record(struct pool *pool, json_t *record)
 {
     struct policy *policy = pool_alloc(pool, sizeof *policy);
-    for (const struct shape *section = sections; section->key; section++)
-        for (const struct shape *setting = section->keys; setting->key; setting++)
-            if (setting->member.name)
-                member_read(pool, &setting->member, policy,
-                            setting_in(record, section->key, setting->key));
-    for (size_t i = 0; i < COUNT_OF(policy->volumes.deletes); i++)
-        policy->volumes.deletes[i] =
-            array_has_text(setting_in(record, "volumes", "delete"), claim_class_names[i]);
+    read_settings(pool, policy, record, sections);
     policy->volumes.quarantine_is_set = field(record, quarantine_is_set);
     policy->platforms = field(record, "platforms");
     policy->record = pool_json(pool, json_copy(record));
     json_object_del(policy->record, "notify");
+    const struct policy top_level = *policy;
+    for_each_item (given, field(record, "policies")) {
+        struct policy *entry = list_add(pool, policy->policies);
+        *entry = top_level;
+        read_settings(pool, entry, given, entry_keys);
+        entry->volumes.quarantine_is_set |= field(given, "volumes.quarantine") != NULL;
+    }
     return policy;
+}
+
+static void require_defaults(const json_t *defaults)
+{
+    for (const struct shape *section = sections; section->key; section++)
+        for (const struct shape *setting = section->keys; !section->list && setting->key; setting++)
+            if (setting->member.name && setting->member.type == MEMBER_NUMBER &&
+                !field(field(defaults, section->key), setting->key))
+                bug("the setting %s has no default", setting->key);
 }
 
 const struct policy *policy_load(struct pool *pool, const char *path, struct error *err)
@@ -141,6 +229,7 @@ const struct policy *policy_load(struct pool *pool, const char *path, struct err
     json_t *settings = shape_load(pool, defaults, sections, err);
     if (!settings)
         bug("the default settings: %s", err->message);
+    require_defaults(settings);
     if (path) {
         scoped_file *file = fopen(path, "re");
         if (!file)
@@ -152,27 +241,8 @@ const struct policy *policy_load(struct pool *pool, const char *path, struct err
         }
         /* An alias shares its value, and units are converted in place. */
         json_object_update_recursive(settings, pool_json(pool, json_deep_copy(given)));
-        set_flag(settings, quarantine_is_set, setting_in(given, "volumes", "quarantine"));
+        set_flag(settings, quarantine_is_set, field(given, "volumes.quarantine"));
     }
-    for (const struct shape *section = sections; section->key; section++)
-        for (const struct shape *setting = section->keys; !section->list && setting->key; setting++)
-            convert_units(field(settings, section->key), setting);
+    convert_units(settings, sections);
     return policy_from_record(pool, settings);
-}
-
-const struct volume_policy *policy_for(const struct policy *policy, struct object_meta claim)
-{
-    (void)claim; /* One policy serves them all. */
-    return &policy->volumes;
-}
-
-const json_t *policy_price(const struct volume_policy *policy, const char *storage_class)
-{
-    const json_t *own = storage_class ? json_object_get(policy->prices, storage_class) : NULL;
-    return own ? own : json_object_get(policy->prices, "default");
-}
-
-bool policy_opts_in(const struct policy *policy, const char *namespace, bool labelled)
-{
-    return labelled || glob_matches_any(policy->clean_namespaces, namespace);
 }

@@ -5,6 +5,22 @@ const char *shape_text(const json_t *value)
     return text_is_empty(json_string_value(value)) ? "text (put a number or true in quotes)" : NULL;
 }
 
+const char *shape_scalar(const json_t *value)
+{
+    scoped_text *text = scalar_text(value);
+    return text ? NULL : "text, a number, true or false";
+}
+
+const char *shape_patterns_by_key(const json_t *value)
+{
+    bool valid = json_object_size(value) > 0;
+    const char *key = NULL;
+    json_t *pattern = NULL;
+    json_object_foreach ((json_t *)value, key, pattern)
+        valid = valid && !shape_scalar(pattern);
+    return valid ? NULL : "keys with values, such as {app: db}; \"*\" matches any value";
+}
+
 const char *shape_flag(const json_t *value)
 {
     static const char *const words[] = {"yes", "no", "on", "off"};
@@ -120,6 +136,12 @@ static int check_member(json_t *value, const struct shape *shape, const char *pa
         scoped_text *element_path = text_format("%s[%zu]", path, element_index);
         if (check_value(element, shape, element_path, lines, err) < 0)
             return -1;
+        for (size_t i = 0; shape->unique && i < element_index; i++)
+            if (json_equal(field(element, shape->unique),
+                           field(json_array_get(value, i), shape->unique)))
+                return error_set(err, "line %lld: %s has the same %s as %s[%zu]",
+                                 line_at(lines, element_path), element_path, shape->unique, path,
+                                 i);
     }
     return 0;
 }

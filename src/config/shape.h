@@ -16,6 +16,7 @@ struct shape {
     const struct shape *keys; /* the value is a mapping with these keys */
     bool list;                /* the value is a list of such values */
     bool required;
+    const char *unique;   /* the key in which no two entries of the list may agree */
     struct member member; /* of struct policy, which takes the value */
 };
 
@@ -25,7 +26,8 @@ struct shape {
  */
 json_t *shape_load(struct pool *pool, FILE *file, const struct shape *keys, struct error *err);
 
-shape_test shape_text, shape_flag, shape_count, shape_duration, shape_quantity, shape_kind_glob;
+shape_test shape_text, shape_scalar, shape_flag, shape_count, shape_duration, shape_quantity,
+    shape_kind_glob, shape_patterns_by_key;
 
 /* The format of one entry of the catalogue. */
 extern const struct shape catalogue_entry_keys[];

@@ -2,7 +2,11 @@
 
 #include <time.h>
 
-enum { CLOCK_SKEW_LIMIT_SECONDS = 5 * MINUTE_SECONDS };
+enum {
+    CLOCK_SKEW_LIMIT_SECONDS = 5 * MINUTE_SECONDS,
+    /* Beyond so many named deletions, a fresh look before each would take minutes. */
+    BULK_TARGETS = 20,
+};
 
 int gate_check_clock(const struct connection *connection, struct error *err)
 {
@@ -46,15 +50,15 @@ static int carry_out(struct step *step)
 }
 
 static int run_action(const struct gate *gate, struct plan *plan, struct action *action,
-                      int64_t last_deletion_ms, struct error *err)
+                      struct look *look, int64_t last_deletion_ms, struct error *err)
 {
-    log_progress("%s %s", action->name, action->object.name);
     journal_intend(gate->db, action, plan->snapshot, time(NULL));
     if (db_check(gate->db, err) < 0)
         return error_wrap(err, "nothing more is changed, because the journal cannot be written");
 
     scoped_pool pool = {0};
     struct step step = {.gate = gate,
+                        .look = look,
                         .pool = &pool,
                         .meta = action->object,
                         .type = action->type,
@@ -81,14 +85,25 @@ int gate_apply(const struct gate *gate, struct plan *plan, struct error *err)
 {
     int failures = 0;
     int64_t last_deletion_ms = 0;
+    size_t begun = 0;
+    size_t planned = 0;
+    size_t named = 0;
+    for_each (action, plan->actions) {
+        planned += action->outcome == OUTCOME_PLANNED;
+        named +=
+            action->outcome == OUTCOME_PLANNED && action->details->named && action->type->deletes;
+    }
+    __attribute__((cleanup(look_close))) struct look look = {.bulk = named > BULK_TARGETS};
     for_each (action, plan->actions) {
         if (action->outcome != OUTCOME_PLANNED)
             continue;
         if (stop_requested())
             return error_set(err, "stopped by %s; what is still planned was not begun",
                              stop_requested());
+        log_progress_step(++begun, planned);
+        log_progress("%s %s", action->name, action->object.name);
         if (gate_check_clock(gate->connection, err) < 0 ||
-            run_action(gate, plan, action, last_deletion_ms, err) < 0)
+            run_action(gate, plan, action, &look, last_deletion_ms, err) < 0)
             return -1;
         if (action->type->deletes)
             last_deletion_ms = clock_monotonic_ms();

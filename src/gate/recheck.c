@@ -3,8 +3,18 @@
 #include "gate.h"
 #include "scan.h"
 
-static int scan_namespace(struct db *db, const struct step *step, bool whole, struct error *err)
+enum { RECENT_MS = 1000 };
+
+void look_close(struct look *look)
 {
+    db_close(&look->db);
+    pool_clear(&look->pool);
+    *look = (struct look){.bulk = look->bulk};
+}
+
+static int scan_namespace(struct look *look, const struct step *step, struct error *err)
+{
+    struct db *db = look->db;
     struct connection *connection = step->gate->connection;
     /* An operator may have been installed meanwhile. */
     json_t *groups = discovery_fetch(connection->http, err);
@@ -14,18 +24,16 @@ static int scan_namespace(struct db *db, const struct step *step, bool whole, st
     connection->groups = groups;
     snapshot_prepare(db);
 
-    struct scope *scope = pool_alloc(step->pool, sizeof *scope);
-    *scope = scope_of_all((struct texts){0});
-    texts_add_once(step->pool, &scope->named, step->meta.namespace);
+    look->scope = scope_of_all((struct texts){0});
+    texts_add_once(&look->pool, &look->scope.named, step->meta.namespace);
     scoped_source *source = source_open_cluster(connection);
     const struct revert *revert = &step->details->revert;
     struct scan scan = {.request = {.db = db,
                                     .catalogue = step->gate->catalogue,
-                                    .scope = scope,
-                                    .holders_only = !whole,
-                                    .outside_claims = kind_is(step->type->kind, &kind_volume)
-                                                          ? OUTSIDE_CLAIMS_FOR_QUARANTINED
-                                                          : OUTSIDE_CLAIMS_NEVER},
+                                    .scope = &look->scope,
+                                    .holders_only = !look->whole,
+                                    .outside_claims = look->of_volume ? OUTSIDE_CLAIMS_FOR_BOUND
+                                                                      : OUTSIDE_CLAIMS_NEVER},
                         .policy = step->gate->policy,
                         .second_look = true,
                         .once_smaller_uid = revert->only_by_name ? step->meta.uid : NULL,
@@ -50,14 +58,45 @@ static int check_scan(struct db *db, struct step *step)
     return 0;
 }
 
-struct db *step_scan_again(struct step *step, bool whole)
+static bool can_share(const struct step *step, bool whole, enum look_age age)
 {
-    struct error problem;
-    struct db *db = db_open_private(&problem);
-    if (!db || scan_namespace(db, step, whole, &problem) < 0)
-        step_end(step, OUTCOME_FAILED, "the second look failed: %s", problem.message);
-    else if (check_scan(db, step) == 0)
-        return db;
-    db_close(&db);
+    const struct look *look = step->look;
+    if (!look->db || age == LOOK_FRESH || (age == LOOK_FRESH_UNLESS_BULK && !look->bulk) ||
+        clock_monotonic_ms() - look->ended_ms > RECENT_MS || (whole && !look->whole) ||
+        look->of_volume != kind_is(step->type->kind, &kind_volume) ||
+        !texts_have(look->scope.named, step->meta.namespace))
+        return false;
+    const struct row *seen = db_row(
+        step->pool, look->db, sql_recheck_version, ARG(kind, step->type->kind->id),
+        ARG(namespace, look->of_volume ? "" : step->meta.namespace), ARG(name, step->meta.name));
+    return field_is(step->object, "metadata.resourceVersion", row_text(seen, "version"));
+}
+
+struct db *step_scan_again(struct step *step, bool whole, enum look_age age)
+{
+    struct look *look = step->look;
+    if (!can_share(step, whole, age)) {
+        struct error problem;
+        look_close(look);
+        look->whole = whole;
+        look->of_volume = kind_is(step->type->kind, &kind_volume);
+        look->db = db_open_private(&problem);
+        if (!look->db || scan_namespace(look, step, &problem) < 0) {
+            step_end(step, OUTCOME_FAILED, "the second look failed: %s", problem.message);
+            look_close(look);
+            return NULL;
+        }
+        look->ended_ms = clock_monotonic_ms();
+    }
+    if (check_scan(look->db, step) == 0)
+        return look->db;
+    look_close(look);
     return NULL;
+}
+
+int step_confirm_policy(struct step *step, const char *policy)
+{
+    if (step->details->named || text_equal(text_or(policy, ""), text_or(step->details->policy, "")))
+        return 0;
+    return step_skip(step, "it has come under another policy after it was judged");
 }

@@ -1,5 +1,10 @@
 #include "plan.h"
 
+#include "embedded.h"
+
+/* Each costs a comparison with every object of its kind. */
+enum { SUGGESTION_LIMIT = 100 };
+
 /* The planners read one row at a time, so the plan keeps copies. */
 static struct action_details *copy_details(struct pool *pool, const struct action_details *details)
 {
@@ -22,7 +27,7 @@ void plan_add(struct planner *planner, struct action action, const char *format,
     action.reason = json_string_value(pool_json(pool, text_to_json(reason)));
     action.details = action.held_by ? NULL : copy_details(pool, action.details);
     if (action.details)
-        action.details->named = planner->target;
+        action.details->named = planner->target.name;
     if (action.details && action.details->after_deletion)
         *list_add(pool, planner->postponed) = action;
     else
@@ -38,23 +43,78 @@ int64_t plan_count(const struct planner *planner, const struct action_type *type
     return count;
 }
 
+static const char *why_missing(struct pool *pool, const struct planner *planner,
+                               const struct target *target, struct rows found)
+{
+    const struct object_meta *object = &target->object;
+    if (found.count > 1) {
+        struct texts names = {0};
+        for_each (row, found)
+            *list_add(pool, names) = pool_format(pool, "pv/%s", row_text(row, "name"));
+        return pool_format(pool, "has several volumes in quarantine; name one of %s",
+                           pool_take(pool, texts_join(names, ", ")));
+    }
+    if (found.count == 1)
+        return pool_format(pool, "has another uid than %s, so it is not the one that was meant",
+                           object->uid);
+    if (!scope_covers(&planner->result->snapshot.coverage.scope, object->namespace))
+        return "is in a namespace that this run leaves out";
+    bool by_claim = kind_is(target->type->kind, &kind_volume) && object->namespace;
+    if (kind_is(target->type->kind, &kind_claim) &&
+        db_row(pool, planner->db, sql_target_by_claim, ARGS(object_meta, object))->found)
+        return "was deleted already, and its volume is in quarantine";
+    const char *nearest = NULL;
+    if (planner->plan->missing.count < SUGGESTION_LIMIT)
+        nearest = row_text(db_row(pool, planner->db, sql_target_nearest,
+                                  ARG(kind, target->type->kind->id), ARG(by_claim, by_claim),
+                                  ARGS(object_meta, object)),
+                           "name");
+    return pool_format(pool, "%s%s%s%s",
+                       by_claim ? "has no volume in quarantine" : "does not exist",
+                       nearest ? "; did you mean " : "", text_or(nearest, ""), nearest ? "?" : "");
+}
+
+static void plan_target(struct planner *planner, const struct target *target)
+{
+    scoped_pool pool = {0};
+    const struct kind *kind = target->type->kind;
+    const struct object_meta *object = &target->object;
+    bool by_claim = kind_is(kind, &kind_volume) && object->namespace;
+    struct rows found =
+        by_claim ? db_rows(&pool, planner->db, sql_target_by_claim, ARGS(object_meta, object))
+                 : db_rows(&pool, planner->db, sql_target_named, ARG(kind, kind->id),
+                           ARGS(object_meta, object));
+    struct action action = {.type = target->type, .object = *object, .held_by = HELD_BY_VERDICT};
+    if (found.count == 1 &&
+        (!object->uid || text_equal(object->uid, row_text(found.items, "uid")))) {
+        action.object = planner->target = *FROM_ROW(object_meta, found.items);
+        if (target->type->plan(planner) == 0)
+            plan_add(planner, action, "%s", target->type->no_target);
+    } else if (!planner->complete) {
+        action.held_by = HELD_BY_INCOMPLETE_SCAN;
+        plan_add(planner, action, "it was not seen, but the scan is incomplete");
+    } else {
+        const char *why = why_missing(&pool, planner, target, found);
+        plan_add(planner, action, "it %s", why);
+        *list_add(&planner->plan->pool, planner->plan->missing) = pool_format(
+            &planner->plan->pool, "%s %s%s%s %s", by_claim ? kind_claim.name : kind->name,
+            text_or(object->namespace, ""), object->namespace ? "/" : "", object->name, why);
+    }
+}
+
 struct plan plan_make(const struct result *result, const struct catalogue *catalogue,
                       const struct action_type *const *types, struct targets targets)
 {
     struct plan plan = {.snapshot = result->snapshot.id};
-    struct planner planner = {.db = result->db,
+    struct planner planner = {.result = result,
+                              .db = result->db,
                               .catalogue = catalogue,
                               .policy = result->policy,
                               .now = result->snapshot.taken_at,
                               .complete = result->snapshot.complete,
                               .plan = &plan};
-    for_each (target, targets) {
-        planner.target = target->object.name;
-        struct action missing = {
-            .type = target->type, .object = target->object, .held_by = HELD_BY_VERDICT};
-        if (target->type->plan(&planner) == 0)
-            plan_add(&planner, missing, "%s", target->type->no_target);
-    }
+    for_each (target, targets)
+        plan_target(&planner, target);
     for (; *types && targets.count == 0; types++)
         if ((*types)->plan)
             (*types)->plan(&planner);

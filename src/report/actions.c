@@ -101,3 +101,37 @@ int64_t print_action_totals(struct actions actions, bool applied)
     terminal_print(BOLD, 0, "%s", line);
     return acted;
 }
+
+static void print_freed_by(struct actions actions, const struct action_type *type, enum outcome aim)
+{
+    long long count = 0;
+    long long priced = 0;
+    quantity bytes = 0;
+    double cost = 0;
+    for_each (action, actions) {
+        if (action->type != type || action->outcome != aim)
+            continue;
+        count++;
+        const struct action_details *details = action->details;
+        priced += details->never_bound || details->monthly_cost;
+        bytes = quantity_add(bytes, QUANTITY_ONE, details->never_bound ? 0 : details->bytes.value);
+        cost += details->never_bound ? 0 : json_number_value(details->monthly_cost);
+    }
+    scoped_text *line =
+        text_format("%lld %s%s %s%s: %s", count, type->deletes ? "claim" : "volume",
+                    text_plural(count), aim == OUTCOME_DONE ? "" : "would be ", type->frees,
+                    quantity_describe_bytes(quantity_units(bytes)).text);
+    if (cost > 0)
+        text_append(&line, ", ", priced < count ? "at least %.2f a month" : "%.2f a month", cost);
+    if (count > 0)
+        terminal_print(BOLD, 0, "%s, freed%s", line,
+                       type == action_purge ? "" : " when the quarantine ends");
+}
+
+void print_freed(struct actions actions, bool applied)
+{
+    putchar('\n');
+    for (const struct action_type *const *type = action_types; *type; type++)
+        if ((*type)->frees)
+            print_freed_by(actions, *type, applied ? OUTCOME_DONE : OUTCOME_PLANNED);
+}

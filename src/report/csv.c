@@ -2,10 +2,11 @@
 #include "embedded.h"
 
 /* Later releases only add columns, at the end. */
-static const char *const columns[] = {
-    "namespace",   "name",        "state",       "class",      "bytes",     "storageClass",
-    "monthlyCost", "contact",     "formerOwner", "createdAt",  "idleSince", "idleSeconds",
-    "dueAt",       "seenMounted", "neverBound",  "onlyByName", "reason",    "uid"};
+static const char *const columns[] = {"namespace",   "name",         "state",       "class",
+                                      "bytes",       "storageClass", "monthlyCost", "contact",
+                                      "formerOwner", "createdAt",    "idleSince",   "idleSeconds",
+                                      "dueAt",       "seenMounted",  "neverBound",  "onlyByName",
+                                      "reason",      "uid",          "lastUsedAt",  "policy"};
 
 static void write_cell(FILE *out, const json_t *value)
 {

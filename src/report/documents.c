@@ -35,6 +35,7 @@ json_t *document_snapshot(const struct result *result)
     json_t *document =
         DOCUMENT({"id", json_integer(snapshot->id)}, {"takenAt", document_time(snapshot->taken_at)},
                  {"cluster", text_to_json(coverage->origin.cluster)},
+                 {"clusterUid", text_to_json(coverage->origin.uid)},
                  {"context", text_to_json(coverage->origin.context)},
                  {"server", text_to_json(coverage->origin.server)},
                  {"source", json_string(source_type_names[snapshot->source])},
@@ -87,7 +88,9 @@ json_t *document_volume(const struct result_claim *volume)
         {"neverBound", claim->never_bound.known ? json_boolean(claim->never_bound.value) : NULL},
         {"blockedBy", text_to_json(claim->memory.owner.blocked_by)},
         {"onlyByName", text_to_json(claim->only_by_name)},
-        {"holders", texts_to_json(claim->holders)});
+        {"holders", texts_to_json(claim->holders)},
+        {"lastUsedAt", document_time(volume->last_used_at)},
+        {"policy", text_to_json(claim->memory.policy)});
 }
 
 json_t *document_finding(const struct result_finding *finding)
@@ -98,11 +101,15 @@ json_t *document_finding(const struct result_finding *finding)
         {"kind", text_to_json(finding->kind)}, {"namespace", text_to_json(finding->namespace)},
         {"name", text_to_json(finding->name)}, {"cause", text_to_json(finding->cause)},
         {"message", text_to_json(finding->message)}, {"advice", text_to_json(finding->advice)},
-        {"since", document_time(finding->since)});
+        {"since", document_time(finding->since)},
+        {"policy", json_incref(field(finding->details, "policy"))});
 }
 
 json_t *document_action(const struct action *action)
 {
+    const struct action_details *details =
+        action->details ? action->details : &(struct action_details){0};
+    int64_t revert_to = details->revert.revert_to;
     return DOCUMENT(
         {"action", text_to_json(action->name)}, {"kind", text_to_json(action->kind)},
         {"namespace", text_to_json(shown_namespace(action))},
@@ -111,5 +118,10 @@ json_t *document_action(const struct action *action)
         {"reason", text_to_json(action->reason)},
         {"heldBy", action->held_by ? json_string(held_by_names[action->held_by]) : NULL},
         {"dueAt", document_time(action->due_at)}, {"at", document_time(action->at)},
-        {"effect", text_to_json(action->effect)});
+        {"effect", text_to_json(action->effect)},
+        {"uid", text_to_json(text_or(action->object.uid, NULL))},
+        {"named", action->details ? json_boolean(details->named) : NULL},
+        {"bytes", document_number(details->bytes)},
+        {"monthlyCost", json_incref(details->monthly_cost)},
+        {"revertTo", revert_to ? json_integer(revert_to) : NULL});
 }

@@ -68,7 +68,7 @@ static const char *next_for(struct pool *pool, const struct result_claim *volume
     case CLAIM_ORPHAN:
         break;
     }
-    const struct volume_policy *settings = policy_for(policy, claim->meta);
+    const struct volume_policy *settings = claim_policy(policy, claim);
     struct short_text due = time_format(volume->timing.due_at);
     if (claim->only_by_name)
         return pool_format(pool, "It goes only if it is named to stranded clean, because %s.",
@@ -154,9 +154,13 @@ static void print_volume(const struct result_claim *volume)
         terminal_field("Last blocked", LABEL_WIDTH, "by %s", claim->memory.owner.blocked_by);
     terminal_field("Contact", LABEL_WIDTH, "%s", text_or(claim->contact, "unknown"));
     terminal_field("Class", LABEL_WIDTH, "%s", claim_class_names[claim->class]);
+    if (claim->memory.policy)
+        terminal_field("Policy", LABEL_WIDTH, "%s", claim->memory.policy);
     terminal_field("Size", LABEL_WIDTH, "%s", size);
     terminal_field("Created", LABEL_WIDTH, "%s",
                    claim->created_at ? time_format(claim->created_at).text : "unknown");
+    if (volume->last_used_at)
+        terminal_field("Last used", LABEL_WIDTH, "%s", time_format(volume->last_used_at).text);
     terminal_field("Data", LABEL_WIDTH, "%s",
                    claim->never_bound.value ? "none: it was never bound"
                    : claim->memory.mounted

@@ -19,7 +19,7 @@ static const char *fate_of(struct pool *pool, const struct restorable *volume)
         return "a restore is unfinished";
     if (volume->purge_at)
         return pool_format(pool, "purged from %s", time_format(volume->purge_at).text);
-    if (text_equal(volume->reclaim_policy, "Retain"))
+    if (text_equal(volume->reclaim_policy, "Retain") && !volume->overrides_retain)
         return "never purged, since its policy was Retain";
     return volume->held_at ? "held; a whole quarantine starts once nothing wants it"
                            : "its quarantine starts with the next clean --apply";

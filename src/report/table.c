@@ -196,6 +196,8 @@ void report_cleanup_table(const struct result *result, bool applied)
     print_problems(result, false, terminal_row_limit());
     print_volumes(result->db, "STRANDED VOLUMES", "stranded");
     print_list(BOLD, "NOTES", snapshot->coverage.notes);
+    if (acted > 0)
+        print_freed(result->actions, applied);
     if (applied || acted == 0)
         return;
     terminal_heading(BOLD, "NEXT");

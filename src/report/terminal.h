@@ -30,3 +30,6 @@ void print_actions(struct actions actions, bool held_back);
 
 /* Prints the totals of a plan, and gives the number of actions that are planned, or done. */
 int64_t print_action_totals(struct actions actions, bool applied);
+
+/* Their count, bytes and monthly cost, for each type of action that frees storage. */
+void print_freed(struct actions actions, bool applied);

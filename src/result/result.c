@@ -5,33 +5,33 @@
 static LAYOUT(summary, MEMBER(volumes), MEMBER(stranded_volumes), MEMBER(stranded_bytes),
               MEMBER(stranded_monthly_cost), MEMBER(stuck_sets), MEMBER(blocked_workspaces),
               MEMBER(states), ENUM(worst, severity_names));
-LAYOUT(result_claim, INLINE(claim, claim), INLINE(timing, claim_timing), MEMBER(monthly_cost));
+LAYOUT(result_claim, INLINE(claim, claim), INLINE(timing, claim_timing), MEMBER(monthly_cost),
+       NONZERO(last_used_at));
 LAYOUT(result_finding, MEMBER(rule), ENUM(severity, severity_names), MEMBER(kind),
        MEMBER(namespace), MEMBER(name), MEMBER(cause), MEMBER(message), MEMBER(advice),
        NONZERO(since), MEMBER(details), MEMBER(monthly_cost));
 
-/* For SQL: of the object with that namespace and name, and of that storage class. */
+/* For SQL: under the policy of that name, and of that storage class. */
 static void price_per_byte(sqlite3_context *call, int count, sqlite3_value **arguments)
 {
     (void)count;
-    struct object_meta object = {.namespace = (const char *)sqlite3_value_text(arguments[0]),
-                                 .name = (const char *)sqlite3_value_text(arguments[1])};
-    const json_t *price = policy_price(policy_for(sqlite3_user_data(call), object),
-                                       (const char *)sqlite3_value_text(arguments[2]));
+    const struct policy *policy =
+        policy_named(sqlite3_user_data(call), (const char *)sqlite3_value_text(arguments[0]));
+    const json_t *price =
+        policy_price(&policy->volumes, (const char *)sqlite3_value_text(arguments[1]));
     if (price)
         sqlite3_result_double(call, json_number_value(price) / (1 << 30));
 }
 
-static void add_timing(const struct result *result, const struct row *row)
+const struct claim_timing *result_timing(struct pool *pool, const struct result *result,
+                                         const struct claim *claim)
 {
-    const struct claim *claim = FROM_ROW(claim, row);
-    struct claim_timing *timing = FROM_ROW(
-        claim_timing, db_row(row->pool, result->db, sql_result_timing, ARGS(claim, claim),
-                             ARG(mark, claim->memory.mark),
-                             ARG(notice, policy_for(result->policy, claim->meta)->notice)));
+    struct claim_timing *timing =
+        FROM_ROW(claim_timing, db_row(pool, result->db, sql_result_timing, ARGS(claim, claim),
+                                      ARG(mark, claim->memory.mark),
+                                      ARG(notice, claim_policy(result->policy, claim)->notice)));
     timing->due_at = claim_due_at(result->policy, claim, timing, result->snapshot.taken_at);
-    db_run(result->db, sql_result_set_timing, ARGS(claim_timing, timing),
-           ARG(id, row_number(row, "id")));
+    return timing;
 }
 
 int result_load(struct result *result, struct db *db, int64_t snapshot, struct texts namespaces,
@@ -49,7 +49,7 @@ int result_load(struct result *result, struct db *db, int64_t snapshot, struct t
     db_set(db, ARG(source, source_type_names[stored->source]));
     db_set(db, ARG(snapshot, stored->id));
     db_set(db, ARG(now, stored->taken_at));
-    sqlite3_create_function(db_handle(db), "price_per_byte", 3, SQLITE_UTF8, (void *)result->policy,
+    sqlite3_create_function(db_handle(db), "price_per_byte", 2, SQLITE_UTF8, (void *)result->policy,
                             price_per_byte, NULL, NULL);
 
     for_each (list, stored->coverage.lists)
@@ -58,7 +58,9 @@ int result_load(struct result *result, struct db *db, int64_t snapshot, struct t
                    ARG(namespace, list->namespace));
     db_run(db, sql_result_copy, ARG(namespaces, pool_json(pool, texts_to_json(namespaces))));
     for_each_row (row, db, sql_result_stranded)
-        add_timing(result, row);
+        db_run(db, sql_result_set_timing,
+               ARGS(claim_timing, result_timing(row->pool, result, FROM_ROW(claim, row))),
+               ARG(id, row_number(row, "id")));
     result->summary = *FROM_ROW(summary, db_row(pool, db, sql_result_summary));
     result->actions = journal_read(pool, db, stored->id, namespaces);
     return db_check(db, err);

@@ -6,7 +6,8 @@ LAYOUT(scalable, MEMBER(kind), MEMBER(group), MEMBER(name), MEMBER(field), MEMBE
 LAYOUT(revert, MEMBER(replicas), MEMBER(ordinal), MEMBER(pod), MEMBER(rollout),
        MEMBER(only_by_name), NONZERO(revert_to), PART(driven_by, scalable),
        MEMBER(template_changed), MEMBER(seen_smaller), MEMBER(set_generation), MEMBER(generation),
-       MEMBER(changes), MEMBER(revert_obstacle), MEMBER(revert_patch), MEMBER(revert_command));
+       MEMBER(changes), MEMBER(revert_obstacle), MEMBER(revert_patch), MEMBER(revert_command),
+       MEMBER(policy));
 
 /* An operator's resource or an autoscaler that sets the count. */
 struct scaler {

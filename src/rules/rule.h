@@ -44,6 +44,7 @@ struct finding {
     json_t *details;      /* only to be printed */
     int64_t since;        /* 0: the first snapshot that showed it */
     bool since_expires;   /* it is from an Event, so an earlier one that was stored stands */
+    const char *policy;   /* the entry of `policies` that applied */
     int64_t wait_seconds; /* it is reported once it has lasted this long */
 };
 

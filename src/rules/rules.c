@@ -25,6 +25,20 @@ const struct cause_words causes[] = {
 #define RULE_ADDRESS(name) &(name),
 static const struct rule *const rules[] = {EACH_RULE(RULE_ADDRESS)};
 
+int rules_check_disabled(const struct policy *policy, struct error *err)
+{
+    for_each (name, policy->disabled_rules) {
+        const char *nearest = rules[0]->id;
+        for (size_t i = 0; i < COUNT_OF(rules); i++)
+            if (text_distance(*name, rules[i]->id) < text_distance(*name, nearest))
+                nearest = rules[i]->id;
+        if (!text_equal(*name, nearest))
+            return error_set(err, "rules.disable: there is no rule %s; did you mean %s?", *name,
+                             nearest);
+    }
+    return 0;
+}
+
 static void skip_where_lists_failed(struct db *db, const struct rule *rule)
 {
     scoped_json *needs = json_array();
@@ -65,6 +79,10 @@ int64_t finding_since(const struct evaluation *evaluation, struct finding findin
 void finding_add(const struct evaluation *evaluation, struct finding finding)
 {
     const struct rule *rule = evaluation->rule;
+    /* The rule still runs, since verdicts may remember what it finds. */
+    if (texts_have(evaluation->policy->disabled_rules, rule->id))
+        return;
+    set_text(finding.details, "policy", finding.policy);
     int64_t since = finding_since(evaluation, finding);
     bool pending = finding.wait_seconds > 0 && evaluation->now - since < finding.wait_seconds;
     const char *severity = severity_names[finding.severity ? finding.severity : rule->severity];

@@ -93,6 +93,8 @@ void events_add(struct events *events, const struct object *owner, const struct 
 struct finding symptom_finding(const struct symptom *symptom, json_t *details)
 {
     const struct object *owner = symptom->owner;
+    const struct policy *policy =
+        evaluation_policy(owner->evaluation, owner->meta.namespace, owner->facts.labels, NULL);
     json_object_update(details, symptom->details);
     set_flag(details, "nodeAutoscaling", symptom->node_coming);
     return (struct finding){&owner->kind,
@@ -101,7 +103,8 @@ struct finding symptom_finding(const struct symptom *symptom, json_t *details)
                             .details = details,
                             .since = symptom->since,
                             .since_expires = symptom->since_expires,
-                            .wait_seconds = owner->evaluation->policy->scale_outs.stuck_after};
+                            .policy = policy->name,
+                            .wait_seconds = policy->scale_outs.stuck_after};
 }
 
 /* The oldest Event gives the time. True while there is no cause, so the newest gives the words. */

@@ -22,7 +22,16 @@ static struct finding about_claim(struct pool *pool, const struct claim *claim, 
     json_t *details = volume_details(pool, claim->bytes, claim->storage_class);
     set_text(details, "contact", claim->contact);
     return (struct finding){&kind_claim, claim->meta, .details = details,
+                            .policy = claim->memory.policy,
                             .message = volume_sized(pool, claim->bytes, text)};
+}
+
+static const char *advise_binding(struct pool *pool, const char *claim, const char *volume)
+{
+    scoped_text *claim_word = text_shell_word(claim);
+    scoped_text *volume_word = text_shell_word(volume);
+    return pool_format(pool, "Bind the two: stranded restore %s --volume %s", claim_word,
+                       volume_word);
 }
 
 static void examine_stranded(const struct evaluation *evaluation, const struct row *row)
@@ -34,6 +43,13 @@ static void examine_stranded(const struct evaluation *evaluation, const struct r
                                  "Ask %s whether the data is wanted; if not, name it to "
                                  "stranded clean. To keep it: %s stranded/keep=true",
                                  text_or(claim->contact, "its owner"), annotate);
+    if (row_text(row, "awaited"))
+        finding.advice = pool_format(
+            row->pool, "It waits for PersistentVolume %s, which is Released. %s",
+            row_text(row, "awaited"),
+            advise_binding(row->pool,
+                           pool_format(row->pool, "%s/%s", claim->meta.namespace, claim->meta.name),
+                           row_text(row, "awaited")));
     finding.since = claim->idle_since;
     finding_add(evaluation, finding);
 }
@@ -50,18 +66,43 @@ const struct rule rule_leftover_volume = {"leftover-volume",
                                           sql_findings_leftovers,
                                           .examine = examine_stranded};
 
+/* Where a scan saw a pod come or go, a date that a tenant wrote cannot put that further back. */
+static int64_t idle_start(const struct claim *claim)
+{
+    int64_t last_used = claim->memory.last_used;
+    return claim->memory.mounted || !last_used ? time_later(last_used, claim->unused_since)
+                                               : last_used;
+}
+
+static const char *advise_on_idle(const struct claim *claim, const struct row *row)
+{
+    const char *contact = text_or(claim->contact, "its owner");
+    const struct holder *owner = &claim->memory.owner;
+    if (!row_flag(row, "workspace_stopped"))
+        return pool_format(row->pool, "It is never cleaned up. Ask %s whether it is still needed.",
+                           contact);
+    scoped_text *command = suggest_kubectl(
+        "delete", owner->kind, (struct object_meta){claim->meta.namespace, owner->name, NULL});
+    return pool_format(
+        row->pool,
+        "Ask %s whether the stopped workspace is still needed. If not, delete it; %s: %s", contact,
+        row_flag(row, "owned") ? "its claim goes with it at once, and gets no quarantine"
+                               : "its claim stays, as an orphan",
+        command);
+}
+
 static void examine_idle(const struct evaluation *evaluation, const struct row *row)
 {
-    int64_t grace = policy_for(evaluation->policy, *FROM_ROW(object_meta, row))->grace;
-    if (row_number(row, "unused_since") > evaluation->now - grace)
-        return;
     const struct claim *claim = FROM_ROW(claim, row);
-    scoped_text *why = text_format("no pod was seen to use it, but %s", claim->reason);
+    int64_t last_used = claim->memory.last_used;
+    if (idle_start(claim) > evaluation->now - claim_policy(evaluation->policy, claim)->grace)
+        return;
+    scoped_text *why = last_used ? text_format("it was last used on %.10s, but %s",
+                                               time_format(last_used).text, claim->reason)
+                                 : text_format("no pod was seen to use it, but %s", claim->reason);
     struct finding finding = about_claim(row->pool, claim, why);
-    finding.advice =
-        pool_format(row->pool, "It is never cleaned up. Ask %s whether it is still needed.",
-                    text_or(claim->contact, "its owner"));
-    finding.since = claim->unused_since;
+    finding.advice = advise_on_idle(claim, row);
+    finding.since = idle_start(claim);
     set_text(finding.details, "holder", claim->reason);
     finding_add(evaluation, finding);
 }
@@ -80,9 +121,13 @@ static void examine_terminating(const struct evaluation *evaluation, const struc
     scoped_text *finalizers = texts_join(facts->finalizers, ", ");
     scoped_json *details =
         json_pack("{sOso}", "pods", pods, "finalizers", texts_to_json(facts->finalizers));
-    struct finding finding = {&kind_claim, *FROM_ROW(object_meta, row), .details = details,
+    const struct policy *policy = policy_named(evaluation->policy, row_text(row, "policy"));
+    struct finding finding = {&kind_claim,
+                              *FROM_ROW(object_meta, row),
+                              .details = details,
                               .since = facts->object.deleted.value,
-                              .wait_seconds = evaluation->policy->scale_outs.stuck_after};
+                              .policy = policy->name,
+                              .wait_seconds = policy->scale_outs.stuck_after};
     finding.message =
         pool_format(row->pool, "deleted, but kept by finalizer %s", text_or(finalizers, "(none)"));
     if (*pod_names) {
@@ -103,12 +148,11 @@ const struct rule rule_stuck_terminating = {"stuck-terminating",
                                             sql_findings_terminating_claims,
                                             .examine = examine_terminating};
 
-static char *describe_quarantine(const struct policy *policy, const struct volume_facts *volume,
+static char *describe_quarantine(const struct volume_facts *volume,
                                  const struct purge_verdict *verdict, json_t *details)
 {
     int64_t started_at = volume->quarantine.released_at;
-    int64_t period =
-        quarantine_seconds(policy_for(policy, volume->claim), volume->quarantine.seconds);
+    int64_t period = verdict->period;
     bool running = started_at > verdict->void_through;
     set_flag(details, "quarantined", true);
     set_text(details, "purgeObstacle", verdict->reason);
@@ -121,6 +165,23 @@ static char *describe_quarantine(const struct policy *policy, const struct volum
                            time_format(started_at + period).text);
     return text_format("quarantined; its %s start with the next clean --apply",
                        duration_format(period).text);
+}
+
+static const char *advise_on_released(struct pool *pool, const char *name,
+                                      const struct volume_facts *volume, const char *claim)
+{
+    if (text_equal(volume->reclaim_policy, "Delete"))
+        return "Its provisioner should have deleted it; see that provisioner's log.";
+    scoped_text *claim_word = text_shell_word(text_or(claim, "NAMESPACE/CLAIM"));
+    scoped_text *word = text_shell_word(name);
+    bool can_be_named = text_equal(volume->phase, "Released") && !volume->unpurgeable;
+    return pool_format(pool,
+                       "If the data is wanted, bind the volume to a new claim: stranded restore %s "
+                       "--volume %s. If not: %s%s",
+                       claim_word, word, can_be_named ? "stranded clean pv/" : "",
+                       can_be_named ? word
+                                    : text_or(volume->unpurgeable,
+                                              "delete the storage behind it, and then the volume"));
 }
 
 static void examine_released(const struct evaluation *evaluation, const struct row *row)
@@ -140,17 +201,24 @@ static void examine_released(const struct evaluation *evaluation, const struct r
     if (text_equal(volume->quarantine.claim.uid, volume->claim.uid)) {
         const struct purge_verdict *verdict = purge_verdict_of(pool, evaluation->db, meta.name);
         scoped_text *word = text_shell_word(text_or(claim, ""));
-        why = describe_quarantine(evaluation->policy, volume, verdict, finding.details);
+        why = describe_quarantine(volume, verdict, finding.details);
         ends_in_command = verdict->ends_in_command;
         finding.severity = verdict->reason ? SEVERITY_NONE : SEVERITY_INFO;
         finding.advice = pool_format(pool, "To get it back: stranded restore %s", word);
     } else {
         why = text_format("%s, and still takes up storage", volume->phase);
-        finding.advice = text_equal(volume->reclaim_policy, "Delete")
-                             ? "Its provisioner should have deleted it; see that provisioner's log."
-                             : "If the data is wanted, bind the volume to a new claim. If not, "
-                               "delete the volume and the storage behind it.";
+        finding.advice = advise_on_released(pool, meta.name, volume, claim);
     }
+    const char *requester = row_text(row, "requested_by");
+    if (requester) {
+        if (!strstr(why, requester))
+            text_append(&why, "; ", "Pending claim %s asks for it by name", requester);
+        finding.advice = advise_binding(pool, requester, meta.name);
+        set_text(finding.details, "requestedBy", requester);
+    }
+    finding.policy =
+        evaluation_policy(evaluation, meta.namespace, volume->object.labels, volume->storage_class)
+            ->name;
     set_text(finding.details, "claim", claim);
     /* Nothing may follow a command that is to be copied; the advice names the claim too. */
     if (claim && !ends_in_command)

@@ -48,6 +48,8 @@ int scan_run(struct scan *scan, struct source *source, struct error *err)
     db_set(db, ARG(snapshot, evaluation.snapshot));
     db_set(db, ARG(now, evaluation.now));
 
+    if (!evaluation.checking)
+        snapshot_ask_hubs(db, scan->policy, scan->request.scope);
     log_progress("judging");
     history_store_objects(&evaluation);
     if (scan->once_smaller_uid)

@@ -127,6 +127,10 @@ static void write_volume(json_t *stored, const struct scanned *scanned)
         .reclaim_policy = field_text(volume, "spec.persistentVolumeReclaimPolicy"),
         .message = facts_quote(scanned->pool, field(volume, "status.message")),
         .untrusted = quarantine_obstacle(volume),
+        .unpurgeable = field_is(volume, "status.phase", "Released")
+                           ? quarantine_override_obstacle(volume)
+                           : NULL,
+        .delete_after = marks_warning(scanned),
         .quarantine = quarantine_facts_of(scanned->pool, volume),
         .claim = {field_text(claim, "namespace"), field_text(claim, "name"),
                   field_text(claim, "uid")}};

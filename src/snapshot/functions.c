@@ -47,6 +47,11 @@ static void name_tails(sqlite3_context *call, UNUSED int count, sqlite3_value **
     sqlite3_result_text(call, json_dumps(tails, JSON_COMPACT), -1, free);
 }
 
+static void distance(sqlite3_context *call, UNUSED int count, sqlite3_value **arguments)
+{
+    sqlite3_result_int(call, (int)text_distance(first_text(arguments), first_text(arguments + 1)));
+}
+
 /* sum() fails when it overflows, and any tenant can ask for 1e30 bytes. */
 static void saturating_step(sqlite3_context *call, UNUSED int count, sqlite3_value **arguments)
 {
@@ -69,6 +74,7 @@ void snapshot_prepare(struct db *db)
     sqlite3_create_function(handle, "kind_id", 1, flags, NULL, kind_id, NULL, NULL);
     sqlite3_create_function(handle, "name_stem", 1, flags, NULL, name_stem, NULL, NULL);
     sqlite3_create_function(handle, "name_tails", 1, flags, NULL, name_tails, NULL, NULL);
+    sqlite3_create_function(handle, "distance", 2, flags, NULL, distance, NULL, NULL);
     sqlite3_create_function(handle, "saturating_sum", 1, flags, NULL, NULL, saturating_step,
                             saturating_total);
     db_run(db, sql_working_schema);

@@ -5,7 +5,9 @@
 #include "snapshot.h"
 
 LAYOUT(object_facts, NONZERO(created), MEMBER(deleted), MEMBER(stopped), NONZERO(keep_until),
-       MEMBER(keep), MEMBER(home_names), MEMBER(generation), MEMBER(git_ops), MEMBER(operator));
+       MEMBER(keep), MEMBER(home_names), MEMBER(generation), MEMBER(git_ops), MEMBER(operator),
+       MEMBER(labels));
+static LAYOUT(hub_marks, MEMBER(user), MEMBER(label));
 static LAYOUT(owner_reference, MEMBER(kind), MEMBER(name), MEMBER(uid));
 LAYOUT(namespace_facts, INLINE(object, object_facts), MEMBER(opted_in), MEMBER(owner));
 LAYOUT(claim_facts, INLINE(object, object_facts), MEMBER(bytes), NONZERO(requested),
@@ -13,13 +15,16 @@ LAYOUT(claim_facts, INLINE(object, object_facts), MEMBER(bytes), NONZERO(request
        MEMBER(labelled), MEMBER(oversized), MEMBER(node_selected), MEMBER(finalizers),
        PARTS(owners, owner_reference), MEMBER(used), NONZERO(unused_at), MEMBER(delete_after),
        MEMBER(only_by_name), MEMBER(restored_class), MEMBER(former_owner), MEMBER(protected_by),
-       MEMBER(home), MEMBER(creator), MEMBER(kept_by_tool));
+       MEMBER(home), MEMBER(creator), MEMBER(kept_by_tool), MEMBER(protected_twice),
+       MEMBER(abandoned), PART(hub, hub_marks));
 LAYOUT(quarantine_facts, INLINE(claim, object_meta), MEMBER(reclaim_policy), NONZERO(seconds),
        NONZERO(released_at), NONZERO(at), MEMBER(held_at), MEMBER(holds), MEMBER(ignored),
-       MEMBER(restoring));
+       MEMBER(restoring), MEMBER(restoring_in), MEMBER(policy),
+       ENUM(override_retain, retain_override_names), PART(hub, hub_marks), MEMBER(has_labels));
 LAYOUT(volume_facts, INLINE(object, object_facts), MEMBER(phase), NONZERO(phase_since),
        MEMBER(bytes), MEMBER(storage_class), MEMBER(reclaim_policy), MEMBER(message),
-       MEMBER(untrusted), PART(quarantine, quarantine_facts), PART(claim, object_meta));
+       MEMBER(untrusted), PART(quarantine, quarantine_facts), PART(claim, object_meta),
+       MEMBER(unpurgeable), MEMBER(delete_after));
 static LAYOUT(unscheduled, MEMBER(pod), MEMBER(reason), MEMBER(message), NONZERO(since));
 LAYOUT(resize, MEMBER(state), MEMBER(wanted), MEMBER(actual), MEMBER(unreported), NONZERO(since),
        MEMBER(message));

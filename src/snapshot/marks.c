@@ -1,48 +1,57 @@
 /* What labels, annotations and names say about an object. */
 #include "facts.h"
 
-enum { SHOWN_VALUE_BYTES = 60 };
-
-static bool all_match(json_t *patterns, const json_t *values)
-{
-    const char *key = NULL;
-    json_t *pattern = NULL;
-    json_object_foreach (patterns, key, pattern) {
-        const json_t *value = json_object_get(values, key);
-        scoped_text *glob = value ? scalar_text(pattern) : NULL;
-        scoped_text *text = scalar_text(value);
-        if (!glob || !glob_matches(glob, text_or(text, "")))
-            return false;
-    }
-    return true;
-}
+enum { SHOWN_VALUE_BYTES = 60, STORED_LABEL_LIMIT = 100 };
 
 bool marks_match_any(struct markers markers, const json_t *object)
 {
     for_each (marker, markers)
-        if (all_match(marker->labels, field(object, "metadata.labels")) &&
-            all_match(marker->annotations, field(object, "metadata.annotations")) &&
+        if (patterns_match(marker->labels, field(object, "metadata.labels")) &&
+            patterns_match(marker->annotations, field(object, "metadata.annotations")) &&
             (!marker->name || glob_matches(marker->name, field_string(object, "metadata.name"))))
             return true;
     return false;
+}
+
+struct hub_marks marks_of_hub(struct pool *pool, const json_t *labels, const json_t *annotations)
+{
+    static const char key[] = "hub.jupyter.org/username";
+    return (struct hub_marks){facts_quote(pool, json_object_get(annotations, key)),
+                              facts_quote(pool, json_object_get(labels, key))};
+}
+
+const char *marks_warning(const struct scanned *scanned)
+{
+    const json_t *warning = annotation_get(scanned->object, MARK_DELETE_AFTER);
+    return warning ? text_or(facts_quote(scanned->pool, warning), "unreadable") : NULL;
+}
+
+static bool says_true(const json_t *mark)
+{
+    scoped_text *text = scalar_text(mark);
+    return text_equal(text, "true");
 }
 
 void marks_of_claim(const struct scanned *scanned, struct claim_facts *facts)
 {
     struct pool *pool = scanned->pool;
     json_t *claim = scanned->object;
-    const json_t *warning = annotation_get(claim, MARK_DELETE_AFTER);
     const json_t *by_name = annotation_get(claim, MARK_ONLY_BY_NAME);
-    if (warning)
-        facts->delete_after = text_or(facts_quote(pool, warning), "unreadable");
+    facts->delete_after = marks_warning(scanned);
+    facts->abandoned = says_true(annotation_get(claim, MARK_ABANDONED)) ||
+                       says_true(label_get(claim, MARK_ABANDONED));
+    facts->hub =
+        marks_of_hub(pool, field(claim, "metadata.labels"), field(claim, "metadata.annotations"));
     if (by_name)
         facts->only_by_name =
             text_or(facts_quote(pool, by_name), "it is marked " MARK_ONLY_BY_NAME);
     facts->restored_class = facts_quote(pool, annotation_get(claim, MARK_CLASS));
     facts->former_owner = facts_quote(pool, annotation_get(claim, MARK_FORMER_OWNER));
     for_each (entry, scanned->catalogue->marking) {
-        if (marks_match_any(entry->protects, claim))
+        if (marks_match_any(entry->protects, claim)) {
+            facts->protected_twice |= facts->protected_by != NULL;
             facts->protected_by = text_or(entry->name, "a configured platform");
+        }
         facts->home |= marks_match_any(entry->homes, claim);
         if (!facts->creator)
             facts->creator = facts_quote(pool, path_first(claim, entry->claim_creator));
@@ -113,7 +122,7 @@ static void read_platform_namespace(struct object_facts *facts, const struct sca
 {
     for_each (entry, namespace->catalogue->marking) {
         json_t *labels = entry->home_names.namespace_labels;
-        if (labels && all_match(labels, field(namespace->object, "metadata.labels")))
+        if (labels && patterns_match(labels, field(namespace->object, "metadata.labels")))
             add_home_names(facts, namespace->pool, entry);
     }
     for_each_item (owner, field(namespace->object, "metadata.ownerReferences")) {
@@ -123,12 +132,32 @@ static void read_platform_namespace(struct object_facts *facts, const struct sca
     }
 }
 
+/* A volume in quarantine has the labels of its claim. */
+static json_t *labels_to_store(const struct scanned *scanned, size_t limit)
+{
+    const struct quarantine_record *record = kind_is(scanned->kind, &kind_volume)
+                                                 ? quarantine_record(scanned->pool, scanned->object)
+                                                 : NULL;
+    json_t *labels = record ? record->labels : field(scanned->object, "metadata.labels");
+    json_t *stored = pool_json(scanned->pool, json_object());
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (labels, key, value)
+        if (json_object_size(stored) < limit || texts_have(scanned->catalogue->policy_labels, key))
+            json_object_set_new(stored, key,
+                                json_string(text_or(facts_quote(scanned->pool, value), "")));
+    return stored;
+}
+
 struct object_facts marks_of_object(const struct scanned *scanned)
 {
     const struct kind *kind = scanned->kind;
     struct object_facts facts = {0};
-    if (kind_is(kind, &kind_claim) || kind_is(kind, &kind_namespace) ||
-        kind_is(kind, &kind_volume)) {
+    bool bears_marks =
+        kind_is(kind, &kind_claim) || kind_is(kind, &kind_namespace) || kind_is(kind, &kind_volume);
+    if (bears_marks || (scanned->catalogue->policy_labels.count > 0 && !kind_is(kind, &kind_pod)))
+        facts.labels = labels_to_store(scanned, bears_marks ? STORED_LABEL_LIMIT : 0);
+    if (bears_marks) {
         read_keep(&facts, scanned->pool, field(scanned->object, "metadata.labels"));
         read_keep(&facts, scanned->pool, field(scanned->object, "metadata.annotations"));
     }

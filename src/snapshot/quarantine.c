@@ -4,10 +4,12 @@
 /* The server allows 256 KiB of annotations; what is left is for the record's other fields. */
 enum { CLAIM_ROOM_BYTES = 192 << 10, VOLUME_ROOM_BYTES = 48 << 10 };
 
+const char *const retain_override_names[] = {"", "policy", "named", NULL};
+
 LAYOUT(quarantine_record, MEMBER(format), MEMBER(at), INLINE(claim, object_meta),
        MEMBER(reclaim_policy), MEMBER(namespace_uid), MEMBER(class), MEMBER(former_owner),
        MEMBER(contact), MEMBER(attempt), MEMBER(seconds), MEMBER(annotations), MEMBER(labels),
-       MEMBER(spec));
+       MEMBER(spec), MEMBER(policy), ENUM(override_retain, retain_override_names));
 
 const struct quarantine_record *quarantine_record(struct pool *pool, const json_t *volume)
 {
@@ -81,25 +83,52 @@ const char *quarantine_obstacle(const json_t *volume)
     return NULL;
 }
 
-int64_t quarantine_seconds(const struct volume_policy *policy, int64_t recorded_seconds)
+const char *quarantine_override_obstacle(const json_t *volume)
 {
-    return policy->quarantine_is_set || policy->quarantine > recorded_seconds ? policy->quarantine
-                                                                              : recorded_seconds;
+    scoped_pool pool = {0};
+    const char *provisioner =
+        json_string_value(annotation_get(volume, "pv.kubernetes.io/provisioned-by"));
+    if (text_is_empty(provisioner) || text_equal(provisioner, "kubernetes.io/no-provisioner"))
+        return "it was made by hand, so no provisioner would delete its storage. Note what its "
+               "spec "
+               "points to, delete that disk or folder yourself, and only then delete the "
+               "PersistentVolume";
+    if (annotation_get(volume, QUARANTINE_RECORD) && !quarantine_record(&pool, volume))
+        return "it has a quarantine record that this release cannot read";
+    return quarantine_obstacle(volume);
+}
+
+struct object_meta quarantine_destination(struct pool *pool, const json_t *volume,
+                                          const struct quarantine_record *record)
+{
+    const char *mark = facts_quote(pool, annotation_get(volume, QUARANTINE_RESTORING));
+    const char *slash = mark ? strchr(mark, '/') : NULL;
+    if (!slash)
+        return (struct object_meta){record->claim.namespace, mark, NULL};
+    return (struct object_meta){pool_format(pool, "%.*s", (int)(slash - mark), mark), slash + 1,
+                                NULL};
 }
 
 struct quarantine_facts quarantine_facts_of(struct pool *pool, const json_t *volume)
 {
     const struct quarantine_record *record = quarantine_record(pool, volume);
+    struct texts ignored = quarantine_list(pool, volume, QUARANTINE_IGNORE_HOLDS);
     if (!record)
-        return (struct quarantine_facts){0};
+        return (struct quarantine_facts){.ignored = ignored};
+    struct object_meta destination = quarantine_destination(pool, volume, record);
     return (struct quarantine_facts){
         .claim = record->claim,
         .reclaim_policy = record->reclaim_policy,
+        .policy = record->policy,
+        .override_retain = record->override_retain,
         .seconds = record->seconds.value,
         .released_at = quarantine_released_at(volume, record),
         .at = time_of(record->at),
         .held_at = facts_quote(pool, annotation_get(volume, QUARANTINE_HELD_AT)),
-        .restoring = facts_quote(pool, annotation_get(volume, QUARANTINE_RESTORING)),
+        .restoring = destination.name,
+        .restoring_in = destination.name ? destination.namespace : NULL,
         .holds = quarantine_list(pool, volume, QUARANTINE_HELD_BY),
-        .ignored = quarantine_list(pool, volume, QUARANTINE_IGNORE_HOLDS)};
+        .ignored = ignored,
+        .has_labels = record->class,
+        .hub = marks_of_hub(pool, record->labels, record->annotations)};
 }

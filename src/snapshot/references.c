@@ -257,6 +257,16 @@ static void apply(struct holder *holder, const struct reference_rule *rule,
     }
 }
 
+/* A date is text, or seconds or milliseconds since 1970. */
+static void record_last_use(const struct scanned *scanned, const char *path)
+{
+    const json_t *date = path_first(scanned->object, path);
+    int64_t at = value_number(date, time_of(json_string_value(date)));
+    if (at > 0)
+        db_run(scanned->db, sql_snapshot_last_use, ARG(uid, scanned->meta.uid),
+               ARG(at, json_is_number(date) && at > UINT32_MAX ? at / 1000 : at));
+}
+
 static void record_entry(struct holder *holder, const struct catalogue_entry *entry)
 {
     const struct scanned *scanned = holder->scanned;
@@ -265,6 +275,8 @@ static void record_entry(struct holder *holder, const struct catalogue_entry *en
     if (path_condition_met(entry->stopped, scanned->object))
         holder->who =
             pool_format(scanned->pool, "%s %s (stopped)", scanned->kind->name, holder->meta.name);
+    for_each (path, entry->last_used)
+        record_last_use(scanned, *path);
     for_each (rule, entry->claims)
         apply(holder, rule, record_claims);
     for_each (rule, entry->uses)

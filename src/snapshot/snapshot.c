@@ -72,7 +72,8 @@ static void store(struct snapshot_sink *snapshot, const struct scanned *scanned)
     db_run(scanned->db, sql_snapshot_object, ARG(kind, scanned->kind->id),
            ARGS(object_meta, &scanned->meta), ARG(stem, stem), ARG(ordinal, ordinal),
            ARG(facts, facts), ARG(spec, spec), ARG(controller_kind, controller.kind),
-           ARG(controller, controller.name));
+           ARG(controller, controller.name),
+           ARG(version, field_text(scanned->object, "metadata.resourceVersion")));
     if (kind_is(scanned->kind, &kind_claim))
         search_index_claim(scanned);
     else if (kind_is(scanned->kind, &kind_volume))

@@ -185,9 +185,7 @@ static int read_stream(struct reading *reading, FILE *file, const char *name, st
     struct document_visitor visitor = {.item = dump_item, .end = dump_end, .context = reading};
     reading->file = name;
     reading->document_count = 0;
-    int first = ungetc(getc(file), file);
-    bool is_json = first == '{' || first == '[' || first == '/';
-    int status = (is_json ? document_read_json : document_read_yaml)(file, &visitor, err);
+    int status = document_read(file, &visitor, err);
     file_drop(&reading->untyped);
     reading->untyped = NULL;
     /* This is what a kubectl that failed leaves behind. */

@@ -3,11 +3,7 @@
 
 #include "embedded.h"
 
-enum {
-    LISTED_HOLDER_LIMIT = 10,
-    /* Another installation's notice may be longer than this one's by so much. */
-    OTHER_NOTICE_LIMIT_SECONDS = 90 * DAY_SECONDS,
-};
+enum { LISTED_HOLDER_LIMIT = 10 };
 
 static void remember_owner(struct holder *owner, struct holder holder)
 {
@@ -19,8 +15,16 @@ static void remember_owner(struct holder *owner, struct holder holder)
     *owner = holder;
 }
 
+/* A Hub makes bare pods, and it is the Hub that says whether another will come. */
+static bool is_users_server(const struct evidence *evidence, const char *pod)
+{
+    return text_starts_with(pod, "jupyter-") && hub_user_is_in(evidence->facts->hub, pod);
+}
+
 static void remember_lone_pod(struct evidence *evidence, const char *pod)
 {
+    if (is_users_server(evidence, pod))
+        return;
     evidence->claim->memory.only_by_name = pool_format(
         evidence->pool,
         "Pod %s used it while no workload named it, so what made that pod may want it again", pod);
@@ -54,6 +58,7 @@ static void read_holds(struct evidence *evidence)
         if (!evidence->user && pod->running)
             evidence->user = pool_copy(pool, why);
         memory->home |= rank == RANK_HOME;
+        evidence->used_at = time_later(evidence->used_at, row_number(hold, "used_at"));
         if (pod->scheduled) {
             memory->mounted = true;
             memory->owner.blocked_by = NULL;
@@ -74,22 +79,13 @@ static void read_holds(struct evidence *evidence)
     }
 }
 
-/* Could a run, with this database or another, have written the claim's warning? */
-static bool is_plausible_warning(const struct evidence *evidence)
-{
-    const struct evaluation *evaluation = evidence->evaluation;
-    int64_t date = time_of(evidence->facts->delete_after);
-    int64_t notice = policy_for(evaluation->policy, evidence->claim->meta)->notice;
-    return date && text_equal(evidence->facts->delete_after, time_format(date).text) &&
-           date >= evidence->facts->object.created - HOUR_SECONDS &&
-           date <= evaluation->now + notice + OTHER_NOTICE_LIMIT_SECONDS;
-}
-
 /* What a restore or an earlier run wrote on the claim outlives the database. */
 static void read_own_marks(struct evidence *evidence)
 {
     struct claim_memory *memory = &evidence->claim->memory;
-    memory->mark = is_plausible_warning(evidence) ? evidence->facts->delete_after : NULL;
+    memory->mark =
+        claim_plausible_mark(evidence->facts->delete_after, evidence->facts->object.created,
+                             evidence->policy->notice, evidence->evaluation->now);
     const char *owner = text_or(evidence->facts->former_owner, "");
     const char *slash = strchr(owner, '/');
     if (slash && !memory->owner.kind)
@@ -145,8 +141,26 @@ static void read_owner_fate(struct evidence *evidence)
             evidence->lost_kind);
 }
 
+static void read_hub(struct evidence *evidence)
+{
+    struct claim *claim = evidence->claim;
+    evidence->hub =
+        hub_ask(evidence->pool, evidence->evaluation, claim->meta.namespace, evidence->facts->hub);
+    if (evidence->hub.standing > HUB_UNKNOWN)
+        claim->memory.hub_standing = evidence->hub.standing;
+    /* Earlier releases remembered a user's server like any other bare pod. */
+    const char *reason = claim->memory.only_by_name;
+    if (text_starts_with(reason, "Pod ")) {
+        const char *pod = reason + strlen("Pod ");
+        if (is_users_server(evidence,
+                            pool_format(evidence->pool, "%.*s", (int)strcspn(pod, " "), pod)))
+            claim->memory.only_by_name = NULL;
+    }
+}
+
 void evidence_gather(struct evidence *evidence)
 {
+    read_hub(evidence);
     read_own_marks(evidence);
     read_retain_alarm(evidence);
     read_holds(evidence);

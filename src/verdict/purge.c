@@ -2,12 +2,13 @@
 #include "embedded.h"
 #include "evidence.h"
 
-/* A hold is remembered as the id of the holder's kind, perhaps after FOUND_BY_SEARCH, or as one of
- * these. */
+/* A hold is remembered as the id of its kind, perhaps after FOUND_BY_SEARCH, or as one of these. */
 #define HOLD_CONFIGURED "platforms:" /* before an id: only a configured entry shows the holder */
 #define HOLD_RESTORED "restore"
-/* This one is never remembered, but it can be ignored like them. */
+#define HOLD_HUB "jupyterhub"
+/* These are never remembered, but they can be ignored like them. */
 #define HOLD_SHARED "shared-storage"
+#define HOLD_OLD_NAME "old-name"
 
 #define NOT_KNOWN "it is not known whether it is wanted: %s"
 
@@ -18,7 +19,8 @@ static const char *const stance_names[] = {[PURGE_UNKNOWN] = "unknown",
                                            NULL};
 
 static LAYOUT(purge_verdict, ENUM(stance, stance_names), MEMBER(reason), MEMBER(ends_in_command),
-              MEMBER(unsearched), MEMBER(holds), MEMBER(void_through));
+              MEMBER(unsearched), MEMBER(holds), MEMBER(void_through), MEMBER(policy),
+              MEMBER(period), MEMBER(purges_retained), MEMBER(opted_in));
 
 struct inquiry {
     const struct evaluation *evaluation;
@@ -103,28 +105,46 @@ static const char *shared_storage(struct inquiry *inquiry)
     return pool_take(inquiry->pool, sentence);
 }
 
+static struct hub_answer ask_hub(const struct inquiry *inquiry)
+{
+    if (texts_have(inquiry->quarantine->ignored, HOLD_HUB))
+        return (struct hub_answer){0};
+    return hub_ask(inquiry->pool, inquiry->evaluation, inquiry->quarantine->claim.namespace,
+                   inquiry->quarantine->hub);
+}
+
 /* Who is seen to want the data, or NULL. */
 static const char *seen_objection(struct inquiry *inquiry, const struct row *evidence)
 {
     struct pool *pool = inquiry->pool;
     const struct volume_facts *facts = inquiry->facts;
-    const char *holder = read_holders(inquiry);
+    bool name_taken = row_flag(evidence, "name_taken");
+    /* What names the claim then means the new one. */
+    bool name_passed_on = name_taken && texts_have(inquiry->quarantine->ignored, HOLD_OLD_NAME);
+    const char *holder = name_passed_on ? NULL : read_holders(inquiry);
     if (inquiry->quarantine->restoring)
         return pool_format(pool, "a restore as %s was begun, and not finished",
                            inquiry->quarantine->restoring);
     if (!facts->claim.uid)
         return "someone has made it available to a new claim";
-    if (row_flag(evidence, "name_taken"))
-        return "a claim of the old name exists, and its owner may expect the old data; see "
-               "restore --as";
     if (facts->object.deleted.known)
         return "someone has deleted the PersistentVolume, so it cannot be restored either; its "
                "storage is left as it is";
     if (row_text(evidence, "requested_by"))
         return pool_format(pool, "claim %s asks for this volume",
                            row_text(evidence, "requested_by"));
+    if (name_taken && !name_passed_on)
+        return pool_format(
+            pool,
+            "a claim of the old name exists, and its owner may expect the old data; see "
+            "restore --as, or if they do not: %s",
+            command_to_lift(inquiry, HOLD_OLD_NAME));
     if (holder)
         return pool_format(pool, "the old claim is still referred to: %s", holder);
+    if (ask_hub(inquiry).standing == HUB_ACTIVE)
+        return pool_format(
+            pool, "JupyterHub has its user again; restore it, or if they do not want the data: %s",
+            command_to_lift(inquiry, HOLD_HUB));
     if (is_kept(inquiry, &facts->object))
         return "it is marked to be kept";
     if (is_kept(inquiry, FROM_COLUMN(object_facts, evidence, "namespace_facts")))
@@ -134,11 +154,26 @@ static const char *seen_objection(struct inquiry *inquiry, const struct row *evi
     return texts_have(inquiry->quarantine->ignored, HOLD_SHARED) ? NULL : shared_storage(inquiry);
 }
 
+static enum purge_stance check_hub(struct inquiry *inquiry)
+{
+    enum hub_standing standing = ask_hub(inquiry).standing;
+    if (standing > HUB_UNKNOWN)
+        return PURGE_CLEAR;
+    inquiry->verdict.reason = pool_format(
+        inquiry->pool,
+        "its JupyterHub %s, and its user may be back; if the data is unwanted anyway: %s",
+        standing ? "gives no answer that counts" : "is not in this run's configuration",
+        command_to_lift(inquiry, HOLD_HUB));
+    return standing ? PURGE_UNKNOWN : PURGE_WANTED;
+}
+
 /* A hold that was seen once stands until a scan can show that it is gone. */
 static enum purge_stance check_hold(struct inquiry *inquiry, const char *hold)
 {
     if (texts_have(inquiry->quarantine->ignored, hold))
         return PURGE_CLEAR;
+    if (text_equal(hold, HOLD_HUB))
+        return check_hub(inquiry);
     if (text_equal(hold, HOLD_RESTORED)) {
         inquiry->verdict.reason = pool_format(
             inquiry->pool,
@@ -170,6 +205,48 @@ static enum purge_stance check_hold(struct inquiry *inquiry, const char *hold)
     return row_flag(coverage, "failed") ? PURGE_UNKNOWN : PURGE_WANTED;
 }
 
+/*
+ * Labels come and go, so the policy that the record names counts too. One that does not set
+ * volumes.quarantine, or is gone, never shortens the time that the record promises.
+ */
+static void apply_policy(struct inquiry *inquiry, const struct row *evidence)
+{
+    const struct policy *all = inquiry->evaluation->policy;
+    const struct quarantine_facts *quarantine = inquiry->quarantine;
+    const struct namespace_facts *namespace =
+        FROM_COLUMN(namespace_facts, evidence, "namespace_facts");
+    struct policy_subject subject = {quarantine->claim.namespace, inquiry->facts->storage_class,
+                                     namespace->object.labels, inquiry->facts->object.labels};
+    const struct policy *matching = policy_matching(all, subject);
+    const struct policy *recorded =
+        quarantine->at ? policy_named(all, quarantine->policy) : matching;
+    bool may_shorten =
+        recorded->volumes.quarantine_is_set && (!quarantine->policy || recorded->name);
+    struct purge_verdict *verdict = &inquiry->verdict;
+    verdict->policy = matching->name;
+    verdict->period =
+        time_later(time_later(matching->volumes.quarantine, recorded->volumes.quarantine),
+                   may_shorten ? 0 : quarantine->seconds);
+    verdict->purges_retained = policy_purges_retained(all, subject, quarantine->has_labels,
+                                                      row_text(evidence, "namespace_facts"));
+    verdict->opted_in = policy_opts_in(all, subject.namespace, namespace->opted_in);
+}
+
+/* NULL unless the volume keeps its storage whatever its quarantine. */
+static const char *retention(const struct inquiry *inquiry)
+{
+    enum retain_override override = inquiry->quarantine->override_retain;
+    if (!text_equal(inquiry->quarantine->reclaim_policy, "Retain"))
+        return NULL;
+    if (override == RETAIN_STANDS)
+        return "its reclaim policy was Retain, so it stays until it is named to stranded clean";
+    if (override == OVERRIDE_BY_POLICY &&
+        !(inquiry->verdict.purges_retained && inquiry->verdict.opted_in))
+        return "its reclaim policy was Retain, and volumes.purgeRetained or its namespace's opt-in "
+               "no longer holds";
+    return inquiry->facts->unpurgeable;
+}
+
 /* Sets the reason too. */
 static enum purge_stance decide(struct inquiry *inquiry)
 {
@@ -177,6 +254,7 @@ static enum purge_stance decide(struct inquiry *inquiry)
     const struct row *evidence =
         db_row(inquiry->pool, inquiry->evaluation->db, sql_purge_evidence,
                ARG(volume, inquiry->volume), ARGS(quarantine_facts, inquiry->quarantine));
+    apply_policy(inquiry, evidence);
     verdict->reason = seen_objection(inquiry, evidence);
     if (verdict->reason)
         return PURGE_WANTED;
@@ -190,11 +268,10 @@ static enum purge_stance decide(struct inquiry *inquiry)
             pool_format(inquiry->pool, NOT_KNOWN, text_or(row_text(evidence, "not_listed"), ""));
         return PURGE_UNKNOWN;
     }
-    if (text_equal(inquiry->quarantine->reclaim_policy, "Retain")) {
-        verdict->reason = "its reclaim policy was Retain, so it stays until you delete it";
-        return PURGE_NEVER;
-    }
     verdict->unsearched = row_flag(evidence, "unsearched");
+    verdict->reason = retention(inquiry);
+    if (verdict->reason)
+        return PURGE_NEVER;
     verdict->reason = verdict->unsearched ? UNSEARCHED : NULL;
     return verdict->unsearched ? PURGE_UNKNOWN : PURGE_CLEAR;
 }
@@ -205,7 +282,10 @@ static int64_t void_through(const struct inquiry *inquiry, const struct row *mem
     int64_t just_before = inquiry->evaluation->now - 1;
     int64_t started_at = inquiry->quarantine->released_at;
     int64_t through = row_number(memory, "void_through");
-    if (inquiry->verdict.stance == PURGE_WANTED || inquiry->verdict.stance == PURGE_UNKNOWN)
+    enum purge_stance stance = inquiry->verdict.stance;
+    /* Before a quarantine it is the grace that runs: from first sight, and only paused by a gap. */
+    bool restarts = inquiry->facts->quarantine.claim.uid ? stance == PURGE_UNKNOWN : !through;
+    if (stance == PURGE_WANTED || restarts)
         through = time_later(through, time_later(started_at, just_before));
     else if (!started_at && through > just_before)
         through = just_before;
@@ -216,7 +296,11 @@ void verdict_judge_volumes(const struct evaluation *evaluation)
 {
     for_each_row (row, evaluation->db, sql_purge_volumes) {
         const struct volume_facts *facts = FROM_COLUMN(volume_facts, row, "facts");
-        const struct quarantine_facts *quarantine = &facts->quarantine;
+        struct quarantine_facts as_if = {.claim = facts->claim,
+                                         .reclaim_policy = facts->reclaim_policy,
+                                         .ignored = facts->quarantine.ignored};
+        const struct quarantine_facts *quarantine =
+            facts->quarantine.claim.uid ? &facts->quarantine : &as_if;
         struct inquiry inquiry = {evaluation, row->pool,  row_text(row, "name"),
                                   facts,      quarantine, {0}};
         struct purge_verdict *verdict = &inquiry.verdict;
@@ -234,7 +318,7 @@ void verdict_judge_volumes(const struct evaluation *evaluation)
         verdict->void_through = void_through(&inquiry, memory);
         db_run(evaluation->db, sql_purge_remember, ARGS(purge_verdict, verdict),
                ARG(volume, inquiry.volume), ARG(at, quarantine->at),
-               ARG(uid, quarantine->claim.uid));
+               ARGS(object_meta, &quarantine->claim));
     }
 }
 
@@ -253,5 +337,7 @@ struct purge_verdict purge_foresee(struct pool *pool, const struct evaluation *e
         remember_kind(&inquiry, *kind,
                       text_starts_with(*kind, FOUND_BY_SEARCH) ? "" : HOLD_CONFIGURED);
     inquiry.verdict.stance = decide(&inquiry);
+    if (claim->memory.hub_standing >= HUB_INACTIVE)
+        texts_add_once(pool, &inquiry.verdict.holds, HOLD_HUB);
     return inquiry.verdict;
 }

@@ -19,7 +19,7 @@ static const char *is_in_use(const struct evidence *evidence)
 
 static const char *is_held(const struct evidence *evidence)
 {
-    int64_t min_age = policy_for(evidence->evaluation->policy, evidence->claim->meta)->min_age;
+    int64_t min_age = evidence->policy->min_age;
     if (evidence->claim->holders.count > 0)
         return evidence->claim->holders.items[0];
     if (min_age > 0 && evidence->facts->object.created > evidence->evaluation->now - min_age)
@@ -39,16 +39,45 @@ static const char *keep_mark(const struct evidence *evidence, const struct objec
     return NULL;
 }
 
+static const char *is_kept(const struct evidence *evidence)
+{
+    const char *reason = keep_mark(evidence, &evidence->facts->object, "it");
+    return reason ? reason : keep_mark(evidence, &evidence->namespace->object, "its namespace");
+}
+
+static const char *hub_user(const struct evidence *evidence)
+{
+    return text_or(evidence->facts->hub.user, evidence->facts->hub.label);
+}
+
+static bool hub_lets_go(const struct evidence *evidence)
+{
+    return evidence->hub.standing == HUB_GONE || evidence->hub.standing == HUB_INACTIVE;
+}
+
+static const char *awaits_hub(const struct evidence *evidence)
+{
+    return evidence->hub.problem
+               ? pool_format(
+                     evidence->pool,
+                     "it belongs to JupyterHub (user %s), whose answer is missing; see the notes",
+                     hub_user(evidence))
+               : NULL;
+}
+
 static const char *is_protected(const struct evidence *evidence)
 {
-    const char *user = evidence->facts->creator;
-    const char *reason = keep_mark(evidence, &evidence->facts->object, "it");
-    reason = reason ? reason : keep_mark(evidence, &evidence->namespace->object, "its namespace");
-    if (reason || !evidence->facts->protected_by)
-        return reason;
+    const struct claim_facts *facts = evidence->facts;
+    const char *user = facts->creator;
+    if (evidence->hub.standing == HUB_ACTIVE)
+        return pool_format(evidence->pool, "it belongs to JupyterHub, which still has the user %s",
+                           hub_user(evidence));
+    if (!facts->protected_by || facts->abandoned ||
+        (hub_lets_go(evidence) && !facts->protected_twice))
+        return NULL;
     return pool_format(
         evidence->pool, "it belongs to %s%s%s%s, and no object can show that it is unwanted",
-        evidence->facts->protected_by, user ? " (user " : "", text_or(user, ""), user ? ")" : "");
+        facts->protected_by, user ? " (user " : "", text_or(user, ""), user ? ")" : "");
 }
 
 static const char *is_unknown(const struct evidence *evidence)
@@ -75,6 +104,18 @@ static const char *is_leftover(const struct evidence *evidence)
 static const char *is_orphan(const struct evidence *evidence)
 {
     const struct holder *owner = &evidence->claim->memory.owner;
+    int64_t active_at = evidence->hub.last_activity;
+    if (evidence->hub.standing == HUB_GONE)
+        return pool_format(evidence->pool, "JupyterHub no longer has the user %s; %s",
+                           hub_user(evidence), mount_history(evidence));
+    if (evidence->hub.standing == HUB_INACTIVE)
+        return pool_format(evidence->pool, "JupyterHub's user %s has been inactive %s%s; %s",
+                           hub_user(evidence), active_at ? "since " : "from the start",
+                           active_at ? time_format(active_at).text : "", mount_history(evidence));
+    if (evidence->facts->protected_by)
+        return pool_format(evidence->pool,
+                           "it belonged to %s, and is marked " MARK_ABANDONED "; %s",
+                           evidence->facts->protected_by, mount_history(evidence));
     if (text_is_empty(owner->kind))
         return pool_format(evidence->pool, "nothing refers to it; %s", mount_history(evidence));
     const char *fate = evidence->owner_alive    ? "no longer names it"
@@ -98,6 +139,8 @@ static const struct state_rule {
     {is_terminating, CLAIM_TERMINATING, IDLE_RESTARTS},
     {is_in_use, CLAIM_IN_USE, IDLE_RESTARTS},
     {is_held, CLAIM_HELD, IDLE_RESTARTS},
+    {is_kept, CLAIM_PROTECTED, IDLE_RESTARTS},
+    {awaits_hub, CLAIM_PROTECTED, IDLE_PAUSES},
     {is_protected, CLAIM_PROTECTED, IDLE_RESTARTS},
     {is_unknown, CLAIM_UNKNOWN, IDLE_PAUSES},
     {is_leftover, CLAIM_LEFTOVER, IDLE_COUNTS},
@@ -112,6 +155,7 @@ static bool names_class(const char *word, enum claim_class class)
 static bool is_known_home(const struct evidence *evidence)
 {
     return evidence->claim->memory.home || evidence->facts->home ||
+           evidence->claim->memory.hub_standing ||
            names_class(evidence->facts->restored_class, CLASS_WORKSPACE);
 }
 
@@ -143,7 +187,7 @@ static enum claim_class class_of(const struct evidence *evidence)
  */
 static bool may_be_kept_as_a_sets(const struct evidence *evidence)
 {
-    const bool *deletes = policy_for(evidence->evaluation->policy, evidence->claim->meta)->deletes;
+    const bool *deletes = evidence->policy->deletes;
     return row_text(evidence->row, "stem") && !evidence->evaluation->second_look &&
            !is_known_home(evidence) && deletes[evidence->claim->class] &&
            !deletes[CLASS_STATEFULSET] &&
@@ -161,6 +205,9 @@ static const char *reason_to_go_by_name(const struct evidence *evidence)
         return memory->only_by_name;
     if (facts->only_by_name && !claim_mark_is_retain_alarm(facts->only_by_name))
         return facts->only_by_name;
+    if (hub_lets_go(evidence) && !facts->abandoned &&
+        !hub_user_is_in(facts->hub, evidence->claim->meta.name))
+        return "its name is not its user's, so other users of the Hub may share it";
     if (evidence->backup_job && evidence->claim->holders.count == 0)
         return pool_format(
             evidence->pool,
@@ -194,6 +241,25 @@ static void set_times(const struct evidence *evidence, const struct state_rule *
         evidence->claim->unused_since = unused_since ? unused_since : now;
 }
 
+/* A tenant can write most of these dates, so no deletion rests on this. */
+static int64_t last_use(const struct evidence *evidence)
+{
+    const struct claim *claim = evidence->claim;
+    if (evidence->user || evidence->facts->used)
+        return 0;
+    int64_t last = time_later(claim->memory.last_used, evidence->used_at);
+    if (row_flag(evidence->row, "was_in_use") ||
+        (claim->memory.mounted && !claim->memory.last_used))
+        last = time_later(
+            last, row_number(db_row(evidence->pool, evidence->evaluation->db,
+                                    sql_verdict_last_seen_in_use, ARGS(object_meta, &claim->meta)),
+                             "taken_at"));
+    const int64_t dates[] = {evidence->facts->unused_at, evidence->hub.last_activity};
+    for (size_t i = 0; i < COUNT_OF(dates); i++)
+        last = dates[i] <= evidence->evaluation->now ? time_later(last, dates[i]) : last;
+    return last;
+}
+
 static struct optional is_never_bound(const struct evidence *evidence)
 {
     bool maybe = evidence->facts->unbound && !evidence->facts->data_source &&
@@ -221,11 +287,18 @@ static void judge_claim(const struct evaluation *evaluation, const struct row *r
                           .memory = *past};
     if (!past->first_snapshot)
         claim.memory.first_snapshot = evaluation->snapshot;
+    const struct namespace_facts *namespace = FROM_COLUMN(namespace_facts, row, "namespace_facts");
+    const struct policy *policy =
+        policy_matching(evaluation->policy,
+                        (struct policy_subject){claim.meta.namespace, facts->storage_class,
+                                                namespace->object.labels, facts->object.labels});
+    claim.memory.policy = policy->name;
     struct evidence evidence = {.evaluation = evaluation,
                                 .row = row,
                                 .pool = row->pool,
                                 .facts = facts,
-                                .namespace = FROM_COLUMN(namespace_facts, row, "namespace_facts"),
+                                .namespace = namespace,
+                                .policy = &policy->volumes,
                                 .set_name = row_text(row, "set_name"),
                                 .unknown_holder = row_text(row, "unknown_holder"),
                                 .claim = &claim};
@@ -241,6 +314,7 @@ static void judge_claim(const struct evaluation *evaluation, const struct row *r
     claim.never_bound = is_never_bound(&evidence);
     claim.only_by_name = reason_to_go_by_name(&evidence);
     set_times(&evidence, rule);
+    claim.memory.last_used = last_use(&evidence);
     db_run(evaluation->db, sql_verdict_add, ARG(memory, memory_to_store(&evidence, past)),
            ARGS(claim, &claim));
 }
@@ -263,6 +337,7 @@ void verdict_judge_claims(const struct evaluation *evaluation)
     db_run(db, sql_holds_by_owners);
     db_run(db, sql_holds_unknown, ARG(cluster_templates, cluster_templates));
     db_run(db, sql_verdict_background);
+    hub_check_answers(evaluation);
     for_each_row (row, db, sql_verdict_evidence)
         judge_claim(evaluation, row);
 }

@@ -12,6 +12,7 @@ import pytest
 
 from support.product import RELEASE
 from support.relay import HangUp, Relay
+from support.site import Site
 from support.stage import Stage, annotations, outcomes
 
 
@@ -124,6 +125,28 @@ def purge(stage):
     assert journal(stage, "purge-volume").count("done") == 1
 
 
+def quarantine_released(stage):
+    """Its warning too."""
+    site = Site(stage.product, stage.ns)
+    volume = site.released()
+    command = stage.command(purgeRetained=True)
+    yield command
+    assert site.state(volume)[0] == "Retain"
+    run(stage, command)
+    assert site.state(volume) == ("Retain", True) and site.listed()[volume]["purgeAt"]
+    assert journal(stage, "quarantine-volume").count("done") == 1
+
+
+def restore_released(stage):
+    site = Site(stage.product, stage.ns)
+    volume = site.released()
+    command = ["restore", stage.ns / "again", "--volume", volume]
+    yield command
+    run(stage, stage.command(purgeRetained=site.state(volume)[1], quarantine="0s"))
+    run(stage, command)
+    site.assert_restored("again", volume, "Retain")
+
+
 def revert_scale_out(stage):
     stage.stuck_set()
     yield stage.command()
@@ -170,7 +193,8 @@ def restore_then_clean(stage):
 
 @pytest.mark.parametrize("story", [
     warn, warn_and_delete, delete_by_name, cancel_quarantine, start_quarantine, hold_quarantine,
-    purge, revert_scale_out, revert_resize, restore, restore_then_clean,
+    purge, revert_scale_out, revert_resize, restore, restore_then_clean, quarantine_released,
+    restore_released,
 ])
 def test_next_run_finishes_or_undoes_a_killed_one(cluster, tmp_path, record_property, story):
     def play(kill_at):

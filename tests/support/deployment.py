@@ -56,9 +56,9 @@ class Deployment:
                  and self.may("patch", "persistentvolumes") == (mode == "apply"), seconds=10)
 
     def may(self, verb, resource):
-        review = {"spec": {
-            "user": self.user, "resourceAttributes": {"verb": verb, "resource": resource},
-        }}
+        resource, _, group = resource.partition(".")
+        review = {"spec": {"user": self.user, "resourceAttributes": {
+            "verb": verb, "resource": resource, "group": group}}}
         path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
         return json.loads(self.cluster.api.request("POST", path, review))["status"]["allowed"]
 

@@ -35,6 +35,13 @@ class Site:
         self.ns.claim(claim, **options)
         return self.quarantine(claim)[0]
 
+    def released(self, claim="data"):
+        """The volume of a claim with policy Retain, which its owner has deleted."""
+        volume = self.ns.claim(claim, storage_class="retained")["spec"]["volumeName"]
+        self.ns.delete(CLAIM, claim)
+        self.wait_released(volume)
+        return volume
+
     def wait_released(self, *volumes):
         wait_for(lambda: all(
             self.api.get(VOLUME, volume)["status"]["phase"] == "Released" for volume in volumes

@@ -68,6 +68,7 @@ spec:
                 - {name: tmp, mountPath: /tmp}
                 - {name: policy, mountPath: /etc/stranded, readOnly: true}
                 - {name: webhook, mountPath: /etc/stranded-webhook, readOnly: true}
+                - {name: credentials, mountPath: /etc/stranded-credentials, readOnly: true}
           volumes:
             - name: data
               persistentVolumeClaim:
@@ -80,4 +81,8 @@ spec:
             - name: webhook
               secret:
                 secretName: {{ .Values.webhookSecret | quote }}
+                optional: true
+            - name: credentials
+              secret:
+                secretName: {{ .Values.credentialsSecret | default "stranded-credentials" | quote }}
                 optional: true

@@ -1,0 +1,16 @@
+-- Finds what an administrator named.
+
+-- name: target_named
+SELECT namespace, name, uid FROM scanned WHERE (kind, namespace, name) = (:kind, coalesce(:namespace, ''), :name);
+
+-- name: target_by_claim
+SELECT v.namespace, v.name, v.uid FROM purge_verdict AS p
+CROSS JOIN scanned AS v ON (v.kind, v.namespace, v.name) = ('PersistentVolume', '', p.volume)
+WHERE p.namespace = :namespace AND json_extract(v.facts, '$.quarantine.name') = :name ORDER BY v.name;
+
+-- name: target_nearest
+SELECT name FROM (
+    SELECT iif(:by_claim, json_extract(facts, '$.quarantine.namespace') || '/' || json_extract(facts, '$.quarantine.name'),
+               iif(namespace = '', '', namespace || '/') || name) AS name
+    FROM scanned WHERE kind = :kind)
+WHERE name IS NOT NULL ORDER BY distance(name, coalesce(:namespace || '/', '') || :name), name LIMIT 1;

@@ -1,0 +1,153 @@
+#include "countdown.h"
+
+struct action countdown_action(struct countdown *countdown, const struct action_type *type,
+                               enum held_by held_by, int64_t due_at)
+{
+    return (struct action){.type = type,
+                           .object = countdown->claim->meta,
+                           .held_by = held_by,
+                           .due_at = due_at,
+                           .details = &countdown->details};
+}
+
+void countdown_load_spent(struct planner *planner)
+{
+    if (planner->target.name || planner->deletions.count > 0)
+        return;
+    for_each_row (spent, planner->db, sql_plan_spent, ARG(action, delete_volume.name),
+                  ARG(other_action, quarantine_volume.name))
+        *list_add(&planner->plan->pool, planner->deletions) =
+            (struct deletion){row_number(spent, "at"), row_number(spent, "bytes"), true};
+}
+
+static void take_place(const struct countdown *countdown, int64_t at)
+{
+    *list_add(&countdown->planner->plan->pool, countdown->planner->deletions) =
+        (struct deletion){.at = at, .bytes = countdown->claim->bytes.value};
+}
+
+/* Would a deletion at `at` keep the day before it within the limits? If not, holds it back. */
+static bool fits_limits(struct countdown *countdown, int64_t at)
+{
+    const struct policy *policy = countdown->planner->policy;
+    int64_t now = countdown->planner->now;
+    int64_t count = 1;
+    quantity bytes = countdown->claim->bytes.value;
+    for_each (other, countdown->planner->deletions) {
+        /* A deletion that is due now does not wait for one that is only promised. */
+        bool promised = other->at > now && !other->made;
+        if (other->at > at - DAY_SECONDS && (!promised || at > now)) {
+            count++;
+            bytes += other->bytes;
+        }
+    }
+    if (count <= policy->limits.volumes && bytes <= policy->limits.storage_bytes)
+        return true;
+    hold_back(countdown, HELD_BY_LIMITS, count > 1 ? countdown->timing->due_at : 0,
+              "the limits of %lld volumes and %s in 24 hours are taken up by claims that were idle "
+              "longer",
+              (long long)policy->limits.volumes,
+              quantity_describe_bytes(policy->limits.storage_bytes).text);
+    return false;
+}
+
+int64_t countdown_foreign_warning(const struct countdown *countdown)
+{
+    return countdown->timing->own_mark ? 0 : time_of(countdown->claim->memory.mark);
+}
+
+static void plan_warning(struct countdown *countdown, int64_t notice)
+{
+    struct action_details *details = &countdown->details;
+    int64_t now = countdown->planner->now;
+    details->beside_another = countdown_foreign_warning(countdown) >= now;
+    int64_t date = details->beside_another ? countdown_foreign_warning(countdown) : now + notice;
+    details->mark = pool_copy(countdown->pool, time_format(date).text);
+    details->notice = KNOWN(notice);
+    propose(countdown, countdown->warning, countdown->timing->due_at,
+            "%s; %s is told that it is deleted after %s", countdown->claim->reason,
+            text_or(countdown->claim->contact, "its owner"), details->mark);
+    details->follows_on = true;
+    countdown->marked = true;
+}
+
+static bool notice_is_over(struct countdown *countdown)
+{
+    const struct policy *policy = countdown->planner->policy;
+    const struct volume_policy *own = claim_policy(policy, countdown->claim);
+    const struct claim_timing *timing = countdown->timing;
+    int64_t now = countdown->planner->now;
+    int64_t after_notice = now + own->notice;
+    int64_t grace_end = claim_grace_end(policy, countdown->claim, timing, now);
+    if (countdown->marked) {
+        countdown->details.mark = countdown->mark;
+    } else if (grace_end <= after_notice) {
+        /* Only as many are warned as can go when they fall due. */
+        if (!fits_limits(countdown, after_notice))
+            return false;
+        plan_warning(countdown, own->notice);
+    }
+
+    if (timing->due_at <= now) {
+        bool fits = fits_limits(countdown, now);
+        take_place(countdown, fits ? now : now + DAY_SECONDS);
+        return fits;
+    }
+    /* A date that a tenant may have moved far ahead reserves nothing. */
+    if (countdown->marked && time_of(countdown->details.mark) <= after_notice + HOUR_SECONDS)
+        take_place(countdown, timing->due_at);
+    if (countdown->marked && claim_notice_end(policy, countdown->claim, timing, now) >= grace_end)
+        hold_back(countdown, HELD_BY_NOTICE, timing->due_at, "its contact has %s of notice",
+                  duration_format(own->notice).text);
+    else
+        hold_back(countdown, HELD_BY_GRACE, timing->due_at,
+                  "it was observed idle for %s, of the %s that it needs",
+                  duration_format(timing->idle_seconds.value).text,
+                  duration_format(own->grace).text);
+    return false;
+}
+
+static bool short_grace_is_over(struct countdown *countdown)
+{
+    const struct planner *planner = countdown->planner;
+    if (countdown->timing->due_at > planner->now) {
+        hold_back(
+            countdown, HELD_BY_GRACE, countdown->timing->due_at,
+            "it was never bound, and needs %s of observed idle time",
+            duration_format(claim_policy(planner->policy, countdown->claim)->never_bound_grace)
+                .text);
+        return false;
+    }
+    bool fits = fits_limits(countdown, planner->now);
+    if (fits)
+        take_place(countdown, planner->now);
+    return fits;
+}
+
+bool countdown_is_over(struct countdown *countdown, bool unsearched)
+{
+    const struct planner *planner = countdown->planner;
+    const struct claim *claim = countdown->claim;
+    const struct claim_timing *timing = countdown->timing;
+    if (!claim->bytes.known || claim->bytes.value > planner->policy->limits.storage_bytes) {
+        hold_back(countdown, HELD_BY_LIMITS, 0,
+                  "it is larger than limits.storage, or of unknown size, so it goes only by name");
+        return false;
+    }
+    /* A warning that was given stands, so that one failed list does not start the notice again. */
+    countdown->marked = timing->warned_at && !claim->never_bound.value;
+    if (unsearched) {
+        hold_back(countdown, HELD_BY_UNSEARCHED, 0, UNSEARCHED);
+        return false;
+    }
+    /* Asking on every run would take a place in the limits from a claim that can go. */
+    if (timing->refused_at + DAY_SECONDS > planner->now) {
+        const struct row *refusal =
+            db_row(countdown->pool, planner->db, sql_plan_refusal, ARG(uid, claim->meta.uid),
+                   ARG(refused_at, timing->refused_at));
+        hold_back(countdown, HELD_BY_REFUSED_BEFORE, timing->due_at,
+                  "it is asked again after a day: %s", text_or(row_text(refusal, "reason"), ""));
+        return false;
+    }
+    return claim->never_bound.value ? short_grace_is_over(countdown) : notice_is_over(countdown);
+}

@@ -1,0 +1,92 @@
+/* The actions that override Retain on a Released volume. */
+#include "types.h"
+
+#include <time.h>
+
+/* The verdict of the second look, or NULL. */
+static const struct purge_verdict *confirm_retained(struct step *step)
+{
+    if (step_read_object(step) < 0)
+        return NULL;
+    const char *obstacle = quarantine_override_obstacle(step->object);
+    if (!field_is(step->object, "spec.claimRef.uid", step->details->claim_uid) ||
+        !field_is(step->object, "status.phase", "Released"))
+        obstacle = "it is no longer Released from its claim";
+    if (obstacle) {
+        step_end(step, OUTCOME_SKIPPED, "%s", obstacle);
+        return NULL;
+    }
+    struct db *db = step_scan_again(step, true, LOOK_RECENT);
+    const struct purge_verdict *verdict =
+        db ? purge_verdict_of(step->pool, db, step->meta.name) : NULL;
+    if (!verdict || step_confirm_policy(step, verdict->policy) < 0)
+        return NULL;
+    if (verdict->stance != PURGE_NEVER)
+        step_end(step, OUTCOME_SKIPPED, "%s",
+                 text_or(verdict->reason, "Retain no longer keeps it"));
+    else if (!step->details->named && verdict->unsearched)
+        step_end(step, OUTCOME_SKIPPED, UNSEARCHED);
+    else if (!step->details->named && !(verdict->purges_retained && verdict->opted_in))
+        step_end(step, OUTCOME_SKIPPED, "its namespace is no longer opted in");
+    else
+        return verdict;
+    return NULL;
+}
+
+static int warn(struct step *step)
+{
+    if (!confirm_retained(step))
+        return -1;
+    scoped_text *word = text_shell_word(step->meta.name);
+    return warning_give(step,
+                        pool_format(step->pool, "This volume is Released from claim %s/%s",
+                                    step->meta.namespace, step->details->claim),
+                        pool_format(step->pool, "kubectl annotate pv %s", word));
+}
+
+const struct action_type warn_released = {
+    .name = "warn-volume", .kind = &kind_volume, .carry_out = warn};
+
+const struct action_type unwarn_released = {.name = "unwarn-volume",
+                                            .kind = &kind_volume,
+                                            .recheck = step_read_object,
+                                            .carry_out = warning_remove,
+                                            .event = {.reason = "DeletionCancelled"}};
+
+/* The record still says Retain, so a release that does not know the override never purges it. */
+static int enter(struct step *step)
+{
+    const struct purge_verdict *verdict = confirm_retained(step);
+    if (!verdict || warning_confirm(step) < 0)
+        return -1;
+    const struct quarantine_record *own = quarantine_record(step->pool, step->object);
+    struct quarantine_record record =
+        own ? *own : quarantine_record_from_volume(step->pool, step->object);
+    record.override_retain = step->details->named ? OVERRIDE_BY_NAME : OVERRIDE_BY_POLICY;
+    record.seconds = KNOWN(verdict->period);
+    if (!own) {
+        record.policy = verdict->policy;
+        record.namespace_uid = step->details->namespace_uid;
+        record.contact = step->details->contact;
+    }
+    json_t *patch =
+        quarantine_with_holds(quarantine_record_patch(&record), step->object, step->details->holds);
+    json_t *marks = field(patch, "metadata.annotations");
+    set_text(marks, QUARANTINE_RELEASED_AT,
+             time_format(
+                 time_later(time(NULL), time_later(time_of(record.at), step->details->not_before)))
+                 .text);
+    json_object_del(marks, QUARANTINE_IGNORE_HOLDS);
+    step->details->attempted = true;
+    return step_patch(step, step->object, patch) ? 0 : -1;
+}
+
+const struct action_type quarantine_volume = {
+    .name = "quarantine-volume",
+    .kind = &kind_volume,
+    .frees = "put in quarantine",
+    .plan = plan_retained,
+    .targets = {"pv/", "persistentvolume/"},
+    .no_target = "its claim was in a namespace that this run leaves out",
+    .carry_out = enter,
+    .event = {"QuarantineStarted", .warning = true}};

@@ -1,0 +1,69 @@
+/* Which policy applies to an object, and what it says about it. */
+#include "config.h"
+
+bool patterns_match(json_t *patterns, const json_t *values)
+{
+    const char *key = NULL;
+    json_t *pattern = NULL;
+    json_object_foreach (patterns, key, pattern) {
+        const json_t *value = json_object_get(values, key);
+        scoped_text *glob = value ? scalar_text(pattern) : NULL;
+        scoped_text *text = scalar_text(value);
+        if (!glob || !glob_matches(glob, text_or(text, "")))
+            return false;
+    }
+    return true;
+}
+
+static bool names_match(const struct policy *entry, struct policy_subject subject)
+{
+    struct texts namespaces = entry->match.namespaces;
+    struct texts classes = entry->match.storage_classes;
+    return (namespaces.count == 0 || glob_matches_any(namespaces, subject.namespace)) &&
+           (classes.count == 0 ||
+            (subject.storage_class && glob_matches_any(classes, subject.storage_class)));
+}
+
+const struct policy *policy_matching(const struct policy *policy, struct policy_subject subject)
+{
+    for_each (entry, policy->policies)
+        if (names_match(entry, subject) && patterns_match(entry->match.labels, subject.labels) &&
+            patterns_match(entry->match.namespace_labels, subject.namespace_labels))
+            return entry;
+    return policy;
+}
+
+const struct policy *policy_named(const struct policy *policy, const char *name)
+{
+    for_each (entry, policy->policies)
+        if (text_equal(entry->name, name))
+            return entry;
+    return policy;
+}
+
+bool policy_purges_retained(const struct policy *policy, struct policy_subject subject,
+                            bool labels_known, bool namespace_known)
+{
+    const struct policy *certain = policy_matching(policy, subject);
+    for_each (entry, policy->policies) {
+        if (entry == certain)
+            break;
+        if (!entry->volumes.purge_retained && names_match(entry, subject) &&
+            (!labels_known || patterns_match(entry->match.labels, subject.labels)) &&
+            (!namespace_known ||
+             patterns_match(entry->match.namespace_labels, subject.namespace_labels)))
+            return false;
+    }
+    return certain->volumes.purge_retained;
+}
+
+const json_t *policy_price(const struct volume_policy *policy, const char *storage_class)
+{
+    const json_t *own = storage_class ? json_object_get(policy->prices, storage_class) : NULL;
+    return own ? own : json_object_get(policy->prices, "default");
+}
+
+bool policy_opts_in(const struct policy *policy, const char *namespace, bool labelled)
+{
+    return labelled || glob_matches_any(policy->clean_namespaces, namespace);
+}

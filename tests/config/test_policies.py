@@ -1,0 +1,112 @@
+"""More than one policy, and rules that are switched off."""
+
+import json
+
+import pytest
+
+from support.objects import (
+    claim, day, namespace, quarantined, refusal, scan, scan_arguments, stuck_set,
+)
+from support.relay import Relay
+from support.site import CLAIM
+
+POLICY = {
+    "volumes": {"delete": ["other"], "grace": "10d", "pricePerGiBMonth": {"default": 1}},
+    "policies": [
+        {"name": "fast", "match": {"namespaces": ["class-*"], "storageClasses": ["ssd"]},
+         "volumes": {"pricePerGiBMonth": {"ssd": 3}, "grace": "5d"}},
+        {"name": "students", "match": {"namespaces": ["class-*"]},
+         "volumes": {"grace": "4d", "notice": "1d"}, "scaleOuts": {"stuckAfter": "1h"}},
+        {"name": "production", "match": {"namespaceLabels": {"tier": "prod*"}},
+         "volumes": {"delete": [], "quarantine": "30d"}, "scaleOuts": {"revert": "no"}},
+        {"name": "scratch", "match": {"labels": {"scratch": True}}, "volumes": {"grace": "3d"}},
+    ],
+    "scaleOuts": {"stuckAfter": "2d"},
+}
+SHOP = namespace("shop", labels={"tier": "production"})
+
+
+def test_the_first_policy_that_matches_overrides_the_top_level(stranded):
+    crowd = {f"label-{number}": "x" for number in range(200)}
+    report = scan(
+        stranded, SHOP, claim("class-a/ssd", storage_class="ssd"), claim("class-a/home"),
+        claim("shop/data", labels={"scratch": "true"}), claim("ml/plain"),
+        claim("ml/tmp", labels={**crowd, "scratch": "true"}), policy=POLICY)
+    assert {v["name"]: (v["policy"], v["dueAt"], v["monthlyCost"]) for v in report["volumes"]} == {
+        "ssd": ("fast", day(5), 3), "home": ("students", day(4), 1), "plain": (None, day(10), 1),
+        "data": ("production", None, 1), "tmp": ("scratch", day(3), 1),
+    }
+    assert stranded.json("report", "--db", "state.db") == report
+    assert "students" in stranded.run("explain", "class-a/home", "--db", "state.db").stdout
+
+
+def test_a_set_has_its_policy_too(stranded):
+    objects = [SHOP, *stuck_set("class-a/db"), *stuck_set("ml/db"), *stuck_set("shop/db", day(-3))]
+    report = stranded.json("clean", *scan_arguments(stranded, *objects, policy=POLICY)[1:])
+    assert {f["namespace"]: f["policy"] for f in report.findings("stuck-scale-out")} == {
+        "class-a": "students", "shop": "production"}
+    assert {a["namespace"]: a["heldBy"] for a in report["actions"]} == {
+        "class-a": "opt-in", "shop": "configuration"}
+
+
+@pytest.mark.parametrize("recorded, labelled, days", [
+    ("production", False, 30), ("renamed", False, 25), (None, True, 30), (None, False, 1),
+])
+def test_losing_a_label_or_a_policy_never_shortens_a_quarantine(stranded, recorded, labelled, days):
+    volume = quarantined("shop/data", released_on=0)
+    marks = volume["metadata"]["annotations"]
+    marks["stranded/quarantine"] = json.dumps(
+        {**json.loads(marks["stranded/quarantine"]), "policy": recorded, "seconds": 25 * 86400})
+    policy = {**POLICY, "volumes": {"quarantine": "1d"}}
+    report = scan(stranded, volume, *[SHOP] * labelled, policy=policy)
+    assert report.findings("released-volume")[0]["details"]["purgeAt"] == day(days)
+
+
+def test_a_policy_whose_labels_cannot_be_known_keeps_a_retained_volume(stranded):
+    volume = quarantined("ml/data")
+    volume["metadata"]["annotations"] = {"pv.kubernetes.io/provisioned-by": "disks.example.com"}
+    careful = {"name": "db", "match": {"labels": {"app": "db"}},
+               "volumes": {"purgeRetained": False}}
+    for policies, count in ([], 1), ([careful], 0):
+        policy = {"volumes": {"purgeRetained": True}, "policies": policies}
+        arguments = scan_arguments(stranded, volume, namespace("ml"), policy=policy)
+        assert len(stranded.json("clean", *arguments[1:])["actions"]) == count
+
+
+def test_a_claim_that_comes_under_another_policy_in_mid_run_stays(site, ns, control_plane):
+    ns.claim("data")
+    policy = {**POLICY, "clean": {"namespaces": [ns.name]},
+              "volumes": {"minAge": "0s", "grace": "0s", "notice": "0s", "delete": ["other"]}}
+
+    def before(request):
+        if request.route.endswith("/data"):
+            site.api.patch("Namespace", ns.name, metadata={"labels": {"tier": "prod"}})
+
+    with Relay(control_plane, before) as relay:
+        report = site.stranded.json(
+            "clean", "--apply", "-n", ns.name, "--config", site.stranded.write("p.yaml", policy),
+            env=relay.environment(site.stranded))
+    assert "another policy" in report["actions"][0]["reason"] and ns.get(CLAIM, "data")
+
+
+def test_a_disabled_rule_gives_no_finding_and_changes_no_verdict(stranded):
+    objects = [claim("ml/data"), quarantined("ml/data"), *stuck_set("ml/db")]
+    policy = {"rules": {"disable": ["orphan-volume", "released-volume"]}}
+    report = stranded.json("clean", *scan_arguments(stranded, *objects, policy=policy)[1:])
+    assert {finding["rule"] for finding in report["findings"]} == {"stuck-scale-out"}
+    assert report.states()["ml/data"] == "orphan"
+    assert [a["heldBy"] for a in report["actions"] if a["action"] == "purge-volume"] == [
+        "may-be-wanted"]
+
+
+@pytest.mark.parametrize("text, complaint", [
+    ("rules: {disable: [idle-volumes]}", "did you mean idle-volume?"),
+    ("policies: [{name: a}]", "needs the key match"),
+    ("policies:\n- name: a\n  match:\n    namespaces:\n", "not empty"),
+    ("policies: [{name: a, match: {namespaces: [a]}, volumes: {maxGap: 1h}}]", "unknown key"),
+    ("policies: [&a {name: a, match: {namespaces: [a]}}, *a]", "has the same name"),
+    ("jupyterhub: [{namespace: a, url: 'http://me:hunter2@hub', tokenFile: f}]", "no password"),
+])
+def test_a_slip_in_the_configuration_is_named(stranded, text, complaint):
+    message = refusal(stranded, "scan", "--config", stranded.write("p.yaml", text), status=2)
+    assert complaint in message and "hunter2" not in message
