@@ -1,16 +1,13 @@
 """A real JupyterHub on loopback, with no proxy and no servers."""
 
 import json
-import shutil
 import sqlite3
 import subprocess
 import urllib.request
 from contextlib import closing
 
-import pytest
-
 from support.cluster import wait_for
-from support.control_plane import free_ports
+from support.control_plane import conda_programs, free_ports
 
 SCOPES = {
     "admin": ["admin:users", "admin:groups"],
@@ -46,12 +43,11 @@ class Hub:
         self.url = f"http://127.0.0.1:{free_ports(1)[0]}"
 
     def __enter__(self):
-        if not shutil.which("jupyterhub"):
-            pytest.skip("NOT TESTED WITH A REAL HUB: install the package jupyterhub")
+        (program,) = conda_programs("jupyterhub", ["jupyterhub"], ["jupyterhub-base"]).values()
         (self.folder / "jupyterhub_config.py").write_text(
             CONFIG.format(url=self.url, scopes=SCOPES))
         with open(self.folder / "hub.log", "wb") as log:
-            self.process = subprocess.Popen(["jupyterhub"], cwd=self.folder, stdout=log, stderr=log)
+            self.process = subprocess.Popen([program], cwd=self.folder, stdout=log, stderr=log)
         wait_for(self.answers, seconds=120)
         return self
 
