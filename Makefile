@@ -32,7 +32,7 @@ CHECKED_OBJECTS := $(addprefix build/checked/,$(OBJECTS))
 FUZZED_OBJECTS := $(patsubst %.c,build/fuzz/%.o,$(wildcard src/base/*.c) src/kube/kubeconfig.c)
 UNITS := $(patsubst tests/%.c,build/checked/unit/%,$(wildcard tests/*/test_*.c))
 
-.PHONY: all install dist deb image demo test test-programs bench faults fuzz example lint format clean libraries
+.PHONY: all install dist deb image demo test test-node test-programs bench faults fuzz example lint format clean libraries
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -131,6 +131,11 @@ test:
 	@$(MAKE) -s -j$(JOBS) test-programs
 	@$(PYTHON) -m pytest tests -n 3 --dist loadfile $(PYTEST_FLAGS)
 
+test-node:
+	@.ci/install-packages $(TEST_PACKAGES) qemu-system-x86 e2fsprogs
+	@$(MAKE) -s -j$(JOBS) all
+	@CI=true $(PYTHON) -m pytest tests/node/on_a_real_node.py $(PYTEST_FLAGS)
+
 faults:
 	@.ci/install-packages $(TEST_PACKAGES)
 	@$(MAKE) -s -j$(JOBS) test-programs
@@ -176,7 +181,7 @@ lint:
 	echo $(SOURCES) | xargs -n 1 -P $(JOBS) sh -c 'clang-tidy --quiet "$$0" -- -std=c17 \
 		-D_GNU_SOURCE -DSTRANDED_VERSION=\"0\" -Iinclude -Ibuild/generated'
 	$(PYTHON) -m flake8 --max-line-length 100 tests
-	shellcheck .ci/* docs/demo/run $(wildcard cronjob/ask cronjob/build-image cronjob/*.sh)
+	shellcheck .ci/* docs/demo/run tests/node/init $(wildcard cronjob/ask cronjob/build-image cronjob/*.sh)
 
 format:
 	clang-format -i $(FORMATTED)

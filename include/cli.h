@@ -89,11 +89,13 @@ struct invocation {
     struct connection connection; /* once connect_cluster has made it */
     const char *db_path;          /* of the history, once it is open */
     struct scope scope;           /* of its scan */
+    struct texts asked_kinds;     /* these two are for `why` */
+    struct object_meta asked;
 };
 
 typedef enum status command_function(struct invocation *call, struct error *err);
 command_function command_scan, command_report, command_explain, command_history, command_check,
-    command_doctor, command_clean, command_purge, command_restore, command_manual,
+    command_doctor, command_clean, command_purge, command_why, command_restore, command_manual,
     command_completion;
 
 enum {
@@ -119,6 +121,9 @@ enum status database_failure(const struct invocation *call, struct error *err);
 /* That of --db, or else the one that `origin` gets by default. NULL on failure. */
 const char *history_path(const struct invocation *call, const struct origin *origin,
                          struct error *err);
+
+/* As for kubectl. A kubeconfig that is broken is reported when it is used. */
+char *default_namespace(const struct options *options, const char *flagged);
 
 /* The targets of `clean`: its arguments, and what the files of -f name. */
 int targets_read(const struct invocation *call, struct targets *targets, struct error *err);

@@ -13,7 +13,7 @@ struct reference_rule {
     bool home, only_blocks_purge;
     const char *group, *kind, *shared_namespace; /* under `uses` */
     const char *replicas;                        /* under `statefulSets` */
-    bool autoscaler, revert;
+    bool autoscaler, revert, count_in_template, put_back;
 };
 
 /* Patterns that an object's metadata must all match. */
@@ -158,6 +158,8 @@ struct volume_policy {
 struct revert_policy {
     int64_t stuck_after;
     bool revert;
+    bool revert_deployments; /* these two are for scale-outs */
+    int64_t revert_timeout;
 };
 
 /* Which namespaces a scan is about: those of -n, if any, that the patterns let through. */

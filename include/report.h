@@ -30,6 +30,8 @@ char *report_headline(const struct result *result);
 
 /* For people. `same_source` repeats the flags, such as --db, that a suggested command needs. */
 void report_table(const struct result *result, const char *same_source);
+void report_why_table(const struct result *result);
+void report_why_json(const struct result *result);
 void report_check_table(const struct result *result);
 void report_cleanup_table(const struct result *result, bool applied);
 

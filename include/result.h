@@ -6,7 +6,7 @@
 struct summary {
     int64_t volumes, stranded_volumes, stranded_bytes;
     json_t *stranded_monthly_cost; /* a real; NULL when no price is known */
-    int64_t stuck_sets, blocked_workspaces;
+    int64_t stuck_sets, stuck_deployments, blocked_workspaces;
     json_t *states;      /* the number of claims in each */
     enum severity worst; /* of the findings */
 };

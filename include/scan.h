@@ -10,6 +10,9 @@ struct scan {
     const char *path; /* of the history; NULL keeps nothing */
     int64_t now;      /* 0 takes the clock */
 
+    struct texts asked_kinds; /* as in struct evaluation */
+    struct object_meta asked;
+
     /* A second look has no history, so it is told the one fact that a verdict may rest on. */
     bool second_look;
     const char *once_smaller_uid; /* of a set that ended below this ordinal */

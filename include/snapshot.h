@@ -138,6 +138,7 @@ struct claim_facts {
     struct optional bytes;
     int64_t requested; /* where that differs */
     const char *storage_class, *volume;
+    bool pending;
     bool unbound; /* Pending, and never given a volume */
     bool data_source, labelled, node_selected;
     bool oversized; /* for a quarantine record */
@@ -195,6 +196,24 @@ struct resize {
     const char *message;
 };
 
+/* The container that most keeps a pod from being Ready. */
+struct trouble {
+    /* The later, the more telling. The first two show no failure. */
+    enum trouble_kind {
+        TROUBLE_NONE,
+        TROUBLE_UNREADY,
+        TROUBLE_INITIALIZING,
+        TROUBLE_START,
+        TROUBLE_CONFIG,
+        TROUBLE_IMAGE,
+        TROUBLE_CRASH
+    } kind;
+    const char *container, *reason, *message;
+    bool init;
+    int64_t exit_code, restarts;
+    int64_t until; /* a container that runs again has recovered by then; else 0 */
+};
+
 struct pod_facts {
     struct object_facts object;
     const char *phase;
@@ -203,10 +222,16 @@ struct pod_facts {
     struct resize resize;
     bool ready;
     int64_t ready_changed_at;
-    const char *revision, *failing;
+    const char *revision;
+    int64_t shape; /* a hash of its images, resources and placement */
+    bool mounted;  /* it has got past attaching and mounting its volumes */
+    struct trouble trouble;
+    const char *unmet_gate; /* a readiness gate */
+    struct texts finalizers;
     struct unscheduled unscheduled;
 };
 
+/* Of a StatefulSet, a Deployment or a ReplicaSet. */
 struct set_facts {
     struct object_facts object;
     int64_t replicas, start;
@@ -216,6 +241,11 @@ struct set_facts {
     const char *current_revision, *update_revision;
     struct owner_reference controller; /* by the bare name of its kind */
     struct texts templates;
+    bool on_delete;
+    int64_t partition, shape;
+    bool rolling;        /* a Deployment's last rollout has not ended */
+    const char *refusal; /* from its condition ReplicaFailure */
+    int64_t refused_since;
 };
 
 layout_function object_facts_layout, namespace_facts_layout, claim_facts_layout,

@@ -11,6 +11,8 @@ struct evaluation {
     int64_t snapshot, now;
     bool second_look; /* it has no history, though the scan that it checks had one */
     bool checking;    /* the objects of `check` lie over the snapshot, and only they are reported */
+    struct texts asked_kinds; /* for `why`: the ids of the kinds that its object may have */
+    struct object_meta asked;
     const struct rule *rule; /* the one that is running */
 };
 

@@ -54,13 +54,15 @@ CREATE TABLE scaler (
     kind TEXT NOT NULL, holder TEXT NOT NULL, uid TEXT NOT NULL, creator TEXT, who TEXT NOT NULL,
     field TEXT NOT NULL, replicas INTEGER, autoscaler INTEGER NOT NULL,
     pointer TEXT, -- JSON Pointer to the count
-    revert INTEGER -- the catalogue allows a revert through it
+    revert INTEGER, count_in_template INTEGER, put_back INTEGER -- as the catalogue says
 );
 
 -- What may scale its target up to `replicas`. The target is a StatefulSet, or the resource that owns one.
 CREATE TABLE autoscaler (
-    namespace TEXT, kind TEXT, name TEXT, uid TEXT, who TEXT, field TEXT, target_kind TEXT, target TEXT, replicas INTEGER
+    namespace TEXT, kind TEXT, name TEXT, uid TEXT, who TEXT, field TEXT,
+    target_kind TEXT COLLATE NOCASE, target TEXT, replicas INTEGER
 );
+CREATE INDEX autoscaler_of ON autoscaler (namespace, target);
 
 -- Each object that was searched. Nothing of it reaches the history but the holds that it explains.
 CREATE TABLE custom_object (
@@ -203,6 +205,12 @@ CREATE TABLE purge_verdict (
 );
 
 ---- rules
+
+-- Each Deployment, with counts of its pods. Those that are ending or have ended do not count.
+CREATE TABLE deployment (id INTEGER PRIMARY KEY, namespace TEXT, name TEXT, uid TEXT, replicas INTEGER, scheduled INTEGER, ready INTEGER);
+
+-- For `why`: the objects from the one that was asked about down to the obstacle.
+CREATE TABLE chain (kind TEXT, name TEXT, state TEXT);
 
 -- The pods of each StatefulSet.
 CREATE TABLE set_pod (

@@ -67,7 +67,7 @@ stuck AS (
     SELECT f.*, o.uid, json_extract(details, '$.drivenBy.uid') || json_extract(details, '$.drivenBy.pointer') AS scaler
     FROM result_finding AS f
     CROSS JOIN scanned AS o ON (o.kind, o.namespace, o.name) = (kind_id(f.kind), f.namespace, f.name)
-    WHERE f.rule = :rule AND (:name IS NULL OR (f.namespace, f.name) = (:namespace, :name)))
+    WHERE (f.rule, f.kind) = (:rule, :kind) AND (:name IS NULL OR (f.namespace, f.name) = (:namespace, :name)))
 SELECT s.*, refusal.at AS refused_at, refusal.reason AS refusal, refusal.generation AS refused_generation,
        (SELECT facts FROM scanned WHERE (kind, namespace, name) = ('Namespace', s.namespace, s.namespace)) AS namespace_facts,
        (SELECT max(at) FROM tried WHERE outcome = 'done' AND (uid = s.uid OR scaler = s.scaler)) AS reverted_at
@@ -77,13 +77,13 @@ LEFT JOIN tried AS refusal
 ORDER BY s.since, s.namespace, s.name;
 
 -- name: plan_sibling
-SELECT details FROM result_finding WHERE (rule, namespace, name) = ('stuck-scale-out', :namespace, :name);
+SELECT details FROM result_finding WHERE (rule, kind, namespace, name) = ('stuck-scale-out', 'StatefulSet', :namespace, :name);
 
 -- name: recheck_claim
 SELECT * FROM new_verdict WHERE (namespace, name, uid) = (:namespace, :name, :uid);
 
 -- name: recheck_finding
-SELECT details FROM new_finding WHERE (namespace, name, rule) = (:namespace, :name, :rule);
+SELECT details FROM new_finding WHERE (namespace, name, rule, kind) = (:namespace, :name, :rule, :kind);
 
 -- name: recheck_unsearched
 SELECT kind, error FROM failed_search WHERE may_name_claim;

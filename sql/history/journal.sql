@@ -33,8 +33,15 @@ WHERE f.id = journal.id AND f.outcome <> 'done' AND CASE f.action
     WHEN 'delete-volume' THEN f.facts IS NULL OR json_extract(f.facts, '$.deleted') IS NOT NULL
     WHEN 'purge-volume' THEN json_extract(f.facts, '$.quarantine.uid') IS NULL
     WHEN 'quarantine-volume' THEN json_extract(f.facts, '$.quarantine.overrideRetain') IS NOT NULL
-    WHEN 'revert-scale-out' THEN json_extract(f.facts, '$.replicas') <= json_extract(f.details, '$.revertTo')
+    WHEN 'revert-scale-out' THEN json_extract(f.details, '$.revertTo') >= coalesce(
+        (SELECT replicas FROM scaler
+         WHERE (scaler.uid, pointer) = (json_extract(f.details, '$.drivenBy.uid'), json_extract(f.details, '$.drivenBy.pointer'))),
+        json_extract(f.facts, '$.replicas'))
     WHEN 'revert-resize' THEN json_extract(f.facts, '$.resize') IS NULL
+    WHEN 'undo-revert' THEN EXISTS (
+        SELECT 1 FROM scaler
+        WHERE (scaler.uid, pointer, replicas) = (json_extract(f.details, '$.drivenBy.uid'), json_extract(f.details, '$.drivenBy.pointer'),
+                                                 json_extract(f.details, '$.revertTo')))
     END;
 UPDATE journal SET outcome = 'failed', reason = 'the run was interrupted'
 WHERE id IN (SELECT id FROM open_action) AND outcome = 'intended';
@@ -42,9 +49,13 @@ WHERE id IN (SELECT id FROM open_action) AND outcome = 'intended';
 -- name: journal_settle_effects
 UPDATE journal SET effect_snapshot = $snapshot, effect = CASE
     WHEN journal.outcome <> 'done' THEN 'none'
+    WHEN f.action IN ('undo-revert', 'quarantine-volume') THEN 'took effect'
     WHEN f.action = 'revert-resize' THEN iif(json_extract(f.facts, '$.resize') IS NULL, 'took effect', NULL)
     WHEN f.action = 'revert-scale-out' THEN CASE
         WHEN f.facts IS NULL THEN 'the set is gone'
+        WHEN EXISTS (SELECT 1 FROM scaler
+                     WHERE (scaler.uid, pointer) = (json_extract(f.details, '$.drivenBy.uid'), json_extract(f.details, '$.drivenBy.pointer'))
+                       AND replicas > json_extract(f.details, '$.revertTo')) THEN 'was undone'
         WHEN json_extract(f.facts, '$.replicas') > json_extract(f.details, '$.revertTo')
             THEN iif(json_extract(f.facts, '$.generation') > json_extract(f.details, '$.setGeneration'), 'was undone', NULL)
         WHEN NOT EXISTS (SELECT 1 FROM scanned

@@ -153,9 +153,11 @@ WHERE source = $source AND until < $now - :keep
   AND namespace NOT IN (SELECT namespace FROM purge_verdict WHERE stance = 'never');
 
 DELETE FROM set_size
-WHERE NOT EXISTS (SELECT 1 FROM object WHERE kind = 'StatefulSet.apps' AND uid = set_uid);
+WHERE NOT EXISTS (SELECT 1 FROM object WHERE kind = 'StatefulSet.apps' AND uid = set_uid)
+  AND set_uid NOT IN (SELECT uid FROM object WHERE (source, kind) = ($source, 'Deployment.apps') AND last_snapshot IS NULL);
 DELETE FROM set_member
 WHERE NOT EXISTS (SELECT 1 FROM object WHERE kind = 'StatefulSet.apps' AND uid = set_uid)
+  AND set_uid NOT IN (SELECT uid FROM object WHERE (source, kind) = ($source, 'Deployment.apps') AND last_snapshot IS NULL)
   AND NOT EXISTS (SELECT 1 FROM coverage_gap WHERE topic = 'StatefulSet.apps');
 
 -- name: store_find

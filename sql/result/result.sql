@@ -56,7 +56,8 @@ UPDATE result_claim SET (idle_seconds, warned_at, own_mark, refused_at, due_at)
 SELECT (SELECT count(*) FROM result_claim) AS volumes, count(*) AS stranded_volumes, saturating_sum(bytes) AS stranded_bytes,
        round(sum(monthly_cost), 4) AS stranded_monthly_cost,
        (SELECT count(*) FROM (SELECT DISTINCT namespace, name FROM result_finding
-                              WHERE rule IN ('stuck-scale-out', 'stuck-replica'))) AS stuck_sets,
+                              WHERE rule IN ('stuck-scale-out', 'stuck-replica', 'stuck-revert') AND kind = 'StatefulSet')) AS stuck_sets,
+       (SELECT count(*) FROM result_finding WHERE (rule, kind) = ('stuck-scale-out', 'Deployment')) AS stuck_deployments,
        (SELECT count(*) FROM result_finding WHERE rule = 'blocked-workspace') AS blocked_workspaces,
        (SELECT json_group_object(state, claims) FROM (SELECT state, count(*) AS claims FROM result_claim GROUP BY state)) AS states,
        (SELECT severity FROM result_finding ORDER BY weight DESC) AS worst

@@ -108,3 +108,13 @@ SELECT namespace, name, uid, facts FROM scanned WHERE kind = 'ResourceQuota';
 SELECT namespace, name, uid, json_extract(facts, '$.resize') AS resize FROM scanned
 WHERE kind = 'Pod' AND instr(facts, '"resize":') AND json_extract(facts, '$.deleted') IS NULL
   AND coalesce(json_extract(facts, '$.phase'), '') NOT IN ('Succeeded', 'Failed');
+
+-- name: diagnosis_other_users
+SELECT group_concat(name, ', ') AS pods FROM (
+    SELECT DISTINCT other.holder AS name FROM hold AS own
+    CROSS JOIN scanned AS c ON c.id = own.claim
+    CROSS JOIN claim_reference AS other ON (other.claim, other.namespace, other.kind) = (c.name, c.namespace, 'Pod')
+    WHERE own.claim IN (SELECT id FROM scanned WHERE (kind, namespace) = ('PersistentVolumeClaim', :namespace))
+      AND (own.kind, own.name) = ('Pod', :name) AND other.holder <> :name
+      AND json_extract(other.pod, '$.running') AND json_extract(other.pod, '$.scheduled')
+    ORDER BY 1 LIMIT 5);

@@ -1,7 +1,8 @@
 -- name: findings_skip
 INSERT INTO coverage (topic, namespace, status)
 SELECT DISTINCT :rule, namespace, 'skipped' FROM coverage_gap
-WHERE topic IN (SELECT value FROM json_each(:needs)) AND namespace <> '*';
+WHERE topic IN (SELECT value FROM json_each(:needs)) AND namespace <> '*'
+  AND namespace NOT IN (SELECT namespace FROM coverage WHERE topic = :rule);
 
 -- name: findings_earlier
 SELECT since FROM finding

@@ -5,7 +5,7 @@ INSERT INTO set_pod
 SELECT s.namespace, s.name AS set_name, s.uid AS set_uid, pod.ordinal, pod.name, pod.uid, pod.facts,
        pod.ordinal >= s.start AND pod.ordinal < s.end_ordinal AS in_range,
        json_extract(pod.facts, '$.scheduled') IS NOT NULL AS scheduled,
-       json_extract(pod.facts, '$.ready') IS NOT NULL
+       json_extract(pod.facts, '$.ready') IS NOT NULL AND coalesce(json_extract(pod.facts, '$.trouble.until'), 0) <= $now
            AND coalesce(json_extract(pod.facts, '$.readyChangedAt')
                         + json_extract(s.facts, '$.minReadySeconds') <= $now, TRUE) AS available
 FROM stateful_set AS s
@@ -83,6 +83,10 @@ SELECT ordinal, available FROM set_pod
 WHERE (namespace, set_name) = (:namespace, :name) AND in_range AND ordinal < :ordinal
 ORDER BY ordinal;
 
+-- name: sets_pods_above
+SELECT count(*) AS pods, count(*) FILTER (WHERE ordinal < :lowest) AS old_pods FROM set_pod
+WHERE (namespace, set_name) = (:namespace, :name) AND in_range AND ordinal > :ordinal;
+
 -- name: sets_last_seen_whole
 SELECT taken_at FROM snapshot
 WHERE source = $source AND taken_at > :since
@@ -96,7 +100,8 @@ ORDER BY id DESC LIMIT 1;
 
 -- name: sets_scaler
 SELECT d.kind AS kind_id, kind_name(d.kind) AS kind, substr(d.kind, length(kind_name(d.kind)) + 2) AS "group",
-       d.holder AS name, d.uid, d.who, d.field, d.replicas, d.autoscaler, d.pointer, d.revert, count(*) OVER () AS rivals,
+       d.holder AS name, d.uid, d.who, d.field, d.replicas, d.autoscaler, d.pointer, d.revert,
+       d.count_in_template, d.put_back, count(*) OVER () AS rivals,
        (SELECT facts FROM scanned WHERE (kind, namespace, name) = (d.kind, d.namespace, d.holder)) AS facts,
        (SELECT json_group_array(driven) FROM set_scaler
         WHERE (namespace, uid, pointer) = (d.namespace, d.uid, d.pointer)) AS sets
@@ -105,9 +110,16 @@ WHERE (namespace, driven) = (:namespace, :name)
 GROUP BY d.uid, d.pointer ORDER BY autoscaler = :autoscaler_first DESC, d.kind, holder LIMIT 1;
 
 -- name: sets_revert_evidence
-SELECT count(*) FILTER (WHERE json_extract(facts, '$.ready')
-                          AND json_extract(facts, '$.revision') IS :update_revision) AS well,
+-- `altered` counts the members that differ from a new pod in more than the arguments that a count could change.
+SELECT count(*) FILTER (WHERE available) AS ready,
+       count(*) FILTER (WHERE json_extract(facts, '$.revision') IS :update_revision) AS updated,
        count(*) FILTER (WHERE json_extract(facts, '$.revision') <> :update_revision) AS outdated,
+       count(*) FILTER (WHERE json_extract(facts, '$.revision') IS NOT :current_revision
+                           OR json_extract(facts, '$.shape') NOT IN (
+                                  SELECT :shape UNION ALL
+                                  SELECT json_extract(facts, '$.shape') FROM set_pod
+                                  WHERE (namespace, set_name, ordinal) = (:namespace, :name, :ordinal)
+                                    AND json_extract(facts, '$.revision') = :update_revision)) AS altered,
        EXISTS (SELECT 1 FROM set_member WHERE (source, set_uid) = ($source, :uid)
                                           AND ordinal >= :ordinal AND ordinal < :start + :replicas) AS seen_scheduled,
        EXISTS (SELECT 1 FROM coverage_gap WHERE topic = 'Event' AND coverage_gap.namespace IN ('', :namespace)) AS events_unread,
@@ -116,3 +128,19 @@ SELECT count(*) FILTER (WHERE json_extract(facts, '$.ready')
                WHERE (new.namespace, new.set_name) = (:namespace, :name) AND new.ordinal >= :ordinal
                  AND e.reason IN ('TriggeredScaleUp', 'Nominated')) AS node_coming
 FROM set_pod WHERE (namespace, set_name) = (:namespace, :name) AND in_range AND ordinal < :ordinal;
+
+-- name: sets_unlisted_autoscaler
+SELECT kind FROM failed_search WHERE namespace IN ('', :namespace) AND kind_name(kind) LIKE '%scale%'
+  AND kind NOT LIKE 'Vertical%' AND kind NOT LIKE 'ScaledJob.%' LIMIT 1;
+
+-- name: sets_unfinished_reverts
+-- The newest revert of each set, if no scan has yet seen it take effect or be undone.
+SELECT o.kind, o.namespace, o.name, o.uid, o.facts, o.spec, j.at, j.details,
+       EXISTS (SELECT 1 FROM set_pod WHERE (namespace, set_name) = (o.namespace, o.name) AND scheduled
+                                       AND ordinal >= json_extract(j.details, '$.ordinal')) AS scheduled,
+       (SELECT max(put_back) FROM set_scaler
+        WHERE (namespace, driven, uid) = (o.namespace, o.name, json_extract(j.details, '$.drivenBy.uid'))) AS put_back
+FROM journal AS j
+CROSS JOIN scanned AS o ON (o.kind, o.namespace, o.name, o.uid) = (kind_id(j.kind), j.namespace, j.name, j.uid)
+WHERE $source = 'cluster' AND (j.action, j.outcome) = ('revert-scale-out', 'done') AND j.effect IS NULL
+  AND j.id = (SELECT max(id) FROM journal WHERE (uid, action, outcome) = (j.uid, j.action, j.outcome));

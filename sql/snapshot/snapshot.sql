@@ -33,7 +33,7 @@ VALUES (:kind, :namespace, :name, :uid, :creator, :who, :used_kind, :used_namesp
 -- name: snapshot_scaler
 INSERT INTO scaler
 VALUES (:namespace, :set_name, :numbered, :kind, :name, :uid, :creator, :who, :field, :replicas, :autoscaler,
-        :pointer, nullif(:revert, 0));
+        :pointer, nullif(:revert, 0), :count_in_template, :put_back);
 
 -- name: snapshot_unreadable_object
 INSERT INTO unreadable_object VALUES (:kind, :namespace, :name, :why);

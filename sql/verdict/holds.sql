@@ -12,12 +12,18 @@ SELECT namespace, kind, name, uid, 'HorizontalPodAutoscaler ' || name, 'spec.max
        json_extract(facts, '$.targetKind'), json_extract(facts, '$.target'), json_extract(facts, '$.maxReplicas')
 FROM scanned WHERE kind = 'HorizontalPodAutoscaler.autoscaling';
 
-INSERT INTO scaler
-SELECT a.namespace, coalesce(s.name, a.target), 0, a.kind, a.name, a.uid, NULL, a.who, a.field, a.replicas, 1, NULL, NULL
-FROM autoscaler AS a
-LEFT JOIN stateful_set AS s
-       ON (s.namespace, s.controller, s.controller_kind) = (a.namespace, a.target, a.target_kind)
-WHERE s.name IS NOT NULL OR a.target_kind = 'StatefulSet' AND a.target IS NOT NULL;
+-- The target is a set, a set's controller, or an operator's resource that has a set's count.
+INSERT INTO scaler (namespace, set_name, numbered, kind, holder, uid, who, field, replicas, autoscaler)
+SELECT a.namespace, a.target, FALSE, a.kind, a.name, a.uid, a.who, a.field, a.replicas, TRUE
+FROM autoscaler AS a WHERE a.target_kind = 'StatefulSet' AND a.target IS NOT NULL
+UNION
+SELECT a.namespace, s.name, FALSE, a.kind, a.name, a.uid, a.who, a.field, a.replicas, TRUE
+FROM autoscaler AS a CROSS JOIN stateful_set AS s ON (s.namespace, s.controller) = (a.namespace, a.target)
+WHERE a.target_kind = s.controller_kind
+UNION
+SELECT a.namespace, d.set_name, d.numbered, a.kind, a.name, a.uid, a.who, a.field, a.replicas, TRUE
+FROM scaler AS d CROSS JOIN autoscaler AS a ON (a.namespace, a.target) = (d.namespace, d.holder)
+WHERE a.target_kind = kind_name(d.kind);
 
 INSERT INTO set_scaler
 SELECT s.name AS driven, d.* FROM stateful_set AS s

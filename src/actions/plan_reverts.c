@@ -44,7 +44,7 @@ static enum held_by hold_by_siblings(struct stuck *stuck)
 static enum held_by hold_always(struct stuck *stuck)
 {
     int64_t reverted_at = row_number(stuck->row, "reverted_at");
-    if (stuck->kind->type == &revert_scale_out && !stuck->revert->revert_to)
+    if (stuck->kind->type != &revert_resize && !stuck->revert->revert_to)
         return hold_back(stuck, HELD_BY_VERDICT,
                          "its first pod never ran, so there is no count to go back to");
     if (stuck->revert->revert_obstacle)
@@ -64,6 +64,7 @@ static int64_t reverts_spent(const struct stuck *stuck)
         db_rows(stuck->row->pool, stuck->planner->db, sql_plan_spent,
                 ARG(action, revert_scale_out.name), ARG(other_action, revert_resize.name));
     return (int64_t)made.count + plan_count(stuck->planner, &revert_scale_out, NULL) +
+           plan_count(stuck->planner, &revert_deployment, NULL) +
            plan_count(stuck->planner, &revert_resize, NULL);
 }
 
@@ -73,9 +74,10 @@ static enum held_by hold_unattended(struct stuck *stuck)
     const struct revert *revert = stuck->revert;
     const struct row *row = stuck->row;
     int64_t retry_at = row_number(row, "refused_at") + DAY_SECONDS;
-    bool enabled = stuck->kind->type == &revert_resize
-                       ? policy->resizes.revert
-                       : policy_named(policy, revert->policy)->scale_outs.revert;
+    const struct revert_policy *own = &policy_named(policy, revert->policy)->scale_outs;
+    bool enabled = stuck->kind->type == &revert_resize       ? policy->resizes.revert
+                   : stuck->kind->type == &revert_deployment ? own->revert_deployments
+                                                             : own->revert;
     if (!enabled)
         return hold_back(stuck, HELD_BY_CONFIGURATION, "%s is false", stuck->kind->setting);
     if (!policy_opts_in(policy, stuck->meta.namespace,
@@ -134,7 +136,8 @@ static size_t plan_reverts(struct planner *planner, struct revert_kind kind)
     size_t count = 0;
     struct texts written = {0};
     for_each_row (row, planner->db, sql_plan_stuck, ARG(action, kind.type->name),
-                  ARG(rule, kind.rule), ARGS(object_meta, &planner->target)) {
+                  ARG(rule, kind.rule), ARG(kind, kind.type->kind->name),
+                  ARGS(object_meta, &planner->target)) {
         struct stuck stuck = {planner, &kind, row, *FROM_ROW(object_meta, row),
                               .revert = FROM_COLUMN(revert, row, "details")};
         plan_revert(&stuck, &written);
@@ -153,4 +156,26 @@ size_t plan_resizes(struct planner *planner)
 {
     return plan_reverts(planner,
                         (struct revert_kind){&revert_resize, "stuck-resize", "resizes.revert"});
+}
+
+size_t plan_deployments(struct planner *planner)
+{
+    return plan_reverts(planner, (struct revert_kind){&revert_deployment, "stuck-scale-out",
+                                                      "scaleOuts.revertDeployments"});
+}
+
+/* This takes back a write of our own, so it needs no opt-in and uses no limit. */
+size_t plan_undos(struct planner *planner)
+{
+    for_each_row (row, planner->db, sql_plan_stuck, ARG(action, undo_revert.name),
+                  ARG(rule, "stuck-revert"), ARG(kind, undo_revert.kind->name),
+                  ARGS(object_meta, &planner->target)) {
+        struct action_details details = {.revert = *FROM_COLUMN(revert, row, "details")};
+        struct action action = {
+            .type = &undo_revert, .object = *FROM_ROW(object_meta, row), .details = &details};
+        if (!details.revert.revert_obstacle)
+            plan_add(planner, action, "back to %lld: %s", (long long)details.revert.revert_to,
+                     row_text(row, "message"));
+    }
+    return 0;
 }

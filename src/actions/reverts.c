@@ -6,6 +6,7 @@ static const struct revert *found_again(struct step *step, struct db *db, const 
                                         const char *name)
 {
     const struct row *row = db_row(step->pool, db, sql_recheck_finding, ARG(rule, rule),
+                                   ARG(kind, step->type->kind->name),
                                    ARG(namespace, step->meta.namespace), ARG(name, name));
     return row->found ? FROM_COLUMN(revert, row, "details") : NULL;
 }
@@ -24,10 +25,12 @@ static int confirm_set(struct step *step, struct db *db, const char *name)
 {
     const struct revert *now = found_again(step, db, "stuck-scale-out", name);
     if (!now)
-        return step_skip(step, "StatefulSet %s is no longer a stuck scale-out", name);
+        return step_skip(step, "%s %s is no longer a stuck scale-out", step->type->kind->name,
+                         name);
     const char *change = what_changed(&step->details->revert, now);
     if (change)
-        return step_skip(step, "StatefulSet %s changed after it was judged (%s)", name, change);
+        return step_skip(step, "%s %s changed after it was judged (%s)", step->type->kind->name,
+                         name, change);
     if (step_confirm_policy(step, now->policy) < 0)
         return -1;
     if (now->revert_obstacle)
@@ -108,6 +111,46 @@ const struct action_type revert_scale_out = {
     .recheck = step_read_object,
     .carry_out = scale_back,
     .event = {"ScaleOutReverted", .warning = true}};
+
+const struct action_type revert_deployment = {
+    .name = "revert-scale-out",
+    .kind = &kind_deployment,
+    .plan = plan_deployments,
+    .targets = {"deploy/", "deployment/", "deployment.apps/"},
+    .no_target = "it has no stuck-scale-out finding",
+    .recheck = step_read_object,
+    .carry_out = scale_back,
+    .event = {"ScaleOutReverted", .warning = true}};
+
+static int put_count_back(struct step *step)
+{
+    const struct revert *revert = &step->details->revert;
+    const struct scalable *scaler = &revert->driven_by;
+    const struct kind *kind = catalogue_find(step->gate->catalogue, scaler->group, scaler->kind);
+    struct object_meta meta = {step->meta.namespace, scaler->name, scaler->uid};
+    if (field_int(step->object, "spec.replicas", 1) != revert->revert_to)
+        return step_skip(step, "the operator has changed the set after all");
+    json_t *target = step_get(step, kind, meta);
+    if (!target)
+        return -1;
+    if (value_number(path_first(target, scaler->field), -1) != revert->replicas.value)
+        return step_skip(step, "its count was changed after it was judged");
+    const json_t *pod =
+        step_get(step, &kind_pod, (struct object_meta){meta.namespace, revert->pod, NULL});
+    if (!pod && step->status != 404)
+        return -1;
+    if (field(pod, "spec.nodeName"))
+        return step_skip(step, "pod %s has got a node, so the operator may be moving its data",
+                         revert->pod);
+    return send_count(step, step_path(step, kind, meta.namespace, meta.name), target);
+}
+
+const struct action_type undo_revert = {.name = "undo-revert",
+                                        .kind = &kind_stateful_set,
+                                        .plan = plan_undos,
+                                        .recheck = step_read_object,
+                                        .carry_out = put_count_back,
+                                        .event = {"RevertUndone", .warning = true}};
 
 /* The patch is that of the second look. */
 static int resize_back(struct step *step)

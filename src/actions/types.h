@@ -8,7 +8,7 @@
 /* clang-format off */
 #define ACTIONS(X)                                                                                 \
     X(warn_volume) X(unwarn_volume) X(mark_volume) X(delete_volume)                                \
-    X(revert_scale_out) X(revert_resize)                                                           \
+    X(revert_scale_out) X(revert_deployment) X(undo_revert) X(revert_resize)                                                           \
     X(start_quarantine) X(hold_quarantine) X(cancel_quarantine) X(void_quarantine)                 \
     X(finish_restore) X(purge_volume)                                                              \
     X(warn_released) X(unwarn_released) X(quarantine_volume)
@@ -19,6 +19,8 @@ ACTIONS(DECLARE_ACTION)
 
 size_t plan_claims(struct planner *planner);
 size_t plan_scale_outs(struct planner *planner);
+size_t plan_deployments(struct planner *planner);
+size_t plan_undos(struct planner *planner);
 size_t plan_resizes(struct planner *planner);
 size_t plan_volumes(struct planner *planner);
 size_t plan_retained(struct planner *planner);

@@ -40,8 +40,7 @@ static int take_proposal(void *context, const struct kind *kind, json_t *object,
     return 0;
 }
 
-/* As for kubectl apply. A kubeconfig that is broken is reported when it is used. */
-static char *default_namespace(const struct options *options, const char *flagged)
+char *default_namespace(const struct options *options, const char *flagged)
 {
     struct error unused;
     scoped_json *access = flagged || options->given & FLAG_FROM

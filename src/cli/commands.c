@@ -35,7 +35,8 @@ enum status take_snapshot(struct invocation *call, struct texts namespaces, json
     scoped_source *source =
         from_dumps ? source_open_dumps(options->from) : source_open_cluster(&call->connection);
     source->origin.cluster = text_or(call->policy->cluster_name, source->origin.cluster);
-    if (!options->db && !from_dumps && !proposals) {
+    bool is_question = proposals || call->asked.name;
+    if (!options->db && !from_dumps && !is_question) {
         call->db_path = history_path(call, &source->origin, err);
         if (!call->db_path)
             return STATUS_FAILED;
@@ -44,18 +45,22 @@ enum status take_snapshot(struct invocation *call, struct texts namespaces, json
             return STATUS_FAILED;
         }
     }
-    /* To `check`, a namespace that scans leave out must not pass for one with no quota. */
-    call->scope = proposals ? scope_of_all(namespaces) : call->policy->scope;
+    /* A namespace that scans leave out must not pass for an empty one. */
+    call->scope = is_question ? scope_of_all(namespaces) : call->policy->scope;
     call->scope.named = namespaces;
     struct snapshot_request request = {.db = call->db,
                                        .catalogue = call->catalogue,
                                        .scope = &call->scope,
                                        .proposals = proposals};
-    if (!proposals)
+    if (!is_question)
         request.outside_claims =
             call->command->plans ? OUTSIDE_CLAIMS_FOR_BOUND : OUTSIDE_CLAIMS_FOR_QUARANTINED;
-    struct scan scan = {
-        .request = request, .policy = call->policy, .path = call->db_path, .now = options->now};
+    struct scan scan = {.request = request,
+                        .policy = call->policy,
+                        .path = call->db_path,
+                        .now = options->now,
+                        .asked_kinds = call->asked_kinds,
+                        .asked = call->asked};
     if (scan_run(&scan, source, err) < 0)
         return scan.misdated ? STATUS_WRONG_CALL : STATUS_FAILED;
     return STATUS_DONE;

@@ -237,9 +237,10 @@ int targets_read(const struct invocation *call, struct targets *targets, struct 
         const char *name = options->words[i];
         const struct action_type *type = take_prefix(&name);
         if (!type || !options_is_object_name(name))
-            return error_set(err,
-                             "\"%s\" is no target; write pvc/NAME, pv/NAME, sts/NAME or pod/NAME",
-                             options->words[i]);
+            return error_set(
+                err,
+                "\"%s\" is no target; write pvc/NAME, pv/NAME, sts/NAME, deploy/NAME or pod/NAME",
+                options->words[i]);
         if (add_target(&reading, type, (struct object_meta){.name = name}, err) < 0)
             return -1;
     }

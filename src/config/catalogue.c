@@ -8,7 +8,7 @@ static LAYOUT(reference_rule, MEMBER(each), MEMBER(path), MEMBER(template), MEMB
               MEMBER(when), MEMBER(unless), MEMBER(pod_spec), MEMBER(home_at), MEMBER(prefix),
               MEMBER(otherwise), MEMBER(except), MEMBER(home), MEMBER(only_blocks_purge),
               MEMBER(group), MEMBER(kind), MEMBER(shared_namespace), MEMBER(replicas),
-              MEMBER(autoscaler), MEMBER(revert));
+              MEMBER(autoscaler), MEMBER(revert), MEMBER(count_in_template), MEMBER(put_back));
 static LAYOUT(marker, MEMBER(labels), MEMBER(annotations), MEMBER(name));
 static LAYOUT(home_names, MEMBER(patterns), MEMBER(namespace_labels));
 static LAYOUT(catalogue_entry, MEMBER(name), MEMBER(creator), MEMBER(claim_creator),

@@ -157,7 +157,8 @@
     - {template: "{name}-graphd", replicas: spec.graphd.replicas, revert: true}
     # The number of metad members cannot be changed.
     - {template: "{name}-metad", replicas: spec.metad.replicas}
-    - {template: "{name}-storaged", replicas: spec.storaged.replicas, revert: true}
+    # With only Pending members to remove, the operator asks metad to drop no hosts, which fails.
+    - {template: "{name}-storaged", replicas: spec.storaged.replicas, revert: true, putBack: true}
 
 - name: nebula-operator
   group: autoscaling.nebula-graph.io
@@ -193,7 +194,8 @@
   group: monitoring.coreos.com
   kind: Alertmanager
   statefulSets:
-    - {template: "alertmanager-{name}", replicas: spec.replicas, revert: true}
+    # Its pods get one --cluster.peer argument for each replica.
+    - {template: "alertmanager-{name}", replicas: spec.replicas, revert: true, countInTemplate: true}
 
 - name: Prometheus operator
   group: monitoring.coreos.com

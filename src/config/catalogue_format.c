@@ -165,6 +165,8 @@ static const struct shape stateful_set_keys[] = {
     {.key = "replicas", .test = path, .required = true},
     {.key = "autoscaler", .test = shape_flag},
     {.key = "revert", .test = shape_flag},
+    {.key = "countInTemplate", .test = shape_flag},
+    {.key = "putBack", .test = shape_flag},
     {.key = "when", .keys = condition_keys},
     {.key = "unless", .keys = condition_keys},
     {0},

@@ -10,7 +10,7 @@ volumes:
   delete: [workspace]
   purgeRetained: false
   pricePerGiBMonth: {}
-scaleOuts: {stuckAfter: 15m, revert: true}
+scaleOuts: {stuckAfter: 15m, revert: true, revertDeployments: false, revertTimeout: 10m}
 resizes: {stuckAfter: 15m, revert: false}
 limits: {volumes: 20, storage: 1Ti, reverts: 3}
 policies: []

@@ -105,6 +105,8 @@ typedef struct policy self;
 static const struct shape scale_out_keys[] = {
     {SETTING("stuckAfter", shape_duration, scale_outs.stuck_after)},
     {SETTING("revert", shape_flag, scale_outs.revert)},
+    {SETTING("revertDeployments", shape_flag, scale_outs.revert_deployments)},
+    {SETTING("revertTimeout", shape_duration, scale_outs.revert_timeout)},
     {0},
 };
 

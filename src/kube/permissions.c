@@ -15,6 +15,8 @@ static const struct {
     {"", "pods/resize", {"patch"}, true},
     {"apps", "statefulsets", {"get"}, true},
     {"apps", "statefulsets/scale", {"patch"}, true},
+    {"apps", "deployments", {"get"}, true},
+    {"apps", "deployments/scale", {"patch"}, true},
 };
 
 struct surveyor {

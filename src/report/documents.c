@@ -56,6 +56,7 @@ json_t *document_summary(const struct summary *summary)
                     {"strandedBytes", json_integer(summary->stranded_bytes)},
                     {"strandedMonthlyCost", json_incref(summary->stranded_monthly_cost)},
                     {"stuckSets", json_integer(summary->stuck_sets)},
+                    {"stuckDeployments", json_integer(summary->stuck_deployments)},
                     {"blockedWorkspaces", json_integer(summary->blocked_workspaces)},
                     {"states", json_incref(summary->states)});
 }

@@ -104,3 +104,15 @@ void format_json(FILE *out, const struct result *result)
     if (db_check(result->db, &unused) == 0)
         fputs("\n}\n", out);
 }
+
+void report_why_json(const struct result *result)
+{
+    fputs("{\n  \"schemaVersion\": 1,\n  \"snapshot\": ", stdout);
+    json_write_value(stdout, document_snapshot(result));
+    printf(",\n  \"healthy\": %s", result->summary.worst       ? "false"
+                                   : result->snapshot.complete ? "true"
+                                                               : "null");
+    json_write_rows(stdout, result->db, "chain", sql_why_chain, document_columns);
+    json_write_rows(stdout, result->db, "findings", sql_report_findings, full_finding);
+    fputs("\n}\n", stdout);
+}

@@ -14,6 +14,9 @@ char *report_headline(const struct result *result)
         text_append(&line, " ", "(%.2f a month)",
                     json_number_value(summary->stranded_monthly_cost));
     text_append(&line, "; ", "%lld StatefulSet%s stuck", sets, text_plural(sets));
+    if (summary->stuck_deployments > 0)
+        text_append(&line, "; ", "%lld Deployment%s stuck", (long long)summary->stuck_deployments,
+                    text_plural(summary->stuck_deployments));
     if (blocked > 0)
         text_append(&line, "; ", "%lld workspace%s blocked", blocked, text_plural(blocked));
     if (!result->snapshot.complete)

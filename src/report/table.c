@@ -165,6 +165,26 @@ void report_table(const struct result *result, const char *same_source)
     print_next_steps(result, same_source);
 }
 
+void report_why_table(const struct result *result)
+{
+    int depth = 0;
+    const char *answer = result->summary.worst ? "something is in its way"
+                         : result->snapshot.complete
+                             ? "healthy"
+                             : "no obstacle seen, but a list that it needs is missing";
+    for_each_row (link, result->db, sql_why_chain) {
+        if (depth == 0)
+            terminal_print(BOLD, 0, "%s %s/%s: %s", row_text(link, "kind"),
+                           result->namespaces.items[0], row_text(link, "name"), answer);
+        depth++;
+        terminal_print(PLAIN, 2 * depth, "%s %s: %s", row_text(link, "kind"),
+                       row_text(link, "name"), row_text(link, "state"));
+    }
+    print_problems(result, false, INT64_MAX);
+    print_problems(result, true, INT64_MAX);
+    print_gaps(&result->snapshot);
+}
+
 void report_check_table(const struct result *result)
 {
     scoped_pool pool = {0};

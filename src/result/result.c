@@ -3,8 +3,8 @@
 #include "embedded.h"
 
 static LAYOUT(summary, MEMBER(volumes), MEMBER(stranded_volumes), MEMBER(stranded_bytes),
-              MEMBER(stranded_monthly_cost), MEMBER(stuck_sets), MEMBER(blocked_workspaces),
-              MEMBER(states), ENUM(worst, severity_names));
+              MEMBER(stranded_monthly_cost), MEMBER(stuck_sets), MEMBER(stuck_deployments),
+              MEMBER(blocked_workspaces), MEMBER(states), ENUM(worst, severity_names));
 LAYOUT(result_claim, INLINE(claim, claim), INLINE(timing, claim_timing), MEMBER(monthly_cost),
        NONZERO(last_used_at));
 LAYOUT(result_finding, MEMBER(rule), ENUM(severity, severity_names), MEMBER(kind),

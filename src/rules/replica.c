@@ -70,7 +70,7 @@ bool replica_in_rollout(const struct replica *replica)
 {
     const char *update = replica->facts->update_revision;
     const char *current = replica->facts->current_revision;
-    return current && update && !text_equal(current, update) &&
+    return !replica->facts->on_delete && current && update && !text_equal(current, update) &&
            (!replica->pod || text_equal(replica->pod->revision, update));
 }
 
@@ -125,17 +125,37 @@ static void diagnose_missing(const struct replica *replica, struct symptom *symp
         symptom->since = row_number(whole, "taken_at");
 }
 
+/* The controller replaces no pod that is not Ready, so a template that was mended changes nothing.
+ */
+static void advise_on_old_revision(const struct replica *replica, struct symptom *symptom)
+{
+    const struct set_facts *set = replica->facts;
+    const char *revision = replica->pod->revision;
+    if (!revision || !set->update_revision || text_equal(revision, set->update_revision) ||
+        replica->ordinal - set->start < set->partition || symptom->cause == CAUSE_STORAGE ||
+        symptom->cause >= CAUSE_NOT_READY)
+        return;
+    scoped_json *requests = admission_requests(&replica->set.spec.pod);
+    if (json_equal(requests, field(symptom->details, "requests")) &&
+        replica->pod->shape == set->shape)
+        return;
+    describe(symptom, "%s; it is on the old revision %s, and the template has changed since",
+             symptom->text, revision);
+    symptom->remedy =
+        "Delete that pod, so that it is made again from the present template; its claims stay";
+    symptom->command =
+        pool_take(replica->set.pool, suggest_kubectl("delete", "pod", replica->meta));
+    symptom->outdated = true;
+}
+
 struct symptom replica_symptom(const struct replica *replica)
 {
     struct symptom symptom = {.owner = &replica->set};
-    const struct pod_facts *pod = replica->pod;
-    if (!pod && !waits_its_turn(replica))
+    if (replica->pod)
+        symptom_of_pod(&symptom, replica->meta, replica->pod, replica->claims);
+    else if (!waits_its_turn(replica))
         diagnose_missing(replica, &symptom);
-    if (!pod || pod->object.deleted.known || pod->ready)
-        return symptom;
-    symptom_of_pod(&symptom, replica->meta, pod, replica->claims);
-    if (!symptom.text && replica_in_rollout(replica))
-        describe(&symptom, "pod %s is not Ready: %s", replica->meta.name,
-                 text_or(pod->failing, text_or(pod->phase, "")));
+    if (replica->pod && symptom.text)
+        advise_on_old_revision(replica, &symptom);
     return symptom;
 }

@@ -100,11 +100,14 @@ static void examine(const struct evaluation *evaluation, const struct row *row)
         text_append(&message, ": ", "%s", words);
     if (resize->message)
         text_append(&message, "; ", "%s", resize->message);
-    scoped_text *advice =
-        obstacle
-            ? text_format("It cannot be reverted: %s. Make room on its node, or recreate the pod.",
-                          obstacle)
-            : text_format("Make room on its node; or revert it: %s", command);
+    const char *remedy =
+        in_error ? "See the kubelet's message; or delete the pod, so that it is made again"
+        : text_equal(resize->state, "Deferred")
+            ? "Make room on its node, and the resize goes through by itself"
+            : "Its node can never grant this, however much is freed: ask for less, or recreate the "
+              "pod so that it goes to a larger node";
+    scoped_text *advice = obstacle ? text_format("It cannot be reverted: %s. %s.", obstacle, remedy)
+                                   : text_format("%s; or revert it: %s", remedy, command);
     struct finding finding = {&kind_pod,
                               pod,
                               .cause = in_error ? CAUSE_UNKNOWN : CAUSE_INSUFFICIENT_RESOURCES,

@@ -14,29 +14,34 @@ struct scaler {
     struct scalable object;
     const char *kind_id, *who;
     struct optional replicas;
-    bool autoscaler, revert;
+    bool autoscaler, revert, count_in_template;
     int64_t rivals; /* itself included */
     struct object_facts facts;
 };
 static LAYOUT(scaler, INLINE(object, scalable), MEMBER(kind_id), MEMBER(who), MEMBER(replicas),
-              MEMBER(autoscaler), MEMBER(revert), MEMBER(rivals), PART(facts, object_facts));
+              MEMBER(autoscaler), MEMBER(revert), MEMBER(count_in_template), MEMBER(rivals),
+              PART(facts, object_facts));
 
 static const struct scaler *scaler_of(const struct object *set, bool autoscaler_first)
 {
-    const struct row *row = db_row(set->pool, set->evaluation->db, sql_sets_scaler,
-                                   ARGS(object, set), ARG(autoscaler_first, autoscaler_first));
+    struct db *db = set->evaluation->db;
+    const struct row *row = kind_is(&set->kind, &kind_deployment)
+                                ? OBJECT_ROW(set, sql_deployments_scaler)
+                                : db_row(set->pool, db, sql_sets_scaler, ARGS(object, set),
+                                         ARG(autoscaler_first, autoscaler_first));
     return row->found ? FROM_ROW(scaler, row) : NULL;
 }
 
 /* unsafe_now and count_obstacle give the reason against an unattended revert, or NULL. */
 
 static const char *unsafe_now(const struct revert *revert, const struct row *evidence,
-                              enum cause cause, bool deletes_claims)
+                              enum cause cause, bool deletes_claims, bool revisions_matter)
 {
     if (revert->template_changed)
         return "the template changed too, so scaling in would let the controller replace a healthy "
                "member";
-    if (row_number(evidence, "well") < revert->revert_to)
+    if (row_number(evidence, "ready") < revert->revert_to ||
+        (revisions_matter && row_number(evidence, "updated") < revert->revert_to))
         return "not every remaining pod is Ready and on the current revision";
     if (row_flag(evidence, "seen_scheduled"))
         return "an earlier snapshot shows one of these ordinals scheduled";
@@ -92,7 +97,9 @@ static char *command_for(const struct object *set, long long count)
     /* Even under an autoscaler, a count is not written beneath its operator. */
     const struct scaler *scaler = scaler_of(set, false);
     if (!scaler || !scaler->object.pointer || scaler->autoscaler) {
-        scoped_text *scale = suggest_kubectl("scale", "statefulset", set->meta);
+        scoped_text *scale = suggest_kubectl(
+            "scale", kind_is(&set->kind, &kind_deployment) ? "deployment" : "statefulset",
+            set->meta);
         return text_format("%s --replicas=%lld", scale, count);
     }
     scoped_json *patch =
@@ -101,12 +108,12 @@ static char *command_for(const struct object *set, long long count)
     return suggest_patch(scaler->kind_id, target, "--type json", patch);
 }
 
-static char *advice_for(const struct replica *lowest, const struct scaler *scaler,
-                        const struct revert *revert)
+static char *advice_for(const struct object *set, const struct set_facts *facts,
+                        const struct scaler *scaler, const struct revert *revert)
 {
     long long count = revert->revert_to;
     if (revert->template_changed) {
-        scoped_text *undo = suggest_kubectl("rollout undo", "statefulset", lowest->set.meta);
+        scoped_text *undo = suggest_kubectl("rollout undo", "statefulset", set->meta);
         return text_format(
             "roll the template back: it changed too, so scaling in would let the controller "
             "replace a healthy member. Use %s",
@@ -118,32 +125,89 @@ static char *advice_for(const struct replica *lowest, const struct scaler *scale
                            scaler->object.field, count, scaler->who, direct ? ": " : "",
                            direct ? revert->revert_command : "");
     }
-    scoped_text *controller = controller_of(lowest->facts);
+    scoped_text *controller = controller_of(facts);
     if (controller)
         return text_format("set the count back to %lld in %s, which owns this set", count,
                            controller);
     return text_format("go back: %s", revert->revert_command);
 }
 
-char *replica_way_back(const struct replica *lowest, enum cause cause, struct revert *revert)
+char *workload_way_back(const struct object *workload, const struct set_facts *facts,
+                        const struct row *evidence, enum cause cause, struct revert *revert)
 {
-    const struct set_facts *set = lowest->facts;
-    struct pool *pool = lowest->set.pool;
-    const struct scaler *scaler = scaler_of(&lowest->set, true);
-    const struct row *evidence =
-        db_row(pool, lowest->set.evaluation->db, sql_sets_revert_evidence,
-               ARGS(object, &lowest->set), ARGS(set_facts, set), ARG(ordinal, lowest->ordinal));
+    struct pool *pool = workload->pool;
+    const struct scaler *scaler = scaler_of(workload, true);
+    const struct scaler *owner = scaler_of(workload, false);
     if (scaler)
         revert->driven_by = scaler->object;
-    revert->template_changed = row_flag(evidence, "outdated");
-    revert->seen_smaller = lowest->first_seen_smaller.known;
-    revert->set_generation = set->object.generation;
-    revert->generation = scaler ? scaler->facts.generation : set->object.generation;
+    /* With OnDelete, only an operator replaces a member. A template that has the count goes back
+     * with it. */
+    bool revisions_matter =
+        owner && owner->count_in_template
+            ? row_flag(evidence, "altered")
+            : !facts->on_delete || (owner && !owner->autoscaler) || facts->controller.kind;
+    revert->template_changed = revisions_matter && row_flag(evidence, "outdated");
+    revert->set_generation = facts->object.generation;
+    revert->generation = scaler ? scaler->facts.generation : facts->object.generation;
 
-    revert->revert_obstacle =
-        unsafe_now(revert, evidence, cause, set->deletes_claims_when_scaled || scaler);
+    revert->revert_obstacle = unsafe_now(
+        revert, evidence, cause, facts->deletes_claims_when_scaled || scaler, revisions_matter);
     if (!revert->revert_obstacle)
-        revert->revert_obstacle = pool_take(pool, count_obstacle(set, scaler, &revert->driven_by));
-    revert->revert_command = pool_take(pool, command_for(&lowest->set, revert->revert_to));
-    return advice_for(lowest, scaler, revert);
+        revert->revert_obstacle =
+            pool_take(pool, count_obstacle(facts, scaler, &revert->driven_by));
+    const char *unlisted = row_text(OBJECT_ROW(workload, sql_sets_unlisted_autoscaler), "kind");
+    if (!revert->revert_obstacle && unlisted)
+        revert->revert_obstacle =
+            pool_format(pool, "%s cannot be listed, and one of them may own the count", unlisted);
+    revert->revert_command = pool_take(pool, command_for(workload, revert->revert_to));
+    return advice_for(workload, facts, scaler, revert);
 }
+
+static void examine_revert(const struct evaluation *evaluation, const struct row *row)
+{
+    struct object set = object_of(evaluation, row);
+    const struct revert *made = FROM_COLUMN(revert, row, "details");
+    const struct policy *policy =
+        evaluation_policy(evaluation, set.meta.namespace, set.facts.labels, NULL);
+    long long before = made->replicas.value;
+    bool ignored = made->driven_by.name &&
+                   FROM_JSON(set_facts, row->pool, set.stored_facts)->replicas > made->revert_to;
+    struct revert back = {.replicas = KNOWN(made->revert_to),
+                          .ordinal = made->ordinal,
+                          .pod = made->pod,
+                          .revert_to = before,
+                          .driven_by = made->driven_by};
+    back.revert_command = pool_take(row->pool, command_for(&set, before));
+    if (!ignored || !row_flag(row, "put_back"))
+        back.revert_obstacle = "putting the count back is not known to help";
+    else if (row_flag(row, "scheduled"))
+        back.revert_obstacle =
+            "a new member has since got a node, so the operator may be moving its data";
+    struct finding finding = {&set.kind,
+                              set.meta,
+                              .details = pool_json(row->pool, TO_JSON(revert, &back, NULL)),
+                              .since = row_number(row, "at"),
+                              .policy = policy->name,
+                              .wait_seconds = policy->scale_outs.revert_timeout};
+    finding.message = pool_format(
+        row->pool, "its count was lowered from %lld to %lld%s%s%s%s, but %s", before,
+        (long long)made->revert_to, ignored ? " in " : "", ignored ? made->driven_by.kind : "",
+        ignored ? " " : "", ignored ? made->driven_by.name : "",
+        ignored ? "the operator has not removed the ordinal"
+                : "the pod of that ordinal is still there");
+    finding.advice =
+        !ignored ? "See what keeps the pod: a finalizer, or a lower member that is not Ready."
+                 : pool_format(row->pool, "Read the operator's log. %s: %s",
+                               back.revert_obstacle
+                                   ? "If it is stuck on the scale-in, put the count back"
+                                   : "It is probably stuck on the scale-in, so clean --apply puts "
+                                     "the count back. By hand",
+                               back.revert_command);
+    finding_add(evaluation, finding);
+}
+
+const struct rule rule_stuck_revert = {"stuck-revert",
+                                       SEVERITY_CRITICAL,
+                                       {&kind_pod, &kind_stateful_set},
+                                       sql_sets_unfinished_reverts,
+                                       .examine = examine_revert};

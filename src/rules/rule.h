@@ -23,6 +23,8 @@ struct rule {
     X(rule_released_volume)                                                                        \
     X(rule_stuck_terminating)                                                                      \
     X(rule_stuck_scale_out)                                                                        \
+    X(rule_stuck_deployment)                                                                       \
+    X(rule_stuck_revert)                                                                           \
     X(rule_stuck_replica)                                                                          \
     X(rule_blocked_workspace)                                                                      \
     X(rule_template_violation)                                                                     \
@@ -94,6 +96,9 @@ struct admission admission_try(const struct object *object, const struct demand 
 
 /* Its message, with the orphans that would make room; its details gain them too. */
 const char *admission_explain(const struct object *object, const struct admission *admission);
+
+/* For `why`: keeps the findings of the object and its parts, and fills the table `chain`. */
+void why_trace(struct evaluation *evaluation);
 
 /* Puts each object of `check` to admission, and adds the findings. */
 void proposals_try(const struct evaluation *evaluation);

@@ -20,6 +20,15 @@ const struct cause_words causes[] = {
     [CAUSE_LIMIT_RANGE] = {"limit-range", "Bring the requests and limits within the LimitRange"},
     [CAUSE_MISSING_PRIORITY_CLASS] = {"missing-priority-class",
                                       "Create the PriorityClass or name one that exists"},
+    [CAUSE_MISSING_CONFIG] =
+        {"missing-config",
+         "Create the ConfigMap, Secret or key that is named, or correct the reference to it"},
+    [CAUSE_IMAGE_PULL] = {"image-pull", "Check the image's name and tag, the pod's "
+                                        "imagePullSecrets, and that the node reaches the registry"},
+    [CAUSE_CRASH_LOOP] = {"crash-loop", "Read the log of the container's last run"},
+    [CAUSE_NOT_READY] = {"not-ready", "See in the pod's log and Events what it waits for"},
+    [CAUSE_TERMINATING] = {"terminating", "Check the pod's node and finalizers, and force its "
+                                          "deletion only if the node is known to be off"},
 };
 
 #define RULE_ADDRESS(name) &(name),
@@ -51,6 +60,7 @@ void rules_run(struct evaluation *evaluation)
 {
     db_run(evaluation->db, sql_sets_gather);
     db_run(evaluation->db, sql_diagnosis_gather);
+    db_run(evaluation->db, sql_deployments_gather);
     if (evaluation->checking)
         proposals_try(evaluation);
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
@@ -63,6 +73,8 @@ void rules_run(struct evaluation *evaluation)
     }
     if (evaluation->checking)
         db_run(evaluation->db, sql_check_narrow);
+    if (evaluation->asked.name)
+        why_trace(evaluation);
 }
 
 int64_t finding_since(const struct evaluation *evaluation, struct finding finding)
@@ -80,7 +92,7 @@ void finding_add(const struct evaluation *evaluation, struct finding finding)
 {
     const struct rule *rule = evaluation->rule;
     /* The rule still runs, since verdicts may remember what it finds. */
-    if (texts_have(evaluation->policy->disabled_rules, rule->id))
+    if (texts_have(evaluation->policy->disabled_rules, rule->id) && !evaluation->asked.name)
         return;
     set_text(finding.details, "policy", finding.policy);
     int64_t since = finding_since(evaluation, finding);

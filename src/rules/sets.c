@@ -1,7 +1,8 @@
 /* stuck-scale-out and stuck-replica. */
 #include "symptom.h"
 
-enum { EXAMINED_REPLICA_LIMIT = 50 };
+/* A member that runs, and may be catching up, gets so many times stuckAfter. */
+enum { EXAMINED_REPLICA_LIMIT = 50, SLOW_START_FACTOR = 4 };
 
 /* A set that is short of members, with the unbroken run of ordinals at its top that never ran. */
 struct short_set {
@@ -51,25 +52,32 @@ static void examine_scale_out(const struct evaluation *evaluation, const struct 
         return;
     const struct replica *lowest = replica_load(row->pool, &set.object, set.facts, set.lowest);
     struct symptom symptom = replica_symptom(lowest);
-    if (!symptom.text)
+    if (!symptom.text || symptom.quiet)
         return;
     long long replicas = set.facts->replicas;
     struct revert revert = {.only_by_name = set.by_history_alone,
                             .revert_to = set.lowest - set.facts->start};
-    scoped_text *advice = text_format(
-        "%s", symptom.node_coming ? "Wait for the node, or find out why it does not come"
-                                  : causes[symptom.cause].remedy);
+    scoped_text *more = text_format("%s", symptom.command ? "." : "");
     if (revert.revert_to > 0) {
-        scoped_text *back = replica_way_back(lowest, symptom.cause, &revert);
+        const struct row *evidence =
+            db_row(row->pool, evaluation->db, sql_sets_revert_evidence, ARGS(object, &set.object),
+                   ARGS(set_facts, set.facts), ARG(ordinal, set.lowest));
+        revert.seen_smaller = lowest->first_seen_smaller.known;
+        scoped_text *back =
+            workload_way_back(&set.object, set.facts, evidence, symptom.cause, &revert);
         bool risks_data = set.by_history_alone && set.facts->deletes_claims_when_scaled;
-        text_append(&advice, "; or", "%s %s",
-                    risks_data ? ", if its claims may be deleted with it," : "", back);
+        if (symptom.outdated)
+            revert.revert_obstacle = "its template has changed since the pod was made, so deleting "
+                                     "that pod may be all it needs";
+        else
+            text_append(&more, "; or", "%s %s",
+                        risks_data ? ", if its claims may be deleted with it," : "", back);
     }
     struct finding finding = finding_about(lowest, &symptom, revert);
     finding.message =
         pool_format(row->pool, "%lld of %lld replica%s never ran; %s", replicas - revert.revert_to,
                     replicas, text_plural(replicas), symptom.text);
-    finding.advice = advice;
+    finding.advice = symptom_advice(&symptom, more);
     finding_add(evaluation, finding);
 }
 
@@ -84,13 +92,43 @@ struct longest_stuck {
     int examined;
 };
 
+/* With OrderedReady, the ordinals above one that is not Ready get no pod. */
+struct waiting {
+    int64_t ordinals;
+    bool ran_before;
+};
+
+static struct waiting waiting_behind(const struct short_set *set, int64_t ordinal)
+{
+    const struct row *row =
+        db_row(set->object.pool, set->object.evaluation->db, sql_sets_pods_above,
+               ARGS(object, &set->object), ARG(ordinal, ordinal), ARG(lowest, set->lowest));
+    if (set->facts->parallel)
+        return (struct waiting){0};
+    return (struct waiting){set->facts->start + set->facts->replicas - ordinal - 1 -
+                                row_number(row, "pods"),
+                            set->lowest - ordinal - 1 > row_number(row, "old_pods")};
+}
+
+/* A pod that merely takes its time is a finding only where the set waits for it. */
+static bool is_stuck(const struct short_set *set, const struct replica *replica,
+                     const struct symptom *symptom)
+{
+    if (!symptom->text || !symptom->quiet)
+        return symptom->text;
+    return symptom->cause != CAUSE_TERMINATING &&
+           (replica_in_rollout(replica) || waiting_behind(set, replica->ordinal).ordinals > 0);
+}
+
 static void consider(struct longest_stuck *longest, const struct short_set *set, int64_t ordinal)
 {
     scoped_pool pool = {0};
     const struct replica *replica = replica_load(&pool, &set->object, set->facts, ordinal);
     struct symptom symptom = replica_symptom(replica);
     struct finding finding = finding_about(replica, &symptom, (struct revert){0});
-    int64_t since = symptom.text ? finding_since(set->object.evaluation, finding) : INT64_MAX;
+    int64_t since = is_stuck(set, replica, &symptom)
+                        ? finding_since(set->object.evaluation, finding)
+                        : INT64_MAX;
     if (since < longest->since)
         *longest = (struct longest_stuck){ordinal, since, longest->examined};
     longest->examined++;
@@ -130,16 +168,31 @@ static void examine_replicas(const struct evaluation *evaluation, const struct r
     bool in_rollout = replica_in_rollout(replica);
     struct finding finding =
         finding_about(replica, &symptom, (struct revert){.rollout = in_rollout});
-    finding.message =
-        pool_format(row->pool, "%s%s", in_rollout ? "the rollout is stuck: " : "", symptom.text);
-    finding.advice = pool_format(
-        row->pool,
-        "%s. This member may have run before and may hold data, so do not scale in to be rid "
-        "of it.%s",
-        causes[symptom.cause].remedy,
-        in_rollout
+    struct waiting waiting =
+        replica->pod ? waiting_behind(&set, longest.ordinal) : (struct waiting){0};
+    bool only_slow = symptom.quiet && text_equal(replica->pod->phase, "Running");
+    if (only_slow && !waiting.ran_before)
+        finding.wait_seconds *= SLOW_START_FACTOR;
+    finding.severity = only_slow && !waiting.ran_before ? SEVERITY_WARNING : SEVERITY_NONE;
+    finding.message = pool_format(row->pool, "%s%s",
+                                  !in_rollout ? ""
+                                  : only_slow ? "the rollout waits: "
+                                              : "the rollout is stuck: ",
+                                  symptom.text);
+    if (waiting.ordinals > 0)
+        finding.message = pool_format(row->pool, "%s; %lld later member%s no pod until it is Ready",
+                                      finding.message, (long long)waiting.ordinals,
+                                      waiting.ordinals == 1 ? " gets" : "s get");
+    scoped_text *more = text_format(
+        ". This member may have run before and may hold data, so do not scale in to be rid of "
+        "it.%s",
+        only_slow && waiting.ran_before
+            ? " If it needs the other members to become Ready, they must start together: delete "
+              "the set with --cascade=orphan, and make it again with podManagementPolicy: Parallel."
+        : in_rollout && !only_slow && !symptom.outdated
             ? " If the new template is at fault, roll it back, and then delete the stuck pod."
             : "");
+    finding.advice = symptom_advice(&symptom, more);
     finding_add(evaluation, finding);
 }
 

@@ -8,6 +8,10 @@ struct symptom {
     const char *text;           /* NULL when nothing is wrong */
     const char *refusal;        /* admission's own words, without the orphans that the text names */
     enum cause cause;
+    const char *remedy,
+        *command;    /* in place of the cause's own remedy; a command ends the advice */
+    bool quiet;      /* the pod only waits, and nothing shows a failure */
+    bool outdated;   /* the pod is from a template that has been replaced */
     json_t *details; /* the numbers, where admission refuses the pod */
     int64_t since;
     bool since_expires;
@@ -27,6 +31,29 @@ NAMED_LIST(events, struct event);
 /* Appends those about an object, newest first, in the pool of `owner`. */
 void events_add(struct events *events, const struct object *owner, const struct kind *kind,
                 struct object_meta object);
+
+/* The oldest Event gives the time. True while there is no cause, so the newest gives the words. */
+bool symptom_take_event(struct symptom *symptom, const struct event *event);
+
+/* The next step, then `more`, which starts with its own punctuation, then any command. */
+const char *symptom_advice(const struct symptom *symptom, const char *more);
+
+/* The two halves of symptom_of_pod. */
+void symptom_of_unscheduled(struct symptom *symptom, struct object_meta pod,
+                            const struct pod_facts *facts, struct rows claims);
+void symptom_of_scheduled(struct symptom *symptom, struct object_meta pod,
+                          const struct pod_facts *facts);
+
+/* Is it Ready, and not just between two crashes? */
+bool pod_is_well(const struct pod_facts *facts, int64_t now);
+
+struct phrase {
+    const char *words;
+    enum cause cause;
+};
+
+/* The first phrase that the text has. The list ends with one that has no words. */
+const struct phrase *phrase_in(const char *text, const struct phrase *phrases);
 
 /* For a pod that exists. Each of `claims` has the columns namespace, name, uid and facts. */
 void symptom_of_pod(struct symptom *symptom, struct object_meta pod, const struct pod_facts *facts,
@@ -69,7 +96,12 @@ bool replica_in_rollout(const struct replica *replica);
 struct symptom replica_symptom(const struct replica *replica);
 
 /*
- * For the lowest of the ordinals that never ran: how to undo the scale-out, in words. `revert` has
- * revert_to and only_by_name, and gains what follows them.
+ * How to undo the scale-out of a StatefulSet or Deployment, in words. `revert` has revert_to and
+ * only_by_name, and gains what follows them. `evidence` is a row like sets_revert_evidence.
  */
-char *replica_way_back(const struct replica *lowest, enum cause cause, struct revert *revert);
+char *workload_way_back(const struct object *workload, const struct set_facts *facts,
+                        const struct row *evidence, enum cause cause, struct revert *revert);
+
+/* Of a Deployment's first pod that has no node, or that is refused. It has no text if there is
+ * none. */
+struct symptom deployment_symptom(const struct object *deployment, const char **pod);

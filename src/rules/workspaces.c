@@ -126,13 +126,13 @@ static void examine(const struct evaluation *evaluation, const struct row *row)
     struct object workspace = object_of(evaluation, row);
     struct rows claims = OBJECT_ROWS(&workspace, sql_diagnosis_held_claims);
     struct symptom symptom = diagnose(&workspace, claims);
-    if (!symptom.text)
+    if (!symptom.text || symptom.quiet)
         return;
     scoped_json *held = json_array();
     for_each (claim, claims) {
         json_array_append(held, row_value(claim, "name"));
         /* Users delete a blocked workspace within minutes, so its claims remember this at once. */
-        if (symptom.cause)
+        if (symptom.cause && symptom.cause < CAUSE_CRASH_LOOP)
             db_run(claim->db, sql_diagnosis_remember_blocked, ARGS(object, &workspace),
                    ARG(claim, row_text(claim, "name")), ARG(cause, causes[symptom.cause].name),
                    ARG(text, text_or(symptom.refusal, symptom.text)));
@@ -142,9 +142,10 @@ static void examine(const struct evaluation *evaluation, const struct row *row)
     struct finding finding = symptom_finding(&symptom, details);
     finding.message = pool_format(row->pool, "it cannot start: %s%s%s", symptom.text,
                                   *names ? "; meanwhile it holds " : "", names);
-    finding.advice =
-        pool_format(row->pool, "%s; or stop or delete it.%s", causes[symptom.cause].remedy,
-                    *names ? " Its claims may stay, and count against the quota." : "");
+    finding.advice = symptom_advice(
+        &symptom, *names
+                      ? "; or stop or delete it. Its claims may stay, and count against the quota."
+                      : "; or stop or delete it.");
     finding_add(evaluation, finding);
 }
 

@@ -37,6 +37,8 @@ int scan_run(struct scan *scan, struct source *source, struct error *err)
         .snapshot = history_next_snapshot(db, source->origin.source, &previous_at),
         .now = scan->now,
         .second_look = scan->second_look,
+        .asked_kinds = scan->asked_kinds,
+        .asked = scan->asked,
         .checking = scan->request.proposals != NULL};
     scan->misdated = source->origin.source == SOURCE_DUMP && scan->now < previous_at;
     if (scan->misdated)
@@ -48,7 +50,7 @@ int scan_run(struct scan *scan, struct source *source, struct error *err)
     db_set(db, ARG(snapshot, evaluation.snapshot));
     db_set(db, ARG(now, evaluation.now));
 
-    if (!evaluation.checking)
+    if (!evaluation.checking && !evaluation.asked.name)
         snapshot_ask_hubs(db, scan->policy, scan->request.scope);
     log_progress("judging");
     history_store_objects(&evaluation);

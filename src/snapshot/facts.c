@@ -1,6 +1,5 @@
 /* The few fields of an object that rules read. Nothing else of it is ever stored. */
 #include "facts.h"
-#include "admission.h"
 
 enum { QUOTED_LIMIT_BYTES = 1000 };
 
@@ -17,7 +16,7 @@ static struct optional bytes_of(const json_t *size)
     return (struct optional){known, known ? quantity_units(bytes) : 0};
 }
 
-static bool is_pending(const json_t *object)
+bool facts_is_pending(const json_t *object)
 {
     return text_equal(text_or(field_text(object, "status.phase"), "Pending"), "Pending");
 }
@@ -30,52 +29,10 @@ json_t *facts_controller(const json_t *object)
     return NULL;
 }
 
-static struct owner_reference owner_of(const json_t *reference)
+struct owner_reference facts_owner(const json_t *reference)
 {
     return (struct owner_reference){field_text(reference, "kind"), field_text(reference, "name"),
                                     field_text(reference, "uid")};
-}
-
-bool facts_pod_scheduled(const json_t *pod)
-{
-    return *field_string(pod, "spec.nodeName") || !is_pending(pod);
-}
-
-static void add_pod_health(struct pod_facts *facts, struct pool *pool, const json_t *pod)
-{
-    static const char *const lists[] = {"status.containerStatuses", "status.initContainerStatuses"};
-    const json_t *ready = condition_get(pod, "Ready");
-    facts->ready = field_is(ready, "status", "True") && !field(pod, "metadata.deletionTimestamp");
-    facts->ready_changed_at = field_time(ready, "lastTransitionTime");
-    facts->revision = json_string_value(label_get(pod, "controller-revision-hash"));
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        for_each_item (status, field(pod, lists[i])) {
-            const char *reason = field_string(status, "state.waiting.reason");
-            if (strstr(reason, "Err") || strstr(reason, "BackOff") || strstr(reason, "Invalid"))
-                facts->failing = reason;
-        }
-    }
-    const json_t *scheduling = condition_get(pod, "PodScheduled");
-    if (field_is(scheduling, "status", "False"))
-        facts->unscheduled =
-            (struct unscheduled){.pod = pool_json(pool, admission_pod_spec(field(pod, "spec"))),
-                                 .reason = field_text(scheduling, "reason"),
-                                 .message = facts_quote(pool, field(scheduling, "message")),
-                                 .since = field_time(scheduling, "lastTransitionTime")};
-}
-
-static void write_pod(json_t *stored, const struct scanned *scanned)
-{
-    const json_t *pod = scanned->object;
-    const json_t *controller = facts_controller(pod);
-    struct pod_facts facts = {.phase = field_text(pod, "status.phase"),
-                              .scheduled = facts_pod_scheduled(pod),
-                              .controller = owner_of(controller),
-                              .resize = resize_of(scanned->pool, pod)};
-    /* Once they have started, only a StatefulSet's pods matter; the health of the rest is churn. */
-    if (!controller || field_is(controller, "kind", kind_stateful_set.name) || is_pending(pod))
-        add_pod_health(&facts, scanned->pool, pod);
-    TO_JSON(pod_facts, &facts, stored);
 }
 
 static void write_claim(json_t *stored, const struct scanned *scanned)
@@ -92,7 +49,8 @@ static void write_claim(json_t *stored, const struct scanned *scanned)
         .storage_class =
             text_or(facts_quote(pool, beta_class), field_text(claim, "spec.storageClassName")),
         .volume = field_text(claim, "spec.volumeName"),
-        .unbound = is_pending(claim) && !*field_string(claim, "spec.volumeName") &&
+        .pending = facts_is_pending(claim),
+        .unbound = facts_is_pending(claim) && !*field_string(claim, "spec.volumeName") &&
                    !annotation_get(claim, "pv.kubernetes.io/bind-completed"),
         .data_source = field(claim, "spec.dataSource") || field(claim, "spec.dataSourceRef"),
         .labelled = json_object_size(field(claim, "metadata.labels")) > 0,
@@ -106,7 +64,7 @@ static void write_claim(json_t *stored, const struct scanned *scanned)
     for_each_item (reference, field(claim, "metadata.ownerReferences")) {
         const char *api_version = field_string(reference, "apiVersion");
         const char *slash = strchr(api_version, '/');
-        struct owner_reference owner = owner_of(reference);
+        struct owner_reference owner = facts_owner(reference);
         owner.kind = pool_format(pool, "%s%s%.*s", text_or(owner.kind, "?"), slash ? "." : "",
                                  slash ? (int)(slash - api_version) : 0, api_version);
         *list_add(pool, facts.owners) = owner;
@@ -161,7 +119,10 @@ static void write_stateful_set(json_t *stored, const struct scanned *scanned)
             field_is(set, "spec.persistentVolumeClaimRetentionPolicy.whenScaled", "Delete"),
         .current_revision = field_text(set, "status.currentRevision"),
         .update_revision = field_text(set, "status.updateRevision"),
-        .controller = owner_of(facts_controller(set))};
+        .controller = facts_owner(facts_controller(set)),
+        .on_delete = field_is(set, "spec.updateStrategy.type", "OnDelete"),
+        .partition = field_count(set, "spec.updateStrategy.rollingUpdate.partition", 0),
+        .shape = facts_pod_shape(field(set, "spec.template.spec"))};
     /* The server lets a name repeat, and each would be joined with every claim of the set. */
     scoped_json *listed = json_object();
     for_each_item (template, field(set, "spec.volumeClaimTemplates")) {
@@ -170,6 +131,24 @@ static void write_stateful_set(json_t *stored, const struct scanned *scanned)
             *list_add(scanned->pool, facts.templates) = name;
             set_flag(listed, name, true);
         }
+    }
+    TO_JSON(set_facts, &facts, stored);
+}
+
+static void write_deployment(json_t *stored, const struct scanned *scanned)
+{
+    const json_t *object = scanned->object;
+    const json_t *progress = condition_get(object, "Progressing");
+    const json_t *failure = condition_get(object, "ReplicaFailure");
+    struct set_facts facts = {
+        .replicas = field_count(object, "spec.replicas", 1),
+        .update_revision =
+            facts_quote(scanned->pool, annotation_get(object, "deployment.kubernetes.io/revision")),
+        .controller = facts_owner(facts_controller(object)),
+        .rolling = progress && !field_is(progress, "reason", "NewReplicaSetAvailable")};
+    if (field_is(failure, "status", "True") && field_is(failure, "reason", "FailedCreate")) {
+        facts.refusal = facts_quote(scanned->pool, field(failure, "message"));
+        facts.refused_since = field_time(failure, "lastTransitionTime");
     }
     TO_JSON(set_facts, &facts, stored);
 }
@@ -235,11 +214,13 @@ static const struct {
     const struct kind *kind;
     void (*write)(json_t *stored, const struct scanned *scanned);
 } writers[] = {
-    {&kind_pod, write_pod},
+    {&kind_pod, facts_write_pod},
     {&kind_claim, write_claim},
     {&kind_volume, write_volume},
     {&kind_namespace, write_namespace},
     {&kind_stateful_set, write_stateful_set},
+    {&kind_deployment, write_deployment},
+    {&kind_replica_set, write_deployment},
     {&kind_autoscaler, write_autoscaler},
     {&kind_job, write_job},
     {&kind_quota, write_quota},
@@ -266,7 +247,7 @@ const char *const *facts_unread(const struct kind *kind)
     /* clang-format off */
     static const char *const in_pods[] = {
         "args", "command", "containerID", "dnsPolicy", "env", "envFrom", "hostIP", "hostIPs",
-        "image", "imageID", "imagePullPolicy", "lastState", "lifecycle", "livenessProbe", "podIP",
+        "imageID", "imagePullPolicy", "lifecycle", "livenessProbe", "podIP",
         "podIPs", "ports", "preemptionPolicy", "projected", "qosClass", "readinessProbe",
         "running", "schedulerName", "securityContext", "serviceAccount", "serviceAccountName",
         "startTime", "startupProbe", "terminationMessagePath", "terminationMessagePolicy",

@@ -22,6 +22,13 @@ const char *const *facts_unread(const struct kind *kind);
 /* Lends the ownerReference of the object's controller, or NULL. */
 json_t *facts_controller(const json_t *object);
 
+struct owner_reference facts_owner(const json_t *reference);
+bool facts_is_pending(const json_t *object);
+void facts_write_pod(json_t *stored, const struct scanned *scanned);
+
+/* Equal for pods that differ only in what cannot keep them from starting, such as arguments. */
+int64_t facts_pod_shape(const json_t *pod_spec);
+
 /* True when a node has taken the pod, so that its volumes may have been written to. */
 bool facts_pod_scheduled(const json_t *pod);
 

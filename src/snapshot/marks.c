@@ -166,7 +166,8 @@ struct object_facts marks_of_object(const struct scanned *scanned)
     for_each (entry, kind->entries) {
         facts.stopped |= path_condition_met(entry->stopped, scanned->object);
         add_home_names(&facts, scanned->pool, entry);
-        if (entry->stateful_sets.count || kind_is(kind, &kind_stateful_set))
+        if (entry->stateful_sets.count || kind_is(kind, &kind_stateful_set) ||
+            kind_is(kind, &kind_deployment))
             read_count_owners(&facts, scanned->object);
     }
     return facts;

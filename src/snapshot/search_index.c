@@ -35,19 +35,34 @@ static int64_t largest_count(json_t *value, const char *const *parts)
     return largest < INT32_MAX ? largest : INT32_MAX;
 }
 
+/* KEDA's target is a Deployment unless it says otherwise, and ECK's kind is in the key:
+ * elasticsearchRef. */
+static char *target_kind(const struct scanned *scanned, const char *key, const json_t *target)
+{
+    if (strcasestr(key, "target") && field_text(target, "kind"))
+        return text_format("%s", field_text(target, "kind"));
+    if (strcasestr(key, "scaleTarget"))
+        return text_format("%s", kind_deployment.name);
+    bool by_key = text_ends_with(key, "Ref") && !strcasestr(key, "target") &&
+                  strcasestr(scanned->kind->name, "autoscaler");
+    return by_key ? text_format("%.*s", (int)(strlen(key) - strlen("Ref")), key) : NULL;
+}
+
 static void index_autoscaler(const struct scanned *scanned, json_t *spec)
 {
     static const char *const upper_bounds[] = {"maxReplica", "max_replica", "replicasMax", NULL};
     const char *key = NULL;
     json_t *target = NULL;
     json_object_foreach (spec, key, target) {
-        if (!strcasestr(key, "target") || !field_text(target, "kind") ||
-            !field_text(target, "name"))
+        scoped_text *kind = field_text(target, "name") ? target_kind(scanned, key, target) : NULL;
+        if (!kind)
             continue;
-        int64_t range = largest_count(spec, upper_bounds);
-        if (range || strcasestr(key, "scaleTarget"))
+        bool by_key = !strcasestr(key, "target");
+        int64_t range =
+            largest_count(spec, by_key ? (const char *const[]){"max", NULL} : upper_bounds);
+        if (range || by_key || strcasestr(key, "scaleTarget"))
             db_run(scanned->db, sql_snapshot_found_autoscaler, ARG(kind, scanned->kind->id),
-                   ARGS(object_meta, &scanned->meta), ARG(target_kind, field(target, "kind")),
+                   ARGS(object_meta, &scanned->meta), ARG(target_kind, kind),
                    ARG(target, field(target, "name")),
                    ARG(replicas, range ? range : UNSTATED_RANGE));
     }

@@ -4,7 +4,7 @@
   config: {volumes: {pricePerGiBMonth: {default: 0.1}}}
   steps:
     - add:
-        - {Notebook.kubeflow.org: lab, annotations: {kubeflow-resource-stopped: T-1d}, mounts: [home]}
+        - {Notebook.kubeflow.org: lab, annotations: {kubeflow-resource-stopped: T}, mounts: [home]}
         - {Claim: home}
         - {Claim: hub, labels: {component: singleuser-storage, hub.jupyter.org/username: user7}}
         - {Claim: busy}

@@ -147,6 +147,9 @@ class Cluster:
 class Namespace:
     """A namespace with a node of its own, of 4 CPUs, so that tests never compete for room."""
 
+    image = "example.invalid/app:1"
+    patience = 60
+
     def __init__(self, cluster, name, metadata):
         self.api = cluster.api
         self.name = name
@@ -186,7 +189,7 @@ class Namespace:
             "nodeSelector": {"pool": self.name},
             "containers": [{
                 "name": "main",
-                "image": "example.invalid/app:1",
+                "image": self.image,
                 "resources": {"requests": {"cpu": cpu}} if cpu else {},
                 "volumeMounts": [
                     {"name": claim, "mountPath": f"{mount}/{claim}" if index else mount}
@@ -247,7 +250,7 @@ class Namespace:
                 if error.status not in (404, 409):
                     raise
             return condition()
-        return wait_for(step)
+        return wait_for(step, self.patience)
 
     def wait_bound(self, claim):
         self.wait(lambda: self._status("PersistentVolumeClaim", claim).get("phase") == "Bound")
@@ -276,6 +279,9 @@ class Namespace:
     def _status(self, kind, name):
         return (self.get(kind, name) or {}).get("status", {})
 
+    def _storage(self, volume):
+        return {"csi": {"driver": DRIVER, "volumeHandle": volume}}
+
     def _provision(self):
         for claim in self.list("PersistentVolumeClaim"):
             metadata, spec = claim["metadata"], claim["spec"]
@@ -293,7 +299,7 @@ class Namespace:
                     "storageClassName": spec["storageClassName"],
                     "persistentVolumeReclaimPolicy": STORAGE_CLASSES[spec["storageClassName"]][1],
                     "claimRef": {key: metadata[key] for key in ("namespace", "name", "uid")},
-                    "csi": {"driver": DRIVER, "volumeHandle": name},
+                    **self._storage(name),
                 },
             )
         for volume in self.api.list("PersistentVolume"):

@@ -85,7 +85,8 @@ class ControlPlane:
     and `api` is the tests' own client.
     """
 
-    def __init__(self):
+    def __init__(self, service_range="127.1.0.0/24"):
+        self.service_range = service_range
         self.programs = conda_programs("control-plane", PROGRAMS, PACKAGES)
         self.tokens = {user: secrets.token_hex(16) for user in USERS}
         self.processes = {}
@@ -179,7 +180,7 @@ class ControlPlane:
             "kube-apiserver", f"--etcd-servers={etcd}", "--cert-dir=.",
             "--bind-address=127.0.0.1", f"--secure-port={self.server.rpartition(':')[2]}",
             "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
-            "--service-cluster-ip-range=127.1.0.0/24", "--authorization-mode=RBAC",
+            f"--service-cluster-ip-range={self.service_range}", "--authorization-mode=RBAC",
             "--token-auth-file=tokens.csv", "--client-ca-file=client-ca.crt",
             "--service-account-key-file=accounts.key",
             "--service-account-signing-key-file=accounts.key",

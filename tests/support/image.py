@@ -27,6 +27,16 @@ class Image:
         self.root = Path(self._call("buildah", "mount", container))
         self.config = json.loads(self._call("buildah", "inspect", container))["OCIv1"]["config"]
 
+    def save(self, archive, name, image="localhost/stranded:test"):
+        self._call("buildah", "push", "--quiet", image, f"docker-archive:{archive}:{name}")
+
+    def save_other(self, archive, name, root, *entrypoint):
+        """Another image, of the files under `root`."""
+        container = self._call("buildah", "from", "scratch")
+        self._call("buildah", "copy", container, root, "/")
+        self._call("buildah", "config", "--entrypoint", json.dumps(entrypoint), container)
+        self.save(archive, name, self._call("buildah", "commit", "--quiet", container))
+
     def unpack(self, target):
         """The copy belongs to root, so to the image's user it is read-only."""
         self._call("cp", "-al", self.root, target)

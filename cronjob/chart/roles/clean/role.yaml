@@ -10,8 +10,8 @@ rules:
   - {verbs: [create], apiGroups: [""], resources: [events]}
   - {verbs: [get], apiGroups: [""], resources: [namespaces, pods]}
   - {verbs: [patch], apiGroups: [""], resources: [pods/resize]}
-  - {verbs: [get], apiGroups: [apps], resources: [statefulsets]}
-  - {verbs: [patch], apiGroups: [apps], resources: [statefulsets/scale]}
+  - {verbs: [get], apiGroups: [apps], resources: [statefulsets, deployments]}
+  - {verbs: [patch], apiGroups: [apps], resources: [statefulsets/scale, deployments/scale]}
 
   # The operators whose replica count a revert may lower.
   - {verbs: [get, patch], apiGroups: [acid.zalan.do], resources: [postgresqls]}

@@ -1,0 +1,39 @@
+-- `why` follows one object down to what keeps it from running.
+
+-- name: why_prepare
+-- Some operators leave no ownerReference on their sets.
+UPDATE scanned SET controller_kind = d.kind, controller = d.holder FROM set_scaler AS d
+WHERE (scanned.kind, scanned.namespace, scanned.name) = ('StatefulSet.apps', d.namespace, d.driven)
+  AND (d.kind, d.holder) = (:kind, :name) AND scanned.controller IS NULL;
+
+-- name: why_object
+SELECT kind, namespace, name, uid, facts, spec, controller_kind, controller,
+       (SELECT state || ': ' || reason FROM new_verdict WHERE uid = scanned.uid) AS verdict
+FROM scanned WHERE (kind, namespace, name) = (:kind, :namespace, :name);
+
+-- name: why_narrow
+-- A pod's owner may have the finding about that pod, with better advice than the pod alone can give.
+DELETE FROM new_finding
+WHERE namespace <> :namespace OR rule IN ('orphan-volume', 'leftover-volume', 'idle-volume')
+   OR NOT (kind || '/' || name IN (SELECT value FROM json_each(:objects))
+           OR (:kind, :name) IS ('Pod', json_extract(details, '$.pod'))
+           OR (:kind, :namespace || '/' || :name) IS ('PersistentVolumeClaim', json_extract(details, '$.requestedBy')));
+UPDATE new_finding SET pending = FALSE;
+
+-- name: why_finding
+SELECT kind, name, json_extract(details, '$.pod') AS pod FROM new_finding ORDER BY severity <> 'critical', rowid;
+
+-- name: why_link
+INSERT INTO chain VALUES (kind_name(:kind), :name, :state);
+
+-- name: why_conclude
+DELETE FROM new_verdict;
+-- Only the lists that the answer rests on can make it incomplete.
+UPDATE coverage
+SET required = status = 'failed' AND namespace IN ('', :namespace) AND (
+    topic IN (:kind, 'Pod') OR :kind NOT IN ('Pod', 'PersistentVolumeClaim') AND topic IN ('StatefulSet.apps', 'Deployment.apps', 'ReplicaSet.apps'));
+-- A finding that could be made stands, whatever else could not be listed.
+DELETE FROM coverage WHERE status = 'skipped';
+
+-- name: why_chain
+SELECT kind, name, state FROM chain ORDER BY rowid;

@@ -1,0 +1,180 @@
+/* For `why`: what keeps one object from running, and the objects on the way there. */
+#include "symptom.h"
+
+enum { CHAIN_LIMIT = 10 };
+
+/* For whatever no other rule reports, such as a rollout or a single pod. */
+static const struct rule rule_not_running = {.id = "not-running", .severity = SEVERITY_WARNING};
+
+static const struct pod_facts *as_pod(const struct object *object)
+{
+    return kind_is(&object->kind, &kind_pod)
+               ? FROM_JSON(pod_facts, object->pool, object->stored_facts)
+               : NULL;
+}
+
+static bool is_unwell(const struct object *object)
+{
+    const struct pod_facts *pod = as_pod(object);
+    return pod && !pod_is_well(pod, object->evaluation->now) &&
+           !text_equal(pod->phase, "Succeeded");
+}
+
+/* The pod of that name if there is one, else the first that is not well; NULL if all are. */
+static const struct object *unwell_pod(struct objects objects, const char *name)
+{
+    const struct object *first = NULL;
+    for_each (object, objects)
+        if (is_unwell(object) &&
+            (name ? text_equal(object->meta.name, name)
+                  : !first || (first->facts.deleted.known && !object->facts.deleted.known)))
+            first = object;
+    return first;
+}
+
+static struct symptom claim_symptom(const struct object *claim)
+{
+    struct symptom symptom = {.owner = claim};
+    if (!FROM_JSON(claim_facts, claim->pool, claim->stored_facts)->pending)
+        return symptom;
+    struct events events = {0};
+    events_add(&events, claim, &kind_claim, claim->meta);
+    symptom.cause = CAUSE_STORAGE;
+    describe(&symptom, "it has no volume: %s",
+             events.count ? events.items[0].message
+                          : "no Event says why. A class with WaitForFirstConsumer gives it one "
+                            "when a pod that uses it has a node");
+    return symptom;
+}
+
+static struct symptom any_symptom(const struct object *asked, struct objects objects)
+{
+    struct symptom symptom = {.owner = asked};
+    const struct object *pod = unwell_pod(objects, NULL);
+    const char *unused = NULL;
+    if (kind_is(&asked->kind, &kind_claim))
+        return claim_symptom(asked);
+    if (pod && text_equal(as_pod(pod)->phase, "Failed"))
+        describe(&symptom, "pod %s has failed, and does not start again", pod->meta.name);
+    else if (pod)
+        symptom_of_pod(&symptom, pod->meta, as_pod(pod),
+                       OBJECT_ROWS(pod, sql_deployments_pod_claims));
+    for_each (object, objects)
+        if (!symptom.text && kind_is(&object->kind, &kind_deployment))
+            symptom = deployment_symptom(object, &unused);
+    bool has_pods = false;
+    int64_t wanted = 0;
+    for_each (object, objects) {
+        has_pods |= as_pod(object) != NULL;
+        if (kind_is(&object->kind, &kind_stateful_set) || kind_is(&object->kind, &kind_deployment))
+            wanted += FROM_JSON(set_facts, object->pool, object->stored_facts)->replicas;
+    }
+    if (!symptom.text && !has_pods && !asked->facts.stopped &&
+        (wanted > 0 || (objects.count == 1 && !kind_built_in(asked->kind.name))))
+        describe(
+            &symptom,
+            "it has no pod, and neither a quota nor an Event says why; see its controller's log");
+    return symptom;
+}
+
+static const char *state_of(const struct object *object, const struct row *row)
+{
+    const struct pod_facts *pod = as_pod(object);
+    if (pod)
+        return pool_format(object->pool, "%s%s",
+                           pod->object.deleted.known ? "Terminating"
+                                                     : text_or(pod->phase, "Pending"),
+                           !pod->scheduled                      ? ", with no node"
+                           : !text_equal(pod->phase, "Running") ? ""
+                           : is_unwell(object)                  ? ", not Ready"
+                                                                : " and Ready");
+    if (kind_is(&object->kind, &kind_claim))
+        return pool_format(object->pool, "%s; %s",
+                           FROM_JSON(claim_facts, object->pool, object->stored_facts)->pending
+                               ? "Pending"
+                               : "Bound",
+                           text_or(row_text(row, "verdict"), ""));
+    long long ready = 0;
+    struct objects parts = object_list(object, sql_diagnosis_parts);
+    for_each (part, parts)
+        ready += as_pod(part) && !is_unwell(part);
+    if (text_equal(object->kind.group, "apps") && !kind_is(&object->kind, &kind_daemon_set))
+        return pool_format(
+            object->pool, "%lld of %lld pods Ready", ready,
+            (long long)FROM_JSON(set_facts, object->pool, object->stored_facts)->replicas);
+    return pool_format(object->pool, "%s%lld pod%s Ready", object->facts.stopped ? "stopped; " : "",
+                       ready, text_plural(ready));
+}
+
+/* Adds the object's controllers up to the one that was asked about, and then the object. */
+static void add_links(const struct object *asked, const char *kind, const char *name, int depth)
+{
+    const struct evaluation *evaluation = asked->evaluation;
+    const struct row *row = db_row(asked->pool, evaluation->db, sql_why_object, ARG(kind, kind),
+                                   ARG(namespace, asked->meta.namespace), ARG(name, name));
+    if (!row->found || depth == CHAIN_LIMIT)
+        return;
+    struct object object = object_of(evaluation, row);
+    if (!text_equal(object.meta.uid, asked->meta.uid) && !kind_is(&object.kind, &kind_claim))
+        add_links(asked, row_text(row, "controller_kind"), row_text(row, "controller"), depth + 1);
+    db_run(evaluation->db, sql_why_link, ARG(kind, kind), ARG(name, name),
+           ARG(state, state_of(&object, row)));
+}
+
+static void add_chain(const struct object *asked, struct objects objects)
+{
+    const struct row *finding = db_row(asked->pool, asked->evaluation->db, sql_why_finding);
+    const struct object *end = asked;
+    for_each (object, objects)
+        if (text_equal(object->kind.name, row_text(finding, "kind")) &&
+            text_equal(object->meta.name, row_text(finding, "name")))
+            end = object;
+    const struct object *pod =
+        finding->found ? unwell_pod(end == asked ? objects : object_list(end, sql_diagnosis_parts),
+                                    row_text(finding, "pod"))
+                       : NULL;
+    end = pod ? pod : end;
+    add_links(asked, end->kind.id, end->meta.name, 0);
+    struct rows claims = pod ? OBJECT_ROWS(pod, sql_deployments_pod_claims) : (struct rows){0};
+    for_each (claim, claims)
+        if (FROM_COLUMN(claim_facts, claim, "facts")->pending)
+            add_links(asked, kind_claim.id, row_text(claim, "name"), 0);
+}
+
+void why_trace(struct evaluation *evaluation)
+{
+    scoped_pool pool = {0};
+    struct db *db = evaluation->db;
+    struct argument kind = ARG(kind, evaluation->asked_kinds.items[0]);
+    struct argument name = ARGS(object_meta, &evaluation->asked);
+    for (size_t i = evaluation->asked_kinds.count; i-- > 0;)
+        if (db_row(&pool, db, sql_why_object, ARG(kind, evaluation->asked_kinds.items[i]), name)
+                ->found)
+            kind = ARG(kind, evaluation->asked_kinds.items[i]);
+    db_run(db, sql_why_prepare, kind, name);
+    const struct row *row = db_row(&pool, db, sql_why_object, kind, name);
+    struct object asked = object_of(evaluation, row);
+    struct objects objects =
+        row->found ? object_list(&asked, sql_diagnosis_parts) : (struct objects){0};
+    if (row->found)
+        *list_add(&pool, objects) = asked;
+    scoped_json *names = json_array();
+    for_each (object, objects)
+        json_array_append_new(names, json_sprintf("%s/%s", object->kind.name, object->meta.name));
+    db_run(db, sql_why_narrow, kind, name, ARG(objects, names));
+
+    struct symptom symptom = row->found && !db_row(&pool, db, sql_why_finding)->found
+                                 ? any_symptom(&asked, objects)
+                                 : (struct symptom){0};
+    if (symptom.text) {
+        struct finding finding = symptom_finding(&symptom, pool_json(&pool, json_object()));
+        finding.message = symptom.text;
+        finding.advice = symptom_advice(&symptom, ".");
+        finding.wait_seconds = 0;
+        evaluation->rule = &rule_not_running;
+        finding_add(evaluation, finding);
+    }
+    if (row->found)
+        add_chain(&asked, objects);
+    db_run(db, sql_why_conclude, kind, name);
+}
