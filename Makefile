@@ -32,7 +32,7 @@ CHECKED_OBJECTS := $(addprefix build/checked/,$(OBJECTS))
 FUZZED_OBJECTS := $(patsubst %.c,build/fuzz/%.o,$(wildcard src/base/*.c) src/kube/kubeconfig.c)
 UNITS := $(patsubst tests/%.c,build/checked/unit/%,$(wildcard tests/*/test_*.c))
 
-.PHONY: all install dist deb image demo test test-node test-programs bench faults fuzz example lint format clean libraries
+.PHONY: all install dist deb image demo test test-all test-node test-programs bench faults fuzz example lint format clean libraries
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -130,6 +130,9 @@ test:
 	@.ci/install-packages $(TEST_PACKAGES)
 	@$(MAKE) -s -j$(JOBS) test-programs
 	@$(PYTHON) -m pytest tests -n 3 --dist loadfile $(PYTEST_FLAGS)
+
+test-all:
+	@EXHAUSTIVE=1 $(MAKE) -s test
 
 test-node:
 	@.ci/install-packages $(TEST_PACKAGES) qemu-system-x86 e2fsprogs

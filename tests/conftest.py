@@ -1,16 +1,25 @@
 import os
+import zlib
 
 import pytest
 
 from support.cluster import Cluster
 from support.control_plane import PACKAGES, PROGRAMS, ControlPlane, conda_programs
-from support.product import Product
+from support.product import EXHAUSTIVE, RELEASE, Product
 from support.site import Site
 
 pytest.register_assert_rewrite("scenarios.runner")
 
 # Everything in a test is seconds old.
 IMPATIENT = {"volumes": {"minAge": "0s"}, "scaleOuts": {"stuckAfter": "0s"}}
+
+
+@pytest.fixture(autouse=True)
+def sanitizers_for_a_sample(request, monkeypatch):
+    """They take four times as long, so they watch a quarter of the end-to-end tests."""
+    chosen = zlib.crc32(request.node.name.encode()) % 4 == 0
+    if request.node.get_closest_marker("e2e") and not chosen and not EXHAUSTIVE:
+        monkeypatch.setattr(Product, "usual", RELEASE)
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from collections import namedtuple
 
 from support.fake_server import Answer, FakeServer, make_certificate
 from support.objects import claim, day, namespace, pod
-from support.product import RELEASE, ROOT, Product
+from support.product import EXHAUSTIVE, RELEASE, ROOT, Product
 
 SHIM = ROOT / "build/failing_malloc.so"
 SEED = int(os.environ.get("FAULTS_SEED", 1))
@@ -80,13 +80,13 @@ def dump_scans(home):
     return scans
 
 
-def test_each_allocation_of_a_scan_of_dumps(tmp_path):
+def test_the_allocations_of_a_scan_of_dumps(tmp_path):
     scans = dump_scans(tmp_path)
-    count, went_on = scans.survey("each")
+    count, went_on = scans.survey("each" if EXHAUSTIVE else "count")
     assert len(went_on) < count / 10
     for number in went_on:
         scans.check(number)
-    scans.check_sample(count, 50)
+    scans.check_sample(count, 100)
 
 
 def test_a_sample_of_the_allocations_of_a_scan_over_https(tmp_path):

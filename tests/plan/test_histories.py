@@ -9,7 +9,7 @@ import pytest
 from support.clock import clock_at
 from support.cluster import claim_spec, rule, wait_for
 from support.objects import refusal
-from support.product import RELEASE, Product
+from support.product import EXHAUSTIVE, RELEASE, Product
 from support.relay import Relay
 
 HOUR = 3600
@@ -153,7 +153,7 @@ def settled_claims(ns):
     return {claim["metadata"]["name"]: claim for claim in ns.list(PVC)}
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, 2] if EXHAUSTIVE else [1])
 def test_claims_go_exactly_when_grace_and_notice_were_observed(stranded, cluster, ns, relay, seed):
     dice = random.Random(seed)
     runs = schedule(dice)
@@ -286,7 +286,7 @@ class Run:
             "--db", self.db, env=clock_at(now), status=0 if self.complete else 3)
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, 2] if EXHAUSTIVE else [1])
 def test_no_volume_is_purged_before_a_whole_quarantine_in_which_nothing_wanted_it(
         stranded, cluster, ns, relay, seed):
     dice, other = random.Random(seed), cluster.namespace()

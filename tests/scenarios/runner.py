@@ -32,7 +32,7 @@ from scenarios.notation import (
     ALIASES, API_VERSIONS, CLUSTER_SCOPED, DURATION, Cluster, identify, reference, seconds,
     with_times,
 )
-from support.product import ROOT
+from support.product import RELEASE, ROOT, Product
 
 STEP_KEYS = {"at", "add", "remove", "flags", "status", "claims", "findings", "volumeFindings",
              "snapshot", "summary", "failed", "config", "secret", "bound", "blameless"}
@@ -203,5 +203,5 @@ def run(stranded, scenario):
             assert step["secret"] in dump.read_text() and step["secret"] not in json.dumps(report)
             stored = b"".join(path.read_bytes() for path in stranded.home.glob("history.db*"))
             assert stored and step["secret"].encode() not in stored
-        assert stranded.json("report", *flags, status=status) == report
+        assert Product(stranded.home, RELEASE).json("report", *flags, status=status) == report
     check_references(scenario, cluster)

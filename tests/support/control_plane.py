@@ -118,6 +118,7 @@ class ControlPlane:
         self._start("kube-scheduler", *common)
         self._start(
             "kube-controller-manager", *common, "--pvclaimbinder-sync-period=1s",
+            f"--root-ca-file={self.ca}",
             # These two would evict every pod from nodes that send no heartbeat.
             "--controllers=*,-node-lifecycle-controller,-taint-eviction-controller",
         )

@@ -157,8 +157,9 @@ class Kubelet:
                 "POST", self.api.path("ServiceAccount", f"{account}/token", namespace),
                 {"spec": {"boundObjectRef": bound}},
             )
+            authority = self.api.get("ConfigMap", "kube-root-ca.crt", namespace)
             return {
                 "token": json.loads(answer)["status"]["token"].encode(),
-                "ca.crt": self.control_plane.ca.read_bytes(), "namespace": namespace.encode(),
+                "ca.crt": authority["data"]["ca.crt"].encode(), "namespace": namespace.encode(),
             }
         return {}

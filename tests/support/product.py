@@ -9,9 +9,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 RELEASE = ROOT / "build/stranded"
 CHECKED = ROOT / "build/checked/stranded"
+# `make test-all` sets this. Without it, the slowest checks take a sample.
+EXHAUSTIVE = bool(os.environ.get("EXHAUSTIVE"))
 SANITIZER_STATUS = 99
 SANITIZERS = {
-    "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:quarantine_size_mb=16",
+    "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:quarantine_size_mb=4:malloc_context_size=5",
     "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
 }
 
@@ -35,9 +37,11 @@ class Report(dict):
 class Product:
     """The program, with a home folder of its own."""
 
-    def __init__(self, home, program=CHECKED):
+    usual = CHECKED
+
+    def __init__(self, home, program=None):
         self.home = Path(home)
-        self.program = program
+        self.program = program or self.usual
         self.limits = {}
         self.env = {"PATH": os.environ["PATH"], "HOME": str(home), **SANITIZERS}
 

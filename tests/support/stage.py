@@ -4,7 +4,7 @@ import json
 from datetime import datetime, timezone
 
 from support.cluster import wait_for
-from support.product import CHECKED, Product
+from support.product import Product
 
 CLAIM, VOLUME = "PersistentVolumeClaim", "PersistentVolume"
 
@@ -24,7 +24,7 @@ def outcomes(report, action):
 class Stage:
     """Has at most one claim "data" to delete, one StatefulSet "db" and one pod "app" to revert."""
 
-    def __init__(self, cluster, home, program=CHECKED):
+    def __init__(self, cluster, home, program=None):
         self.control_plane = cluster.control_plane
         self.ns = cluster.namespace()
         self.product = Product(home / self.ns.name, program)
