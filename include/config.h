@@ -213,9 +213,10 @@ struct policy_subject {
 const struct policy *policy_matching(const struct policy *policy, struct policy_subject subject);
 const struct policy *policy_named(const struct policy *policy, const char *name);
 
-/* Is volumes.purgeRetained on? Labels that went with a claim or a namespace may have been any. */
-bool policy_purges_retained(const struct policy *policy, struct policy_subject subject,
-                            bool labels_known, bool namespace_known);
+/* Labels that went with a claim or a namespace may have been any, so each policy that could match
+ * counts. */
+struct volume_policy policy_strictest(const struct policy *policy, struct policy_subject subject,
+                                      bool labels_known, bool namespace_known);
 
 /* NULL when there is no price for that storage class, and no default. */
 const json_t *policy_price(const struct volume_policy *policy, const char *storage_class);

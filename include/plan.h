@@ -37,6 +37,7 @@ struct action_type {
 struct target {
     const struct action_type *type;
     struct object_meta object; /* a uid, if there is one, must match */
+    const char *listed_as; /* the state in which it was reviewed, unless that is a stranded one */
 };
 
 NAMED_LIST(targets, struct target);
@@ -59,6 +60,7 @@ struct approval {
     const struct action_type *type;
     struct object_meta object;
     int64_t revert_to;
+    const char *claim_uid; /* a volume may have served another claim since */
 };
 NAMED_LIST(approvals, struct approval);
 

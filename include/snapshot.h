@@ -133,6 +133,9 @@ struct hub_marks {
     const char *user, *label;
 };
 
+/* As KubeSpawner does it before release 7: each other byte becomes a dash and two hex digits. */
+char *hub_escape(const char *name);
+
 struct claim_facts {
     struct object_facts object;
     struct optional bytes;

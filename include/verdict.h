@@ -52,6 +52,8 @@ struct claim_memory {
     const char *policy;             /* the entry of `policies` that applies */
     int64_t last_used;              /* 0 while it is in use */
     enum hub_standing hub_standing; /* of its user, when a JupyterHub last answered */
+    bool hub_vanished; /* they were missing from an answer that did not count, and are not back */
+    enum abandonment { NOT_ABANDONED, ABANDONED, ABANDONMENT_VOID } abandonment;
 };
 
 struct claim {
@@ -118,6 +120,10 @@ enum purge_stance {
     PURGE_NEVER,   /* nothing wants it, but its own policy was Retain */
     PURGE_CLEAR,
 };
+
+/* Among the holds of a Released volume: its claim was protected, so only a name overrides Retain.
+ */
+#define HOLD_WAS_PROTECTED "was-protected"
 
 struct purge_verdict {
     enum purge_stance stance;

@@ -84,7 +84,10 @@ CREATE TABLE claim_mark (
 CREATE TABLE last_use (uid TEXT NOT NULL, at INTEGER NOT NULL, PRIMARY KEY (uid, at)) WITHOUT ROWID;
 
 -- Each JupyterHub that was asked. Its users count only where it has no problem.
-CREATE TABLE hub (namespace TEXT PRIMARY KEY, problem TEXT, inactive_after INTEGER, missing_limit INTEGER NOT NULL);
+CREATE TABLE hub (
+    namespace TEXT PRIMARY KEY, problem TEXT, inactive_after INTEGER, missing_limit INTEGER NOT NULL,
+    distrusted INTEGER NOT NULL -- it answered, but too many users were missing
+);
 CREATE TABLE hub_user (
     namespace TEXT NOT NULL, name TEXT NOT NULL, -- in lower case
     escaped TEXT NOT NULL, -- as in the label
@@ -197,6 +200,9 @@ CREATE TABLE storage_key (
     provisioned INTEGER NOT NULL, root INTEGER NOT NULL,
     PRIMARY KEY (role, key, volume)
 ) WITHOUT ROWID;
+
+-- The uids of claims, and the names of namespaces, that earlier scans saw protected.
+CREATE TABLE once_protected (id TEXT PRIMARY KEY) WITHOUT ROWID;
 
 -- The struct purge_verdict of each volume in the scope that is in quarantine, or Released with Retain.
 CREATE TABLE purge_verdict (

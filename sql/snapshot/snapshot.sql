@@ -73,7 +73,7 @@ VALUES (:namespace, 'StatefulSet.apps', :name, :uid, 'whatever wrote the annotat
         'StatefulSet', :name, :replicas);
 
 -- name: snapshot_hub
-INSERT INTO hub VALUES (:namespace, :problem, :inactive_after, coalesce(:missing_limit, 50));
+INSERT INTO hub VALUES (:namespace, :problem, :inactive_after, coalesce(:missing_limit, 50), FALSE);
 
 -- name: snapshot_hub_user
 INSERT INTO hub_user VALUES (:namespace, lower(:name), :escaped, :last_activity, :created, :running);

@@ -80,3 +80,19 @@ SELECT max(listed) AS listed, max(failed) AS failed FROM (
 
 -- name: purge_verdict
 SELECT * FROM purge_verdict WHERE volume = :volume;
+
+-- name: purge_gather_protected
+-- This reads every range that has ended, so it waits for a Released volume that no scan has judged.
+INSERT OR IGNORE INTO once_protected
+SELECT iif(kind = 'Namespace', name, uid) FROM object
+WHERE last_snapshot IS NOT NULL AND +source = $source AND +kind IN ('PersistentVolumeClaim', 'Namespace')
+  AND coalesce(json_extract(facts, '$.keep'), json_extract(facts, '$.protectedBy'), json_extract(facts, '$.keptByTool'),
+               nullif(json_extract(facts, '$.keepUntil') > $now, 0)) IS NOT NULL;
+
+-- name: purge_claim_was_protected
+-- Its use hides a claim's protection, so its marks count unless it was last seen stranded.
+SELECT 1 FROM (SELECT (SELECT state FROM verdict WHERE (source, namespace, name, uid) = ($source, :namespace, :name, :uid)
+                       ORDER BY first_snapshot DESC LIMIT 1) AS state)
+WHERE state = 'protected' OR state NOT IN ('orphan', 'leftover') AND :uid IN once_protected
+   OR :namespace IN once_protected
+      AND NOT EXISTS (SELECT 1 FROM scanned WHERE (kind, namespace, name) = ('Namespace', :namespace, :namespace));

@@ -59,6 +59,9 @@ static void plan_unattended(struct retained *volume, bool opted_in)
                    text_equal(volume->facts->phase, "Released")));
     if (waits && !opted_in)
         hold_back(countdown, HELD_BY_OPT_IN, 0, NOT_OPTED_IN);
+    else if (waits && texts_have(volume->verdict->holds, HOLD_WAS_PROTECTED))
+        hold_back(countdown, HELD_BY_ONLY_BY_NAME, 0,
+                  "its claim was protected when it was deleted, so it goes only by name");
     else if (waits && !is_ruled_out(volume) &&
              countdown_is_over(countdown, volume->verdict->unsearched))
         plan_quarantine(volume);

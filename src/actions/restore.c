@@ -247,6 +247,11 @@ static const struct action *nothing_to_restore(struct step *step,
         error_write(
             err, "PersistentVolume %s is %s, and only a Released one can be bound to a new claim",
             request->volume, text_or(field_text(volume, "status.phase"), "Pending"));
+    else if (request->volume)
+        error_write(
+            err,
+            "PersistentVolume %s could not be read: no such volume is in quarantine or Released",
+            request->volume);
     else
         error_write(err, "no such volume is in quarantine; stranded restore with no argument lists "
                          "those that are");

@@ -33,7 +33,7 @@ static int add_approval(struct pool *pool, struct saved_plan *plan, json_t *acti
                         struct error *err)
 {
     struct approval approval = {type_of(action), *FROM_JSON(object_meta, pool, action),
-                                field_int(action, "revertTo", 0)};
+                                field_int(action, "revertTo", 0), field_text(action, "claimUid")};
     if (!approval.type || !approval.object.name)
         return error_set(err, "this release knows no action %s on a %s",
                          field_string(action, "action"), field_string(action, "kind"));
@@ -46,7 +46,7 @@ static int add_approval(struct pool *pool, struct saved_plan *plan, json_t *acti
     for_each (earlier, plan->targets)
         if (text_equal(earlier->object.uid, approval.object.uid))
             return 0;
-    *list_add(pool, plan->targets) = (struct target){approval.type, approval.object};
+    *list_add(pool, plan->targets) = (struct target){approval.type, .object = approval.object};
     return 0;
 }
 

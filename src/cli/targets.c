@@ -35,8 +35,10 @@ static int add_target(const struct reading *reading, const struct action_type *t
 {
     bool namespaced = !type->kind->cluster_scoped;
     if (namespaced && !object.namespace && reading->namespaces.count != 1)
-        return error_set(
-            err, "named targets need exactly one -n NAMESPACE, or in a file NAMESPACE/NAME");
+        return error_set(err,
+                         "\"%.100s\" has no namespace: named targets need exactly one -n "
+                         "NAMESPACE, or in a file NAMESPACE/NAME",
+                         object.name);
     object.namespace = namespaced
                            ? text_or(object.namespace,
                                      reading->namespaces.count ? reading->namespaces.items[0] : "")
@@ -52,7 +54,7 @@ static int add_target(const struct reading *reading, const struct action_type *t
                          object.name);
     if (reading->targets->count == TARGET_LIMIT)
         return error_set(err, "more than the limit of 100,000 targets");
-    *list_add(reading->pool, *reading->targets) = (struct target){type, object};
+    *list_add(reading->pool, *reading->targets) = (struct target){type, .object = object};
     return 0;
 }
 
@@ -114,7 +116,7 @@ static struct texts take_row(struct pool *pool, char **text, char separator)
 
 /* The place of each column that matters, counted from 1; 0 for none. */
 struct columns {
-    size_t namespace, name, uid;
+    size_t namespace, name, uid, state;
 };
 
 static int read_header(struct texts cells, struct columns *columns, struct error *err)
@@ -124,6 +126,7 @@ static int read_header(struct texts cells, struct columns *columns, struct error
         size_t *place = strcasecmp(title, "namespace") == 0 ? &columns->namespace
                         : strcasecmp(title, "name") == 0    ? &columns->name
                         : strcasecmp(title, "uid") == 0     ? &columns->uid
+                        : strcasecmp(title, "state") == 0   ? &columns->state
                                                             : NULL;
         if (place && *place)
             return error_set(err, "there are two columns called %s", title);
@@ -151,7 +154,12 @@ static int add_row(const struct reading *reading, struct texts cells, struct col
                                 cell_at(cells, columns->uid)};
     if (!claim.name || (columns->namespace && !claim.namespace))
         return error_set(err, "the row has no %s", claim.name ? "namespace" : "name");
-    return add_target(reading, type_for_claims(), claim, err);
+    if (add_target(reading, type_for_claims(), claim, err) < 0)
+        return -1;
+    int state = word_index(claim_state_names, cell_at(cells, columns->state));
+    if (state >= 0 && state != CLAIM_ORPHAN && state != CLAIM_LEFTOVER)
+        reading->targets->items[reading->targets->count - 1].listed_as = claim_state_names[state];
+    return 0;
 }
 
 /* Outside a table, blanks what follows a #, and the line by which Excel names its separator. */

@@ -308,6 +308,7 @@
     - labels: {component: singleuser-storage}
     - labels: {hub.jupyter.org/username: "*"}
     - annotations: {hub.jupyter.org/username: "*"}
+  ownershipMarks: [hub.jupyter.org/username, hub.jupyter.org/servername]
 
 # The label is the user's name too, but escaped, so the annotation above comes first.
 - name: JupyterHub

@@ -41,20 +41,23 @@ const struct policy *policy_named(const struct policy *policy, const char *name)
     return policy;
 }
 
-bool policy_purges_retained(const struct policy *policy, struct policy_subject subject,
-                            bool labels_known, bool namespace_known)
+struct volume_policy policy_strictest(const struct policy *policy, struct policy_subject subject,
+                                      bool labels_known, bool namespace_known)
 {
     const struct policy *certain = policy_matching(policy, subject);
+    struct volume_policy strictest = certain->volumes;
     for_each (entry, policy->policies) {
         if (entry == certain)
             break;
-        if (!entry->volumes.purge_retained && names_match(entry, subject) &&
+        if (names_match(entry, subject) &&
             (!labels_known || patterns_match(entry->match.labels, subject.labels)) &&
             (!namespace_known ||
-             patterns_match(entry->match.namespace_labels, subject.namespace_labels)))
-            return false;
+             patterns_match(entry->match.namespace_labels, subject.namespace_labels))) {
+            strictest.purge_retained &= entry->volumes.purge_retained;
+            strictest.quarantine = time_later(strictest.quarantine, entry->volumes.quarantine);
+        }
     }
-    return certain->volumes.purge_retained;
+    return strictest;
 }
 
 const json_t *policy_price(const struct volume_policy *policy, const char *storage_class)

@@ -88,7 +88,10 @@ static void plan_target(struct planner *planner, const struct target *target)
     if (found.count == 1 &&
         (!object->uid || text_equal(object->uid, row_text(found.items, "uid")))) {
         action.object = planner->target = *FROM_ROW(object_meta, found.items);
-        if (target->type->plan(planner) == 0)
+        if (target->listed_as)
+            plan_add(planner, action, "the file has it as %s, so nobody reviewed it as unused",
+                     target->listed_as);
+        else if (target->type->plan(planner) == 0)
             plan_add(planner, action, "%s", target->type->no_target);
     } else if (!planner->complete) {
         action.held_by = HELD_BY_INCOMPLETE_SCAN;

@@ -31,30 +31,35 @@ static void report_lapse(struct pool *pool, struct action *action)
 {
     action->reason = pool_format(pool, "it no longer holds: %s", action->reason);
     log_message("%s %s%s%s: %s", action->name, text_or(action->object.namespace, ""),
-                action->object.namespace ? "/" : "", action->object.name, action->reason);
+                text_is_empty(action->object.namespace) ? "" : "/", action->object.name,
+                action->reason);
 }
 
 void plan_restrict(struct plan *plan, const struct result *result, struct approvals approvals)
 {
     struct pool *pool = &plan->pool;
-    scoped_json *open = json_object(); /* the count to go back to, or 0, of each approval */
+    scoped_json *open = json_object(); /* the place of each approval */
     for_each (approval, approvals)
-        set_int(open, key_of(pool, approval->type, approval->object.uid), approval->revert_to);
+        set_int(open, key_of(pool, approval->type, approval->object.uid),
+                approval - approvals.items);
     for_each (action, plan->actions) {
         const char *key = key_of(pool, action->type, action->object.uid);
-        scoped_json *count = json_incref(json_object_get(open, key));
+        const json_t *place = json_object_get(open, key);
+        const struct approval *listed = place ? &approvals.items[json_integer_value(place)] : NULL;
         json_object_del(open, key);
-        bool approved = count && action->details &&
-                        json_integer_value(count) == action->details->revert.revert_to;
+        bool approved =
+            listed && action->details && listed->revert_to == action->details->revert.revert_to &&
+            text_equal(text_or(listed->claim_uid, ""), text_or(action->details->claim_uid, ""));
         if (action->outcome == OUTCOME_PLANNED && !approved) {
             action->outcome = OUTCOME_SKIPPED;
             action->held_by = HELD_BY_PLAN;
-            action->reason = pool_format(pool, "%s: %s",
-                                         count ? "it would now go back to another count"
-                                               : "the plan file does not have it",
-                                         action->reason);
+            action->reason =
+                pool_format(pool, "%s: %s",
+                            listed ? "its count or its claim is not the one that was reviewed"
+                                   : "the plan file does not have it",
+                            action->reason);
         }
-        if (count && action->outcome == OUTCOME_SKIPPED)
+        if (listed && action->outcome == OUTCOME_SKIPPED)
             report_lapse(pool, action);
     }
     for_each (approval, approvals) {

@@ -124,5 +124,6 @@ json_t *document_action(const struct action *action)
         {"named", action->details ? json_boolean(details->named) : NULL},
         {"bytes", document_number(details->bytes)},
         {"monthlyCost", json_incref(details->monthly_cost)},
+        {"claimUid", text_to_json(details->claim_uid)},
         {"revertTo", revert_to ? json_integer(revert_to) : NULL});
 }

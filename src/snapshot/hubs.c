@@ -4,8 +4,7 @@
 
 static LAYOUT(hub_user, MEMBER(name), MEMBER(last_activity), MEMBER(created), MEMBER(running));
 
-/* As KubeSpawner does it before release 7: each other byte becomes a dash and two hex digits. */
-static char *escape(const char *name)
+char *hub_escape(const char *name)
 {
     char *escaped = text_format("%s", "");
     for (const char *at = name; *at; at++) {
@@ -29,7 +28,7 @@ void snapshot_ask_hubs(struct db *db, const struct policy *policy, const struct 
                ARG(problem, answered ? NULL : err.message),
                ARG(inactive_after, hub->inactive_after), ARG(missing_limit, hub->missing_limit));
         for_each (user, users) {
-            scoped_text *escaped = answered ? escape(user->name) : NULL;
+            scoped_text *escaped = answered ? hub_escape(user->name) : NULL;
             if (escaped)
                 db_run(db, sql_snapshot_hub_user, ARG(namespace, hub->namespace),
                        ARGS(hub_user, user), ARG(escaped, escaped));

@@ -62,9 +62,8 @@ static int read_pages(struct pool *pool, const struct session *session, struct h
         if (!page)
             return -1;
         int64_t stated = field_int(page, "_pagination.total", -1);
-        if (stated < 0 || json_array_size(field(page, "items")) == 0)
-            return error_set(err, stated == 0 ? "it lists no user at all"
-                                              : "its list of users is not whole");
+        if (stated < 0 || (stated > 0 && json_array_size(field(page, "items")) == 0))
+            return error_set(err, "its list of users is not whole");
         if (stated > USER_LIMIT)
             return error_set(err, "it has more than the limit of 200,000 users");
         for_each_item (user, field(page, "items")) {

@@ -10,6 +10,8 @@ const char *const claim_state_names[] = {
 
 static const char *const hub_standing_names[] = {"", "unknown", "active", "inactive", "gone", NULL};
 
+static const char *const abandonment_names[] = {"", "seen", "void", NULL};
+
 /* Another installation's notice may be longer than this one's by so much. */
 enum { OTHER_NOTICE_LIMIT_SECONDS = 90 * DAY_SECONDS };
 
@@ -17,7 +19,8 @@ LAYOUT(holder, MEMBER(rank), MEMBER(kind), MEMBER(name), MEMBER(uid), MEMBER(cre
        MEMBER(blocked_by));
 LAYOUT(claim_memory, NONZERO(first_snapshot), PART(owner, holder), MEMBER(home), MEMBER(mounted),
        MEMBER(kinds), MEMBER(only_by_name), MEMBER(mark), MEMBER(retain_alarm), MEMBER(policy),
-       NONZERO(last_used), ENUM(hub_standing, hub_standing_names));
+       NONZERO(last_used), ENUM(hub_standing, hub_standing_names), MEMBER(hub_vanished),
+       ENUM(abandonment, abandonment_names));
 LAYOUT(claim, INLINE(meta, object_meta), ENUM(state, claim_state_names),
        ENUM(class, claim_class_names), MEMBER(reason), MEMBER(bytes), MEMBER(storage_class),
        NONZERO(created_at), MEMBER(contact), MEMBER(never_bound), MEMBER(only_by_name),

@@ -146,6 +146,15 @@ static void read_hub(struct evidence *evidence)
     struct claim *claim = evidence->claim;
     evidence->hub =
         hub_ask(evidence->pool, evidence->evaluation, claim->meta.namespace, evidence->facts->hub);
+    /* After a Hub has lost its database, those who have not logged in yet look like those who left.
+     */
+    claim->memory.hub_vanished |= evidence->hub.vanished && claim->memory.hub_standing != HUB_GONE;
+    if (evidence->hub.standing == HUB_GONE && claim->memory.hub_vanished &&
+        !evidence->hub.vouched_for)
+        evidence->hub = (struct hub_answer){
+            HUB_UNKNOWN, .problem = "the user went missing along with most others; if they did "
+                                    "leave, set missingLimit to 100 for one scan"};
+    claim->memory.hub_vanished &= evidence->hub.standing <= HUB_UNKNOWN;
     if (evidence->hub.standing > HUB_UNKNOWN)
         claim->memory.hub_standing = evidence->hub.standing;
     /* Earlier releases remembered a user's server like any other bare pod. */
@@ -165,4 +174,10 @@ void evidence_gather(struct evidence *evidence)
     read_retain_alarm(evidence);
     read_holds(evidence);
     read_owner_fate(evidence);
+    /* Whoever uses a claim that was given up has come back. */
+    enum abandonment *mark = &evidence->claim->memory.abandonment;
+    if (!evidence->facts->abandoned)
+        *mark = NOT_ABANDONED;
+    else if (*mark != ABANDONMENT_VOID && (*mark || !evidence->user))
+        *mark = evidence->user ? ABANDONMENT_VOID : ABANDONED;
 }

@@ -13,6 +13,8 @@ struct hub_answer {
     enum hub_standing standing;
     const char *problem; /* why it is unknown */
     int64_t last_activity;
+    bool vanished;    /* the user is missing, and so are too many others */
+    bool vouched_for; /* the administrator says that no number is too many */
 };
 
 struct hub_answer hub_ask(struct pool *pool, const struct evaluation *evaluation,

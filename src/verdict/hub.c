@@ -23,6 +23,8 @@ struct hub_answer hub_ask(struct pool *pool, const struct evaluation *evaluation
                                    ARG(user, marks.user), ARG(label, marks.label));
     struct hub_answer answer = {.problem = row_text(row, "problem"),
                                 .last_activity = row_number(row, "last_activity")};
+    answer.vanished = row_flag(row, "distrusted") && !row_flag(row, "exists_now");
+    answer.vouched_for = row_number(row, "missing_limit") == 100;
     struct optional limit = row_optional(row, "inactive_after");
     int64_t seen_at =
         time_later(answer.last_activity, answer.last_activity ? 0 : row_number(row, "created"));
@@ -40,14 +42,30 @@ struct hub_answer hub_ask(struct pool *pool, const struct evaluation *evaluation
     return answer;
 }
 
+/* As KubeSpawner 7 starts a name: in lower case, with a dash for each run of other characters. */
+static char *slug_of(const char *user)
+{
+    char *slug = text_format("%s", user);
+    char *end = slug;
+    for (const char *at = user; *at; at++)
+        if (isalnum((unsigned char)*at) || (end > slug && end[-1] != '-'))
+            *end++ = isalnum((unsigned char)*at) ? (char)tolower((unsigned char)*at) : '-';
+    *end = '\0';
+    return slug;
+}
+
 bool hub_user_is_in(struct hub_marks marks, const char *name)
 {
-    const char *user = text_or(marks.user, text_or(marks.label, ""));
-    size_t length = 0;
-    while (isalnum((unsigned char)user[length]))
-        length++;
-    scoped_text *start = text_format("%.*s", (int)length, user);
-    return *user && strcasestr(name, start);
+    scoped_text *escaped = hub_escape(text_or(marks.user, ""));
+    scoped_text *slug = slug_of(text_or(marks.user, ""));
+    scoped_text *bounded = text_format("-%s-", name);
+    const char *const spellings[] = {marks.label, escaped, slug};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        scoped_text *word = text_format("-%s-", text_or(spellings[i], "?"));
+        if (strstr(bounded, word))
+            return true;
+    }
+    return false;
 }
 
 /* Each user counts once, however many named servers they have; those known to be gone do not. */
@@ -69,7 +87,8 @@ static void check_answer(const struct evaluation *evaluation, const char *namesp
     }
     long long users = (long long)json_object_size(counted);
     if (missing * 100 <= limit * users ||
-        (suddenly < SUDDEN_ABSENCES && missing < SUSPECT_ABSENCES))
+        (suddenly < SUDDEN_ABSENCES &&
+         missing < (missing == users ? SUDDEN_ABSENCES : SUSPECT_ABSENCES)))
         return;
     scoped_text *problem = text_format(
         "%lld of the %lld users who have a claim are missing from its answer, as if it "
@@ -81,6 +100,7 @@ static void check_answer(const struct evaluation *evaluation, const char *namesp
 void hub_check_answers(const struct evaluation *evaluation)
 {
     scoped_pool pool = {0};
+    db_run(evaluation->db, sql_hub_distrust_empty);
     struct rows hubs = db_rows(&pool, evaluation->db, sql_hub_answers);
     /* With no history, a second look cannot tell who has been gone for long. */
     for_each (hub, hubs)

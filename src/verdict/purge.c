@@ -172,6 +172,8 @@ static enum purge_stance check_hold(struct inquiry *inquiry, const char *hold)
 {
     if (texts_have(inquiry->quarantine->ignored, hold))
         return PURGE_CLEAR;
+    if (text_equal(hold, HOLD_WAS_PROTECTED))
+        return PURGE_CLEAR;
     if (text_equal(hold, HOLD_HUB))
         return check_hub(inquiry);
     if (text_equal(hold, HOLD_RESTORED)) {
@@ -224,11 +226,11 @@ static void apply_policy(struct inquiry *inquiry, const struct row *evidence)
         recorded->volumes.quarantine_is_set && (!quarantine->policy || recorded->name);
     struct purge_verdict *verdict = &inquiry->verdict;
     verdict->policy = matching->name;
-    verdict->period =
-        time_later(time_later(matching->volumes.quarantine, recorded->volumes.quarantine),
-                   may_shorten ? 0 : quarantine->seconds);
-    verdict->purges_retained = policy_purges_retained(all, subject, quarantine->has_labels,
+    struct volume_policy strictest = policy_strictest(all, subject, quarantine->has_labels,
                                                       row_text(evidence, "namespace_facts"));
+    verdict->period = time_later(time_later(strictest.quarantine, recorded->volumes.quarantine),
+                                 may_shorten ? 0 : quarantine->seconds);
+    verdict->purges_retained = strictest.purge_retained;
     verdict->opted_in = policy_opts_in(all, subject.namespace, namespace->opted_in);
 }
 
@@ -294,6 +296,7 @@ static int64_t void_through(const struct inquiry *inquiry, const struct row *mem
 
 void verdict_judge_volumes(const struct evaluation *evaluation)
 {
+    size_t new_volumes = 0;
     for_each_row (row, evaluation->db, sql_purge_volumes) {
         const struct volume_facts *facts = FROM_COLUMN(volume_facts, row, "facts");
         struct quarantine_facts as_if = {.claim = facts->claim,
@@ -311,6 +314,13 @@ void verdict_judge_volumes(const struct evaluation *evaluation)
             texts_add_once(row->pool, &verdict->holds, *hold);
         for_each_item (hold, row_json(memory, "holds"))
             texts_add_once(row->pool, &verdict->holds, json_string_value(hold));
+        bool is_new = quarantine == &as_if && !memory->found;
+        if (is_new && new_volumes++ == 0)
+            db_run(evaluation->db, sql_purge_gather_protected);
+        if (is_new && db_row(row->pool, evaluation->db, sql_purge_claim_was_protected,
+                             ARGS(object_meta, &facts->claim))
+                          ->found)
+            texts_add_once(row->pool, &verdict->holds, HOLD_WAS_PROTECTED);
         if (row_flag(memory, "was_restored"))
             texts_add_once(row->pool, &verdict->holds, HOLD_RESTORED);
 

@@ -58,10 +58,9 @@ static bool hub_lets_go(const struct evidence *evidence)
 static const char *awaits_hub(const struct evidence *evidence)
 {
     return evidence->hub.problem
-               ? pool_format(
-                     evidence->pool,
-                     "it belongs to JupyterHub (user %s), whose answer is missing; see the notes",
-                     hub_user(evidence))
+               ? pool_format(evidence->pool,
+                             "it belongs to JupyterHub (user %s), whose answer does not count: %s",
+                             hub_user(evidence), evidence->hub.problem)
                : NULL;
 }
 
@@ -72,6 +71,11 @@ static const char *is_protected(const struct evidence *evidence)
     if (evidence->hub.standing == HUB_ACTIVE)
         return pool_format(evidence->pool, "it belongs to JupyterHub, which still has the user %s",
                            hub_user(evidence));
+    if (facts->protected_by && evidence->claim->memory.abandonment == ABANDONMENT_VOID &&
+        !hub_lets_go(evidence))
+        return pool_format(evidence->pool,
+                           "it belongs to %s, and was used after it was marked " MARK_ABANDONED,
+                           facts->protected_by);
     if (!facts->protected_by || facts->abandoned ||
         (hub_lets_go(evidence) && !facts->protected_twice))
         return NULL;

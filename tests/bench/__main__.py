@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import custom, history, real
+from bench import custom, history, named, real
 from bench.generated import Cluster
 from bench.measure import median, scan, show
 from support import odd
@@ -94,6 +94,7 @@ def main(folder):
         real.load(control_plane.api)
         on_real_server(control_plane, folder)
         samples = real.samples(control_plane.api)
+    named.many_claims(folder)
     print("Generated pages:")
     on_generated_pages(samples, folder)
     print("Custom resources:")

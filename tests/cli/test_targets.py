@@ -59,7 +59,7 @@ def test_our_report_after_a_spreadsheet(stranded, clean, separator, encoding, qu
     ("", "names no target"),
     ("namespace,name,uid\n", "names no target"),
     ("ml,a\n", "line 1: expected one NAMESPACE/NAME, or a header"),
-    ("ml/a\nb\n", "line 2: named targets need exactly one -n"),
+    ("ml/a\nb\n", 'line 2: "b" has no namespace'),
     ("ml/a b\n", '"a b" cannot be the name'),
     ("name,namespace,name\na,ml,b\n", "two columns called name"),
     ("namespace,name\n,a\n", "line 2: the row has no namespace"),
@@ -80,6 +80,11 @@ def test_what_does_not_exist_is_an_error_and_the_rest_goes_on(stranded, clean):
     assert planned(stranded.json(*clean, "-f", "f", status=1)) == {"ml/a"}
     assert "did you mean old-old?" in stranded.run(*clean, "pv/old-olf", status=1).stderr
     assert "did you mean ml/old?" in stranded.run("purge", *clean[1:], "ml/odl", status=1).stderr
+
+
+def test_a_row_that_was_not_stranded_when_it_was_reviewed_is_skipped(stranded, clean):
+    stranded.write("f", "namespace,name,state\nml,a,in-use\nml,b,orphan\n")
+    assert planned(stranded.json(*clean, "-f", "f")) == {"ml/b"}
 
 
 def test_a_file_cannot_reach_beyond_the_namespaces_that_are_named(stranded, clean):

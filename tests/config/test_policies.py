@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.objects import (
-    claim, day, namespace, quarantined, refusal, scan, scan_arguments, stuck_set,
+    claim, day, namespace, pod, quarantined, refusal, scan, scan_arguments, stuck_set,
 )
 from support.relay import Relay
 from support.site import CLAIM
@@ -71,6 +71,19 @@ def test_a_policy_whose_labels_cannot_be_known_keeps_a_retained_volume(stranded)
         policy = {"volumes": {"purgeRetained": True}, "policies": policies}
         arguments = scan_arguments(stranded, volume, namespace("ml"), policy=policy)
         assert len(stranded.json("clean", *arguments[1:])["actions"]) == count
+
+
+@pytest.mark.parametrize("marks, held_by", [({}, "grace"), ({"stranded/keep": "true"}, "only-by-name")])
+def test_a_volume_whose_claim_was_protected_goes_only_by_name(stranded, marks, held_by):
+    volume = quarantined("ml/data")
+    volume["metadata"]["annotations"] = {"pv.kubernetes.io/provisioned-by": "disks.example.com"}
+    scan(stranded, claim("ml/data", uid="deleted/ml/data", labels=marks), pod("ml/app", "data"))
+    policy = {"volumes": {"purgeRetained": True}, "clean": {"namespaces": ["ml"]},
+              "history": {"keep": "1h"}}
+    for on in 1, 2, 3:
+        arguments = scan_arguments(stranded, volume, namespace("ml"), policy=policy, on=on)
+        (action,) = stranded.json("clean", *arguments[1:], "--db", "state.db")["actions"]
+        assert action["heldBy"] == held_by
 
 
 def test_a_claim_that_comes_under_another_policy_in_mid_run_stays(site, ns, control_plane):

@@ -125,6 +125,17 @@ def purge(stage):
     assert journal(stage, "purge-volume").count("done") == 1
 
 
+def purge_early(stage):
+    stage.deleted()
+    command = ["purge", "--apply", "--db", "state.db", "-n", stage.ns.name, "data"]
+    yield command
+    if stage.protection() == ("Retain", "Delete"):
+        run(stage, command, guarded=False)
+    run(stage, stage.command(), guarded=False)
+    assert stage.protection() == ("Delete", None)
+    assert journal(stage, "purge-volume").count("done") == 1
+
+
 def quarantine_released(stage):
     """Its warning too."""
     site = Site(stage.product, stage.ns)
@@ -194,14 +205,14 @@ def restore_then_clean(stage):
 @pytest.mark.parametrize("story", [
     warn, warn_and_delete, delete_by_name, cancel_quarantine, start_quarantine, hold_quarantine,
     purge, revert_scale_out, revert_resize, restore, restore_then_clean, quarantine_released,
-    restore_released,
+    restore_released, purge_early,
 ])
 def test_next_run_finishes_or_undoes_a_killed_one(cluster, tmp_path, record_property, story):
     def play(kill_at):
         # The sanitizers report little of a process that is killed, and there are many runs.
         stage = Stage(cluster, tmp_path, RELEASE)
         with contextmanager(story)(stage) as command:
-            return run(stage, command, kill_at, guarded=story is not purge)
+            return run(stage, command, kill_at, guarded=story not in (purge, purge_early))
 
     # A write that lost to a controller's, and was sent again, is not one that every run makes.
     writes = [write for write in play(None) if write.status != 409]

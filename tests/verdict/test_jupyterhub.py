@@ -85,15 +85,29 @@ def test_an_answer_that_may_not_be_whole_protects_every_claim(stranded, hub, set
 def test_most_users_missing_at_once_is_no_evidence(stranded, hub):
     objects = [home(name) for name in "abcde"]
     for number, (users, expected, settings) in enumerate([
-        ("e", "", {}), ("abcde", "", {}), ("de", "", {}), ("", "", {"missingLimit": 100}),
-        ("cde", "ab", {}), ("de", "abc", {}), ("x", "", {}), ("x", "abcde", {"missingLimit": 100}),
-        ("x", "abcde", {}),
+        ("e", "", {}), ("abcde", "", {}), ("cde", "ab", {}), ("de", "abc", {}), ("x", "", {}),
+        ("", "", {"missingLimit": 100}), ("x", "abcde", {"missingLimit": 100}), ("x", "abcde", {}),
     ]):
         hub.has(**dict.fromkeys(users))
         report = judge(stranded, hub, *objects, on=number, **settings)
         assert orphans(report) == {f"claim-{name}" for name in expected}, number
         noted = any("stay protected" in note for note in report["snapshot"]["notes"])
         assert noted == (not expected and users != "abcde"), number
+
+
+def test_users_who_have_not_logged_in_since_the_hub_lost_its_database_stay(stranded, hub):
+    for number, users in enumerate(["abcde", "a", "abcd", "abcd"]):
+        hub.has(**dict.fromkeys(users))
+        report = judge(stranded, hub, *map(home, "abcde"), on=number)
+        assert orphans(report) == set()
+    assert "missingLimit" in report.volume("jhub/claim-e")["reason"]
+
+
+def test_a_letter_of_the_users_name_does_not_make_a_claim_theirs(stranded, hub):
+    hub.has(ada=None)
+    report = judge(stranded, hub, *(home("A.smith", name) for name in (
+        "shared-data", "-41-2esmith", "a-smith---1a2b3c4d")), home("ada"))
+    assert [v["name"] for v in report["volumes"] if v["onlyByName"]] == ["claim-shared-data"]
 
 
 def test_the_usual_way_which_a_user_who_comes_back_stops(site, ns, hub, control_plane):

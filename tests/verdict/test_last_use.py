@@ -46,3 +46,5 @@ def test_abandoned_lifts_the_platforms_protection_and_nothing_else(stranded):
                   notebook("ml/lab", "held"), coder("kept", **{"stranded/keep": "true"}))
     assert report.states() == {
         "ml/left": "orphan", "ml/no": "protected", "ml/held": "held", "ml/kept": "protected"}
+    scan(stranded, coder("left"), pod("ml/back", "left"), on=1)
+    assert scan(stranded, coder("left"), on=2).states() == {"ml/left": "protected"}
