@@ -16,9 +16,9 @@ IMPATIENT = {"volumes": {"minAge": "0s"}, "scaleOuts": {"stuckAfter": "0s"}}
 
 @pytest.fixture(autouse=True)
 def sanitizers_for_a_sample(request, monkeypatch):
-    """They take four times as long, so they watch a quarter of the end-to-end tests."""
-    chosen = zlib.crc32(request.node.name.encode()) % 4 == 0
-    if request.node.get_closest_marker("e2e") and not chosen and not EXHAUSTIVE:
+    """They make a run four times as long, so they watch a sample of the tests."""
+    one_in = 8 if request.node.get_closest_marker("e2e") else 3
+    if zlib.crc32(request.node.name.encode()) % one_in and not EXHAUSTIVE:
         monkeypatch.setattr(Product, "usual", RELEASE)
 
 

@@ -53,7 +53,7 @@ const struct command commands[] = {
      .run = command_doctor,
      .flags = COMMON_FLAGS | FLAG_RBAC},
     {.name = "clean",
-     .argument = "[pvc/NAME | pv/NAME | sts/NAME | deploy/NAME | pod/NAME]...",
+     .argument = "[pvc|pv|sts|deploy|pod/NAME]...",
      .summary = "Scan, and print the plan for a cleanup; with --apply, carry it out",
      .examples = {"stranded clean", "stranded clean --apply --plan plan.json",
                   "stranded clean --apply -f reviewed.csv",

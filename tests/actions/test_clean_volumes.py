@@ -429,7 +429,7 @@ def test_name_stands_in_for_the_policy_but_not_for_verdict_or_quarantine(cluster
     strict = {"space": ns, "grace": "14d", "notice": "3d", "delete": ["workspace"],
               "limits": {"volumes": 0, "storage": "1Gi"}}
     assert steps(clean("pvc/chosen", **strict), "chosen") == [("delete-volume", "done")]
-    report = clean("pvc/kept", "pvc/home", "pvc/absent", **strict)
+    report = clean("pvc/kept", "pvc/home", "pvc/absent", status=1, **strict)
     assert [a["heldBy"] for a in report["actions"]] == ["verdict"] * 3
     wait_released(ns, volume)
     assert [claim["metadata"]["name"] for claim in ns.list(PVC)] == ["bystander", "home", "kept"]

@@ -107,7 +107,7 @@ def test_two_volumes_of_one_claim_need_a_choice(site, ns):
     assert set(site.listed()) == {first, second}
     refusal = site.refusal(ns / "data")
     assert all(word in refusal for word in ("--volume", first, second))
-    assert "no such volume" in site.refusal(ns / "other", "--volume", first)
+    assert "no such volume" in site.refusal(ns / "other")
     assert ns.list(CLAIM) == []
 
     assert site.restore(ns / "data", "--volume", second) == "done"

@@ -77,7 +77,7 @@ def test_version_is_the_makefiles(stranded):
     ("clean --apply -n ml home", "pvc/NAME"),
     ("clean --apply -n ml pvc/", "pvc/NAME"),
     ("clean --apply -n ml pvc/../home", "pvc/../home"),
-    ("clean --apply -n ml pvc/home deploy/web", "deploy/web"),
+    ("clean --apply -n ml pvc/home job/web", "job/web"),
     ("restore home", "NAMESPACE/CLAIM"),
     ("restore -n web ml/home", "NAMESPACE/CLAIM"),
     ("restore ml/home ml/other", "ml/other"),

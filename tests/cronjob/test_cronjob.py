@@ -192,8 +192,10 @@ def test_platform_without_its_rule_fails_the_job(site):
     render = {"name": "Studio", "group": "studio.example.com", "kind": "Render",
               "claims": [{"path": "spec.claim"}]}
     site.install("report", {"platforms": [render]})
-    assert "renders" in site.run(status=3)
-    assert not site.latest()["snapshot"]["complete"]
+    site.cluster.install("Render", "studio.example.com/v1")
+    log = site.run(status=3)
+    site.cluster.uninstall("Render")
+    assert "renders" in log and not site.latest()["snapshot"]["complete"]
 
 
 def test_webhook_url_comes_from_the_secret(site):

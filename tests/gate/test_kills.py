@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from support.product import RELEASE
+from support.product import EXHAUSTIVE, RELEASE
 from support.relay import HangUp, Relay
 from support.site import Site
 from support.stage import Stage, annotations, outcomes
@@ -218,6 +218,9 @@ def test_next_run_finishes_or_undoes_a_killed_one(cluster, tmp_path, record_prop
     writes = [write for write in play(None) if write.status != 409]
     assert writes[-1].path.endswith("/events") and len(writes) > 1
     points = [(side, n + 1) for n in range(len(writes)) for side in ("before", "after")]
+    if not EXHAUSTIVE:
+        # Before a write, the cluster is as it was after the previous one.
+        points = points[:1] + points[1::2]
     record_property("kill_points", len(points))
     with ThreadPoolExecutor(4) as pool:
         plays = {point: pool.submit(play, point) for point in points}

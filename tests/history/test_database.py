@@ -14,7 +14,7 @@ from support.objects import (
     GIB, claim, day, namespace, notebook, pod, quarantined, refusal, scan, scan_arguments,
     stuck_set,
 )
-from support.product import RELEASE, ROOT, Product
+from support.product import EXHAUSTIVE, RELEASE, ROOT, Product
 
 DB = ["--db", "state.db"]
 HOME = claim("ml/home", "10Gi")
@@ -36,7 +36,7 @@ def snapshot_times(stranded):
     return [s["takenAt"] for s in stranded.json("history", *DB, "--limit", 1000)["snapshots"]]
 
 
-def test_100_scans_of_1000_claims_add_under_5_percent(tmp_path, database):
+def test_many_scans_of_1000_claims_add_under_5_percent(tmp_path, database):
     stranded = Product(tmp_path, RELEASE)
     objects = stuck_set("db/pg")
     for number in range(998):
@@ -47,10 +47,11 @@ def test_100_scans_of_1000_claims_add_under_5_percent(tmp_path, database):
     *call, _ = scan_arguments(stranded, *objects)
     stranded.run(*call, day(0), *DB)
     first_size = database.stat().st_size
-    for hour in range(1, 101):
+    scans = 100 if EXHAUSTIVE else 12
+    for hour in range(1, scans + 1):
         stranded.run(*call, day(hour / 24), *DB)
     print(f"{first_size} bytes grew to {database.stat().st_size}")
-    assert len(snapshot_times(stranded)) == 101
+    assert len(snapshot_times(stranded)) == scans + 1
     assert database.stat().st_size < first_size * 1.05
 
 

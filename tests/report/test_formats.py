@@ -45,7 +45,7 @@ def test_csv_has_a_row_for_each_claim(stranded):
         "contact": "user1@example.com", "formerOwner": "Notebook/lab", "createdAt": day(-30),
         "idleSince": day(1), "idleSeconds": "0", "dueAt": day(15), "seenMounted": "false",
         "neverBound": "false", "onlyByName": "", "reason": report.volume("ml/home")["reason"],
-        "uid": "PersistentVolumeClaim/ml/home",
+        "uid": "PersistentVolumeClaim/ml/home", "lastUsedAt": day(-1), "policy": "",
     }
     assert [row["name"] for row in records(stored(stranded, "csv", "-n", "web"))] == [
         "cache", "site",

@@ -66,8 +66,8 @@ def test_scaled_past_the_quota(ns, scan, storage_class, hard):
 
 
 def test_only_history_shows_that_a_bound_claim_without_a_pod_never_ran(ns, scan):
-    ns.quota("budget", {"requests.cpu": "2"})
     start(ns, 2)
+    ns.quota("budget", {"requests.cpu": "2"})
     assert stuck(scan(), ns) == []
     ns.scale("db", 3)
     ns.wait_event("db", "exceeded quota")
@@ -97,7 +97,7 @@ def test_failing_provisioner_is_a_storage_problem(ns, scan):
     assert report.volume(ns / "data-db-1")["state"] == "in-use"
 
 
-def test_member_that_waits_its_turn_is_not_stuck(ns, scan):
+def test_member_that_waits_its_turn_is_not_the_one_that_is_named(ns, scan):
     start(ns, 1)
     scan()
     ns.unready.add("db-1")
@@ -106,7 +106,9 @@ def test_member_that_waits_its_turn_is_not_stuck(ns, scan):
     report = scan()
     assert report.volume(ns / "data-db-1")["state"] == "in-use"
     assert not ns.get("Pod", "db-2")
-    assert stuck(report, ns) == []
+    (finding,) = report.findings("stuck-replica", namespace=ns.name, cause="not-ready")
+    assert "db-1" in finding["message"] and finding["severity"] == "warning"
+    assert stuck(scan(scaleOuts={"stuckAfter": "15m"}), ns) == []
 
 
 @pytest.mark.parametrize("evidence", ["claim", "history"])

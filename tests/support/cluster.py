@@ -239,11 +239,16 @@ class Namespace:
     def cordon(self):
         self.api.patch("Node", self.name, spec={"unschedulable": True})
 
-    def wait(self, condition):
-        """Lets the stand-ins work until the condition is true, and returns its value."""
+    def wait(self, condition, reclaim=True):
+        """Lets the stand-ins work until the condition is true, and returns its value.
+
+        Reclaiming lists the volumes of every test so far, which the commonest waits can do without.
+        """
         def step():
             try:
                 self._provision()
+                if reclaim:
+                    self._reclaim()
                 self._run_pods()
             except ApiError as error:
                 # A controller changed the object first; the next step sees the result.
@@ -252,14 +257,17 @@ class Namespace:
             return condition()
         return wait_for(step, self.patience)
 
+    def wait_status(self, kind, name, key, value):
+        self.wait(lambda: self._status(kind, name).get(key) == value, reclaim=False)
+
     def wait_bound(self, claim):
-        self.wait(lambda: self._status("PersistentVolumeClaim", claim).get("phase") == "Bound")
+        self.wait_status("PersistentVolumeClaim", claim, "phase", "Bound")
 
     def wait_running(self, pod):
-        self.wait(lambda: self._status("Pod", pod).get("phase") == "Running")
+        self.wait_status("Pod", pod, "phase", "Running")
 
     def wait_ready(self, stateful_set, count):
-        self.wait(lambda: self._status("StatefulSet", stateful_set).get("readyReplicas") == count)
+        self.wait_status("StatefulSet", stateful_set, "readyReplicas", count)
 
     def wait_gone(self, kind, name):
         self.wait(lambda: not self.get(kind, name))
@@ -268,13 +276,13 @@ class Namespace:
         self.wait(lambda: any(
             condition["type"] == "PodScheduled" and text in condition.get("message", "")
             for condition in self._status("Pod", pod).get("conditions", [])
-        ))
+        ), reclaim=False)
 
     def wait_event(self, name, text):
         self.wait(lambda: any(
             event["involvedObject"]["name"] == name and text in event["message"]
             for event in self.list("Event")
-        ))
+        ), reclaim=False)
 
     def _status(self, kind, name):
         return (self.get(kind, name) or {}).get("status", {})
@@ -302,6 +310,8 @@ class Namespace:
                     **self._storage(name),
                 },
             )
+
+    def _reclaim(self):
         for volume in self.api.list("PersistentVolume"):
             spec = volume["spec"]
             if (spec.get("claimRef", {}).get("namespace") == self.name

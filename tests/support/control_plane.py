@@ -196,7 +196,7 @@ class ControlPlane:
     def _start(self, name, *args):
         with open(self.folder / f"{name}.log", "wb") as log:
             self.processes[name] = subprocess.Popen(
-                [self.programs[name], *args], cwd=self.folder, env={},
+                [self.programs[name], *args], cwd=self.folder, env={"GOGC": "300"},
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log,
             )
 
