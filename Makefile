@@ -12,7 +12,7 @@ LIBRARIES := libcurl jansson sqlite3 yaml-0.1 libpcre2-8
 BUILD_PACKAGES := gcc libc6-dev pkg-config libcurl4-openssl-dev libjansson-dev libsqlite3-dev \
 	libyaml-dev libpcre2-dev
 TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest python3-pytest-xdist python3-yaml python3-jsonschema \
-	openssl ca-certificates time faketime buildah chromium chromium-driver python3-selenium dpkg-dev git zsh \
+	python3-aiosmtpd openssl ca-certificates time faketime buildah chromium chromium-driver python3-selenium dpkg-dev git zsh \
 	man-db
 LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy python3-flake8 shellcheck
 

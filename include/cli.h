@@ -29,6 +29,10 @@ enum flag {
     FLAG_REPORT_KEEP = 1 << 22,
     FLAG_SAVED = 1 << 23,
     FLAG_PLAN = 1 << 24,
+    FLAG_BY = 1 << 25,
+    FLAG_CONTACT = 1 << 26,
+    FLAG_STATE = 1 << 27,
+    FLAG_MIN_SIZE = 1 << 28,
 };
 
 struct flag_row {
@@ -42,13 +46,14 @@ struct flag_row {
 extern const struct flag_row flag_rows[];
 
 struct options {
-    unsigned given; /* enum flag */
-    char **words;   /* the command, then its arguments */
+    unsigned given, repeated; /* enum flag */
+    char **words;             /* the command, then its arguments */
     int word_count;
 
     const char *kubeconfig, *context, *db, *config;
     struct texts namespaces, from, files;
-    const char *rbac, *as, *volume, *plan;
+    const char *rbac, *as, *volume, *plan, *by;
+    struct result_filter filter;
     const struct format *format; /* NULL for the table */
     const char *report_dir, *saved;
     enum severity fail_on;
@@ -99,6 +104,7 @@ command_function command_scan, command_report, command_explain, command_history,
     command_completion;
 
 enum {
+    VIEW_FLAGS = FLAG_BY | FLAG_CONTACT | FLAG_STATE | FLAG_MIN_SIZE,
     COMMON_FLAGS = FLAG_KUBECONFIG | FLAG_CONTEXT | FLAG_NAMESPACE | FLAG_ALL_NAMESPACES |
                    FLAG_TIMEOUT | FLAG_OUTPUT | FLAG_DB | FLAG_CONFIG | FLAG_HELP,
 };

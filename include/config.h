@@ -108,7 +108,8 @@ struct catalogue {
     LIST(struct keep_mark) keep_marks;
     struct texts ownership_marks; /* patterns of label and annotation keys */
     struct texts search_ignore;   /* patterns of the ids of kinds */
-    struct texts policy_labels;   /* the keys that `policies` match on */
+    struct texts contact_keys;
+    struct texts policy_labels; /* the keys that `policies` match on */
     LIST(struct storage_row) storage_rows;
     struct markers storage_roots;
     struct texts storage_settings; /* patterns of attribute keys */
@@ -174,6 +175,11 @@ struct hub {
     struct optional inactive_after, missing_limit;
 };
 
+struct mail_settings {
+    const char *url, *from, *credentials_file;
+    struct texts domains;
+};
+
 /* The top-level settings, or a copy of them with one entry of `policies` laid over it. */
 struct policy {
     const char *name; /* of that entry */
@@ -191,7 +197,9 @@ struct policy {
     struct {
         int64_t volumes, storage_bytes, reverts;
     } limits;
-    struct texts search_ignore, disabled_rules;
+    struct texts search_ignore, disabled_rules, contact_keys;
+    bool cluster_label;
+    struct mail_settings mail; /* a stored policy has only its domains */
     LIST(struct hub) hubs;
     int64_t max_gap, keep_history;
     const char *webhook_url_file, *pushgateway;
@@ -220,6 +228,13 @@ struct volume_policy policy_strictest(const struct policy *policy, struct policy
 
 /* NULL when there is no price for that storage class, and no default. */
 const json_t *policy_price(const struct volume_policy *policy, const char *storage_class);
+
+/* `contact` if it is one plain address in notify.mail.domains; else NULL. */
+const char *policy_mail_address(const struct policy *policy, const char *contact);
+
+/* Is it local@domain, with nothing that a mail server could take for a route or a second address?
+ */
+bool is_plain_address(const char *text);
 
 /* May an unattended run change things in this namespace? `labelled` is stranded/clean=enabled. */
 bool policy_opts_in(const struct policy *policy, const char *namespace, bool labelled);

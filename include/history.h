@@ -4,7 +4,7 @@
 #include "rules.h"
 
 /* The file that a cluster gets when there is no --db. `uid` is that of kube-system, or NULL. */
-char *history_default_path(const char *server, const char *uid, struct error *err);
+char *history_default_path(const char *address, const char *uid, struct error *err);
 
 /* Holds a read lock until history_commit. The file must exist. */
 int history_open_for_reading(struct db *db, const char *path, struct error *err);
@@ -66,6 +66,9 @@ struct snapshot *history_snapshot(struct pool *pool, struct db *db, int64_t id, 
 
 /* The newest snapshot that covered the namespace's claims; 0 when there is none. */
 int64_t history_newest_covering(struct db *db, const char *namespace);
+
+/* The newest whose scan was about all of these, whatever came of it; 0 when there is none. */
+int64_t history_newest_of(struct db *db, struct texts namespaces);
 bool coverage_has_claims(const struct coverage *coverage, const char *namespace);
 
 enum outcome {
@@ -110,6 +113,8 @@ struct action_details {
     const char *policy; /* the entry of `policies` under which it was planned */
     struct optional bytes;
     json_t *monthly_cost;
+    const char *mail;     /* the address that is to be told; SQL adds mailedAt and mailedIn */
+    const char *manifest; /* of the claim by which an owner asks for the volume back */
 
     /* Of an action on a claim. */
     const char *class, *storage_class, *contact, *former_owner, *namespace_uid, *volume;

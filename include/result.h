@@ -3,7 +3,31 @@
 
 #include "history.h"
 
+enum total_name { TOTAL_STRANDED, TOTAL_IDLE, TOTAL_RELEASED, TOTAL_QUARANTINED, TOTAL_FREED };
+extern const char *const total_names[];
+
+struct total {
+    bool known; /* not where a list that it needs is missing */
+    int64_t volumes, bytes;
+    json_t *monthly_cost; /* a real; NULL when no volume has a price */
+    int64_t priced_volumes, unsized_volumes;
+};
+
+struct group {
+    const char *key; /* NULL for the volumes that have none */
+    struct total totals[TOTAL_FREED];
+};
+
+/* A message to one contact. */
+struct letter {
+    const char *to;
+    struct texts warned, deleted; /* as NAMESPACE/NAME */
+    enum letter_outcome { LETTER_PLANNED, LETTER_SENT, LETTER_FAILED, LETTER_DEFERRED } outcome;
+    const char *problem;
+};
+
 struct summary {
+    struct total totals[TOTAL_FREED + 1]; /* unlike the rest, after the actions of its run */
     int64_t volumes, stranded_volumes, stranded_bytes;
     json_t *stranded_monthly_cost; /* a real; NULL when no price is known */
     int64_t stuck_sets, stuck_deployments, blocked_workspaces;
@@ -21,6 +45,13 @@ struct result {
     struct summary summary;
     struct actions actions; /* its part of the journal, or a plan that was made from it */
     struct optional webhook_failed;
+
+    enum { RUN_SCAN, RUN_DRY, RUN_APPLIED } run;
+    const char *grouped_by, *filter; /* in words, or NULL */
+    LIST(struct group) groups;
+    bool mails; /* the next two are filled */
+    LIST(struct letter) letters;
+    struct texts without_contact; /* warned or deleted, with no address that can be mailed */
 };
 
 /* `snapshot` 0 is the newest. `namespaces` narrow it, unless they are empty. */
@@ -29,12 +60,25 @@ int result_load(struct result *result, struct db *db, int64_t snapshot, struct t
 void result_drop(struct result *result);
 #define scoped_result __attribute__((cleanup(result_drop))) struct result
 
+/* Takes in what the journal has of the snapshot's own run. The history must still be open. */
+void result_settle(struct result *result);
+
+/* `by` is contact, namespace, storage-class or label:KEY. The history must still be open. */
+void result_group(struct result *result, const char *by);
+
+/* What is NULL or not known lets everything through. A state may also be the name of a total. */
+struct result_filter {
+    const char *contact, *state;
+    struct optional min_size;
+};
+void result_filter(struct result *result, struct result_filter filter);
+
 /* A row of result_claim. */
 struct result_claim {
     struct claim claim;
     struct claim_timing timing;
     json_t *monthly_cost; /* a real, or NULL */
-    int64_t last_used_at;
+    int64_t last_used_at, deleted_at;
 };
 
 /* A row of result_finding. */

@@ -150,7 +150,7 @@ struct claim_facts {
     bool used;                           /* these two are from its Unused condition */
     int64_t unused_at;
     const char *delete_after, *only_by_name, *restored_class, *former_owner; /* our own marks */
-    const char *protected_by, *creator, *kept_by_tool;
+    const char *protected_by, *creator, *kept_by_tool, *helm_release;
     bool home;
     bool protected_twice; /* by more than one platform */
     bool abandoned;
@@ -160,7 +160,7 @@ struct claim_facts {
 /* A volume's record and marks. It names the deleted claim only if there is a record. */
 struct quarantine_facts {
     struct object_meta claim;
-    const char *reclaim_policy, *policy;
+    const char *reclaim_policy, *policy, *contact, *namespace_uid;
     enum retain_override override_retain;
     int64_t seconds, released_at, at;
     const char *held_at;

@@ -79,6 +79,7 @@ struct claim_timing {
     bool own_mark;                /* this database wrote the claim's mark */
     int64_t refused_at;           /* when the server last denied its warning or deletion */
     int64_t due_at;               /* of claim_due_at */
+    const char *unmailed_mark;    /* of a warning that stands, while its mail is still to be sent */
 };
 
 layout_function claim_layout, claim_timing_layout;

@@ -20,10 +20,48 @@ const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : 
 const money = amount => amount?.toLocaleString("en", {minimumFractionDigits: 2, maximumFractionDigits: 2});
 const moment = time => `${new Date(time).toISOString().slice(0, 16).replace("T", " ")} UTC`;
 const fullName = item => (item.namespace ? `${item.namespace}/` : "") + item.name;
-const isStranded = volume => volume.state === "orphan" || volume.state === "leftover";
+const isStranded = volume => !volume.deletedAt && (volume.state === "orphan" || volume.state === "leftover");
+const sum = (items, key) => items.reduce((total, item) => total + (item[key] ?? 0), 0);
+const spaced = name => name.replaceAll("-", " ");
+const shellWord = word => /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+const TOTALS = ["stranded", "idle", "released", "quarantined"];
+const HELD_BY = {
+  "class": "this class of claim is not deleted", "configuration": "switched off in the configuration", "grace": "not idle for long enough",
+  "incomplete-scan": "the scan is incomplete", "limits": "over the daily limit", "may-be-wanted": "may still be wanted",
+  "notice": "its owner's notice is running", "only-by-name": "deleted only if you name it", "operator": "its operator has other sets",
+  "opt-in": "its namespace has not opted in", "plan": "not in the reviewed plan", "quarantine": "waits for its quarantine",
+  "re-check": "changed since the scan", "refused-before": "the server refused it", "reverted-before": "reverted once already",
+  "unsafe": "not safe", "unsearched": "some custom resources cannot be read", "verdict": "not unused or stuck",
+};
+
+function button(label, action) {
+  const node = element("button", "", label);
+  node.type = "button";
+  node.onclick = action;
+  return node;
+}
+
+// A page that is opened from a file has no clipboard API in some browsers.
+async function copy(text, source) {
+  const label = source.textContent;
+  try {
+    await navigator.clipboard.writeText(text);
+  } catch {
+    const field = document.body.appendChild(element("textarea", "", text));
+    field.select();
+    document.execCommand("copy");
+    field.remove();
+    source.focus();
+  }
+  source.textContent = "Copied";
+  setTimeout(() => source.textContent = label === "Copied" ? "Copy" : label, 1500);
+}
+
+const command = text => element("span", "command", element("code", "", text), button("Copy", event => copy(text, event.target)));
 
 function size(bytes) {
-  if (bytes === undefined) return "?";
+  if (bytes == null) return "?";
   const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
   const power = bytes < 1 ? 3 : Math.min(Math.floor(Math.log2(bytes) / 10), units.length - 1);
   return `${Number((bytes / 1024 ** power).toFixed(1))} ${units[power]}`;
@@ -39,6 +77,7 @@ function duration(seconds) {
 function pager(section, pageSize, draw, describe) {
   const body = section.querySelector(".rows");
   const status = element("span", "faint");
+  status.role = "status";
   const more = element("button", "", "Show more");
   let items = [];
   function extend() {
@@ -48,6 +87,9 @@ function pager(section, pageSize, draw, describe) {
     status.textContent = (more.hidden ? "" : `${count(body.childElementCount)} of `) + describe(items);
   }
   more.onclick = extend;
+  addEventListener("beforeprint", () => {
+    while (!more.hidden) extend();
+  });
   section.append(element("div", "foot", more, status));
   return list => {
     items = list;
@@ -111,14 +153,58 @@ function drawHeader() {
   }
 }
 
+function drawBanners() {
+  const planned = name => report.actions.filter(action => action.outcome === "planned" && action.action === name);
+  const effects = [["delete-volume", "delete", "claim"], ["quarantine-volume", "quarantine", "Released volume"], ["purge-volume", "purge", "volume"]]
+    .map(([name, verb, noun]) => [planned(name), verb, noun]).filter(([actions]) => actions.length)
+    .map(([actions, verb, noun]) => `${verb} ${plural(actions.length, noun)} (${describeAmount(actions)})`);
+  const texts = [
+    report.dryRun && `This is a dry run: nothing was changed. It would ${effects.join(", and ") || "free nothing now"}.`,
+    snapshot.namespaces?.length && `This is not the whole cluster: it covers only ${snapshot.namespaces.join(", ")}.`,
+    snapshot.filter && `This is a selection: only ${snapshot.filter}.`,
+    ...snapshot.notes.filter(note => note.startsWith("namespace ")).map(note => `The ${note}.`),
+  ];
+  find("#banners").append(...texts.filter(Boolean).map(text => element("p", "card", text)));
+}
+
+function describeAmount(items) {
+  const priced = items.filter(item => item.monthlyCost != null);
+  const cost = priced.length ? `, ${money(sum(priced, "monthlyCost"))} a month` : "";
+  return size(sum(items, "bytes")) + cost + (cost && priced.length < items.length ? ` for the ${count(priced.length)} with a price` : "");
+}
+
+function drawNavigation() {
+  for (const section of document.querySelectorAll("section:not([hidden])")) {
+    const heading = section.querySelector("h2");
+    if (!heading) continue;
+    const link = find("nav").appendChild(element("a", "", heading.textContent));
+    link.href = `#${section.id}`;
+    heading.tabIndex = -1;
+    // The fragment holds the selection of volumes, which a jump must not lose.
+    link.onclick = event => {
+      event.preventDefault();
+      heading.scrollIntoView();
+      heading.focus();
+    };
+  }
+}
+
 function drawTotals() {
   const tile = (figure, label, bad) => element("div", bad ? "card bad" : "card", element("b", "", figure), faint(label));
   const checked = (rule, number) => number === 0 && snapshot.skippedRules.includes(rule) ? "?" : count(number);
-  const {strandedVolumes, strandedMonthlyCost, stuckSets, blockedWorkspaces, states} = summary;
+  const {stuckSets, stuckDeployments, blockedWorkspaces, states} = summary;
+  function storage(total, label, bad) {
+    if (total.volumes === null) return tile("?", `${label}: not known`);
+    const part = total.pricedVolumes < total.volumes ? ` for ${count(total.pricedVolumes)} of them` : "";
+    const node = tile(size(total.bytes), `${label} in ${plural(total.volumes, "volume")}`, bad && total.volumes);
+    if (total.monthlyCost !== null) node.append(faint(`${money(total.monthlyCost)} a month${part}`));
+    return node;
+  }
   find("#totals").append(...[
-    tile(size(summary.strandedBytes), `stranded in ${plural(strandedVolumes, "volume")}`, strandedVolumes),
-    strandedMonthlyCost !== null && tile(money(strandedMonthlyCost), "a month, for that storage", strandedMonthlyCost),
+    ...TOTALS.map(name => storage(summary.storage[name], name, name === "stranded" || name === "released")),
+    summary.freed.volumes !== null && storage(summary.freed, "freed so far"),
     tile(checked("stuck-scale-out", stuckSets), stuckSets === 1 ? "StatefulSet stuck" : "StatefulSets stuck", stuckSets),
+    stuckDeployments > 0 && tile(count(stuckDeployments), stuckDeployments === 1 ? "Deployment stuck" : "Deployments stuck", true),
     tile(checked("blocked-workspace", blockedWorkspaces), blockedWorkspaces === 1 ? "workspace blocked" : "workspaces blocked", blockedWorkspaces),
     tile(count(summary.volumes), `${summary.volumes === 1 ? "claim" : "claims"} in all${states.unknown ? `, ${count(states.unknown)} unknown` : ""}`, states.unknown),
   ].filter(Boolean));
@@ -159,7 +245,9 @@ function drawTrend() {
   shape("path", {class: "area", d: `${curve}V${bottom}H${left}Z`});
   shape("path", {class: "curve", d: curve});
   const dot = shape("circle", {r: 4});
+  let picked = last;
   function pick(point) {
+    picked = point;
     dot.setAttribute("cx", x(point));
     dot.setAttribute("cy", y(point.bytes));
     caption.textContent = `${moment(point.at * 1000)}: ${size(point.bytes)} in ${plural(point.volumes, "volume")}`;
@@ -168,32 +256,59 @@ function drawTrend() {
     const distance = point => Math.abs(x(point) - (event.clientX - svg.getBoundingClientRect().left));
     pick(points.reduce((best, point) => distance(point) < distance(best) ? point : best));
   };
+  svg.onkeydown = event => pick(points[points.indexOf(picked) + ({ArrowLeft: -1, ArrowRight: 1}[event.key] ?? 0)] ?? picked);
   svg.onpointerleave = () => pick(last);
   pick(last);
 }
 
+function drawOwners() {
+  const byOwner = new Map();
+  for (const {contact, total, bytes} of report.owners) {
+    const owner = byOwner.get(contact) ?? {contact, bytes: 0};
+    byOwner.set(contact, {...owner, [total]: bytes, bytes: owner.bytes + bytes});
+  }
+  const owners = [...byOwner.values()].sort((a, b) => b.bytes - a.bytes);
+  const rest = owners.slice(8);
+  find("#owners").hidden = owners.length === 0;
+  find("#owners .card").append(...owners.slice(0, 8).map(owner => element("div", "owner-row",
+    button(owner.contact ?? "No known owner", () => {
+      select({contact: owner.contact ?? NOBODY, namespace: "", state: "", class: "", search: ""});
+      find("#volumes").scrollIntoView();
+    }),
+    element("div", "bar", ...TOTALS.map(name => {
+      const part = element("i", name);
+      part.style.width = `${100 * (owner[name] ?? 0) / (owners[0].bytes || 1)}%`;
+      return part;
+    })),
+    element("span", "number", size(owner.bytes)))),
+  element("p", "legend", ...TOTALS.flatMap(name => [element("i", name), name]), rest.length > 0 && ` \u00b7 ${count(rest.length)} more have ${size(sum(rest, "bytes"))}`));
+}
+
 function withCommand(text) {
-  const at = text.indexOf("kubectl -n ");
-  return at < 0 ? [text] : [text.slice(0, at), element("code", "", text.slice(at))];
+  const at = text.search(/kubectl (-n|annotate) |(?<=: )stranded (restore \S+( --volume \S+)?|clean pv\/\S+)$/);
+  return at < 0 ? [text] : [text.slice(0, at), command(text.slice(at))];
 }
 
 function drawFinding(finding) {
   const lasted = finding.since && (Date.parse(snapshot.takenAt) - Date.parse(finding.since)) / 1000;
-  const facts = [finding.cause && `Cause: ${finding.cause}`, lasted > 0 && `for ${duration(lasted)}`];
+  const facts = [finding.cause && `Cause: ${spaced(finding.cause)}`, lasted > 0 && `for ${duration(lasted)}`];
   return element("article", `card finding ${finding.severity}`,
-    element("h3", "", `${finding.kind} ${fullName(finding)}`, tag(finding.rule), finding.severity === "critical" && tag("critical")),
+    element("h3", "", `${finding.kind} ${fullName(finding)}`, tag(spaced(finding.rule)), finding.severity === "critical" && tag("critical")),
     faint(facts.filter(Boolean).join(" \u00b7 ")),
-    element("p", "", finding.message),
+    element("p", "", ...withCommand(finding.message)),
+    finding.revertObstacle && element("p", "obstacle", element("strong", "", "Before you revert: "), finding.revertObstacle),
     finding.advice && element("p", "", element("strong", "", "Advice: "), ...withCommand(finding.advice)));
 }
 
 function drawFindings() {
   const nothing = snapshot.complete ? "Nothing is stuck or blocked." : "Nothing was found, but not everything was checked.";
   const describe = items => items.length > 1 ? plural(items.length, "finding") : items.length ? "" : nothing;
-  const information = report.findings.filter(finding => finding.severity === "info");
-  pager(find("#problems"), 10, drawFinding, describe)(report.findings.filter(finding => finding.severity !== "info"));
-  pager(find("#information"), 5, drawFinding, describe)(information);
-  find("#information").hidden = information.length === 0;
+  const placeOf = finding => finding.rule === "released-volume" ? "#released" : finding.severity === "info" ? "#information" : "#problems";
+  for (const [place, pageSize] of [["#problems", 10], ["#released", 5], ["#information", 5]]) {
+    const findings = report.findings.filter(finding => placeOf(finding) === place);
+    pager(find(place), pageSize, drawFinding, describe)(findings);
+    find(place).hidden = place !== "#problems" && findings.length === 0;
+  }
 }
 
 function evidence(volume) {
@@ -204,9 +319,45 @@ function evidence(volume) {
     volume.storageClass && `Storage class ${volume.storageClass}`,
     volume.createdAt && `Created ${moment(volume.createdAt)}`,
   ];
-  return element("details", "", element("summary", "", volume.reason),
-    ...lines.map(line => line && element("p", "", line)),
-    element("p", "", element("code", "", `stranded explain ${fullName(volume)}`)));
+  const keep = `kubectl -n ${shellWord(volume.namespace)} annotate pvc ${shellWord(volume.name)} stranded/keep=true`;
+  return [
+    element("details", "", element("summary", "", volume.reason), ...lines.map(line => line && element("p", "", line)),
+      element("p", "", command(`stranded explain ${shellWord(fullName(volume))}`))),
+    isStranded(volume) && element("p", "", command(keep)),
+  ];
+}
+
+const deletions = new Map(report.actions.filter(action => action.action === "delete-volume").map(action => [fullName(action), action]));
+
+// The date on which it goes, or why it has none. A plan knows more than a scan.
+function fate(volume) {
+  const action = deletions.get(fullName(volume));
+  if (volume.deletedAt) return {why: "deleted by this run"};
+  if (!isStranded(volume)) return {};
+  if (action?.outcome === "planned") return {at: snapshot.takenAt, why: "by this plan"};
+  if (action?.heldBy) return {at: action.dueAt, why: !action.dueAt || action.heldBy === "limits" ? HELD_BY[action.heldBy] : undefined};
+  return volume.dueAt ? {at: volume.dueAt} : {why: HELD_BY[volume.onlyByName ? "only-by-name" : "class"]};
+}
+
+// The selection of volumes is in the URL's fragment, so it can be sent, and Back undoes it.
+const CONTROLS = ["search", "contact", "namespace", "state", "class"];
+const NOBODY = " none";
+
+function select(values, replace) {
+  const chosen = {...Object.fromEntries(CONTROLS.map(name => [name, find(`#${name}`).value])), ...values};
+  const fragment = new URLSearchParams(Object.entries(chosen).filter(([name, value]) => value || name === "state"));
+  history[replace ? "replaceState" : "pushState"](null, "", `#${fragment}`);
+  dispatchEvent(new Event("hashchange"));
+}
+
+function exportCsv(volumes) {
+  const columns = ["namespace", "name", "state", "class", "bytes", "storageClass", "monthlyCost", "contact", "lastUsedAt", "dueAt", "reason", "uid"];
+  const cell = value => `"${String(value ?? "").replace(/[\x00-\x1f\x7f]/g, " ").replace(/^ *[=+@-]/, "'$&").replaceAll('"', '""')}"`;
+  const lines = [columns.join(), ...volumes.map(volume => columns.map(column => cell(volume[column])).join())];
+  const link = element("a");
+  link.href = URL.createObjectURL(new Blob([`\ufeff${lines.join("\r\n")}\r\n`], {type: "text/csv"}));
+  link.download = "stranded.csv";
+  link.click();
 }
 
 function drawVolumes() {
@@ -214,30 +365,51 @@ function drawVolumes() {
   const priced = report.volumes.some(volume => "monthlyCost" in volume);
   const update = table(find("#volumes"), [
     {label: "Claim", style: "name", key: fullName},
-    {label: "State", style: "short", key: volume => volume.state, cell: volume => [tag(volume.state), faint(volume.class)]},
+    {label: "State", style: "short", key: volume => volume.state, cell: volume => [tag(volume.deletedAt ? "deleted" : volume.state), faint(volume.class)]},
     {label: "Owner", style: "owner", key: volume => volume.contact ?? owner(volume), cell: volume => [volume.contact, faint(owner(volume))]},
     {label: "Size", style: "number", key: volume => volume.bytes, cell: volume => size(volume.bytes)},
     priced && {label: "A month", style: "number", key: volume => volume.monthlyCost, cell: volume => money(volume.monthlyCost)},
-    {label: "Idle", style: "number", key: volume => volume.idleSeconds, cell: volume => duration(volume.idleSeconds)},
-    {label: "Due", style: "short dated", key: volume => volume.dueAt, cell: volume => volume.dueAt?.slice(0, 10)},
+    {label: "Idle", style: "number", key: volume => volume.idleSeconds,
+      cell: volume => [duration(volume.idleSeconds), volume.state !== "in-use" && faint(volume.lastUsedAt && `used ${volume.lastUsedAt.slice(0, 10)}`)]},
+    {label: "Due", style: "due dated", key: volume => fate(volume).at, cell: volume => [fate(volume).at?.slice(0, 10), faint(fate(volume).why)]},
     {label: "Evidence", style: "long", key: volume => volume.reason, cell: evidence},
-  ].filter(Boolean), "Size", 25, items => `${plural(items.length, "claim")}, ${size(items.reduce((sum, item) => sum + (item.bytes ?? 0), 0))}`);
+  ].filter(Boolean), "Size", 25, items => `${plural(items.length, "claim")}, ${describeAmount(items)}`);
 
-  const [search, state, volumeClass] = ["#search", "#state", "#class"].map(find);
-  state.append(new Option(`All states (${count(summary.volumes)})`, ""), new Option(`Stranded (${count(summary.strandedVolumes)})`, "stranded"),
+  const [search, contact, namespace, state, volumeClass] = CONTROLS.map(name => find(`#${name}`));
+  const choices = key => [...new Set(report.volumes.map(volume => volume[key]).filter(Boolean))].sort(collator.compare).map(value => new Option(value, value));
+  contact.append(new Option("All owners", ""), new Option("No known owner", NOBODY), ...choices("contact"));
+  namespace.append(new Option("All namespaces", ""), ...choices("namespace"));
+  state.append(new Option(`All states (${count(summary.volumes)})`, ""), new Option(`Stranded (${count(report.volumes.filter(isStranded).length)})`, "stranded"),
     ...Object.entries(summary.states).map(([name, claims]) => new Option(`${name} (${count(claims)})`, name)));
   volumeClass.append(new Option("All classes", ""), ...["workspace", "statefulset", "other"].map(name => new Option(name)));
-  // Among many claims, the stranded ones would be lost.
-  state.value = summary.strandedVolumes && summary.volumes > 25 ? "stranded" : "";
-  function filter() {
+  let selection = [];
+  function follow() {
+    const wanted = new URLSearchParams(location.hash.slice(1));
+    // Among many claims, the stranded ones would be lost.
+    if (!wanted.has("state") && summary.strandedVolumes && summary.volumes > 25) wanted.set("state", "stranded");
+    for (const name of CONTROLS) {
+      const [control, value] = [find(`#${name}`), wanted.get(name) ?? ""];
+      if (control.value !== value) control.value = value;
+      // A link from an earlier report may name an owner who has nothing left, which must not show everyone's.
+      if (control.value !== value) control.append(new Option(value, value, false, true));
+    }
     const matches = matcher(search);
-    update(report.volumes.filter(volume =>
+    selection = report.volumes.filter(volume =>
       (state.value === "stranded" ? isStranded(volume) : ["", volume.state].includes(state.value))
+      && ["", volume.contact ?? NOBODY].includes(contact.value) && ["", volume.namespace].includes(namespace.value)
       && ["", volume.class].includes(volumeClass.value)
-      && matches(fullName(volume), volume.state, volume.contact, owner(volume), volume.storageClass, volume.reason)));
+      && matches(fullName(volume), volume.state, volume.contact, owner(volume), volume.storageClass, volume.reason));
+    update(selection);
   }
-  search.oninput = state.onchange = volumeClass.onchange = filter;
-  filter();
+  search.oninput = () => select({}, true);
+  contact.onchange = namespace.onchange = state.onchange = volumeClass.onchange = () => select({});
+  find("#link").onclick = event => copy(location.href, event.target);
+  find("#export").onclick = () => exportCsv(selection);
+  addEventListener("hashchange", follow);
+  // The browser restores the controls by itself, and too late.
+  history.scrollRestoration = "manual";
+  addEventListener("pageshow", follow);
+  follow();
 }
 
 function bar(quota) {
@@ -249,15 +421,21 @@ function bar(quota) {
   return element("div", "bar", part("wanted", quota.usedShare - quota.strandedShare), part("stranded", quota.strandedShare));
 }
 
+function bytesOf(quantity) {
+  const [, number, unit, binary] = quantity.match(/^([\d.]+)([kKMGTPE]?)(i?)$/) ?? [];
+  return number ? size(number * (binary ? 1024 : 1000) ** (unit ? "KMGTPE".indexOf(unit.toUpperCase()) + 1 : 0)) : quantity;
+}
+
 function drawQuotas() {
+  const amount = (text, quota) => /storage|memory/.test(quota.resource) && !/claims$/.test(quota.resource) ? bytesOf(text) : text;
   const percent = share => `${Math.round(100 * share)}%`;
   const update = table(find("#quotas"), [
     {label: "Quota", style: "name", key: fullName},
     {label: "Resource", key: quota => quota.resource},
-    {label: "Used", style: "number", key: quota => quota.usedShare, cell: quota => `${quota.used} of ${quota.hard}`},
-    {label: "Stranded", style: "number", key: quota => quota.strandedShare, cell: quota => quota.stranded && `${quota.stranded} (${percent(quota.strandedShare)})`},
+    {label: "Used", style: "number", key: quota => quota.usedShare, cell: quota => `${amount(quota.used, quota)} of ${amount(quota.hard, quota)}`},
+    {label: "Stranded", style: "number", key: quota => quota.strandedShare, cell: quota => quota.stranded && `${amount(quota.stranded, quota)} (${percent(quota.strandedShare)})`},
     {label: "Share of the quota", style: "long", key: quota => -quota.usedShare, cell: bar},
-  ], "Stranded", 10, items => plural(items.length, "limit"));
+  ], "Used", 10, items => plural(items.length, "limit"));
   const search = find("#quotas input");
   search.oninput = () => {
     const matches = matcher(search);
@@ -272,8 +450,8 @@ function drawActions() {
   const heldBack = action => action.outcome === "skipped";
   table(section, [
     {label: "Object", style: "name", key: fullName},
-    {label: "Action", style: "short", key: action => action.action},
-    {label: "Outcome", style: "short", key: action => action.outcome, cell: action => [tag(action.outcome), faint(action.heldBy && `held by ${action.heldBy}`)]},
+    {label: "Action", style: "short", key: action => spaced(action.action)},
+    {label: "Outcome", style: "due", key: action => action.outcome, cell: action => [tag(action.outcome), faint(HELD_BY[action.heldBy])]},
     {label: "Due", style: "short dated", key: action => action.dueAt, cell: action => action.dueAt?.slice(0, 10)},
     {label: "Reason", key: action => action.reason, cell: action => [...withCommand(action.reason ?? ""), faint(action.effect && `Later: ${action.effect}`)]},
   ], null, 25, items => items.length ? plural(items.length, "action") : "None. stranded clean shows what a cleanup would do.")(
@@ -281,5 +459,6 @@ function drawActions() {
   section.querySelector("table").hidden = report.actions.length === 0;
 }
 
-[drawHeader, drawTotals, drawFindings, drawVolumes, drawQuotas, drawActions, drawTrend].forEach(draw => draw());
+[drawHeader, drawBanners, drawTotals, drawFindings, drawOwners, drawVolumes, drawQuotas, drawActions, drawTrend, drawNavigation]
+  .forEach(draw => draw());
 addEventListener("resize", drawTrend);

@@ -257,8 +257,9 @@ CREATE TABLE result_claim (
     namespace TEXT, name TEXT, uid TEXT, state TEXT, class TEXT, reason TEXT, bytes INTEGER,
     storage_class TEXT, created_at INTEGER, contact TEXT, never_bound INTEGER, only_by_name TEXT,
     idle_since INTEGER, unused_since INTEGER, holders TEXT, memory TEXT,
-    idle_seconds INTEGER, warned_at INTEGER, own_mark INTEGER, refused_at INTEGER, due_at INTEGER,
-    monthly_cost REAL, last_used_at INTEGER
+    idle_seconds INTEGER, warned_at INTEGER, own_mark INTEGER, refused_at INTEGER, due_at INTEGER, unmailed_mark TEXT,
+    monthly_cost REAL, last_used_at INTEGER,
+    deleted_at INTEGER -- by the run that took the snapshot
 );
 CREATE UNIQUE INDEX result_claim_named ON result_claim (namespace, name);
 
@@ -267,7 +268,28 @@ CREATE TABLE result_finding (
     rule TEXT, severity TEXT, kind TEXT, namespace TEXT, name TEXT, cause TEXT, message TEXT, advice TEXT,
     since INTEGER, details TEXT,
     weight INTEGER, -- enum severity
-    monthly_cost REAL
+    monthly_cost REAL,
+    settled INTEGER -- the run that took the snapshot has dealt with it
+);
+
+-- Each volume that counts toward a total, once. `name` is a claim's or a PersistentVolume's.
+CREATE TABLE result_storage (
+    total TEXT, -- stranded, idle, released, quarantined or freed
+    kind TEXT, namespace TEXT, name TEXT, contact TEXT, storage_class TEXT, bytes INTEGER, monthly_cost REAL,
+    key TEXT -- of its group
+);
+CREATE INDEX result_storage_named ON result_storage (kind, name, namespace);
+
+-- For --by label:KEY: its value on each claim, volume and namespace.
+CREATE TABLE result_label (kind TEXT, namespace TEXT, name TEXT, value TEXT, PRIMARY KEY (kind, name, namespace)) WITHOUT ROWID;
+
+---- plan
+
+-- What owners are to be told. A warning is known by its mark.
+CREATE TABLE mail_item (
+    address TEXT COLLATE NOCASE, action TEXT, kind TEXT, namespace TEXT, name TEXT, uid TEXT, mark TEXT, due_at INTEGER,
+    details TEXT, -- struct action_details
+    journal_id INTEGER
 );
 
 ---- report

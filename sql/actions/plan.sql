@@ -41,6 +41,15 @@ SELECT *,
                  AND uid <> claim_uid AND json_extract(facts, '$.volume') = v.name) AS awaited
 FROM volume AS v WHERE in_scope(namespace) ORDER BY name;
 
+-- name: plan_request
+-- The oldest claim that asks for the volume, in the very namespace that had it.
+SELECT c.namespace, c.name, c.uid FROM volume_request AS r
+CROSS JOIN scanned AS c ON (c.kind, c.namespace, c.name, c.uid)
+                         = ('PersistentVolumeClaim', :namespace, substr(r.claim, length(:namespace) + 2), r.uid)
+WHERE r.volume = :volume AND r.uid <> :uid AND json_extract(c.facts, '$.deleted') IS NULL
+  AND :namespace_uid = (SELECT uid FROM scanned WHERE (kind, namespace, name) = ('Namespace', :namespace, :namespace))
+ORDER BY json_extract(c.facts, '$.created'), c.name LIMIT 1;
+
 -- name: plan_retained
 -- Those that Retain keeps, the longest Released first, and those that bear a warning.
 SELECT json_extract(v.facts, '$.claim.namespace') AS namespace, v.name, v.uid, v.facts, p.volume IS NOT NULL AS judged,

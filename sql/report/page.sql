@@ -57,5 +57,8 @@ ORDER BY 1, 2, 3;
 
 -- name: page_findings
 -- The table of volumes says all that the findings of orphans and leftovers do.
-SELECT * FROM result_finding WHERE rule NOT IN ('orphan-volume', 'leftover-volume')
-ORDER BY weight DESC, rule, iif(rule = 'idle-volume', since, 0), namespace, name, kind;
+SELECT * FROM result_finding WHERE rule NOT IN ('orphan-volume', 'leftover-volume') AND settled IS NULL
+ORDER BY weight DESC, rule LIKE '%-volume', rule, iif(rule = 'idle-volume', since, 0), namespace, name, kind;
+
+-- name: page_owners
+SELECT contact, total, saturating_sum(bytes) AS bytes FROM result_storage WHERE total <> 'freed' GROUP BY 1, 2;

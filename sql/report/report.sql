@@ -12,11 +12,11 @@ ORDER BY weight DESC, rule, iif(rule = 'idle-volume', since, 0), f.namespace, f.
 
 -- name: report_section
 SELECT *, count(*) OVER () AS total FROM result_claim
-WHERE :section = CASE WHEN state IN ('orphan', 'leftover') THEN 'stranded'
+WHERE deleted_at IS NULL AND :section = CASE WHEN state IN ('orphan', 'leftover') THEN 'stranded'
                       WHEN state IN ('held', 'protected') THEN 'kept' ELSE state END
 ORDER BY bytes DESC, namespace, name LIMIT :limit;
 
 -- name: report_problems
 SELECT *, count(*) OVER () AS total FROM result_finding
-WHERE rule NOT IN ('orphan-volume', 'leftover-volume') AND (severity = 'info') = :informative
+WHERE rule NOT IN ('orphan-volume', 'leftover-volume') AND (severity = 'info') = :informative AND settled IS NULL
 ORDER BY weight DESC, rule, iif(rule = 'idle-volume', since, 0), namespace, name LIMIT :limit;

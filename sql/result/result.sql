@@ -7,9 +7,9 @@ INSERT INTO result_gap VALUES (:topic, coalesce(:namespace, ''));
 -- name: result_copy
 INSERT INTO result_claim
 SELECT namespace, name, uid, state, class, reason, bytes, storage_class, created_at, contact, never_bound, only_by_name,
-       iif(state IN ('orphan', 'leftover'), idle_since, NULL), unused_since, holders, memory, NULL, NULL, NULL, NULL, NULL,
+       iif(state IN ('orphan', 'leftover'), idle_since, NULL), unused_since, holders, memory, NULL, NULL, NULL, NULL, NULL, NULL,
        round(bytes * price_per_byte(json_extract(memory, '$.policy'), storage_class), 4),
-       iif(state = 'in-use', $now, json_extract(memory, '$.lastUsed'))
+       iif(state = 'in-use', $now, json_extract(memory, '$.lastUsed')), NULL
 FROM verdict AS v
 WHERE source = $source AND first_snapshot <= $snapshot AND coalesce(last_snapshot, $snapshot) >= $snapshot
   AND in_scope(namespace) AND (:namespaces = '[]' OR namespace IN (SELECT value FROM json_each(:namespaces)))
@@ -19,7 +19,7 @@ INSERT INTO result_finding
 SELECT rule, severity, kind, iif(kind = 'PersistentVolume', NULL, nullif(namespace, '')), name, cause, message, advice,
        since, details, CASE severity WHEN 'critical' THEN 3 WHEN 'warning' THEN 2 ELSE 1 END,
        round(json_extract(details, '$.bytes')
-             * price_per_byte(json_extract(details, '$.policy'), json_extract(details, '$.storageClass')), 4)
+             * price_per_byte(json_extract(details, '$.policy'), json_extract(details, '$.storageClass')), 4), NULL
 FROM finding AS f
 WHERE source = $source AND first_snapshot <= $snapshot AND coalesce(last_snapshot, $snapshot) >= $snapshot AND NOT pending
   AND in_scope(namespace) AND (:namespaces = '[]' OR namespace IN (SELECT value FROM json_each(:namespaces)))
@@ -32,16 +32,22 @@ SELECT rowid AS id, * FROM result_claim WHERE state IN ('orphan', 'leftover');
 WITH entry AS NOT MATERIALIZED (
     SELECT *, json_extract(details, '$.mark') AS mark FROM journal
     WHERE $source = 'cluster' AND uid = :uid AND snapshot < $snapshot),
-watched AS NOT MATERIALIZED (SELECT since, until FROM watch WHERE (source, namespace) = ($source, :namespace))
+watched AS NOT MATERIALIZED (SELECT since, until FROM watch WHERE (source, namespace) = ($source, :namespace)),
+-- A warning counts while the claim bears its mark or a later one, and scans have watched it since.
+warning AS NOT MATERIALIZED (
+    SELECT at, mark, iif(lower(json_extract(details, '$.mail')) = lower(:address) AND json_extract(details, '$.mailedIn') < $snapshot,
+                         json_extract(details, '$.mailedAt'), NULL) AS mailed_at
+    FROM entry AS given
+    WHERE (action, outcome) = ('warn-volume', 'done') AND mark <= :mark
+      AND json_extract(details, '$.idleSince') = :idle_since AND json_extract(details, '$.notice') = :notice
+      AND NOT EXISTS (SELECT 1 FROM entry WHERE id > given.id AND action IN ('warn-volume', 'unwarn-volume')
+                                            AND outcome NOT IN ('skipped', 'refused'))
+      AND EXISTS (SELECT 1 FROM watched WHERE since <= given.at AND until >= $now))
 SELECT (SELECT coalesce(sum(max(0, min(until, $now) - max(since, :idle_since))), 0) FROM watched WHERE until > :idle_since)
            AS idle_seconds,
-       -- A warning counts while the claim bears its mark or a later one, and scans have watched it since.
-       (SELECT max(at) FROM entry AS warning
-        WHERE (action, outcome) = ('warn-volume', 'done') AND mark <= :mark
-          AND json_extract(details, '$.idleSince') = :idle_since AND json_extract(details, '$.notice') = :notice
-          AND NOT EXISTS (SELECT 1 FROM entry WHERE id > warning.id AND action IN ('warn-volume', 'unwarn-volume')
-                                                AND outcome NOT IN ('skipped', 'refused'))
-          AND EXISTS (SELECT 1 FROM watched WHERE since <= warning.at AND until >= $now)) AS warned_at,
+       -- Where the contact can be mailed, the notice begins when the server takes the message.
+       (SELECT iif(:address IS NULL, at, coalesce(mailed_at, $now)) FROM warning) AS warned_at,
+       (SELECT mark FROM warning WHERE :address IS NOT NULL AND mailed_at IS NULL) AS unmailed_mark,
        EXISTS (SELECT 1 FROM entry WHERE action = 'warn-volume' AND outcome IN ('done', 'failed') AND mark = :mark
                                      AND json_extract(details, '$.besideAnother') IS NULL) AS own_mark,
        (SELECT at FROM entry WHERE action IN ('warn-volume', 'delete-volume', 'quarantine-volume') AND outcome = 'refused'
@@ -49,8 +55,8 @@ SELECT (SELECT coalesce(sum(max(0, min(until, $now) - max(since, :idle_since))),
        NULL AS due_at;
 
 -- name: result_set_timing
-UPDATE result_claim SET (idle_seconds, warned_at, own_mark, refused_at, due_at)
-                      = (:idle_seconds, :warned_at, :own_mark, :refused_at, :due_at) WHERE rowid = :id;
+UPDATE result_claim SET (idle_seconds, warned_at, own_mark, refused_at, due_at, unmailed_mark)
+                      = (:idle_seconds, :warned_at, :own_mark, :refused_at, :due_at, :unmailed_mark) WHERE rowid = :id;
 
 -- name: result_summary
 SELECT (SELECT count(*) FROM result_claim) AS volumes, count(*) AS stranded_volumes, saturating_sum(bytes) AS stranded_bytes,

@@ -94,12 +94,11 @@ static int delete_claim(struct step *step)
         return -1;
     }
     step->event_message =
-        has_data
-            ? pool_format(step->pool,
-                          "Deleted as unused. Its data is in quarantine; an administrator gets "
-                          "it back with: stranded restore %s/%s",
-                          step->meta.namespace, step->meta.name)
-            : "Deleted as unused. It was never bound, so it held no data.";
+        has_data ? pool_format(step->pool,
+                               "Deleted as unused. Its data is in quarantine. An administrator "
+                               "gets it back with stranded restore %s/%s; or create this claim: %s",
+                               step->meta.namespace, step->meta.name, step->details->manifest)
+                 : "Deleted as unused. It was never bound, so it held no data.";
     return 0;
 }
 

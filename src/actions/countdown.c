@@ -3,6 +3,11 @@
 struct action countdown_action(struct countdown *countdown, const struct action_type *type,
                                enum held_by held_by, int64_t due_at)
 {
+    if (type == countdown->warning || type == countdown->deletion)
+        countdown->details.mail =
+            policy_mail_address(countdown->planner->policy, countdown->claim->contact);
+    else
+        countdown->details.mail = NULL;
     return (struct action){.type = type,
                            .object = countdown->claim->meta,
                            .held_by = held_by,
@@ -71,6 +76,30 @@ static void plan_warning(struct countdown *countdown, int64_t notice)
     countdown->marked = true;
 }
 
+/* A warning whose mail failed holds no place in the limits, for it may never get through. */
+static bool waits_for_mail(struct countdown *countdown)
+{
+    const struct claim *claim = countdown->claim;
+    const struct claim_timing *timing = countdown->timing;
+    struct planner *planner = countdown->planner;
+    struct action action = countdown_action(countdown, countdown->warning, HELD_BY_NOTHING, 0);
+    if (!countdown->marked || !action.details->mail ||
+        (timing->warned_at && !timing->unmailed_mark))
+        return false;
+    if (timing->unmailed_mark) {
+        scoped_json *details = TO_JSON(action_details, action.details, NULL);
+        db_run(planner->db, sql_mail_add, ARG(address, action.details->mail),
+               ARG(action, action.type->name), ARG(kind, action.type->kind->name),
+               ARGS(object_meta, &claim->meta), ARG(mark, timing->unmailed_mark),
+               ARG(due_at, timing->due_at), ARG(details, details));
+    } else {
+        take_place(countdown, timing->due_at);
+    }
+    hold_back(countdown, HELD_BY_NOTICE, timing->due_at,
+              "its notice begins once the mail to %s has been accepted", action.details->mail);
+    return true;
+}
+
 static bool notice_is_over(struct countdown *countdown)
 {
     const struct policy *policy = countdown->planner->policy;
@@ -88,6 +117,8 @@ static bool notice_is_over(struct countdown *countdown)
         plan_warning(countdown, own->notice);
     }
 
+    if (waits_for_mail(countdown))
+        return false;
     if (timing->due_at <= now) {
         bool fits = fits_limits(countdown, now);
         take_place(countdown, fits ? now : now + DAY_SECONDS);

@@ -109,6 +109,26 @@ static void plan_released(struct planner *planner, const struct quarantine_facts
     }
 }
 
+/* The quarantine is held first, so a request that cannot be served still keeps the data. */
+static void plan_request(struct planner *planner, const struct row *row,
+                         const struct volume_facts *facts)
+{
+    const struct quarantine_facts *quarantine = &facts->quarantine;
+    struct action_details details = {.volume = row_text(row, "name"),
+                                     .claim = quarantine->claim.name,
+                                     .claim_uid = quarantine->claim.uid};
+    const struct row *request =
+        db_row(row->pool, planner->db, sql_plan_request, ARG(volume, details.volume),
+               ARGS(quarantine_facts, quarantine));
+    if (request->found && !facts->object.deleted.known)
+        plan_add(planner,
+                 (struct action){.type = &serve_request,
+                                 .object = *FROM_ROW(object_meta, request),
+                                 .details = &details},
+                 "it asks for PersistentVolume %s, which was that of %s/%s", details.volume,
+                 quarantine->claim.namespace, quarantine->claim.name);
+}
+
 /* A name stands in for the waiting time, and for nothing else. */
 static void plan_early(struct planner *planner, const struct volume_facts *facts,
                        const struct purge_verdict *verdict, struct action purge)
@@ -150,6 +170,7 @@ static void plan_volume(struct planner *planner, const struct row *row)
         plan_add(planner, purge, "%s", reason);
     } else if (!text_equal(facts->phase, "Bound")) {
         plan_released(planner, quarantine, verdict, purge);
+        plan_request(planner, row, facts);
     } else if (!row_flag(row, "claim_lives")) {
         purge.held_by = HELD_BY_QUARANTINE;
         plan_add(planner, purge, "its quarantine starts when its claim is gone and it is Released");

@@ -124,6 +124,7 @@ int quarantine_enter(struct step *step)
         earlier && text_equal(earlier->claim.uid, step->meta.uid)
             ? earlier->reclaim_policy
             : text_or(field_text(volume, "spec.persistentVolumeReclaimPolicy"), "Retain");
+    step->details->manifest = restore_request_manifest(step->pool, volume, step->meta);
     /* It differs each time, so that this write always changes the volume's resourceVersion. */
     step->details->attempt =
         pool_format(step->pool, "%s-%lld-%d", field_string(volume, "metadata.resourceVersion"),

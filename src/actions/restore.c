@@ -99,8 +99,9 @@ static json_t *obtain_claim(struct step *step, const json_t *volume,
         claim = step_write(step, "POST", step_path(step, &kind_claim, step->meta.namespace, NULL),
                            NULL, manifest, manifest);
     else if (!annotation_get(claim, MARK_RESTORED_FROM))
-        claim = step_patch(step, claim,
-                           json_pack("{s{so}}", "metadata", "annotations", restore_marks(volume)));
+        claim = step_patch(
+            step, claim,
+            json_pack("{s{so}}", "metadata", "annotations", restore_marks(volume, record)));
     return claim && point_at(step, marked, claim) == 0 ? claim : NULL;
 }
 
@@ -197,7 +198,10 @@ static int bind_again(struct step *step)
         return step_fail(step, "it has just left the quarantine");
     struct quarantine_record made = quarantine_record_from_volume(step->pool, volume);
     record = record ? record : &made;
-    step->details->claim_uid = record->claim.uid;
+    if (!step->type)
+        step->details->claim_uid = record->claim.uid;
+    else if (!text_equal(step->details->claim_uid, record->claim.uid))
+        return step_skip(step, "the volume has served another claim after it was judged");
     if (field(volume, "metadata.deletionTimestamp"))
         return step_fail(
             step, "someone has deleted the PersistentVolume, and no claim can be bound to it");
@@ -207,8 +211,40 @@ static int bind_again(struct step *step)
     if (!claim)
         return -1;
     step->meta.uid = field_string(claim, "metadata.uid");
-    return finish(step, step->details->volume, BIND_LIMIT_SECONDS);
+    return finish(step, step->details->volume,
+                  step->type ? UNATTENDED_BIND_LIMIT_SECONDS : BIND_LIMIT_SECONDS);
 }
+
+/* Kubernetes would bind a claim that does not fit, or leave it Pending for ever. */
+static int recheck_request(struct step *step)
+{
+    const json_t *volume =
+        step_read_object(step) < 0 ? NULL : get_volume(step, step->details->volume);
+    if (!volume)
+        return -1;
+    if (!text_equal(text_or(field_text(volume, "spec.volumeMode"), "Filesystem"),
+                    text_or(field_text(step->object, "spec.volumeMode"), "Filesystem")))
+        return step_skip(step, "it asks for another volumeMode than the volume has");
+    for_each_item (mode, field(step->object, "spec.accessModes"))
+        if (!array_has_text(field(volume, "spec.accessModes"), json_string_value(mode)))
+            return step_skip(step, "it asks for an access mode that the volume does not have");
+    return 0;
+}
+
+static int bind_patiently(struct step *step)
+{
+    /* The volume controller writes too, and each attempt goes on from what it reads. */
+    int bound = bind_again(step);
+    for (int attempt = 1; bound < 0 && step->status == 409 && attempt < CONFLICT_ATTEMPT_LIMIT;
+         attempt++)
+        bound = bind_again(step);
+    return bound;
+}
+
+const struct action_type serve_request = {.name = "restore-volume",
+                                          .kind = &kind_claim,
+                                          .recheck = recheck_request,
+                                          .carry_out = bind_patiently};
 
 static const struct action *conclude(const struct step *step, enum outcome outcome, int64_t at,
                                      const char *reason)
@@ -266,12 +302,7 @@ static const struct action *restore_one(struct step *step, const struct restorab
     step->meta.name = text_or(step->meta.name, chosen->name);
     step->details->volume = chosen->volume;
     step->details->claim = chosen->name;
-    /* The volume controller writes too, and each attempt goes on from what it reads. */
-    int bound = bind_again(step);
-    for (int attempt = 1; bound < 0 && step->status == 409 && attempt < CONFLICT_ATTEMPT_LIMIT;
-         attempt++)
-        bound = bind_again(step);
-    if (bound == 0)
+    if (bind_patiently(step) == 0)
         return conclude(
             step, OUTCOME_DONE, at,
             pool_format(step->pool,

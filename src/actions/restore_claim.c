@@ -29,11 +29,29 @@ static json_t *inherited(const struct step *step, const struct quarantine_record
     return marks;
 }
 
-json_t *restore_marks(const json_t *volume)
+const char *restore_request_manifest(struct pool *pool, const json_t *volume,
+                                     struct object_meta claim)
 {
-    return json_pack("{ssss}", MARK_RESTORED_FROM, field_string(volume, "metadata.name"),
-                     "stranded/keep-until",
-                     time_format(time(NULL) + (int64_t)RESTORED_KEEP_DAYS * DAY_SECONDS).text);
+    json_t *spec = quarantine_record_from_volume(pool, volume).spec;
+    set_text(spec, "volumeName", field_text(volume, "metadata.name"));
+    json_object_set_new(spec, "storageClassName",
+                        json_string(field_string(volume, "spec.storageClassName")));
+    scoped_json *manifest =
+        json_pack("{sssss{ssss}sO}", "apiVersion", "v1", "kind", kind_claim.name, "metadata",
+                  "name", claim.name, "namespace", claim.namespace, "spec", spec);
+    return pool_take(pool, allocated(json_dumps(manifest, JSON_COMPACT)));
+}
+
+json_t *restore_marks(const json_t *volume, const struct quarantine_record *record)
+{
+    json_t *marks = json_object();
+    set_text(marks, MARK_RESTORED_FROM, field_text(volume, "metadata.name"));
+    set_text(marks, MARK_CLASS, record->class);
+    set_text(marks, MARK_FORMER_OWNER, record->former_owner);
+    set_text(marks, "stranded/contact", record->contact);
+    set_text(marks, "stranded/keep-until",
+             time_format(time(NULL) + (int64_t)RESTORED_KEEP_DAYS * DAY_SECONDS).text);
+    return marks;
 }
 
 static json_t *claim_annotations(const struct step *step, const struct quarantine_record *record,
@@ -46,10 +64,7 @@ static json_t *claim_annotations(const struct step *step, const struct quarantin
     json_t *annotations = inherited(step, record, record->annotations);
     for (size_t i = 0; i < COUNT_OF(dropped); i++)
         json_object_del(annotations, dropped[i]);
-    json_object_update_new(annotations, restore_marks(volume));
-    set_text(annotations, MARK_CLASS, record->class);
-    set_text(annotations, MARK_FORMER_OWNER, record->former_owner);
-    set_text(annotations, "stranded/contact", record->contact);
+    json_object_update_new(annotations, restore_marks(volume, record));
     return annotations;
 }
 

@@ -77,6 +77,8 @@ static int enter(struct step *step)
                  time_later(time(NULL), time_later(time_of(record.at), step->details->not_before)))
                  .text);
     json_object_del(marks, QUARANTINE_IGNORE_HOLDS);
+    if (!text_equal(text_or(record.namespace_uid, "unknown"), "unknown"))
+        step->details->manifest = restore_request_manifest(step->pool, step->object, record.claim);
     step->details->attempted = true;
     return step_patch(step, step->object, patch) ? 0 : -1;
 }

@@ -10,7 +10,7 @@
     X(warn_volume) X(unwarn_volume) X(mark_volume) X(delete_volume)                                \
     X(revert_scale_out) X(revert_deployment) X(undo_revert) X(revert_resize)                                                           \
     X(start_quarantine) X(hold_quarantine) X(cancel_quarantine) X(void_quarantine)                 \
-    X(finish_restore) X(purge_volume)                                                              \
+    X(serve_request) X(finish_restore) X(purge_volume)                                                              \
     X(warn_released) X(unwarn_released) X(quarantine_volume)
 /* clang-format on */
 
@@ -75,8 +75,12 @@ json_t *quarantine_hold_patch(const json_t *volume, struct texts holds);
  */
 void quarantine_interrupt(const struct step *step, const char *volume_name, struct texts holds);
 
+/* The manifest by which an owner asks for the volume of `claim`, as one line of JSON. */
+const char *restore_request_manifest(struct pool *pool, const json_t *volume,
+                                     struct object_meta claim);
+
 /* The annotations that a restore gives a claim, also one that was waiting for the volume. */
-json_t *restore_marks(const json_t *volume);
+json_t *restore_marks(const json_t *volume, const struct quarantine_record *record);
 
 /* The manifest of the claim that gets the volume, under the step's name. */
 json_t *restore_claim(const struct step *step, const json_t *volume,

@@ -35,11 +35,14 @@ static enum status plan_and_apply(struct invocation *call, struct targets target
     if (saved)
         plan_restrict(&plan, &result, saved->approvals);
     result.actions = plan.actions;
+    result.run = applying ? RUN_APPLIED : RUN_DRY;
     if (history_commit(call->db, err) < 0)
         return database_failure(call, err);
     for_each (sentence, plan.missing)
         log_message("%s", *sentence);
     bool failed = applying && apply(call, &plan, err) < 0;
+    if (applying)
+        result_settle(&result);
     /* A database that has failed gives no rows, so the report would show an empty cluster. */
     struct error problem;
     if (failed && db_check(call->db, &problem) < 0)

@@ -44,6 +44,14 @@ const struct flag_row flag_rows[] = {
     {"output", "FORMAT",
      "table (default) or json; scan, report and clean also have html, csv, markdown and prometheus",
      FLAG_OUTPUT, 'o', "table json html csv markdown prometheus"},
+    {"by", "KEY", "add the totals by contact, namespace, storage-class or label:KEY", FLAG_BY, 0,
+     "contact namespace storage-class"},
+    {"contact", "NAME", "only the volumes of exactly this contact", FLAG_CONTACT, 0, NULL},
+    {"state", "STATE", "only the volumes in this state, or in this total", FLAG_STATE, 0,
+     "orphan leftover held protected in-use terminating unknown stranded idle released "
+     "quarantined"},
+    {"min-size", "SIZE", "only the volumes of at least this size, such as 100Gi", FLAG_MIN_SIZE, 0,
+     NULL},
     {"report-dir", "DIR", "also write the report there, in every format", FLAG_REPORT_DIR, 0, NULL},
     {"report-keep", "COUNT", "how many reports that folder keeps (default 10)", FLAG_REPORT_KEEP, 0,
      NULL},
@@ -90,6 +98,34 @@ static const char *take_count(const char *value, int64_t *out)
     return !errno && !*end && *out > 0 ? NULL : "a number above 0";
 }
 
+static const char *take_view(struct options *options, enum flag flag, const char *value)
+{
+    static const char *const groups[] = {"contact", "namespace", "storage-class", NULL};
+    if (options->repeated & flag)
+        return "it only once";
+    if (flag == FLAG_CONTACT)
+        return take_text(value, &options->filter.contact);
+    if (flag == FLAG_BY) {
+        options->by = value;
+        return word_index(groups, value) >= 0 ||
+                       (text_starts_with(value, "label:") && value[strlen("label:")])
+                   ? NULL
+                   : "contact, namespace, storage-class or label:KEY";
+    }
+    if (flag == FLAG_STATE) {
+        options->filter.state = value;
+        return word_index(claim_state_names, value) >= 0 ||
+                       (word_index(total_names, value) >= 0 &&
+                        !text_equal(value, total_names[TOTAL_FREED]))
+                   ? NULL
+                   : "a claim's state, such as orphan; or stranded, idle, released or quarantined";
+    }
+    quantity size = 0;
+    bool valid = strpbrk(value, "0123456789") && quantity_parse(value, &size) && size >= 0;
+    options->filter.min_size = KNOWN(quantity_units(size));
+    return valid ? NULL : "a size such as 500Mi or 100Gi";
+}
+
 static const char *take_value(struct pool *pool, struct options *options, enum flag flag,
                               const char *value)
 {
@@ -102,6 +138,11 @@ static const char *take_value(struct pool *pool, struct options *options, enum f
         return take_text(value, &options->db);
     case FLAG_CONFIG:
         return take_text(value, &options->config);
+    case FLAG_BY:
+    case FLAG_CONTACT:
+    case FLAG_STATE:
+    case FLAG_MIN_SIZE:
+        return take_view(options, flag, value);
     case FLAG_PLAN:
         return options->plan ? "only one plan" : take_text(value, &options->plan);
     case FLAG_FROM:
@@ -214,6 +255,7 @@ int options_parse(struct pool *pool, struct options *options, int count, char **
             return error_set(err, "%s needs a value", given);
         if (!row || (code >= FIRST_LONG_CODE && is_abbreviated(given, row)))
             return unknown_flag(given, err);
+        options->repeated |= options->given & row->flag;
         options->given |= row->flag;
         const char *value = row->value ? optarg : NULL;
         /* kubectl takes -o=json too. */
@@ -240,8 +282,9 @@ int options_check(const struct options *options, const char *command, unsigned a
         return error_set(err, "%s prints only -o table or json", command);
     if (given & FLAG_REPORT_KEEP && !(given & FLAG_REPORT_DIR))
         return error_set(err, "--report-keep needs --report-dir");
-    if (given & FLAG_SAVED && (!options->format || given & (FLAG_SNAPSHOT | FLAG_NAMESPACE |
-                                                            FLAG_FAIL_ON | FLAG_REPORT_DIR)))
+    if (given & FLAG_SAVED &&
+        (!options->format ||
+         given & (FLAG_SNAPSHOT | FLAG_NAMESPACE | VIEW_FLAGS | FLAG_FAIL_ON | FLAG_REPORT_DIR)))
         return error_set(err, "--saved prints a file as it is: give it only -o json, html, csv, "
                               "markdown or prometheus");
     if (given & FLAG_NOW && !(given & FLAG_FROM))

@@ -7,12 +7,20 @@ int load_result(struct invocation *call, struct result *result, struct error *er
     const struct options *options = call->options;
     struct texts named =
         call->command->run == command_check ? (struct texts){0} : options->namespaces;
-    if (result_load(result, call->db, options->snapshot, named, err) < 0)
+    int64_t snapshot = options->snapshot;
+    if (!snapshot && named.count > 0 && call->command->run == command_report &&
+        !(snapshot = history_newest_of(call->db, named)) && db_check(call->db, err) == 0)
+        return error_set(err, "no snapshot covers %s; scan that first",
+                         pool_take(call->pool, texts_join(named, " together with ")));
+    if (result_load(result, call->db, snapshot, named, err) < 0)
         return -1;
+    if (options->by)
+        result_group(result, options->by);
     if (options->report_dir || options->format == format_find("html"))
         report_load_page(result);
     /* The journal and the webhook commit as they go, and no other run may come in between. */
-    if (options->given & FLAG_APPLY || (call->command->notifies && call->policy->webhook_url_file))
+    if (options->given & FLAG_APPLY ||
+        (call->command->notifies && (call->policy->webhook_url_file || call->policy->mail.url)))
         history_keep_lock(call->db);
     return 0;
 }
@@ -31,6 +39,9 @@ static void notify(const struct invocation *call, struct result *result)
     struct error problem;
     const char *url_file = call->command->notifies ? call->policy->webhook_url_file : NULL;
     const char *pushgateway = call->command->notifies ? call->policy->pushgateway : NULL;
+    if (call->command->run == command_clean && call->policy->mail.url &&
+        notify_owners(&call->policy->mail, result, &problem) < 0)
+        note_undelivered(result, "not every owner was mailed", &problem);
     if (url_file)
         result->webhook_failed = KNOWN(notify_webhook(url_file, result, &problem) < 0);
     if (result->webhook_failed.value)
@@ -43,9 +54,14 @@ static void notify(const struct invocation *call, struct result *result)
 enum status publish_result(struct invocation *call, struct result *result, struct error *err)
 {
     const struct options *options = call->options;
+    /* Only what is printed is grouped and filtered: metrics and saved reports stay whole. */
+    const char *by = result->grouped_by;
+    result->grouped_by = NULL;
     notify(call, result);
     bool unsaved = options->report_dir &&
                    folder_save(options->report_dir, options->report_keep, result, err) < 0;
+    result->grouped_by = by;
+    result_filter(result, options->filter);
     log_progress_end();
     if (options->format)
         options->format->write(stdout, result);

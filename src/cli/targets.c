@@ -185,7 +185,7 @@ static int read_rows(const struct reading *reading, char *text, struct error *er
         }
         scoped_pool pool = {0};
         struct texts cells =
-            take_row(&pool, &text, separator && strchr(";\t", separator) ? separator : ',');
+            take_row(&pool, &text, (char)(separator && strchr(";\t", separator) ? separator : ','));
         if (!text)
             return error_set(
                 err, "line %zu: a quote is not closed, so the file seems to be cut short", number);

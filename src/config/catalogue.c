@@ -132,6 +132,7 @@ int catalogue_load(struct catalogue *catalogue, const struct policy *policy, str
         entry_add(catalogue, entry, false);
     for_each (glob, policy->search_ignore)
         *list_add(&catalogue->pool, catalogue->search_ignore) = *glob;
+    catalogue->contact_keys = policy->contact_keys;
     for_each (entry, policy->policies) {
         add_policy_labels(catalogue, entry->match.labels);
         add_policy_labels(catalogue, entry->match.namespace_labels);

@@ -70,3 +70,23 @@ bool policy_opts_in(const struct policy *policy, const char *namespace, bool lab
 {
     return labelled || glob_matches_any(policy->clean_namespaces, namespace);
 }
+
+#define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
+bool is_plain_address(const char *text)
+{
+    size_t local = strspn(text, LETTERS_AND_DIGITS "._+-'");
+    if (local == 0 || local > 64 || text[local] != '@' || !strchr(LETTERS_AND_DIGITS, *text))
+        return false;
+    const char *domain = text + local + 1;
+    return *domain && strlen(domain) <= 253 && !domain[strspn(domain, LETTERS_AND_DIGITS ".-")];
+}
+
+const char *policy_mail_address(const struct policy *policy, const char *contact)
+{
+    for_each (domain, policy->mail.domains)
+        if (contact && is_plain_address(contact) &&
+            strcasecmp(strchr(contact, '@') + 1, *domain) == 0)
+            return contact;
+    return NULL;
+}

@@ -64,6 +64,33 @@ static const char *hub_address(const json_t *value)
                : web_address(value);
 }
 
+static const char *mail_server(const json_t *value)
+{
+    const char *url = text_or(json_string_value(value), "");
+    return (text_starts_with(url, "smtp://") || text_starts_with(url, "smtps://")) &&
+                   !strchr(url, '@')
+               ? NULL
+               : "a URL that starts with smtp:// or smtps://, and has no password";
+}
+
+static const char *mail_address(const json_t *value)
+{
+    return is_plain_address(text_or(json_string_value(value), ""))
+               ? NULL
+               : "one plain address, such as storage@example.com";
+}
+
+static const char *mail_domain(const json_t *value)
+{
+    scoped_text *address = text_format("a@%s", text_or(json_string_value(value), ""));
+    return is_plain_address(address) ? NULL : "a whole domain, such as example.com";
+}
+
+static const char *some_domains(const json_t *value)
+{
+    return json_array_size(field(value, "domains")) > 0 ? NULL : "at least one of domains";
+}
+
 static const char *percentage(const json_t *value)
 {
     return shape_count(value) || json_integer_value(value) > 100 ? "a whole number from 0 to 100"
@@ -124,8 +151,19 @@ static const struct shape entry_keys[] = {
     {0},
 };
 
+static const struct shape mail_keys[] = {
+    {SETTING("url", mail_server, mail.url), .required = true},
+    {SETTING("from", mail_address, mail.from), .required = true},
+    {SETTING("credentialsFile", shape_text, mail.credentials_file)},
+    {SETTING("domains", mail_domain, mail.domains), .list = true, .required = true},
+    {0},
+};
+
 static const struct shape sections[] = {
-    {.key = "cluster", KEYS({SETTING("name", shape_text, cluster_name)})},
+    {.key = "cluster",
+     KEYS({SETTING("name", shape_text, cluster_name)},
+          {SETTING("metricLabel", shape_flag, cluster_label)})},
+    {.key = "contacts", KEYS({SETTING("keys", shape_text, contact_keys), .list = true})},
     {.key = "namespaces",
      .test = some_namespaces,
      KEYS({SETTING("include", namespace_glob, scope.include), .list = true},
@@ -155,7 +193,8 @@ static const struct shape sections[] = {
     {.key = "history", KEYS({SETTING("keep", shape_duration, keep_history)})},
     {.key = "notify",
      KEYS({SETTING("webhookUrlFile", shape_text, webhook_url_file)},
-          {SETTING("pushgateway", web_address, pushgateway)})},
+          {SETTING("pushgateway", web_address, pushgateway)},
+          {.key = "mail", .test = some_domains, .keys = mail_keys})},
     {.key = "platforms", .test = catalogue_entry_test, .keys = catalogue_entry_keys, .list = true},
     {0},
 };
@@ -205,6 +244,11 @@ const struct policy *policy_from_record(struct pool *pool, json_t *record)
     policy->platforms = field(record, "platforms");
     policy->record = pool_json(pool, json_copy(record));
     json_object_del(policy->record, "notify");
+    /* Due dates depend on who can be mailed. */
+    if (policy->mail.domains.count > 0)
+        json_object_set_new(
+            policy->record, "notify",
+            json_pack("{s{sO}}", "mail", "domains", field(record, "notify.mail.domains")));
     const struct policy top_level = *policy;
     for_each_item (given, field(record, "policies")) {
         struct policy *entry = list_add(pool, policy->policies);

@@ -72,7 +72,7 @@ static int run_action(const struct gate *gate, struct plan *plan, struct action 
     action->reason = done ? action->reason : pool_copy(&plan->pool, step.problem);
     action->held_by = action->outcome == OUTCOME_SKIPPED ? HELD_BY_RECHECK : HELD_BY_NOTHING;
     journal_conclude(gate->db, action);
-    action->details->attempt = NULL; /* it is in the step's pool */
+    action->details->attempt = action->details->manifest = NULL; /* they are in the step's pool */
     if (db_check(gate->db, err) < 0)
         return error_wrap(err,
                           "%s of %s ended as \"%s\", and nothing more is changed, because the "

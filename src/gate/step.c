@@ -133,7 +133,7 @@ bool step_event(const struct step *step, const json_t *object, bool warning, con
 {
     const char *namespace = field_text(object, "metadata.namespace");
     struct short_text now = time_format(time(NULL));
-    scoped_text *shown = text_printable(message, 1000);
+    scoped_text *shown = text_printable(message, 2000);
     scoped_json *event = json_pack(
         "{sssss{ss}s{ssssssssss*}sssssss{ss}sssssi}", "apiVersion", "v1", "kind", "Event",
         "metadata", "generateName", "stranded-", "involvedObject", "apiVersion",

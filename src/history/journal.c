@@ -32,12 +32,12 @@ const char *const held_by_names[] = {[HELD_BY_NOTHING] = "",
                                      NULL};
 
 LAYOUT(action_details, MEMBER(named), MEMBER(follows_on), MEMBER(attempted), MEMBER(policy),
-       MEMBER(bytes), MEMBER(monthly_cost), MEMBER(class), MEMBER(storage_class), MEMBER(contact),
-       MEMBER(former_owner), MEMBER(namespace_uid), MEMBER(volume), NONZERO(idle_since),
-       MEMBER(never_bound), MEMBER(alarm_marked), MEMBER(mark), MEMBER(notice),
-       MEMBER(beside_another), MEMBER(attempt), MEMBER(claim), MEMBER(claim_uid), MEMBER(holds),
-       MEMBER(held_at), NONZERO(not_before), MEMBER(after_deletion), MEMBER(seen_released),
-       MEMBER(recorded_at), NONZERO(void_through), INLINE(revert, revert));
+       MEMBER(bytes), MEMBER(monthly_cost), MEMBER(mail), MEMBER(manifest), MEMBER(class),
+       MEMBER(storage_class), MEMBER(contact), MEMBER(former_owner), MEMBER(namespace_uid),
+       MEMBER(volume), NONZERO(idle_since), MEMBER(never_bound), MEMBER(alarm_marked), MEMBER(mark),
+       MEMBER(notice), MEMBER(beside_another), MEMBER(attempt), MEMBER(claim), MEMBER(claim_uid),
+       MEMBER(holds), MEMBER(held_at), NONZERO(not_before), MEMBER(after_deletion),
+       MEMBER(seen_released), MEMBER(recorded_at), NONZERO(void_through), INLINE(revert, revert));
 
 /* The column `name` is the object's. */
 static LAYOUT(action, MEMBER(kind), INLINE(object, object_meta), ENUM(outcome, outcome_names),

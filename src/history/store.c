@@ -31,7 +31,7 @@ void history_store_objects(const struct evaluation *evaluation)
 }
 
 static json_t *coverage_document(struct db *db, const struct origin *origin,
-                                 const struct scope *scope)
+                                 const struct scope *scope, int64_t max_gap)
 {
     scoped_pool pool = {0};
     struct coverage coverage = {.origin = *origin, .scope = *scope};
@@ -40,7 +40,7 @@ static json_t *coverage_document(struct db *db, const struct origin *origin,
         *list_add(&pool, coverage.lists) = *FROM_ROW(list_coverage, row);
     for_each_row (row, db, sql_journal_notes)
         *list_add(&pool, coverage.notes) = pool_copy(&pool, row_text(row, "note"));
-    for_each_row (row, db, sql_store_notes, ARGS(scope, scope))
+    for_each_row (row, db, sql_store_notes, ARGS(scope, scope), ARG(max_gap, max_gap))
         *list_add(&pool, coverage.notes) = pool_copy(&pool, row_text(row, "note"));
     coverage.unsearched_kinds = row_number(db_row(&pool, db, sql_store_unsearched), "kinds");
     coverage.checked = row_json(db_row(&pool, db, sql_store_checked), "objects");
@@ -56,7 +56,7 @@ void history_store_results(const struct evaluation *evaluation, const struct ori
     db_run(db, sql_store_verdicts);
     db_run(db, sql_store_findings);
     db_run(db, sql_store_watches, ARG(max_gap, policy->max_gap));
-    scoped_json *coverage = coverage_document(db, origin, scope);
+    scoped_json *coverage = coverage_document(db, origin, scope, policy->max_gap);
     db_run(db, sql_store_snapshot, ARG(policy, policy->record), ARG(coverage, coverage));
 
     struct argument keep = ARG(keep, policy->keep_history);
@@ -94,5 +94,18 @@ int64_t history_newest_covering(struct db *db, const char *namespace)
     for_each_row (row, db, sql_store_coverages)
         if (coverage_has_claims(FROM_COLUMN(coverage, row, "coverage"), namespace))
             return row_number(row, "id");
+    return 0;
+}
+
+int64_t history_newest_of(struct db *db, struct texts namespaces)
+{
+    for_each_row (row, db, sql_store_coverages) {
+        const struct scope *scope = &FROM_COLUMN(coverage, row, "coverage")->scope;
+        bool all = true;
+        for_each (name, namespaces)
+            all = all && (scope_covers(scope, *name) || texts_have(scope->named, *name));
+        if (all)
+            return row_number(row, "id");
+    }
     return 0;
 }

@@ -63,6 +63,13 @@ int notify_pushgateway(const char *url, const struct result *result, struct erro
         return -1;
     scoped_text *group = text_format("%.*s%s", (int)strlen(url) - text_ends_with(url, "/"), url,
                                      strstr(url, "/metrics/job") ? "" : "/metrics/job/stranded");
+    if (result->policy->cluster_label && result->policy->cluster_name &&
+        !strstr(text_or(strstr(url, "/metrics/job"), ""), "/cluster")) {
+        scoped_text *encoded = text_to_base64(result->policy->cluster_name);
+        for (char *at = encoded; (at = strpbrk(at, "+/"));)
+            *at = *at == '+' ? '-' : '_';
+        text_append(&group, "", "/cluster@base64/%s", encoded);
+    }
     /* A run with -n must not replace the series of the whole cluster. */
     scoped_text *named = texts_join(result->namespaces, ",");
     if (*named)
@@ -71,11 +78,14 @@ int notify_pushgateway(const char *url, const struct result *result, struct erro
     return upload("PUT", group, "text/plain; version=0.0.4", body, err);
 }
 
-/* Mattermost reads no mention or link in a code span, and Slack none without its brackets. */
+/*
+ * Mattermost reads no mention or link in a code span, and Slack none without its brackets.
+ * Mattermost would show an escaped bracket as it is written, so one that looks like it takes its
+ * place.
+ */
 static char *quote(const char *text)
 {
-    static const char *const swaps[][2] = {
-        {"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"`", "'"}};
+    static const char *const swaps[][2] = {{"<", "\u2039"}, {">", "\u203a"}, {"`", "'"}};
     for (size_t limit = QUOTE_LIMIT_BYTES;; limit /= 2) {
         scoped_text *safe = text_printable(text, limit);
         for (size_t i = 0; i < COUNT_OF(swaps); i++) {

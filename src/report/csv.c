@@ -2,11 +2,11 @@
 #include "embedded.h"
 
 /* Later releases only add columns, at the end. */
-static const char *const columns[] = {"namespace",   "name",         "state",       "class",
-                                      "bytes",       "storageClass", "monthlyCost", "contact",
-                                      "formerOwner", "createdAt",    "idleSince",   "idleSeconds",
-                                      "dueAt",       "seenMounted",  "neverBound",  "onlyByName",
-                                      "reason",      "uid",          "lastUsedAt",  "policy"};
+static const char *const columns[] = {
+    "namespace",   "name",        "state",       "class",      "bytes",     "storageClass",
+    "monthlyCost", "contact",     "formerOwner", "createdAt",  "idleSince", "idleSeconds",
+    "dueAt",       "seenMounted", "neverBound",  "onlyByName", "reason",    "uid",
+    "lastUsedAt",  "policy",      "deletedAt"};
 
 static void write_cell(FILE *out, const json_t *value)
 {
@@ -21,8 +21,32 @@ static void write_cell(FILE *out, const json_t *value)
     fprintf(out, quoted ? "\"%s%s\"" : "%s%s", guard, doubled);
 }
 
+static void write_groups(FILE *out, const struct result *result)
+{
+    static const char *const parts[][2] = {
+        {"volumes", "Volumes"}, {"bytes", "Bytes"}, {"monthlyCost", "MonthlyCost"}};
+    fputs("key", out);
+    for (size_t i = 0; i < TOTAL_FREED * COUNT_OF(parts); i++)
+        fprintf(out, ",%s%s", total_names[i / COUNT_OF(parts)], parts[i % COUNT_OF(parts)][1]);
+    fputs("\r\n", out);
+    for_each (group, result->groups) {
+        scoped_json *row = document_group(group);
+        write_cell(out, field(row, "key"));
+        for (size_t i = 0; i < TOTAL_FREED * COUNT_OF(parts); i++) {
+            fputc(',', out);
+            write_cell(out, field(field(row, total_names[i / COUNT_OF(parts)]),
+                                  parts[i % COUNT_OF(parts)][0]));
+        }
+        fputs("\r\n", out);
+    }
+}
+
 void format_csv(FILE *out, const struct result *result)
 {
+    if (result->grouped_by) {
+        write_groups(out, result);
+        return;
+    }
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         fprintf(out, "%s%s", i ? "," : "", columns[i]);
     fputs("\r\n", out);

@@ -45,8 +45,50 @@ json_t *document_snapshot(const struct result *result)
                  {"errors", texts_to_json(coverage_errors(&pool, coverage))},
                  {"skippedRules", texts_to_json(coverage_skipped_rules(&pool, coverage))},
                  {"notes", texts_to_json(coverage->notes)});
+    set_text(document, "filter", result->filter);
     set_copy(document, "checked", coverage->checked);
     return document;
+}
+
+static json_t *document_total(const struct total *total)
+{
+    if (!total->known)
+        return DOCUMENT({"volumes", NULL}, {"bytes", NULL}, {"monthlyCost", NULL},
+                        {"pricedVolumes", NULL});
+    return DOCUMENT({"volumes", json_integer(total->volumes)},
+                    {"bytes", total->volumes > 0 && total->unsized_volumes == total->volumes
+                                  ? NULL
+                                  : json_integer(total->bytes)},
+                    {"monthlyCost", json_incref(total->monthly_cost)},
+                    {"pricedVolumes", json_integer(total->priced_volumes)});
+}
+
+static json_t *with_totals(json_t *object, const struct total *totals)
+{
+    for (size_t i = 0; i < TOTAL_FREED; i++)
+        json_object_set_new(object, total_names[i], document_total(&totals[i]));
+    return object;
+}
+
+json_t *document_group(const struct group *group)
+{
+    return with_totals(DOCUMENT({"key", text_to_json(group->key)}), group->totals);
+}
+
+const char *const letter_outcome_names[] = {"planned", "sent", "failed", "deferred"};
+
+json_t *document_mail(const struct result *result)
+{
+    json_t *messages = json_array();
+    for_each (letter, result->letters)
+        json_array_append_new(
+            messages,
+            DOCUMENT({"to", text_to_json(letter->to)}, {"warned", texts_to_json(letter->warned)},
+                     {"deleted", texts_to_json(letter->deleted)},
+                     {"outcome", json_string(letter_outcome_names[letter->outcome])},
+                     {"error", text_to_json(letter->problem)}));
+    return DOCUMENT({"messages", messages},
+                    {"withoutContact", texts_to_json(result->without_contact)});
 }
 
 json_t *document_summary(const struct summary *summary)
@@ -58,7 +100,9 @@ json_t *document_summary(const struct summary *summary)
                     {"stuckSets", json_integer(summary->stuck_sets)},
                     {"stuckDeployments", json_integer(summary->stuck_deployments)},
                     {"blockedWorkspaces", json_integer(summary->blocked_workspaces)},
-                    {"states", json_incref(summary->states)});
+                    {"states", json_incref(summary->states)},
+                    {"storage", with_totals(json_object(), summary->totals)},
+                    {"freed", document_total(&summary->totals[TOTAL_FREED])});
 }
 
 json_t *document_owner(const char *kind_id, const char *name)
@@ -90,6 +134,7 @@ json_t *document_volume(const struct result_claim *volume)
         {"blockedBy", text_to_json(claim->memory.owner.blocked_by)},
         {"onlyByName", text_to_json(claim->only_by_name)},
         {"holders", texts_to_json(claim->holders)},
+        {"deletedAt", document_time(volume->deleted_at)},
         {"lastUsedAt", document_time(volume->last_used_at)},
         {"policy", text_to_json(claim->memory.policy)});
 }

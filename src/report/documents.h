@@ -15,6 +15,9 @@ json_t *document_time(int64_t time);
 json_t *document_columns(const struct row *row);
 json_t *document_snapshot(const struct result *result);
 json_t *document_summary(const struct summary *summary);
+json_t *document_group(const struct group *group);
+json_t *document_mail(const struct result *result);
+extern const char *const letter_outcome_names[];
 json_t *document_volume(const struct result_claim *volume);
 json_t *document_finding(const struct result_finding *finding); /* without its details */
 json_t *document_owner(const char *kind_id, const char *name);
@@ -35,6 +38,10 @@ json_t *json_read_snapshot(FILE *file);
 
 /* Which snapshot this is. */
 char *phrase_origin(const struct result *result);
+
+/* Such as "1.5 TiB", and "120.00 a month" or NULL. Each says what it does not cover. */
+struct short_text phrase_total(const struct total *total);
+const char *phrase_cost(struct pool *pool, const struct total *total);
 
 /* NAMESPACE/NAME, or NAME alone. */
 const char *phrase_name(struct pool *pool, const char *namespace, const char *name);

@@ -14,7 +14,7 @@ struct explanation {
     const struct result_claim *volume; /* NULL when it is gone */
     LIST(struct change) timeline;
     struct actions actions;
-    const char *next;
+    const char *state, *next;
 };
 
 static void add_change(struct pool *pool, struct explanation *story, int64_t at, int64_t snapshot,
@@ -89,6 +89,36 @@ static const char *next_for(struct pool *pool, const struct result_claim *volume
                        duration_format(settings->notice).text);
 }
 
+/* The run that took the snapshot, or a restore since, may have changed what the snapshot shows. */
+static void follow_journal(struct pool *pool, struct explanation *story)
+{
+    const struct result_claim *volume = story->volume;
+    const char *name = pool_format(pool, "%s/%s", story->meta.namespace, story->meta.name);
+    for_each (action, story->actions) {
+        bool counts = action->outcome == OUTCOME_DONE &&
+                      (!volume || action->at >= story->result->snapshot.taken_at);
+        if (!counts || (volume && !volume->deleted_at))
+            continue;
+        if (text_equal(action->name, "delete-volume")) {
+            bool had_data = !text_ends_with(action->reason, "holds no data") && !action->effect;
+            story->state = had_data ? "deleted, and in quarantine" : "gone";
+            story->next = had_data ? pool_format(pool,
+                                                 "The claim was deleted, and its volume is in "
+                                                 "quarantine. To get it back: stranded restore %s",
+                                                 name)
+                                   : "The claim was deleted, and no volume of it is in quarantine.";
+        } else if (text_equal(action->name, "purge-volume")) {
+            story->state = "gone";
+            story->next = "The claim was deleted and its volume purged, so its data is gone.";
+        } else if (text_equal(action->name, "restore-volume")) {
+            story->state = "restored";
+            story->next = pool_format(
+                pool, "Its volume was restored, as claim %s. The next scan judges that claim.",
+                action->object.name);
+        }
+    }
+}
+
 const struct explanation *report_explanation_load(struct result *result, struct object_meta claim,
                                                   struct error *err)
 {
@@ -111,6 +141,8 @@ const struct explanation *report_explanation_load(struct result *result, struct 
         return NULL;
     }
     story->next = next_for(pool, story->volume, result->policy);
+    story->state = story->volume ? claim_state_names[story->volume->claim.state] : "gone";
+    follow_journal(pool, story);
     return story;
 }
 
@@ -176,8 +208,7 @@ void report_explanation_table(const struct explanation *story)
 {
     const struct result_claim *volume = story->volume;
     const struct snapshot *snapshot = &story->result->snapshot;
-    terminal_print(BOLD, 0, "%s/%s: %s", story->meta.namespace, story->meta.name,
-                   volume ? claim_state_names[volume->claim.state] : "gone");
+    terminal_print(BOLD, 0, "%s/%s: %s", story->meta.namespace, story->meta.name, story->state);
     terminal_print(DIM, 0, "As of snapshot %lld, taken %s; observed since %s",
                    (long long)snapshot->id, time_format(snapshot->taken_at).text,
                    time_format(snapshot->observed_since).text);
@@ -192,7 +223,7 @@ void report_explanation_table(const struct explanation *story)
     print_journal(story->actions);
     terminal_heading(BOLD, "NEXT");
     terminal_print(PLAIN, 2, "%s", story->next);
-    if (volume && volume->claim.idle_since) {
+    if (volume && volume->claim.idle_since && !volume->deleted_at) {
         scoped_text *annotate = suggest_kubectl("annotate", "pvc", story->meta);
         terminal_print(PLAIN, 2, "To keep it:");
         terminal_line(PLAIN, "    %s stranded/keep=true", annotate);

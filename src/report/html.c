@@ -18,14 +18,18 @@ static json_t *lean_volume(const struct row *row)
     json_t *value = NULL;
     void *next = NULL;
     json_object_foreach_safe (volume, next, key, value)
-        if (json_is_null(value) || json_is_false(value) || text_equal(key, "uid"))
+        if (json_is_null(value) || json_is_false(value) ||
+            (text_equal(key, "uid") && !row_number(row, "idle_since")))
             json_object_del(volume, key);
     return volume;
 }
 
 static json_t *lean_finding(const struct row *row)
 {
-    return document_finding(FROM_ROW(result_finding, row));
+    const struct result_finding *finding = FROM_ROW(result_finding, row);
+    json_t *document = document_finding(finding);
+    set_copy(document, "revertObstacle", field(finding->details, "revertObstacle"));
+    return document;
 }
 
 static json_t *quota_use(const struct row *row)
@@ -54,6 +58,8 @@ static void write_data(FILE *out, const struct result *result)
 {
     fputs("{", out);
     json_write_head(out, result);
+    fprintf(out, ",\n  \"dryRun\": %s", result->run == RUN_DRY ? "true" : "false");
+    json_write_rows(out, result->db, "owners", sql_page_owners, document_columns);
     json_write_rows(out, result->db, "trend", sql_page_trend, document_columns);
     json_write_rows(out, result->db, "findings", sql_page_findings, lean_finding);
     json_write_rows(out, result->db, "volumes", sql_report_volumes, lean_volume);

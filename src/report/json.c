@@ -34,6 +34,18 @@ void json_write_head(FILE *out, const struct result *result)
     json_write_value(out, document_snapshot(result));
     fputs(",\n  \"summary\": ", out);
     json_write_value(out, document_summary(&result->summary));
+    if (result->grouped_by) {
+        fputs(",\n  \"groups\": [", out);
+        for_each (group, result->groups) {
+            fputs(group > result->groups.items ? ",\n    " : "\n    ", out);
+            json_write_value(out, document_group(group));
+        }
+        fputs("]", out);
+    }
+    if (result->mails) {
+        fputs(",\n  \"mail\": ", out);
+        json_write_value(out, document_mail(result));
+    }
 }
 
 void json_write_rows(FILE *out, struct db *db, const char *key, const char *sql,

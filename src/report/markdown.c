@@ -83,6 +83,23 @@ static void write_actions(FILE *out, struct actions actions)
     }
 }
 
+static void write_groups(FILE *out, const struct result *result)
+{
+    struct table table = {
+        out, "Groups",
+        "| Group | Stranded | Idle | Released | Quarantined |\n|---|--:|--:|--:|--:|"};
+    for_each (group, result->groups) {
+        scoped_pool pool = {0};
+        const char *cells[TOTAL_FREED + 1] = {text_or(group->key, "(none)")};
+        for (size_t i = 0; i < TOTAL_FREED; i++) {
+            const char *cost = phrase_cost(&pool, &group->totals[i]);
+            cells[i + 1] = pool_format(&pool, "%s%s%s", phrase_total(&group->totals[i]).text,
+                                       cost ? ", " : "", text_or(cost, ""));
+        }
+        write_cells(&table, cells, COUNT_OF(cells));
+    }
+}
+
 static void write_list(FILE *out, const char *heading, struct texts texts)
 {
     if (texts.count > 0)
@@ -101,6 +118,7 @@ void format_markdown(FILE *out, const struct result *result)
     write_text(out, pool_take(&pool, phrase_origin(result)));
     fputs(".\n", out);
     write_list(out, "Not checked", coverage_errors(&pool, &result->snapshot.coverage));
+    write_groups(out, result);
     write_findings(out, "Needs attention", result->db, false);
     write_volumes(out, "Stranded volumes", result->db, "stranded");
     write_volumes(out, "Unknown: never taken for unwanted", result->db, "unknown");

@@ -1,24 +1,61 @@
 /* What several formats say alike. */
 #include "documents.h"
 
+struct short_text phrase_total(const struct total *total)
+{
+    struct short_text text = {"unknown"};
+    if (total->known && (total->volumes == 0 || total->unsized_volumes < total->volumes))
+        snprintf(text.text, sizeof text.text, "%s%.30s", total->unsized_volumes ? "at least " : "",
+                 quantity_describe_bytes(total->bytes).text);
+    return text;
+}
+
+const char *phrase_cost(struct pool *pool, const struct total *total)
+{
+    double cost = json_number_value(total->monthly_cost);
+    if (!total->known || !total->monthly_cost)
+        return NULL;
+    if (total->priced_volumes == total->volumes)
+        return pool_format(pool, "%.2f a month", cost);
+    return pool_format(pool, "%.2f a month for the %lld with a price", cost,
+                       (long long)total->priced_volumes);
+}
+
+static void append_total(char **line, enum total_name name, const struct total *total)
+{
+    scoped_pool pool = {0};
+    const char *cost = phrase_cost(&pool, total);
+    struct short_text size = phrase_total(total);
+    const char *separator = name == TOTAL_IDLE || name == TOTAL_FREED ? "; " : ", ";
+    if (text_equal(size.text, "unknown"))
+        text_append(line, separator, "%s unknown", total_names[name]);
+    else
+        text_append(line, separator, "%s %s", size.text, total_names[name]);
+    if (name == TOTAL_STRANDED && total->known)
+        text_append(line, " ", "in %lld volume%s", (long long)total->volumes,
+                    text_plural(total->volumes));
+    if (name == TOTAL_FREED)
+        text_append(line, " ", "so far");
+    if (cost)
+        text_append(line, " ", "(%s)", cost);
+}
+
 char *report_headline(const struct result *result)
 {
     const struct summary *summary = &result->summary;
-    long long volumes = summary->stranded_volumes;
     long long sets = summary->stuck_sets;
     long long blocked = summary->blocked_workspaces;
-    char *line = text_format("%s stranded in %lld volume%s",
-                             quantity_describe_bytes(summary->stranded_bytes).text, volumes,
-                             text_plural(volumes));
-    if (summary->stranded_monthly_cost)
-        text_append(&line, " ", "(%.2f a month)",
-                    json_number_value(summary->stranded_monthly_cost));
+    char *line = NULL;
+    append_total(&line, TOTAL_STRANDED, summary->totals);
     text_append(&line, "; ", "%lld StatefulSet%s stuck", sets, text_plural(sets));
     if (summary->stuck_deployments > 0)
         text_append(&line, "; ", "%lld Deployment%s stuck", (long long)summary->stuck_deployments,
                     text_plural(summary->stuck_deployments));
     if (blocked > 0)
         text_append(&line, "; ", "%lld workspace%s blocked", blocked, text_plural(blocked));
+    for (enum total_name name = TOTAL_IDLE; name <= TOTAL_FREED; name++)
+        if (name != TOTAL_FREED || summary->totals[name].known)
+            append_total(&line, name, &summary->totals[name]);
     if (!result->snapshot.complete)
         text_append(&line, "; ", "but the scan is INCOMPLETE");
     return line;
@@ -36,6 +73,8 @@ char *phrase_origin(const struct result *result)
         text_append(&line, " ", "(context %s)", origin->context);
     if (*namespaces)
         text_append(&line, ", ", "only namespace %s", namespaces);
+    if (result->filter)
+        text_append(&line, ", ", "only %s", result->filter);
     text_append(&line, ", ", "taken %s; observed since %s", time_format(snapshot->taken_at).text,
                 time_format(snapshot->observed_since).text);
     return line;

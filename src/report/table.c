@@ -96,9 +96,65 @@ static void print_volumes(struct db *db, const char *heading, const char *sectio
             phrase_size(claim->bytes).text, duration_format(volume->timing.idle_seconds.value).text,
             volume->timing.due_at ? time_format(volume->timing.due_at).text : "-");
         print_row(PLAIN, name, columns, name_width);
+        scoped_text *facts = claim->contact ? text_format("contact %s", claim->contact) : NULL;
+        if (volume->last_used_at)
+            text_append(&facts, "; ", "last used %.10s", time_format(volume->last_used_at).text);
+        if (volume->monthly_cost)
+            text_append(&facts, "; ", "%.2f a month", json_number_value(volume->monthly_cost));
+        if (facts)
+            terminal_print(PLAIN, DETAIL_INDENT, "%s", facts);
         terminal_print(DIM, DETAIL_INDENT, "%s", claim->reason);
     }
     terminal_rest(total, limit);
+}
+
+#define GROUP_COLUMNS "%11s  %11s  %11s  %11s  %s"
+
+static void print_groups(const struct result *result)
+{
+    if (!result->grouped_by)
+        return;
+    scoped_pool pool = {0};
+    int width = terminal_width() - STRANDED_COLUMNS_WIDTH - 20;
+    width = width < 16 ? -1 : width > 32 ? 32 : width;
+    terminal_heading(BOLD, pool_format(&pool, "BY %s", result->grouped_by));
+    print_row(
+        DIM, "GROUP",
+        pool_format(&pool, GROUP_COLUMNS, "STRANDED", "IDLE", "RELEASED", "QUARANTINED", "COST"),
+        width);
+    for_each (group, result->groups) {
+        const struct total *totals = group->totals;
+        struct total all = {.known = true};
+        double cost = 0;
+        for (size_t i = 0; i < TOTAL_FREED; i++) {
+            all.volumes += totals[i].volumes;
+            all.priced_volumes += totals[i].priced_volumes;
+            cost += json_number_value(totals[i].monthly_cost);
+        }
+        all.monthly_cost = all.priced_volumes ? pool_json(&pool, json_real(cost)) : NULL;
+        print_row(PLAIN, text_or(group->key, "(none)"),
+                  pool_format(&pool, GROUP_COLUMNS, phrase_total(&totals[TOTAL_STRANDED]).text,
+                              phrase_total(&totals[TOTAL_IDLE]).text,
+                              phrase_total(&totals[TOTAL_RELEASED]).text,
+                              phrase_total(&totals[TOTAL_QUARANTINED]).text,
+                              text_or(phrase_cost(&pool, &all), "-")),
+                  width);
+    }
+}
+
+static void print_mail(const struct result *result)
+{
+    if (result->letters.count > 0 || result->without_contact.count > 0)
+        terminal_heading(BOLD, "MAIL");
+    for_each (letter, result->letters)
+        terminal_print(letter->outcome == LETTER_FAILED ? RED : PLAIN, 2,
+                       "%s: %s, about %zu warned and %zu deleted%s%s", letter->to,
+                       letter->outcome == LETTER_PLANNED ? "would be mailed"
+                                                         : letter_outcome_names[letter->outcome],
+                       letter->warned.count, letter->deleted.count, letter->problem ? ": " : "",
+                       text_or(letter->problem, ""));
+    for_each (name, result->without_contact)
+        terminal_print(YELLOW, 2, "%s has no contact who can be mailed", *name);
 }
 
 static void print_problems(const struct result *result, bool informative, int64_t limit)
@@ -155,6 +211,7 @@ static void print_next_steps(const struct result *result, const char *same_sourc
 void report_table(const struct result *result, const char *same_source)
 {
     print_overview(result);
+    print_groups(result);
     print_actions(result->actions, false);
     print_problems(result, false, terminal_row_limit());
     print_volumes(result->db, "STRANDED VOLUMES", "stranded");
@@ -212,6 +269,7 @@ void report_cleanup_table(const struct result *result, bool applied)
     int64_t acted = print_action_totals(result->actions, applied);
     print_overview(result);
     print_actions(result->actions, false);
+    print_mail(result);
     print_actions(result->actions, true);
     print_problems(result, false, terminal_row_limit());
     print_volumes(result->db, "STRANDED VOLUMES", "stranded");

@@ -2,11 +2,8 @@
 
 #include "embedded.h"
 
-static LAYOUT(summary, MEMBER(volumes), MEMBER(stranded_volumes), MEMBER(stranded_bytes),
-              MEMBER(stranded_monthly_cost), MEMBER(stuck_sets), MEMBER(stuck_deployments),
-              MEMBER(blocked_workspaces), MEMBER(states), ENUM(worst, severity_names));
 LAYOUT(result_claim, INLINE(claim, claim), INLINE(timing, claim_timing), MEMBER(monthly_cost),
-       NONZERO(last_used_at));
+       NONZERO(last_used_at), NONZERO(deleted_at));
 LAYOUT(result_finding, MEMBER(rule), ENUM(severity, severity_names), MEMBER(kind),
        MEMBER(namespace), MEMBER(name), MEMBER(cause), MEMBER(message), MEMBER(advice),
        NONZERO(since), MEMBER(details), MEMBER(monthly_cost));
@@ -26,10 +23,11 @@ static void price_per_byte(sqlite3_context *call, int count, sqlite3_value **arg
 const struct claim_timing *result_timing(struct pool *pool, const struct result *result,
                                          const struct claim *claim)
 {
-    struct claim_timing *timing =
-        FROM_ROW(claim_timing, db_row(pool, result->db, sql_result_timing, ARGS(claim, claim),
-                                      ARG(mark, claim->memory.mark),
-                                      ARG(notice, claim_policy(result->policy, claim)->notice)));
+    struct claim_timing *timing = FROM_ROW(
+        claim_timing, db_row(pool, result->db, sql_result_timing, ARGS(claim, claim),
+                             ARG(mark, claim->memory.mark),
+                             ARG(address, policy_mail_address(result->policy, claim->contact)),
+                             ARG(notice, claim_policy(result->policy, claim)->notice)));
     timing->due_at = claim_due_at(result->policy, claim, timing, result->snapshot.taken_at);
     return timing;
 }
@@ -53,7 +51,8 @@ int result_load(struct result *result, struct db *db, int64_t snapshot, struct t
                             price_per_byte, NULL, NULL);
 
     for_each (list, stored->coverage.lists)
-        if (list->status == COVERAGE_FAILED || list->status == COVERAGE_SKIPPED)
+        if (list->status == COVERAGE_FAILED || list->status == COVERAGE_SKIPPED ||
+            (list->status == COVERAGE_NOT_IN_DUMP && text_equal(list->topic, kind_volume.id)))
             db_run(db, sql_result_add_gap, ARG(topic, list->topic),
                    ARG(namespace, list->namespace));
     db_run(db, sql_result_copy, ARG(namespaces, pool_json(pool, texts_to_json(namespaces))));
@@ -61,7 +60,19 @@ int result_load(struct result *result, struct db *db, int64_t snapshot, struct t
         db_run(db, sql_result_set_timing,
                ARGS(claim_timing, result_timing(row->pool, result, FROM_ROW(claim, row))),
                ARG(id, row_number(row, "id")));
-    result->summary = *FROM_ROW(summary, db_row(pool, db, sql_result_summary));
+    json_t *named = pool_json(pool, texts_to_json(namespaces));
+    db_run(db, sql_storage_gather, ARG(namespaces, named));
+    result_settle(result);
+    for_each_row (row, db, sql_storage_unknown_namespaces, ARG(namespaces, named)) {
+        const char *name = row_text(row, "name");
+        if (!texts_have(stored->coverage.scope.named, name))
+            *list_add(pool, result->snapshot.coverage.notes) =
+                pool_format(pool,
+                            scope_covers(&stored->coverage.scope, name)
+                                ? "namespace %s was not found"
+                                : "namespace %s is not covered by this snapshot",
+                            name);
+    }
     result->actions = journal_read(pool, db, stored->id, namespaces);
     return db_check(db, err);
 }

@@ -91,12 +91,11 @@ int64_t finding_since(const struct evaluation *evaluation, struct finding findin
 void finding_add(const struct evaluation *evaluation, struct finding finding)
 {
     const struct rule *rule = evaluation->rule;
-    /* The rule still runs, since verdicts may remember what it finds. */
-    if (texts_have(evaluation->policy->disabled_rules, rule->id) && !evaluation->asked.name)
-        return;
     set_text(finding.details, "policy", finding.policy);
     int64_t since = finding_since(evaluation, finding);
-    bool pending = finding.wait_seconds > 0 && evaluation->now - since < finding.wait_seconds;
+    /* The finding of a disabled rule is stored but never reported, so that totals stay whole. */
+    bool pending = texts_have(evaluation->policy->disabled_rules, rule->id) ||
+                   (finding.wait_seconds > 0 && evaluation->now - since < finding.wait_seconds);
     const char *severity = severity_names[finding.severity ? finding.severity : rule->severity];
     db_run(evaluation->db, sql_findings_add, ARG(rule, rule->id), ARG(kind, finding.kind->name),
            ARGS(object_meta, &finding.object), ARG(part, finding.part), ARG(pending, pending),

@@ -103,7 +103,8 @@ static void write_namespace(json_t *stored, const struct scanned *scanned)
     const json_t *clean = label_get(scanned->object, "stranded/clean");
     struct namespace_facts facts = {
         .opted_in = text_equal(json_string_value(clean), "enabled"),
-        .owner = facts_quote(scanned->pool, annotation_get(scanned->object, "owner"))};
+        .owner = text_or(facts_quote(scanned->pool, annotation_get(scanned->object, "owner")),
+                         marks_contact(scanned))};
     TO_JSON(namespace_facts, &facts, stored);
 }
 

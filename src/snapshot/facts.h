@@ -42,6 +42,7 @@ struct quarantine_facts quarantine_facts_of(struct pool *pool, const json_t *vol
 /* What labels, annotations and names say: all of object_facts but its times. */
 struct object_facts marks_of_object(const struct scanned *scanned);
 void marks_of_claim(const struct scanned *scanned, struct claim_facts *facts);
+const char *marks_contact(const struct scanned *scanned); /* by contacts.keys */
 const char *marks_warning(const struct scanned *scanned); /* its stranded/delete-after */
 struct hub_marks marks_of_hub(struct pool *pool, const json_t *labels, const json_t *annotations);
 bool marks_match_any(struct markers markers, const json_t *object);

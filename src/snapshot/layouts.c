@@ -15,12 +15,13 @@ LAYOUT(claim_facts, INLINE(object, object_facts), MEMBER(bytes), NONZERO(request
        MEMBER(labelled), MEMBER(oversized), MEMBER(node_selected), MEMBER(finalizers),
        PARTS(owners, owner_reference), MEMBER(used), NONZERO(unused_at), MEMBER(delete_after),
        MEMBER(only_by_name), MEMBER(restored_class), MEMBER(former_owner), MEMBER(protected_by),
-       MEMBER(home), MEMBER(creator), MEMBER(kept_by_tool), MEMBER(pending),
+       MEMBER(home), MEMBER(creator), MEMBER(kept_by_tool), MEMBER(pending), MEMBER(helm_release),
        MEMBER(protected_twice), MEMBER(abandoned), PART(hub, hub_marks));
 LAYOUT(quarantine_facts, INLINE(claim, object_meta), MEMBER(reclaim_policy), NONZERO(seconds),
        NONZERO(released_at), NONZERO(at), MEMBER(held_at), MEMBER(holds), MEMBER(ignored),
        MEMBER(restoring), MEMBER(restoring_in), MEMBER(policy),
-       ENUM(override_retain, retain_override_names), PART(hub, hub_marks), MEMBER(has_labels));
+       ENUM(override_retain, retain_override_names), PART(hub, hub_marks), MEMBER(has_labels),
+       MEMBER(contact), MEMBER(namespace_uid));
 LAYOUT(volume_facts, INLINE(object, object_facts), MEMBER(phase), NONZERO(phase_since),
        MEMBER(bytes), MEMBER(storage_class), MEMBER(reclaim_policy), MEMBER(message),
        MEMBER(untrusted), PART(quarantine, quarantine_facts), PART(claim, object_meta),

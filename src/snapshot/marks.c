@@ -26,6 +26,28 @@ const char *marks_warning(const struct scanned *scanned)
     return warning ? text_or(facts_quote(scanned->pool, warning), "unreadable") : NULL;
 }
 
+const char *marks_contact(const struct scanned *scanned)
+{
+    const char *contact = NULL;
+    for_each (key, scanned->catalogue->contact_keys)
+        if (!contact)
+            contact = text_or(facts_quote(scanned->pool, annotation_get(scanned->object, *key)),
+                              facts_quote(scanned->pool, label_get(scanned->object, *key)));
+    return contact;
+}
+
+/* The claims of a chart's StatefulSet have only its labels. */
+static const json_t *helm_release(const json_t *claim)
+{
+    const json_t *named = annotation_get(claim, "meta.helm.sh/release-name");
+    if (!named &&
+        text_equal(json_string_value(label_get(claim, "app.kubernetes.io/managed-by")), "Helm"))
+        named = label_get(claim, "app.kubernetes.io/instance");
+    if (!named && text_equal(json_string_value(label_get(claim, "heritage")), "Helm"))
+        named = label_get(claim, "release");
+    return named;
+}
+
 static bool says_true(const json_t *mark)
 {
     scoped_text *text = scalar_text(mark);
@@ -56,6 +78,8 @@ void marks_of_claim(const struct scanned *scanned, struct claim_facts *facts)
         if (!facts->creator)
             facts->creator = facts_quote(pool, path_first(claim, entry->claim_creator));
     }
+    facts->creator = text_or(facts->creator, marks_contact(scanned));
+    facts->helm_release = facts_quote(pool, helm_release(claim));
     for_each (mark, scanned->catalogue->keep_marks) {
         scoped_text *value = scalar_text(mark->is_label ? label_get(claim, mark->key)
                                                         : annotation_get(claim, mark->key));

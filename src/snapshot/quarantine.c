@@ -120,6 +120,8 @@ struct quarantine_facts quarantine_facts_of(struct pool *pool, const json_t *vol
         .claim = record->claim,
         .reclaim_policy = record->reclaim_policy,
         .policy = record->policy,
+        .contact = record->contact,
+        .namespace_uid = record->namespace_uid,
         .override_retain = record->override_retain,
         .seconds = record->seconds.value,
         .released_at = quarantine_released_at(volume, record),

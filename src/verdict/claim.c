@@ -26,7 +26,7 @@ LAYOUT(claim, INLINE(meta, object_meta), ENUM(state, claim_state_names),
        NONZERO(created_at), MEMBER(contact), MEMBER(never_bound), MEMBER(only_by_name),
        NONZERO(idle_since), NONZERO(unused_since), MEMBER(holders), PART(memory, claim_memory));
 LAYOUT(claim_timing, MEMBER(idle_seconds), NONZERO(warned_at), MEMBER(own_mark),
-       NONZERO(refused_at), NONZERO(due_at));
+       NONZERO(refused_at), NONZERO(due_at), MEMBER(unmailed_mark));
 
 const struct policy *evaluation_policy(const struct evaluation *evaluation, const char *namespace,
                                        const json_t *labels, const char *storage_class)

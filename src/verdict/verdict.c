@@ -312,6 +312,9 @@ static void judge_claim(const struct evaluation *evaluation, const struct row *r
     while (!(claim.reason = rule->test(&evidence)))
         rule++;
     claim.state = rule->state;
+    if (claim.state == CLAIM_ORPHAN && facts->helm_release)
+        claim.reason = pool_format(row->pool, "%s; it is from Helm release %s", claim.reason,
+                                   facts->helm_release);
     claim.class = class_of(&evidence);
     claim.contact =
         text_or(claim.memory.owner.creator, text_or(facts->creator, evidence.namespace->owner));

@@ -12,7 +12,8 @@ def written_keys():
     """The members of every layout in camelCase, and the keys that C or SQL spells out."""
     members = re.findall(r"\b(?:MEMBER|NONZERO|ENUM|PARTS?)\((\w+)", SOURCE)
     camel = {re.sub(r"_(\w)", lambda match: match[1].upper(), member) for member in members}
-    return camel | set(re.findall(r'"(\w+)"', SOURCE))
+    written = set(re.findall(r"'\$\.(\w+)', [:$]", "\n".join(SQL.values())))
+    return camel | written | set(re.findall(r'"(\w+)"', SOURCE))
 
 
 def unknown_keys(sql):

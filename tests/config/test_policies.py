@@ -58,7 +58,7 @@ def test_losing_a_label_or_a_policy_never_shortens_a_quarantine(stranded, record
     marks["stranded/quarantine"] = json.dumps(
         {**json.loads(marks["stranded/quarantine"]), "policy": recorded, "seconds": 25 * 86400})
     policy = {**POLICY, "volumes": {"quarantine": "1d"}}
-    report = scan(stranded, volume, *[SHOP] * labelled, policy=policy)
+    report = scan(stranded, volume, SHOP if labelled else namespace("shop"), policy=policy)
     assert report.findings("released-volume")[0]["details"]["purgeAt"] == day(days)
 
 

@@ -1,6 +1,5 @@
 """What the webhook is told of findings. Warnings and actions are in test_notices.py."""
 
-import html
 import json
 import re
 import subprocess
@@ -45,7 +44,8 @@ def test_a_message_has_the_totals_the_contact_and_the_evidence(stranded, chat, p
     (message,) = chat.messages
     assert message == {"unfurl_links": False, "unfurl_media": False, "text": "\n".join([
         f"stranded on `{report['snapshot']['cluster']}`: "
-        "10 GiB stranded in 1 volume; 1 StatefulSet stuck",
+        "10 GiB stranded in 1 volume; 1 StatefulSet stuck; "
+        "0 GiB idle, released unknown, quarantined unknown",
         f"• {STUCK}",
         f"    `{report.findings('stuck-scale-out')[0]['message']}`",
         f"• {ORPHAN}, contact `user1@example.com`",
@@ -198,11 +198,11 @@ def test_hostile_text_stays_in_a_code_span(stranded, chat, policy):
     assert not re.search("[<>]", text)
     assert [line.isprintable() for line in text.split("\n")] == [True] * 5
     assert not re.search("[`@=|]|FORGED", re.sub("`[^`\n]+`", "", text))
-    assert f"contact `{DEFUSED.replace('`', chr(39))}`" in html.unescape(text)
+    assert f"contact `{DEFUSED.translate(str.maketrans('`<>', chr(39) + '‹›'))}`" in text
 
 
 def test_text_that_grows_when_escaped_still_fits(stranded, chat, policy):
-    wide = "&" * 500
+    wide = "<" * 500
     scan(stranded, claim(f"ml/{wide}", annotations={"stranded/contact": wide}), policy=policy)
     (text,) = chat.texts()
-    assert len(text.encode()) <= 4000 and "&amp;...`" in text
+    assert len(text.encode()) <= 4000 and "‹...`" in text

@@ -149,3 +149,15 @@ def test_a_claim_that_asks_for_the_volume_holds_the_purge(site, ns):
     volume = site.quarantined()
     ns.create(CLAIM, "by-hand", spec={**claim_spec(), "volumeName": volume})
     site.assert_held(site.clean(), volume, reason="by-hand asks for")
+
+
+def test_explain_and_the_totals_follow_the_actions_of_their_own_run(site, ns):
+    def explained():
+        return site.stranded.json("explain", ns / "data", "--db", "state.db")["next"]
+
+    site.quarantined(size="5Gi")
+    assert f"stranded restore {ns / 'data'}" in explained()
+    site.clean()
+    assert "purged" in explained()
+    summary = site.stranded.json("report", "--db", "state.db")["summary"]
+    assert (summary["freed"]["bytes"], summary["storage"]["quarantined"]["bytes"]) == (5 << 30, 0)

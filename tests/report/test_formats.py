@@ -46,6 +46,7 @@ def test_csv_has_a_row_for_each_claim(stranded):
         "idleSince": day(1), "idleSeconds": "0", "dueAt": day(15), "seenMounted": "false",
         "neverBound": "false", "onlyByName": "", "reason": report.volume("ml/home")["reason"],
         "uid": "PersistentVolumeClaim/ml/home", "lastUsedAt": day(-1), "policy": "",
+        "deletedAt": "",
     }
     assert [row["name"] for row in records(stored(stranded, "csv", "-n", "web"))] == [
         "cache", "site",
@@ -68,7 +69,7 @@ def test_csv_holds_no_formula(stranded):
 def test_markdown_has_totals_findings_and_volumes(stranded):
     (finding,) = story(stranded).findings("stuck-scale-out")
     text = stored(stranded, "markdown")
-    assert text.startswith("# 112 GiB stranded in 3 volumes (11.20 a month); 1 StatefulSet stuck\n")
+    assert text.startswith("# 112 GiB stranded in 3 volumes (11.20 a month); 1 StatefulSet stuck;")
     assert tables(text)["Needs attention"] == [{
         "Severity": "warning", "Rule": "stuck-scale-out", "Object": "StatefulSet db/pg",
         "Cause": "insufficient-resources", "What": finding["message"], "Advice": finding["advice"],

@@ -1,6 +1,7 @@
 """The Prometheus format and the alert rules, with promtool and a real Pushgateway."""
 
 import http.client
+import json
 import re
 import subprocess
 from contextlib import closing, suppress
@@ -11,7 +12,7 @@ from support.chat import Chat
 from support.cluster import wait_for
 from support.control_plane import free_ports
 from support.debian import debian_program
-from support.objects import FIRST_SCAN, GIB, scan, scan_arguments, stuck_set
+from support.objects import FIRST_SCAN, GIB, claim, scan, scan_arguments, stuck_set
 from support.product import ROOT
 from support.samples import CLAIMS, DB, DEFUSED, HOSTILE, PRICES, stored, story, without_pods
 
@@ -147,3 +148,33 @@ def test_a_refused_push_is_reported_without_its_password(stranded, gateway):
         assert "Pushgateway did not get the metrics" in text and "HTTP 404" in text
         assert "hunter2" not in text
     assert b"hunter2" not in (stranded.home / "state.db").read_bytes()
+
+
+def test_the_cluster_label_is_off_by_default_and_has_a_group_of_its_own(stranded, gateway):
+    for cluster in {"name": "old"}, *({"name": n, "metricLabel": True} for n in ("a/1", "b")):
+        scan(stranded, *CLAIMS, policy={"cluster": cluster, "notify": {"pushgateway": gateway.url}})
+    assert set(series(gateway.text(), "scan_complete", "cluster")) == {"", "a/1", "b"}
+
+
+@pytest.mark.parametrize("names, chosen, share", [("a", ".*", 1), ("ab", ".*", 2), ("ab", "b", 1)])
+def test_each_query_of_the_dashboard_has_an_answer(stranded, promtool, names, chosen, share):
+    samples = []
+    for name in names:
+        _, *source = scan_arguments(
+            stranded, *CLAIMS, *stuck_set("db/pg"), claim("ml/spare", "0", bound=False), policy={
+                "cluster": {"name": name, "metricLabel": len(names) > 1},
+                "volumes": {**PRICES["volumes"], "neverBoundGrace": "0s", "delete": ["other"]},
+                "clean": {"namespaces": ["ml"]}})
+        text = stranded.run("clean", *source, "-o", "prometheus").stdout
+        promtool("check", "metrics", text=text)
+        samples += [line.rsplit(" ", 1) for line in text.splitlines() if line[0] != "#"]
+    panels = json.loads((ROOT / "reports/dashboard.json").read_text())["panels"]
+    queries = [panel["targets"][0]["expr"].replace("$cluster", chosen) for panel in panels]
+    answers = {f"count({query}) > bool 0": 1 for query in queries}
+    answers[f"sum({queries[2]})"] = share * 112 * GIB
+    promtool("test", "rules", stranded.write("dashboard.json", {"tests": [{
+        "interval": "1m",
+        "input_series": [{"series": name, "values": value} for name, value in samples],
+        "promql_expr_test": [{"expr": query, "exp_samples": [{"labels": "{}", "value": value}]}
+                             for query, value in answers.items()],
+    }]}))

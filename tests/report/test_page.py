@@ -11,9 +11,12 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 
+from support.cluster import wait_for
 from support.objects import claim, day, notebook, pod, resource, scan, scan_arguments, stuck_set
 from support.product import RELEASE, Product
-from support.samples import CLAIMS, DB, HOSTILE, hostile_story, stored, story, without_pods
+from support.samples import (
+    CLAIMS, DB, HOSTILE, PRICES, hostile_story, stored, story, without_pods,
+)
 
 FLAGS = """--headless=new --disable-background-networking --disable-component-update --disable-sync
     --no-first-run --disable-quic --disable-dev-shm-usage""".split()
@@ -41,7 +44,7 @@ class Page:
     def __init__(self, browser, path):
         self.browser, self.path = browser, path
 
-    def show(self, html, width=1280, scheme="light"):
+    def show(self, html, width=1280, scheme="light", fragment=""):
         self.path.write_text(html)
         self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
             "width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False,
@@ -49,7 +52,8 @@ class Page:
         self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {
             "features": [{"name": "prefers-color-scheme", "value": scheme}],
         })
-        self.browser.get(self.path.as_uri())
+        self.browser.get("about:blank")
+        self.browser.get(self.path.as_uri() + fragment)
 
     def find(self, selector):
         return self.browser.find_element(By.CSS_SELECTOR, selector)
@@ -108,17 +112,18 @@ def sample(tmp_path_factory):
     return stored(stranded, "html")
 
 
-def test_totals_come_first_then_the_chart_findings_volumes_quotas_and_actions(page, sample):
+def test_totals_come_first_then_what_is_stuck_the_chart_volumes_quotas_and_actions(page, sample):
     page.show(sample)
-    sections = ["#totals", "#trend", "#problems", "#volumes", "#quotas", "#actions"]
+    sections = ["#totals", "#problems", "#trend", "#volumes", "#quotas", "#actions"]
     assert all(page.find(section).is_displayed() for section in sections)
     assert sorted(sections, key=lambda section: page.find(section).rect["y"]) == sections
     totals = page.texts("#totals")[0]
-    for figure in "112 GiB stranded in 3 volumes", "11.20 a month", "1 StatefulSet stuck":
+    for figure in ("112 GiB stranded in 3 volumes", "11.20 a month", "1 StatefulSet stuck",
+                   "0 GiB idle", "? released: not known"):
         assert figure in totals
     assert not page.find("#alarm").is_displayed()
     (finding,) = page.texts("#problems article")
-    for part in "db/pg", "insufficient-resources", "3 Insufficient cpu", "--replicas=1":
+    for part in "db/pg", "insufficient resources", "3 Insufficient cpu", "--replicas=1":
         assert part in finding
 
 
@@ -169,7 +174,7 @@ def test_quotas_show_the_share_of_the_orphans(page, sample):
     page.show(sample)
     columns = [page.column("quotas", label) for label in ("Resource", "Used", "Stranded")]
     assert list(zip(*columns)) == [
-        ("requests.storage", "20Gi of 40Gi", "12Gi (30%)"),
+        ("requests.storage", "20 GiB of 40 GiB", "12 GiB (30%)"),
         ("persistentvolumeclaims", "3 of 10", "2 (20%)"),
         ("cpu", "2 of 8", ""),
     ]
@@ -215,14 +220,95 @@ def test_the_actions_of_a_plan(page, stranded):
     policy = {"clean": {"namespaces": ["ml"]}, "volumes": volumes}
     claims = claim("ml/spare", bound=False), claim("web/cache")
     _, *source = scan_arguments(stranded, *claims, policy=policy)
-    actions = stranded.json("clean", *source)["actions"]
     page.show(stranded.run("clean", *source, "-o", "html").stdout)
     columns = [page.column("actions", label) for label in ("Object", "Action", "Outcome")]
-    assert sorted(zip(*columns)) == sorted(
-        (f"{a['namespace']}/{a['name']}", a["action"],
-         f"skipped held by {a['heldBy']}" if a["heldBy"] else a["outcome"]) for a in actions
-    )
+    assert sorted(zip(*columns)) == [
+        ("ml/spare", "delete volume", "planned"),
+        ("web/cache", "delete volume", "skipped its namespace has not opted in"),
+    ]
+    assert page.texts("#banners p") == [
+        "This is a dry run: nothing was changed. It would delete 1 claim (1 GiB)."]
+    assert dict(zip(page.claims(), page.column("volumes", "Due"))) == {
+        "ml/spare": f"{day(0)[:10]} by this plan", "web/cache": "its namespace has not opted in"}
     assert columns[2][0] == "planned"
+
+
+def test_the_command_that_keeps_a_claim_can_be_copied_with_the_keyboard(page, sample):
+    page.show(sample)
+    page.search("ml/home")
+    page.each("#volumes .command button", "node.focus()")
+    page.browser.switch_to.active_element.send_keys(Keys.ENTER)
+    wait_for(lambda: "Copied" in page.texts("#volumes .command button"))
+    page.search(Keys.CONTROL + "v")
+    assert page.each("#search", "node.value") == [
+        "kubectl -n ml annotate pvc home stranded/keep=true"]
+
+
+def test_a_selection_is_exact_in_the_url_and_exports_for_clean(page, stranded, tmp_path):
+    claims = [claim(f"{place}/{name}", annotations={"stranded/contact": f"{name}@example.com"})
+              for place in ("ml", "html") for name in ("li", "ali")]
+    _, *source = scan_arguments(stranded, *claims, policy=PRICES)
+    html = stranded.run("scan", *source, "-o", "html").stdout
+    page.show(html)
+    page.choose("#contact", "li@example.com")
+    assert sorted(page.claims()) == ["html/li", "ml/li"]
+    assert "2 claims, 2 GiB, 0.20 a month" in page.texts("#volumes")[0]
+    page.choose("#namespace", "ml")
+    link = page.browser.current_url
+    page.browser.back()
+    wait_for(lambda: len(page.claims()) == 2)
+    assert page.each("#namespace", "node.value") == [""]
+    page.show(html, fragment=link[link.index("#"):])
+    assert page.claims() == ["ml/li"]
+    page.browser.execute_cdp_cmd(
+        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+    page.find("#export").click()
+    wait_for((tmp_path / "stranded.csv").exists)
+    (action,) = stranded.json("clean", *source, "-f", "stranded.csv")["actions"]
+    assert (action["namespace"], action["name"]) == ("ml", "li")
+
+
+def test_a_claim_with_no_due_date_says_why(page, sample):
+    page.show(sample)
+    page.search("web/cache")
+    assert page.column("volumes", "Due") == ["this class of claim is not deleted"]
+
+
+def test_a_revert_command_comes_with_its_obstacle(page, stranded):
+    objects = stuck_set("db/pg")
+    objects[0]["metadata"]["labels"] = {"kustomize.toolkit.fluxcd.io/name": "databases"}
+    (finding,) = scan(stranded, *objects).findings("stuck-scale-out")
+    page.show(stored(stranded, "html"))
+    assert page.texts("#problems .obstacle") == [
+        f"Before you revert: {finding['details']['revertObstacle']}"]
+    assert page.texts("#problems .command button") == ["Copy"]
+
+
+def test_sections_are_linked_and_the_chart_of_owners_selects(page, sample):
+    page.show(sample)
+    assert page.texts("#owners .owner-row") == [
+        "No known owner 102 GiB", "user1@example.com 10 GiB"]
+    page.each("#owners button", "node.focus()")
+    page.browser.switch_to.active_element.send_keys(Keys.ENTER)
+    assert page.claims() == ["ml/home"]
+    page.find("nav a[href='#quotas']").send_keys(Keys.ENTER)
+    assert page.browser.switch_to.active_element == page.find("#quotas h2")
+    assert page.claims() == ["ml/home"]
+
+
+def test_a_narrowed_scan_and_a_missing_namespace_say_so(page, stranded):
+    call = scan_arguments(stranded, *CLAIMS)
+    page.show(stranded.run(*call, "-n", "typo", "-o", "html").stdout)
+    assert page.texts("#banners p") == [
+        "This is not the whole cluster: it covers only typo.", "The namespace typo was not found."]
+
+
+def test_a_print_has_every_row(page, stranded):
+    call = scan_arguments(stranded, *(claim(f"ml/data-{n}") for n in range(60)))
+    page.show(stranded.run(*call, "-o", "html").stdout)
+    assert len(page.claims()) == 25
+    page.browser.execute_cdp_cmd("Page.printToPDF", {})
+    assert len(page.claims()) == 60
 
 
 def test_an_incomplete_scan_stays_in_sight(page, stranded):

@@ -1,0 +1,103 @@
+/* The words of a mail. Only names, sizes and dates come from the cluster, and none reaches a
+ * header. */
+#include "letter.h"
+
+#include "embedded.h"
+
+#include <time.h>
+#include <unistd.h>
+
+#define say(text, ...) text_append(text, "\r\n", __VA_ARGS__)
+
+static const char *in_ascii(struct pool *pool, const char *text)
+{
+    char *plain = text_printable(text, 300);
+    for (char *at = plain; *at; at++)
+        if (*at < ' ' || *at > '~')
+            *at = '?';
+    return pool_take(pool, plain);
+}
+
+static void describe_warning(char **body, const struct row *item,
+                             const struct action_details *details, const char *what,
+                             const char *period)
+{
+    struct object_meta object = *FROM_ROW(object_meta, item);
+    bool is_claim = text_equal(row_text(item, "kind"), kind_claim.name);
+    scoped_text *keep = is_claim ? suggest_kubectl("annotate", "pvc", object)
+                                 : text_format("kubectl annotate pv %s", object.name);
+    say(body, "%s is unused, and will be deleted after %s.", what,
+        time_format(time_later(row_number(item, "due_at"), time_of(details->mark))).text);
+    say(body, "To keep it, %s:\r\n\r\n    %s stranded/keep=true\r\n",
+        is_claim ? "run" : "ask an administrator to run", in_ascii(item->pool, keep));
+    say(body,
+        "Otherwise its data is kept for %s more. You will then get a mail that says how to get it "
+        "back.",
+        period);
+}
+
+static void describe_deletion(char **body, const struct row *item,
+                              const struct action_details *details, const char *what,
+                              const char *period)
+{
+    say(body, "%s was deleted as unused on %.10s.", what,
+        time_format(row_number(item, "due_at")).text);
+    if (details->never_bound) {
+        say(body, "It never had a volume, so no data was lost.");
+        return;
+    }
+    say(body, "Its data is kept for %s from then, and after that it is gone for good.", period);
+    scoped_json *manifest = details->manifest ? json_loads(details->manifest, 0, NULL) : NULL;
+    scoped_text *indented =
+        manifest ? allocated(json_dumps(manifest, JSON_INDENT(2) | JSON_ENSURE_ASCII)) : NULL;
+    scoped_text *lines = indented ? text_replace(indented, "\n", "\r\n") : NULL;
+    if (lines)
+        say(body,
+            "To get it back, run this. The next cleanup gives the claim its old "
+            "volume.\r\n\r\nkubectl create -f - <<'END'\r\n%s\r\nEND",
+            lines);
+    else
+        say(body, "To get it back, ask an administrator to run: stranded restore --volume %s",
+            in_ascii(item->pool, text_or(details->volume, row_text(item, "name"))));
+}
+
+char *letter_write(const struct result *result, const char *from, const char *to)
+{
+    scoped_pool pool = {0};
+    const struct origin *origin = &result->snapshot.coverage.origin;
+    scoped_text *body = text_format("This is about your storage on the Kubernetes cluster %s.",
+                                    in_ascii(&pool, text_or(origin->cluster, "")));
+    long long warned = 0;
+    long long deleted = 0;
+    for_each_row (item, result->db, sql_mail_items, ARG(address, to)) {
+        const struct action_details *details = FROM_COLUMN(action_details, item, "details");
+        const char *name =
+            in_ascii(item->pool, pool_format(item->pool, "%s/%s", row_text(item, "namespace"),
+                                             text_or(details->claim, row_text(item, "name"))));
+        const char *what =
+            pool_format(item->pool, "\r\n* %s %s (%s)",
+                        details->claim ? "The volume of the former claim" : "The claim", name,
+                        quantity_describe_bytes(details->bytes.value).text);
+        struct short_text period =
+            duration_format(policy_named(result->policy, details->policy)->volumes.quarantine);
+        bool is_warning = row_text(item, "mark");
+        (is_warning ? describe_warning : describe_deletion)(&body, item, details, what,
+                                                            period.text);
+        ++*(is_warning ? &warned : &deleted);
+    }
+    scoped_text *subject =
+        warned ? text_format("%lld unused volume%s will be deleted", warned, text_plural(warned))
+               : NULL;
+    if (deleted)
+        text_append(&subject, ", and ", "%lld unused volume%s deleted", deleted,
+                    deleted == 1 ? " was" : "s were");
+    char date[64];
+    time_t now = time(NULL);
+    strftime(date, sizeof date, "%a, %d %b %Y %H:%M:%S +0000", gmtime(&now));
+    return text_format(
+        "Date: %s\r\nFrom: %s\r\nTo: %s\r\nSubject: %s\r\nMessage-ID: <stranded.%lld.%d.%lld%s>\r\n"
+        "Auto-Submitted: auto-generated\r\nMIME-Version: 1.0\r\nContent-Type: text/plain; "
+        "charset=us-ascii\r\n\r\n%s\r\n",
+        date, from, to, text_or(subject, ""), (long long)now, (int)getpid(),
+        (long long)clock_monotonic_ms(), strchr(from, '@'), body);
+}

@@ -1,0 +1,157 @@
+"""Mail to owners, through a real SMTP server, and how they get a volume back by themselves."""
+
+import json
+import re
+
+import pytest
+
+from support.cluster import claim_spec, rule, wait_for
+from support.mailbox import Mailbox
+from support.objects import claim, refusal, scan_arguments
+from support.schemas import valid_json
+from support.site import CLAIM, done, let_pass
+
+ADA, BOB = "ada@example.com", "bob@example.com"
+
+
+@pytest.fixture
+def mailbox():
+    with Mailbox() as server:
+        yield server
+
+
+@pytest.fixture
+def clean(site, mailbox):
+    def run(mode="--apply", mail=None, status=0, **volumes):
+        policy = site.stranded.write("mail.yaml", {
+            "clean": {"namespaces": [site.ns.name]}, "limits": {"volumes": 100},
+            "volumes": {"minAge": "0s", "grace": "0s", "notice": "1s", "delete": ["other"],
+                        **volumes},
+            "notify": {"mail": mail or mailbox.settings()},
+        })
+        return valid_json(site.stranded, "clean", mode, "-n", site.ns.name, "--config", policy,
+                          "--db", "state.db", status=status)
+
+    return run
+
+
+def owned(ns, name, contact=ADA):
+    return ns.claim(name, annotations={"stranded/contact": contact})["spec"]["volumeName"]
+
+
+def outcomes(report):
+    return {message["to"]: message["outcome"] for message in report["mail"]["messages"]}
+
+
+def test_an_owner_is_warned_told_and_gets_the_volume_back(site, ns, cluster, mailbox, clean):
+    volume = owned(ns, "thesis")
+    owned(ns, "scratch")
+    owned(ns, "cache", BOB)
+    ns.claim("nobodys")
+    report = clean("--dry-run")
+    assert outcomes(report) == {ADA: "planned", BOB: "planned"} and mailbox.take() == {}
+    assert report["mail"]["withoutContact"] == [ns / "nobodys"]
+
+    assert outcomes(clean()) == {ADA: "sent", BOB: "sent"}
+    warnings = mailbox.take()
+    assert ns / "scratch" in warnings[ADA] and "cache" not in warnings[ADA]
+    assert ns.get(CLAIM, "thesis")["metadata"]["annotations"]["stranded/delete-after"][:10] \
+        in warnings[ADA]
+    owner = cluster.kubeconfig(rule("get create patch", "persistentvolumeclaims", ""),
+                               namespace=ns.name)
+    (keep,) = re.findall(r"kubectl (.* pvc scratch .*)", warnings[ADA])
+    cluster.control_plane.kubectl(*keep.split(), "--kubeconfig", owner)
+
+    let_pass(2)
+    report = clean()
+    assert done(report["actions"], "delete-volume") == {"thesis", "cache", "nobodys"}
+    assert report["summary"]["storage"]["quarantined"]["volumes"] == 3
+    assert report["summary"]["storage"]["stranded"]["volumes"] == 0
+    told = mailbox.take()
+    assert set(told) == {ADA, BOB} and "scratch" not in told[ADA]
+    site.wait_released(volume)
+    assert outcomes(clean()) == {} and mailbox.take() == {}
+
+    (manifest,) = re.findall(r"<<'END'\n(.*?)\nEND", told[ADA], re.DOTALL)
+    (event,) = [e for e in ns.list("Event")
+                if (e["reason"], e["involvedObject"]["name"]) == ("ClaimDeleted", "thesis")]
+    assert json.loads(event["message"][event["message"].index("{"):]) == json.loads(manifest)
+    cluster.control_plane.kubectl("create", "-f", site.stranded.write("back.json", manifest),
+                                  "--validate=false", "--kubeconfig", owner)
+    assert done(clean()["actions"], "restore-volume") == {"thesis"}
+    restored = site.assert_restored("thesis", volume)
+    assert restored["metadata"]["annotations"]["stranded/contact"] == ADA
+    assert clean().volume(ns / "thesis")["state"] == "protected"
+
+
+def test_the_notice_waits_for_the_server_to_take_the_message(ns, mailbox, clean):
+    owned(ns, "thesis")
+    owned(ns, "cache", BOB)
+    mailbox.refused.add(ADA)
+    assert outcomes(clean()) == {ADA: "failed", BOB: "sent"}
+    let_pass(2)
+    report = clean()
+    assert done(report["actions"], "delete-volume") == {"cache"}
+    assert any(ADA in note and "450" in note for note in report["snapshot"]["notes"])
+    mailbox.refused.clear()
+    report = clean()
+    assert outcomes(report) == {ADA: "sent"} and not done(report["actions"], "delete-volume")
+    let_pass(2)
+    assert done(clean()["actions"], "delete-volume") == {"thesis"}
+
+
+def test_credentials_log_in_and_are_never_shown(site, ns, clean):
+    owned(ns, "thesis")
+    with Mailbox(login=("job", "pass:word")) as guarded:
+        def attempt(content):
+            path = site.stranded.write("login", content)
+            return clean(mail=guarded.settings(credentialsFile=str(path)), notice="1h")
+
+        assert outcomes(attempt("job:guess-word\n")) == {ADA: "failed"}
+        report = attempt("job:pass:word\r\n")
+        assert outcomes(report) == {ADA: "sent"} and list(guarded.take()) == [ADA]
+    assert b"-word" not in (site.stranded.home / "state.db").read_bytes()
+
+
+def test_a_request_from_another_namespace_is_never_served(site, ns, cluster):
+    volume = site.quarantined()
+    other = cluster.namespace()
+    other.create(CLAIM, "data", spec={**claim_spec(), "volumeName": volume})
+    site.assert_held(site.clean(), volume, reason=other / "data")
+    other.delete(CLAIM, "data")
+
+    site.delete_namespace()
+    site.api.create("Namespace", ns.name)
+    ns.create(CLAIM, "data", spec={**claim_spec(), "volumeName": volume})
+    site.assert_held(site.clean(), volume, reason=ns / "data")
+    assert wait_for(lambda: ns.get(CLAIM, "data"))["status"]["phase"] == "Pending"
+
+
+def test_only_one_plain_address_in_the_domains_is_mailed(stranded):
+    contacts = [
+        "ada@EXAMPLE.com", "eve@elsewhere.org", "eve@sub.example.com", "eve@example.com.evil.org",
+        "a@example.com,b@example.com", "Eve <eve@example.com>", "eve%evil.org@example.com",
+        "eve@example.com\r\nBcc: x@evil.org", "-oQ@example.com", "ada",
+    ]
+    objects = [claim(f"ml/c{number}", bound=False, annotations={"stranded/contact": contact})
+               for number, contact in enumerate(contacts)]
+    _, *source = scan_arguments(stranded, *objects, policy={
+        "clean": {"namespaces": ["ml"]}, "volumes": {"neverBoundGrace": "0s", "delete": ["other"]},
+        "notify": {"mail": {"url": "smtp://127.0.0.1:1", "from": "a@b.c",
+                            "domains": ["example.com"]}},
+    })
+    report = valid_json(stranded, "clean", *source)
+    assert outcomes(report) == {contacts[0]: "planned"}
+    assert len(report["mail"]["withoutContact"]) == len(contacts) - 1
+    assert "would be mailed" in stranded.run("clean", *source).stdout
+
+
+@pytest.mark.parametrize("change, words", [
+    ({"url": "https://example.com"}, "smtp://"), ({"url": "smtp://a:b@example.com"}, "password"),
+    ({"from": "A <a@b.c>"}, "plain address"), ({"domains": []}, "domains"),
+    ({"domains": ["*.example.com"]}, "whole domain"),
+])
+def test_bad_settings_are_refused(stranded, change, words):
+    mail = {"url": "smtp://127.0.0.1:1", "from": "a@b.c", "domains": ["b.c"], **change}
+    call = scan_arguments(stranded, policy={"notify": {"mail": mail}})
+    assert words in refusal(stranded, *call, status=2)
