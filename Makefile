@@ -172,6 +172,8 @@ fuzz:
 example: all
 	@cd tests && $(PYTHON) -m example
 
+# At its own depth, which EXHAUSTIVE=1 gives, the analyzer takes nine times as long.
+ANALYZER_DEPTH := $(if $(EXHAUSTIVE),,-Xclang -analyzer-config -Xclang max-nodes=20000)
 FORMATTED := $(SOURCES) $(wildcard include/*.h src/*/*.h tests/*/*.[ch])
 
 lint:
@@ -182,7 +184,7 @@ lint:
 	.ci/check-includes
 	clang-format --dry-run --Werror $(FORMATTED)
 	echo $(SOURCES) | xargs -n 1 -P $(JOBS) sh -c 'clang-tidy --quiet "$$0" -- -std=c17 \
-		-D_GNU_SOURCE -DSTRANDED_VERSION=\"0\" -Iinclude -Ibuild/generated'
+		-D_GNU_SOURCE -DSTRANDED_VERSION=\"0\" -Iinclude -Ibuild/generated $(ANALYZER_DEPTH)'
 	$(PYTHON) -m flake8 --max-line-length 100 tests
 	shellcheck .ci/* docs/demo/run tests/node/init $(wildcard cronjob/ask cronjob/build-image cronjob/*.sh)
 

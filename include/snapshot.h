@@ -141,7 +141,7 @@ struct claim_facts {
     struct optional bytes;
     int64_t requested; /* where that differs */
     const char *storage_class, *volume;
-    bool pending;
+    bool pending, lost;
     bool unbound; /* Pending, and never given a volume */
     bool data_source, labelled, node_selected;
     bool oversized; /* for a quarantine record */

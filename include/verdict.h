@@ -146,6 +146,9 @@ struct purge_verdict {
 void verdict_judge_volumes(const struct evaluation *evaluation);
 const struct purge_verdict *purge_verdict_of(struct pool *pool, struct db *db, const char *volume);
 
+/* Whose the claim of a Released volume was, or NULL. */
+const char *purge_contact(struct pool *pool, struct db *db, const struct volume_facts *facts);
+
 /* The verdict on the volume of `claim`, if that were deleted. */
 struct purge_verdict purge_foresee(struct pool *pool, const struct evaluation *evaluation,
                                    const struct claim *claim, const char *volume,

@@ -15,7 +15,13 @@ INSERT INTO mail_item
 SELECT json_extract(details, '$.mail'), action, kind, namespace, name, uid, NULL, at, details, id FROM journal
 WHERE $source = 'cluster' AND at > $now - 7 * 86400 AND action IN ('delete-volume', 'quarantine-volume') AND outcome = 'done'
   AND json_extract(details, '$.mail') IS NOT NULL AND json_extract(details, '$.mailedAt') IS NULL AND in_scope(namespace)
-  AND coalesce(effect, '') NOT IN ('the quarantine is over', 'the volume is gone', 'the volume vanished');
+  AND coalesce(effect, '') NOT IN ('the quarantine is over', 'the volume is gone', 'the volume vanished')
+  AND coalesce(json_extract(details, '$.claimUid'), uid) NOT IN (
+      SELECT coalesce(json_extract(details, '$.claimUid'), '') FROM journal
+      WHERE action IN ('purge-volume', 'restore-volume') AND outcome = 'done');
+
+-- name: mail_unreachable
+SELECT namespace, coalesce(json_extract(details, '$.claim'), name) AS name FROM mail_item WHERE address IS NULL;
 
 -- name: mail_addresses
 SELECT address FROM mail_item GROUP BY address ORDER BY min(due_at), address;

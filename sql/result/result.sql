@@ -36,17 +36,20 @@ watched AS NOT MATERIALIZED (SELECT since, until FROM watch WHERE (source, names
 -- A warning counts while the claim bears its mark or a later one, and scans have watched it since.
 warning AS NOT MATERIALIZED (
     SELECT at, mark, iif(lower(json_extract(details, '$.mail')) = lower(:address) AND json_extract(details, '$.mailedIn') < $snapshot,
-                         json_extract(details, '$.mailedAt'), NULL) AS mailed_at
+                         json_extract(details, '$.mailedAt'), NULL) AS mailed_at,
+           iif(json_extract(details, '$.mailedIn') < $snapshot, json_extract(details, '$.mailedAt'), NULL) AS any_mailed_at
     FROM entry AS given
     WHERE (action, outcome) = ('warn-volume', 'done') AND mark <= :mark
       AND json_extract(details, '$.idleSince') = :idle_since AND json_extract(details, '$.notice') = :notice
+      -- One that was to be mailed, and now never can be, is given again.
+      AND (:address IS NOT NULL OR json_extract(details, '$.mail') IS NULL OR json_extract(details, '$.mailedAt') IS NOT NULL)
       AND NOT EXISTS (SELECT 1 FROM entry WHERE id > given.id AND action IN ('warn-volume', 'unwarn-volume')
                                             AND outcome NOT IN ('skipped', 'refused'))
       AND EXISTS (SELECT 1 FROM watched WHERE since <= given.at AND until >= $now))
 SELECT (SELECT coalesce(sum(max(0, min(until, $now) - max(since, :idle_since))), 0) FROM watched WHERE until > :idle_since)
            AS idle_seconds,
        -- Where the contact can be mailed, the notice begins when the server takes the message.
-       (SELECT iif(:address IS NULL, at, coalesce(mailed_at, $now)) FROM warning) AS warned_at,
+       (SELECT iif(:address IS NULL, coalesce(any_mailed_at, at), coalesce(mailed_at, $now)) FROM warning) AS warned_at,
        (SELECT mark FROM warning WHERE :address IS NOT NULL AND mailed_at IS NULL) AS unmailed_mark,
        EXISTS (SELECT 1 FROM entry WHERE action = 'warn-volume' AND outcome IN ('done', 'failed') AND mark = :mark
                                      AND json_extract(details, '$.besideAnother') IS NULL) AS own_mark,

@@ -3,7 +3,10 @@
 -- name: storage_gather
 INSERT INTO result_storage
 SELECT 'stranded', 'PersistentVolumeClaim', namespace, name, contact, storage_class, bytes, monthly_cost, NULL
-FROM result_claim WHERE state IN ('orphan', 'leftover');
+FROM result_claim WHERE state IN ('orphan', 'leftover')
+  -- A claim that asks for a Released volume is counted with that.
+  AND namespace || '/' || name NOT IN (SELECT coalesce(json_extract(details, '$.requestedBy'), '') FROM result_finding
+                                       WHERE rule = 'released-volume');
 
 INSERT INTO result_storage
 SELECT CASE WHEN rule = 'idle-volume' THEN 'idle' WHEN json_extract(details, '$.quarantined') THEN 'quarantined' ELSE 'released' END,

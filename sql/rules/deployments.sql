@@ -15,16 +15,20 @@ GROUP BY d.id;
 
 INSERT OR IGNORE INTO set_size SELECT $source, uid, replicas, $snapshot FROM deployment;
 
+-- One that is scaled in has had all the pods that it still wants. One at zero is only paused.
+INSERT OR IGNORE INTO set_member
+SELECT $source, uid, replicas - 1, FALSE FROM deployment AS d
+WHERE replicas > 0 AND EXISTS (SELECT 1 FROM set_member WHERE (source, set_uid) = ($source, d.uid) AND ordinal >= d.replicas);
 DELETE FROM set_member
 WHERE (source, set_uid, ordinal) IN (
     SELECT m.source, m.set_uid, m.ordinal FROM deployment AS d
-    CROSS JOIN set_member AS m ON (m.source, m.set_uid) = ($source, d.uid) WHERE m.ordinal >= d.replicas);
+    CROSS JOIN set_member AS m ON (m.source, m.set_uid) = ($source, d.uid) WHERE m.ordinal >= d.replicas AND d.replicas > 0);
 INSERT OR IGNORE INTO set_member SELECT $source, uid, min(scheduled, replicas) - 1, FALSE FROM deployment WHERE min(scheduled, replicas) > 0;
 
 -- name: deployments_short_of_pods
 -- One that was seen with all its pods has lost one, which is no scale-out.
 SELECT o.kind, o.namespace, o.name, o.uid, o.facts, o.spec, d.scheduled, d.ready, d.ready AS updated, 0 AS outdated,
-       EXISTS (SELECT 1 FROM set_size WHERE (source, set_uid) = ($source, d.uid) AND end_ordinal <= d.scheduled) AS seen_smaller,
+       EXISTS (SELECT 1 FROM set_size WHERE (source, set_uid) = ($source, d.uid) AND end_ordinal BETWEEN 1 AND d.scheduled) AS seen_smaller,
        EXISTS (SELECT 1 FROM set_size WHERE (source, set_uid) = ($source, d.uid) AND end_ordinal < d.replicas) AS has_grown,
        EXISTS (SELECT 1 FROM set_member WHERE (source, set_uid) = ($source, d.uid) AND ordinal >= d.scheduled) AS seen_scheduled,
        EXISTS (SELECT 1 FROM coverage_gap WHERE topic = 'Event' AND coverage_gap.namespace IN ('', d.namespace)) AS events_unread,

@@ -41,11 +41,7 @@ WHERE j.state = 'terminating';
 -- name: findings_released_volumes
 SELECT coalesce(json_extract(facts, '$.claim.namespace'), '') AS namespace, name, uid, facts,
        (SELECT min(claim) FROM volume_request AS r WHERE r.volume = name AND r.uid IS NOT json_extract(facts, '$.claim.uid'))
-           AS requested_by,
-       (SELECT json_extract(space.facts, '$.owner') FROM scanned AS space
-        WHERE (space.kind, space.namespace, space.name)
-            = ('Namespace', json_extract(scanned.facts, '$.claim.namespace'), json_extract(scanned.facts, '$.claim.namespace')))
-           AS namespace_owner
+           AS requested_by
 FROM scanned
 WHERE kind = 'PersistentVolume' AND json_extract(facts, '$.phase') IN ('Released', 'Failed')
   AND in_scope(json_extract(facts, '$.claim.namespace'));

@@ -78,6 +78,14 @@ SELECT max(listed) AS listed, max(failed) AS failed FROM (
     UNION ALL
     SELECT error IS NULL, error IS NOT NULL FROM search_coverage WHERE :kind GLOB kind AND namespace IN ('', :namespace));
 
+-- name: purge_contact
+-- A namespace that is younger than the volume may be someone else's now.
+SELECT coalesce((SELECT contact FROM verdict WHERE (source, namespace, name, uid) = ($source, :namespace, :name, :uid)
+                 ORDER BY first_snapshot DESC LIMIT 1),
+                (SELECT json_extract(facts, '$.owner') FROM scanned
+                 WHERE (kind, namespace, name) = ('Namespace', :namespace, :namespace)
+                   AND coalesce(json_extract(facts, '$.created'), 0) <= :created)) AS contact;
+
 -- name: purge_verdict
 SELECT * FROM purge_verdict WHERE volume = :volume;
 

@@ -76,27 +76,34 @@ static void plan_warning(struct countdown *countdown, int64_t notice)
     countdown->marked = true;
 }
 
+/* With no address, the administrator is told instead. */
+static void queue_mail(struct countdown *countdown, const char *mark)
+{
+    struct action action = countdown_action(countdown, countdown->warning, HELD_BY_NOTHING, 0);
+    scoped_json *details = TO_JSON(action_details, action.details, NULL);
+    db_run(countdown->planner->db, sql_mail_add, ARG(address, action.details->mail),
+           ARG(action, action.type->name), ARG(kind, action.type->kind->name),
+           ARGS(object_meta, &action.object), ARG(mark, mark),
+           ARG(due_at, countdown->timing->due_at), ARG(details, details));
+}
+
 /* A warning whose mail failed holds no place in the limits, for it may never get through. */
 static bool waits_for_mail(struct countdown *countdown)
 {
-    const struct claim *claim = countdown->claim;
+    const struct policy *policy = countdown->planner->policy;
     const struct claim_timing *timing = countdown->timing;
-    struct planner *planner = countdown->planner;
-    struct action action = countdown_action(countdown, countdown->warning, HELD_BY_NOTHING, 0);
-    if (!countdown->marked || !action.details->mail ||
-        (timing->warned_at && !timing->unmailed_mark))
+    const char *address = policy_mail_address(policy, countdown->claim->contact);
+    if (!address && policy->mail.domains.count > 0 && timing->warned_at &&
+        timing->due_at > countdown->planner->now)
+        queue_mail(countdown, countdown->mark);
+    if (!countdown->marked || !address || (timing->warned_at && !timing->unmailed_mark))
         return false;
-    if (timing->unmailed_mark) {
-        scoped_json *details = TO_JSON(action_details, action.details, NULL);
-        db_run(planner->db, sql_mail_add, ARG(address, action.details->mail),
-               ARG(action, action.type->name), ARG(kind, action.type->kind->name),
-               ARGS(object_meta, &claim->meta), ARG(mark, timing->unmailed_mark),
-               ARG(due_at, timing->due_at), ARG(details, details));
-    } else {
+    if (timing->unmailed_mark)
+        queue_mail(countdown, timing->unmailed_mark);
+    else
         take_place(countdown, timing->due_at);
-    }
     hold_back(countdown, HELD_BY_NOTICE, timing->due_at,
-              "its notice begins once the mail to %s has been accepted", action.details->mail);
+              "its notice begins once the mail to %s has been accepted", address);
     return true;
 }
 

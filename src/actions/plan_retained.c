@@ -85,7 +85,7 @@ static void plan_volume(struct planner *planner, const struct row *row)
                                                 text_or(facts->claim.namespace, ""),
                                                 text_or(facts->claim.name, "")),
                           .bytes = facts->bytes,
-                          .contact = text_or(facts->quarantine.contact, namespace->owner),
+                          .contact = purge_contact(row->pool, planner->db, facts),
                           .idle_since = time_later(verdict->void_through + 1, facts->quarantine.at),
                           .memory.policy = verdict->policy};
     claim.memory.mark =

@@ -99,9 +99,7 @@ static json_t *obtain_claim(struct step *step, const json_t *volume,
         claim = step_write(step, "POST", step_path(step, &kind_claim, step->meta.namespace, NULL),
                            NULL, manifest, manifest);
     else if (!annotation_get(claim, MARK_RESTORED_FROM))
-        claim = step_patch(
-            step, claim,
-            json_pack("{s{so}}", "metadata", "annotations", restore_marks(volume, record)));
+        claim = step_patch(step, claim, restore_adoption(manifest, claim));
     return claim && point_at(step, marked, claim) == 0 ? claim : NULL;
 }
 
@@ -225,6 +223,19 @@ static int recheck_request(struct step *step)
     if (!text_equal(text_or(field_text(volume, "spec.volumeMode"), "Filesystem"),
                     text_or(field_text(step->object, "spec.volumeMode"), "Filesystem")))
         return step_skip(step, "it asks for another volumeMode than the volume has");
+    /* Its quota is charged what it asks for. */
+    const struct quarantine_record *record = quarantine_record(step->pool, volume);
+    quantity asked = 0;
+    quantity before = 0;
+    quantity capacity = 0;
+    quantity_from_json(field(step->object, "spec.resources.requests.storage"), &asked);
+    quantity_from_json(record ? field(record->spec, "resources.requests.storage") : NULL, &before);
+    quantity_from_json(field(volume, "spec.capacity.storage"), &capacity);
+    if ((asked < before && asked < capacity) ||
+        !text_equal(field_string(volume, "spec.storageClassName"),
+                    field_string(step->object, "spec.storageClassName")))
+        return step_skip(
+            step, "it must ask for the storage class and the size of the claim that was deleted");
     for_each_item (mode, field(step->object, "spec.accessModes"))
         if (!array_has_text(field(volume, "spec.accessModes"), json_string_value(mode)))
             return step_skip(step, "it asks for an access mode that the volume does not have");

@@ -42,7 +42,7 @@ const char *restore_request_manifest(struct pool *pool, const json_t *volume,
     return pool_take(pool, allocated(json_dumps(manifest, JSON_COMPACT)));
 }
 
-json_t *restore_marks(const json_t *volume, const struct quarantine_record *record)
+static json_t *restore_marks(const json_t *volume, const struct quarantine_record *record)
 {
     json_t *marks = json_object();
     set_text(marks, MARK_RESTORED_FROM, field_text(volume, "metadata.name"));
@@ -92,4 +92,15 @@ json_t *restore_claim(const struct step *step, const json_t *volume,
                      "metadata", "name", step->meta.name, "labels",
                      inherited(step, record, record->labels), "annotations",
                      claim_annotations(step, record, volume), "spec", spec);
+}
+
+json_t *restore_adoption(json_t *manifest, const json_t *claim)
+{
+    json_t *labels = json_copy(field(manifest, "metadata.labels"));
+    json_t *annotations = json_copy(field(manifest, "metadata.annotations"));
+    json_object_update(labels, field(claim, "metadata.labels"));
+    json_object_update(annotations, field(claim, "metadata.annotations"));
+    /* The server lets nobody add this one later. */
+    json_object_del(annotations, "volume.beta.kubernetes.io/storage-class");
+    return json_pack("{s{soso}}", "metadata", "labels", labels, "annotations", annotations);
 }

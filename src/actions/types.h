@@ -79,8 +79,8 @@ void quarantine_interrupt(const struct step *step, const char *volume_name, stru
 const char *restore_request_manifest(struct pool *pool, const json_t *volume,
                                      struct object_meta claim);
 
-/* The annotations that a restore gives a claim, also one that was waiting for the volume. */
-json_t *restore_marks(const json_t *volume, const struct quarantine_record *record);
+/* The patch that gives a claim which someone else made the marks of `manifest` that it lacks. */
+json_t *restore_adoption(json_t *manifest, const json_t *claim);
 
 /* The manifest of the claim that gets the volume, under the step's name. */
 json_t *restore_claim(const struct step *step, const json_t *volume,

@@ -31,8 +31,8 @@ static void describe_warning(char **body, const struct row *item,
     say(body, "To keep it, %s:\r\n\r\n    %s stranded/keep=true\r\n",
         is_claim ? "run" : "ask an administrator to run", in_ascii(item->pool, keep));
     say(body,
-        "Otherwise its data is kept for %s more. You will then get a mail that says how to get it "
-        "back.",
+        "Otherwise its data is kept for at least %s more, and an administrator can restore "
+        "it.\r\nYou will also get a mail that says how to do that yourself.",
         period);
 }
 
@@ -40,13 +40,15 @@ static void describe_deletion(char **body, const struct row *item,
                               const struct action_details *details, const char *what,
                               const char *period)
 {
-    say(body, "%s was deleted as unused on %.10s.", what,
+    say(body, "%s was %s as unused on %.10s.", what,
+        details->claim ? "put in quarantine" : "deleted",
         time_format(row_number(item, "due_at")).text);
     if (details->never_bound) {
         say(body, "It never had a volume, so no data was lost.");
         return;
     }
-    say(body, "Its data is kept for %s from then, and after that it is gone for good.", period);
+    say(body, "Its data is kept for at least %s from then. After that it may be gone for good.",
+        period);
     scoped_json *manifest = details->manifest ? json_loads(details->manifest, 0, NULL) : NULL;
     scoped_text *indented =
         manifest ? allocated(json_dumps(manifest, JSON_INDENT(2) | JSON_ENSURE_ASCII)) : NULL;
@@ -57,7 +59,7 @@ static void describe_deletion(char **body, const struct row *item,
             "volume.\r\n\r\nkubectl create -f - <<'END'\r\n%s\r\nEND",
             lines);
     else
-        say(body, "To get it back, ask an administrator to run: stranded restore --volume %s",
+        say(body, "To get it back, ask an administrator to restore PersistentVolume %s.",
             in_ascii(item->pool, text_or(details->volume, row_text(item, "name"))));
 }
 

@@ -121,6 +121,9 @@ static void gather(struct result *result)
                    ARG(due_at, action->due_at), ARG(details, details));
     }
     db_run(result->db, sql_mail_gather, ARG(applied, applied));
+    for_each_row (row, result->db, sql_mail_unreachable)
+        *list_add(&result->pool, result->without_contact) =
+            pool_format(&result->pool, "%s/%s", row_text(row, "namespace"), row_text(row, "name"));
     for_each_row (row, result->db, sql_mail_addresses) {
         const char *to = policy_mail_address(result->policy, row_text(row, "address"));
         if (!to)

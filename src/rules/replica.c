@@ -132,13 +132,19 @@ static void advise_on_old_revision(const struct replica *replica, struct symptom
     const struct set_facts *set = replica->facts;
     const char *revision = replica->pod->revision;
     if (!revision || !set->update_revision || text_equal(revision, set->update_revision) ||
-        replica->ordinal - set->start < set->partition || symptom->cause == CAUSE_STORAGE ||
-        symptom->cause >= CAUSE_NOT_READY)
+        replica->ordinal - set->start < set->partition || symptom->cause == CAUSE_TERMINATING ||
+        symptom->quiet)
         return;
     scoped_json *requests = admission_requests(&replica->set.spec.pod);
-    if (json_equal(requests, field(symptom->details, "requests")) &&
-        replica->pod->shape == set->shape)
+    bool looks_the_same = json_equal(requests, field(symptom->details, "requests")) &&
+                          replica->pod->shape == set->shape;
+    if (looks_the_same || symptom->cause == CAUSE_STORAGE || symptom->cause == CAUSE_NOT_READY) {
+        symptom->remedy = pool_format(
+            replica->set.pool,
+            "The pod is on an old revision: if the new template mends this, delete that pod. %s",
+            text_or(symptom->remedy, causes[symptom->cause].remedy));
         return;
+    }
     describe(symptom, "%s; it is on the old revision %s, and the template has changed since",
              symptom->text, revision);
     symptom->remedy =

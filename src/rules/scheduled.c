@@ -76,9 +76,9 @@ static void describe_attachment(const struct inquiry *inquiry)
     const struct row *row = db_row(inquiry->pool, inquiry->symptom->owner->evaluation->db,
                                    sql_diagnosis_other_users, ARGS(object_meta, &inquiry->pod));
     const char *named = strstr(inquiry->symptom->text, "used by pod(s) ");
-    const char *pods =
-        text_or(row_text(row, "pods"), named ? named + strlen("used by pod(s) ") : NULL);
-    if (row_text(row, "pods") && !strstr(inquiry->symptom->text, pods))
+    /* Another user of its claims may only share one that many nodes can mount. */
+    const char *pods = named ? named + strlen("used by pod(s) ") : row_text(row, "pods");
+    if (pods && !strstr(inquiry->symptom->text, pods))
         describe(inquiry->symptom, "%s; pod %s has it", inquiry->symptom->text, pods);
     inquiry->symptom->remedy = pods ? pool_format(inquiry->pool,
                                                   "The volume can be on one node at a time, and "
@@ -115,7 +115,10 @@ static void describe_wait(const struct inquiry *inquiry)
     const struct pod_facts *facts = inquiry->facts;
     bool pending = text_equal(facts->phase, "Pending");
     symptom->cause = CAUSE_NOT_READY;
-    symptom->quiet = facts->trouble.kind != TROUBLE_INITIALIZING;
+    /* No image takes an hour to pull. */
+    bool overdue = pending && symptom->since &&
+                   symptom->since + HOUR_SECONDS < symptom->owner->evaluation->now;
+    symptom->quiet = facts->trouble.kind != TROUBLE_INITIALIZING && !overdue;
     if (facts->trouble.kind) {
         describe(symptom, "%s %s", inquiry->container,
                  pending ? "is running, and the pod waits for it to finish"

@@ -170,7 +170,7 @@ static void examine_replicas(const struct evaluation *evaluation, const struct r
         finding_about(replica, &symptom, (struct revert){.rollout = in_rollout});
     struct waiting waiting =
         replica->pod ? waiting_behind(&set, longest.ordinal) : (struct waiting){0};
-    bool only_slow = symptom.quiet && text_equal(replica->pod->phase, "Running");
+    bool only_slow = symptom.quiet && replica->pod && text_equal(replica->pod->phase, "Running");
     if (only_slow && !waiting.ran_before)
         finding.wait_seconds *= SLOW_START_FACTOR;
     finding.severity = only_slow && !waiting.ran_before ? SEVERITY_WARNING : SEVERITY_NONE;

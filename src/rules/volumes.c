@@ -220,8 +220,7 @@ static void examine_released(const struct evaluation *evaluation, const struct r
         evaluation_policy(evaluation, meta.namespace, volume->object.labels, volume->storage_class)
             ->name;
     set_text(finding.details, "claim", claim);
-    set_text(finding.details, "contact",
-             text_or(volume->quarantine.contact, row_text(row, "namespace_owner")));
+    set_text(finding.details, "contact", purge_contact(pool, evaluation->db, volume));
     /* Nothing may follow a command that is to be copied; the advice names the claim too. */
     if (claim && !ends_in_command)
         text_append(&why, "; ", "its claim was %s", claim);

@@ -35,7 +35,13 @@ static const struct object *unwell_pod(struct objects objects, const char *name)
 static struct symptom claim_symptom(const struct object *claim)
 {
     struct symptom symptom = {.owner = claim};
-    if (!FROM_JSON(claim_facts, claim->pool, claim->stored_facts)->pending)
+    const struct claim_facts *facts = FROM_JSON(claim_facts, claim->pool, claim->stored_facts);
+    if (facts->lost) {
+        symptom.cause = CAUSE_STORAGE;
+        describe(&symptom, "it is Lost: its PersistentVolume %s is gone, or bound to another claim",
+                 text_or(facts->volume, ""));
+    }
+    if (!facts->pending)
         return symptom;
     struct events events = {0};
     events_add(&events, claim, &kind_claim, claim->meta);
@@ -62,18 +68,21 @@ static struct symptom any_symptom(const struct object *asked, struct objects obj
     for_each (object, objects)
         if (!symptom.text && kind_is(&object->kind, &kind_deployment))
             symptom = deployment_symptom(object, &unused);
-    bool has_pods = false;
+    long long pods = 0;
     int64_t wanted = 0;
     for_each (object, objects) {
-        has_pods |= as_pod(object) != NULL;
+        pods += as_pod(object) != NULL;
         if (kind_is(&object->kind, &kind_stateful_set) || kind_is(&object->kind, &kind_deployment))
             wanted += FROM_JSON(set_facts, object->pool, object->stored_facts)->replicas;
     }
-    if (!symptom.text && !has_pods && !asked->facts.stopped &&
+    if (!symptom.text && pods == 0 && !asked->facts.stopped &&
         (wanted > 0 || (objects.count == 1 && !kind_built_in(asked->kind.name))))
         describe(
             &symptom,
             "it has no pod, and neither a quota nor an Event says why; see its controller's log");
+    else if (!symptom.text && pods > 0 && pods < wanted)
+        describe(&symptom, "it has %lld of %lld pods, and neither a quota nor an Event says why",
+                 pods, (long long)wanted);
     return symptom;
 }
 
@@ -88,12 +97,15 @@ static const char *state_of(const struct object *object, const struct row *row)
                            : !text_equal(pod->phase, "Running") ? ""
                            : is_unwell(object)                  ? ", not Ready"
                                                                 : " and Ready");
-    if (kind_is(&object->kind, &kind_claim))
+    if (kind_is(&object->kind, &kind_claim)) {
+        const struct claim_facts *claim =
+            FROM_JSON(claim_facts, object->pool, object->stored_facts);
         return pool_format(object->pool, "%s; %s",
-                           FROM_JSON(claim_facts, object->pool, object->stored_facts)->pending
-                               ? "Pending"
-                               : "Bound",
+                           claim->pending ? "Pending"
+                           : claim->lost  ? "Lost"
+                                          : "Bound",
                            text_or(row_text(row, "verdict"), ""));
+    }
     long long ready = 0;
     struct objects parts = object_list(object, sql_diagnosis_parts);
     for_each (part, parts)

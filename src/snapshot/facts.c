@@ -50,6 +50,7 @@ static void write_claim(json_t *stored, const struct scanned *scanned)
             text_or(facts_quote(pool, beta_class), field_text(claim, "spec.storageClassName")),
         .volume = field_text(claim, "spec.volumeName"),
         .pending = facts_is_pending(claim),
+        .lost = field_is(claim, "status.phase", "Lost"),
         .unbound = facts_is_pending(claim) && !*field_string(claim, "spec.volumeName") &&
                    !annotation_get(claim, "pv.kubernetes.io/bind-completed"),
         .data_source = field(claim, "spec.dataSource") || field(claim, "spec.dataSourceRef"),
@@ -146,7 +147,8 @@ static void write_deployment(json_t *stored, const struct scanned *scanned)
         .update_revision =
             facts_quote(scanned->pool, annotation_get(object, "deployment.kubernetes.io/revision")),
         .controller = facts_owner(facts_controller(object)),
-        .rolling = progress && !field_is(progress, "reason", "NewReplicaSetAvailable")};
+        .rolling = progress && !field_is(progress, "reason", "NewReplicaSetAvailable") &&
+                   !field_is(progress, "reason", "DeploymentPaused")};
     if (field_is(failure, "status", "True") && field_is(failure, "reason", "FailedCreate")) {
         facts.refusal = facts_quote(scanned->pool, field(failure, "message"));
         facts.refused_since = field_time(failure, "lastTransitionTime");

@@ -44,6 +44,10 @@ int64_t facts_pod_shape(const json_t *pod_spec)
             hash_value(&hash, field(container, "resources"));
         }
     }
+    for_each_item (volume, field(pod_spec, "volumes")) {
+        hash_value(&hash, field(volume, "secret.secretName"));
+        hash_value(&hash, field(volume, "configMap.name"));
+    }
     return hash;
 }
 
@@ -54,6 +58,9 @@ static int64_t crashing_until(const json_t *status, int64_t ready_changed_at)
     int64_t ended_at = field_time(last, "finishedAt");
     int64_t started_at = field_time(last, "startedAt");
     int64_t lasted = started_at > 0 ? time_later(0, ended_at - started_at) : 0;
+    /* The end of one long run, as when a node reboots, is no loop. */
+    if (lasted > HOUR_SECONDS)
+        return 0;
     bool never_ready =
         !field_true(status, "ready") && ended_at > ready_changed_at + STATUS_LAG_SECONDS;
     bool flapping =
@@ -101,6 +108,9 @@ static void add_trouble(struct pod_facts *facts, struct pool *pool, const json_t
             if (field_true(status, "ready") && field_int(status, "restartCount", 0) == 0)
                 continue;
             struct trouble trouble = trouble_of(pool, status, i == 0, facts->ready_changed_at);
+            /* An init container that outlasts the start is a sidecar. */
+            if (trouble.kind == TROUBLE_INITIALIZING && !facts_is_pending(pod))
+                trouble.kind = TROUBLE_UNREADY;
             /* What is certain counts before what may have passed. */
             if (trouble.kind &&
                 (!facts->trouble.kind ||

@@ -55,7 +55,7 @@ static json_t *select_texts(struct holder *holder, json_t *context, const char *
     for_each_item (value, found) {
         if (json_string_length(value) > 0)
             json_array_append(texts, value);
-        else if (!json_is_string(value) && !strstr(path, "**"))
+        else if (!json_is_string(value) && !strstr(text_or(path, ""), "**"))
             note_mistyped(holder, path);
     }
     return texts;

@@ -97,7 +97,7 @@ void search_index_set(const struct scanned *scanned)
         scoped_text *text = strcasestr(key, "replica") ? scalar_text(value) : NULL;
         char *end = NULL;
         long long count = text ? strtoll(text, &end, 10) : 0;
-        if (count > range && count <= INT32_MAX && !*end) {
+        if (end && !*end && count > range && count <= INT32_MAX) {
             range = count;
             largest = key;
         }

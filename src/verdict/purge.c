@@ -337,6 +337,15 @@ const struct purge_verdict *purge_verdict_of(struct pool *pool, struct db *db, c
     return FROM_ROW(purge_verdict, db_row(pool, db, sql_purge_verdict, ARG(volume, volume)));
 }
 
+const char *purge_contact(struct pool *pool, struct db *db, const struct volume_facts *facts)
+{
+    if (facts->quarantine.contact)
+        return facts->quarantine.contact;
+    return row_text(db_row(pool, db, sql_purge_contact, ARGS(object_meta, &facts->claim),
+                           ARG(created, facts->object.created)),
+                    "contact");
+}
+
 struct purge_verdict purge_foresee(struct pool *pool, const struct evaluation *evaluation,
                                    const struct claim *claim, const char *volume,
                                    const struct volume_facts *facts)

@@ -36,7 +36,8 @@ def clean(site, mailbox):
 
 
 def owned(ns, name, contact=ADA):
-    return ns.claim(name, annotations={"stranded/contact": contact})["spec"]["volumeName"]
+    marks = {"annotations": {"stranded/contact": contact}, "labels": {"backup": "daily"}}
+    return ns.claim(name, **marks)["spec"]["volumeName"]
 
 
 def outcomes(report):
@@ -81,6 +82,7 @@ def test_an_owner_is_warned_told_and_gets_the_volume_back(site, ns, cluster, mai
     assert done(clean()["actions"], "restore-volume") == {"thesis"}
     restored = site.assert_restored("thesis", volume)
     assert restored["metadata"]["annotations"]["stranded/contact"] == ADA
+    assert restored["metadata"]["labels"] == {"backup": "daily"}
     assert clean().volume(ns / "thesis")["state"] == "protected"
 
 
@@ -98,6 +100,35 @@ def test_the_notice_waits_for_the_server_to_take_the_message(ns, mailbox, clean)
     assert outcomes(report) == {ADA: "sent"} and not done(report["actions"], "delete-volume")
     let_pass(2)
     assert done(clean()["actions"], "delete-volume") == {"thesis"}
+
+
+def test_a_warning_that_never_arrived_is_not_served_by_losing_the_address(ns, mailbox, clean):
+    owned(ns, "thesis")
+    mailbox.refused.add(ADA)
+    clean()
+    let_pass(2)
+    ns.patch(CLAIM, "thesis", metadata={"annotations": {"stranded/contact": f"Ada <{ADA}>"}})
+    actions = clean()["actions"]
+    assert (done(actions, "warn-volume"), done(actions, "delete-volume")) == ({"thesis"}, set())
+    clean(notice="1h")
+    assert clean(notice="1h")["mail"]["withoutContact"] == [ns / "thesis"]
+
+
+def test_the_owner_of_a_released_volume_is_remembered(site, ns, mailbox, clean):
+    claimed = ns.claim("old", storage_class="retained", annotations={"stranded/contact": ADA})
+    clean("--dry-run")
+    ns.delete(CLAIM, "old")
+    site.wait_released(claimed["spec"]["volumeName"])
+    clean(purgeRetained=True)
+    assert ns / "old" in mailbox.take()[ADA]
+
+
+def test_a_request_cannot_get_round_the_quota(site, ns):
+    volume = site.quarantined(size="100Gi")
+    ns.create(CLAIM, "data", spec={**claim_spec("1Mi"), "volumeName": volume})
+    (request,) = [action for action in site.clean() if action["action"] == "restore-volume"]
+    assert request["outcome"] == "skipped" and "size" in request["reason"]
+    assert site.state(volume) == ("Retain", True)
 
 
 def test_credentials_log_in_and_are_never_shown(site, ns, clean):

@@ -53,3 +53,11 @@
     - at: 1h
       add: [{Pod: web-b-z, owner: ReplicaSet web-b}, {ScaledObject.keda.sh: web, spec.scaleTargetRef.name: web}]
       findings: [{details: {revertTo: 2, revertObstacle: ~ScaledObject web & owns the count}}]
+
+- name: one that returns from zero, or is scaled in, has not scaled out
+  steps:
+    - add: [*web, *set, *running]
+    - {at: 1h, add: [*grown, *grown-set, {<<: *running, Pod: web-b-y}, {<<: *running, Pod: web-b-z}]}
+    - {at: 2h, remove: [Pod web-b-x, Pod web-b-y, Pod web-b-z], add: [{<<: *web, spec.replicas: 0}, {<<: *set, spec.replicas: 0}]}
+    - {at: 3h, add: [*grown, *grown-set, *running, *waiting], findings: []}
+    - {at: 4h, add: [{<<: *web, spec.replicas: 2}, {<<: *set, spec.replicas: 2}], findings: []}

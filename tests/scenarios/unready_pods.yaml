@@ -143,3 +143,13 @@
     - {Pod: a, resize: Deferred, requests: {cpu: "3"}, actual: {requests: {cpu: "1"}}}
     - {Pod: b, resize: Infeasible, requests: {cpu: "300"}, actual: {requests: {cpu: "1"}}}
   findings: [{name: a, advice: ~^Make room}, {name: b, advice: "~larger node & ^(?!.*Make room)"}]
+
+- name: a reboot is no crash loop, and a pod that is never created is reported
+  add:
+    - {StatefulSet: db, replicas: 2, ready: [0]}
+    - {Member: db-1, state: starting, since: T-35m,
+       status.containerStatuses: [{name: main, ready: false, restartCount: 1, state: {running: {startedAt: T-30m}},
+                                   lastState: {terminated: {exitCode: 255, startedAt: T-29d, finishedAt: T-30m}}}]}
+    - {StatefulSet: cache}
+    - {Member: cache-0, state: pulling, created: T-5h}
+  findings: [{name: cache, cause: not-ready}]
