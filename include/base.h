@@ -338,6 +338,9 @@ char *file_read_small(const char *path, struct error *err);
 /* All of a text file of at most 64 MiB, as UTF-8 with no byte-order mark. */
 char *file_read_text(FILE *file, struct error *err);
 
+/* At most `limit` bytes. False if either file has failed. */
+bool file_copy(FILE *from, FILE *to, size_t limit);
+
 /* Makes the folders that lead to `path`. */
 int file_make_folder_for(const char *path, unsigned mode, struct error *err);
 
@@ -493,6 +496,7 @@ void db_close(struct db **db);
 
 sqlite3 *db_handle(struct db *db);
 int db_check(const struct db *db, struct error *err);
+bool db_ran_out_of_room(const struct db *db); /* on the disk of either of its files */
 
 struct argument {
     const char *name, *text;

@@ -93,8 +93,10 @@ struct invocation {
     struct db *db;
     struct connection connection; /* once connect_cluster has made it */
     const char *db_path;          /* of the history, once it is open */
-    struct scope scope;           /* of its scan */
-    struct texts asked_kinds;     /* these two are for `why` */
+    bool scanning, published; /* it has begun a snapshot; it has begun to act on one, or print it */
+    bool compact;             /* the history is worth compacting */
+    struct scope scope;       /* of its scan */
+    struct texts asked_kinds; /* these two are for `why` */
     struct object_meta asked;
 };
 
@@ -123,6 +125,9 @@ extern const struct command commands[];
 
 int connect_cluster(struct invocation *call, struct error *err);
 enum status database_failure(const struct invocation *call, struct error *err);
+
+/* After a run that found no room, and has closed its database. True if something was freed. */
+bool room_make(const struct invocation *call, bool first_try, struct error *err);
 
 /* That of --db, or else the one that `origin` gets by default. NULL on failure. */
 const char *history_path(const struct invocation *call, const struct origin *origin,
@@ -164,3 +169,11 @@ enum status print_result(struct invocation *call, struct error *err);
 
 /* NULL gives the overview. */
 void help_print(const struct command *command);
+
+/* In a pod of cronjob/ask, these replace the standard streams; elsewhere they do nothing. */
+struct ask {
+    const char *id;
+    FILE *output;
+};
+int ask_begin(struct ask *ask, struct error *err); /* 1 when it has done all that the pod is for */
+int ask_end(struct ask *ask, bool failed, struct error *err);

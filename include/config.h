@@ -201,7 +201,7 @@ struct policy {
     bool cluster_label;
     struct mail_settings mail; /* a stored policy has only its domains */
     LIST(struct hub) hubs;
-    int64_t max_gap, keep_history;
+    int64_t max_gap, keep_history, history_max_bytes;
     const char *webhook_url_file, *pushgateway;
     json_t *platforms;
     json_t *record; /* what a snapshot stores: all but `notify`, as a URL may hold a password */

@@ -25,7 +25,7 @@ struct look {
     struct pool pool;
     struct scope scope;
     bool whole, of_volume;
-    int64_t ended_ms;
+    int64_t taken_at, ended_ms;
     bool bulk; /* the run has many named targets */
 };
 

@@ -22,6 +22,17 @@ char *history_inspect(struct db *db, const char *path, const struct origin *orig
 
 int history_commit(struct db *db, struct error *err);
 
+/* The size of the file. */
+int64_t history_bytes(struct db *db);
+
+/* Pruning leaves unused pages in the file. Compacting gives them back to the disk, if it can. */
+bool history_is_worth_compacting(struct db *db);
+void history_compact(const char *path);
+
+/* For a full disk: drops up to the older half of the snapshots, and gives their number. No run may
+ * have it open. */
+int64_t history_make_room(const char *path);
+
 /* The lock outlasts each commit from here on, until history_detach lets go of the file. */
 void history_keep_lock(struct db *db);
 void history_detach(struct db *db);

@@ -30,13 +30,14 @@ struct http_request {
     const char *content_type;
     const char *body;
     const char *authorization; /* the whole header, for a server other than Kubernetes' */
+    size_t limit_bytes;        /* of the answer; 0 for the most that is ever taken */
     bool impatient; /* an extension of the server answers it, and may hang: it is given up early */
 };
 
 struct http_response {
     long status; /* 0 when no whole answer came */
     FILE *body;  /* a temporary file unless it is small, so that no answer has to fit in memory */
-    bool timed_out;
+    bool timed_out, too_large;
 };
 
 void http_response_close(struct http_response *response);

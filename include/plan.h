@@ -73,6 +73,13 @@ struct deletion {
     bool made; /* as opposed to promised by a warning, or planned */
 };
 
+/* The sum of the deletions in the day before `at`, as far as they have been counted. */
+struct tally {
+    int64_t at, count;
+    quantity bytes;
+    size_t counted;
+};
+
 /* What the function `plan` of an action type works with. */
 struct planner {
     const struct result *result;
@@ -83,6 +90,8 @@ struct planner {
     bool complete;             /* the scan was */
     struct object_meta target; /* all NULL in an unattended run */
     LIST(struct deletion) deletions;
+    LIST(struct tally) tallies;
+    json_t *planned; /* for plan_count */
     struct plan *plan;
     struct actions postponed;
 };

@@ -21,6 +21,9 @@ void report_load_page(const struct result *result);
 /* Writes FOLDER/latest.* and keeps the newest `keep` reports in FOLDER/archive. */
 int folder_save(const char *folder, int64_t keep, const struct result *result, struct error *err);
 
+/* Removes all but the newest `keep` reports of its archive, and gives how many went. */
+int64_t folder_prune(const char *folder, int64_t keep);
+
 /* Copies FOLDER/latest.* of that format to standard output. */
 int folder_print_latest(const char *folder, const struct format *format, bool *complete,
                         struct error *err);

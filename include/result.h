@@ -45,6 +45,7 @@ struct result {
     struct summary summary;
     struct actions actions; /* its part of the journal, or a plan that was made from it */
     struct optional webhook_failed;
+    int64_t history_bytes;
 
     enum { RUN_SCAN, RUN_DRY, RUN_APPLIED } run;
     const char *grouped_by, *filter; /* in words, or NULL */

@@ -15,6 +15,8 @@ struct scan {
 
     /* A second look has no history, so it is told the one fact that a verdict may rest on. */
     bool second_look;
+    bool for_volumes; /* a second look that ends after the claims; its caller judges the volumes it
+                         needs */
     const char *once_smaller_uid; /* of a set that ended below this ordinal */
     int64_t once_smaller_ordinal;
 

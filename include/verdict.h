@@ -141,9 +141,9 @@ struct purge_verdict {
 
 /*
  * Judges each volume that is in quarantine, or Released with Retain, after the claims. The history
- * remembers what held it.
+ * remembers what held it. `only` is the name of one, or NULL.
  */
-void verdict_judge_volumes(const struct evaluation *evaluation);
+void verdict_judge_volumes(const struct evaluation *evaluation, const char *only);
 const struct purge_verdict *purge_verdict_of(struct pool *pool, struct db *db, const char *volume);
 
 /* Whose the claim of a Released volume was, or NULL. */

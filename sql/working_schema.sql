@@ -137,6 +137,9 @@ CREATE TABLE proposed (kind TEXT, namespace TEXT, name TEXT, old_facts TEXT, old
 -- The journal's actions whose effect is still open, with the facts of their object and its volume.
 CREATE TABLE open_action (id INTEGER, uid TEXT, action TEXT, outcome TEXT, at INTEGER, details TEXT, facts TEXT, volume TEXT);
 
+-- The former claims of Released volumes, whose past is not pruned.
+CREATE TABLE released_claim (uid TEXT PRIMARY KEY, namespace TEXT NOT NULL) WITHOUT ROWID;
+
 ---- verdict
 
 -- Each StatefulSet, with its range of ordinals. Its controller's kind is a bare name.
@@ -150,6 +153,7 @@ CREATE INDEX stateful_set_owned ON stateful_set (namespace, controller);
 -- Each row of scaler, once for each living set that it drives.
 CREATE TABLE set_scaler AS SELECT set_name AS driven, * FROM scaler;
 CREATE INDEX set_scaler_of ON set_scaler (namespace, driven);
+CREATE INDEX set_scaler_count ON set_scaler (uid, pointer);
 
 -- The claims that a living set's templates made, whether or not they are in its range.
 CREATE TABLE set_claim (
@@ -192,6 +196,7 @@ CREATE TABLE new_verdict (
     idle_since INTEGER, unused_since INTEGER, holders TEXT, memory TEXT,
     UNIQUE (namespace, name)
 );
+CREATE INDEX new_verdict_stranded ON new_verdict (namespace, state DESC, bytes DESC, name) WHERE state IN ('orphan', 'leftover');
 
 -- The keys by which volumes may reach the same data. It is filled when a purge first needs it.
 CREATE TABLE storage_key (
@@ -271,6 +276,7 @@ CREATE TABLE result_finding (
     monthly_cost REAL,
     settled INTEGER -- the run that took the snapshot has dealt with it
 );
+CREATE INDEX result_finding_stuck ON result_finding (namespace, name) WHERE rule = 'stuck-scale-out';
 
 -- Each volume that counts toward a total, once. `name` is a claim's or a PersistentVolume's.
 CREATE TABLE result_storage (

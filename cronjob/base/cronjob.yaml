@@ -17,6 +17,8 @@ spec:
         spec:
           serviceAccountName: stranded
           restartPolicy: Never
+          # The Job's deadline would delete the pod, and its log with it. This one ends it first.
+          activeDeadlineSeconds: 756
           enableServiceLinks: false
           securityContext:
             runAsNonRoot: true

@@ -2,19 +2,28 @@
 
 -- name: plan_spent
 -- A write that failed may have gone through, so it counts until a scan shows that it did not.
-SELECT at, json_extract(details, '$.bytes') AS bytes FROM journal
+SELECT at, iif(json_extract(details, '$.neverBound'), 0, json_extract(details, '$.bytes')) AS bytes FROM journal
 WHERE $source = 'cluster' AND at > $now - 86400 AND action IN (:action, :other_action)
   AND (outcome IN ('done', 'intended') OR outcome = 'failed' AND effect IS NULL AND json_extract(details, '$.attempted'));
 
 -- name: plan_claims
--- The longest idle first.
-SELECT v.*, c.facts, space.facts AS namespace_facts, space.uid AS namespace_uid,
+-- Namespaces take turns: next is the claim that leaves its namespace with the smallest share of either
+-- limit, what went in the last day included. Within a namespace the longest idle comes first.
+WITH spent AS MATERIALIZED (
+    SELECT namespace, count(*) AS volumes, total(iif(json_extract(details, '$.neverBound'), 0, json_extract(details, '$.bytes'))) AS bytes
+    FROM journal
+    WHERE :name IS NULL AND $source = 'cluster' AND at > $now - 86400 AND (action, outcome) = ('delete-volume', 'done') GROUP BY 1)
+SELECT max((coalesce(spent.volumes, 0) + total(v.due_at IS NOT NULL) OVER turn) / max(:volume_limit, 1),
+           (coalesce(spent.bytes, 0) + total(iif(v.due_at AND v.never_bound IS NOT TRUE AND v.bytes <= :byte_limit, v.bytes, 0)) OVER turn)
+               / max(:byte_limit, 1)) AS share,
+       v.*, c.facts, space.facts AS namespace_facts, space.uid AS namespace_uid,
        volume.facts AS volume_facts, volume.uid AS volume_uid,
        -- Whatever its schema says, a kind could hold a claim that it held before.
        EXISTS (SELECT 1 FROM failed_search AS f WHERE f.namespace IN ('', v.namespace)
                  AND (may_name_claim OR instr(v.memory, '"search:' || f.kind || '"'))) AS unsearched
 FROM result_claim AS v
 CROSS JOIN scanned AS c ON (c.kind, c.namespace, c.name) = ('PersistentVolumeClaim', v.namespace, v.name)
+LEFT JOIN spent ON spent.namespace = v.namespace
 LEFT JOIN scanned AS space ON (space.kind, space.namespace, space.name) = ('Namespace', v.namespace, v.namespace)
 LEFT JOIN scanned AS volume ON (volume.kind, volume.namespace, volume.name)
                           = ('PersistentVolume', '', json_extract(c.facts, '$.volume'))
@@ -22,7 +31,8 @@ LEFT JOIN scanned AS volume ON (volume.kind, volume.namespace, volume.name)
 WHERE (v.namespace, v.name) >= (coalesce(:namespace, ''), coalesce(:name, ''))
   AND (v.namespace, v.name) <= (coalesce(:namespace, x'ff'), coalesce(:name, x'ff'))
   AND (:name IS NOT NULL OR v.state IN ('orphan', 'leftover') OR json_extract(c.facts, '$.deleteAfter') IS NOT NULL)
-ORDER BY v.idle_seconds DESC, v.idle_since, v.namespace, v.name;
+WINDOW turn AS (PARTITION BY v.namespace ORDER BY v.idle_seconds DESC, v.idle_since, v.name)
+ORDER BY share, v.idle_seconds DESC, v.idle_since, v.namespace, v.name;
 
 -- name: plan_quarantined
 WITH volume AS (
@@ -51,7 +61,7 @@ WHERE r.volume = :volume AND r.uid <> :uid AND json_extract(c.facts, '$.deleted'
 ORDER BY json_extract(c.facts, '$.created'), c.name LIMIT 1;
 
 -- name: plan_retained
--- Those that Retain keeps, the longest Released first, and those that bear a warning.
+-- Those that Retain keeps, in turns like claims, and those that bear a warning.
 SELECT json_extract(v.facts, '$.claim.namespace') AS namespace, v.name, v.uid, v.facts, p.volume IS NOT NULL AS judged,
        space.facts AS namespace_facts, space.uid AS namespace_uid
 FROM scanned AS v
@@ -61,13 +71,15 @@ LEFT JOIN scanned AS space ON (space.kind, space.namespace, space.name)
 WHERE (v.kind, v.namespace) = ('PersistentVolume', '') AND v.name BETWEEN coalesce(:name, '') AND coalesce(:name, x'ff')
   AND (:name IS NOT NULL OR p.purges_retained OR instr(v.facts, '"deleteAfter":'))
   AND in_scope(json_extract(v.facts, '$.claim.namespace'))
-ORDER BY p.void_through, json_extract(v.facts, '$.phaseSince'), v.name;
+WINDOW turn AS (PARTITION BY p.namespace ORDER BY p.void_through, json_extract(v.facts, '$.phaseSince'), v.name)
+ORDER BY max(count(*) OVER turn * 1.0 / max(:volume_limit, 1), total(json_extract(v.facts, '$.bytes')) OVER turn / max(:byte_limit, 1)),
+         p.void_through, json_extract(v.facts, '$.phaseSince'), v.name;
 
 -- name: plan_refusal
 SELECT reason FROM journal WHERE (uid, at, outcome) = (:uid, :refused_at, 'refused') ORDER BY id DESC;
 
 -- name: plan_stuck
--- Those that have been stuck longest first. Sets that one count drives share its reverts and denials.
+-- Namespaces take turns, and in each the longest stuck comes first. Sets that one count drives share its reverts and denials.
 WITH tried AS MATERIALIZED (
     SELECT id, at, uid, outcome, reason, json_extract(details, '$.generation') AS generation,
            json_extract(details, '$.drivenBy.uid') || json_extract(details, '$.drivenBy.pointer') AS scaler
@@ -83,10 +95,10 @@ SELECT s.*, refusal.at AS refused_at, refusal.reason AS refusal, refusal.generat
 FROM stuck AS s
 LEFT JOIN tried AS refusal
        ON refusal.id = (SELECT max(id) FROM tried WHERE outcome = 'refused' AND (uid = s.uid OR scaler = s.scaler))
-ORDER BY s.since, s.namespace, s.name;
+ORDER BY row_number() OVER (PARTITION BY s.namespace ORDER BY s.since, s.name), s.since, s.namespace, s.name;
 
 -- name: plan_sibling
-SELECT details FROM result_finding WHERE (rule, kind, namespace, name) = ('stuck-scale-out', 'StatefulSet', :namespace, :name);
+SELECT details FROM result_finding WHERE rule = 'stuck-scale-out' AND (kind, namespace, name) = ('StatefulSet', :namespace, :name);
 
 -- name: recheck_claim
 SELECT * FROM new_verdict WHERE (namespace, name, uid) = (:namespace, :name, :uid);

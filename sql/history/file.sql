@@ -2,6 +2,8 @@
 
 -- name: file_attach
 ATTACH :path AS history;
+-- Some builds overwrite each page that they free, which a full disk has no room to journal.
+PRAGMA history.secure_delete = FAST;
 
 -- name: file_begin_reading
 BEGIN;

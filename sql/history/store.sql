@@ -20,7 +20,13 @@ WHERE last_snapshot IS NULL AND source = $source
                         AND status <> 'failed'));
 
 INSERT OR IGNORE INTO object
-SELECT $source, kind, namespace, name, uid, facts, $snapshot, NULL FROM scanned;
+SELECT $source, kind, namespace, name, uid, facts, $snapshot, NULL FROM scanned
+-- No later scan or report reads any other. What held a claim is in that claim's verdict.
+WHERE kind IN ('PersistentVolumeClaim', 'PersistentVolume', 'Namespace', 'StatefulSet.apps', 'ResourceQuota', 'Deployment.apps')
+   OR kind = 'Pod' AND (namespace, stem) IN (SELECT namespace, name FROM scanned WHERE kind = 'StatefulSet.apps');
+
+-- These change all the time, and only their recent past is read.
+DELETE FROM object WHERE last_snapshot = $snapshot - 100 AND +kind IN ('Pod', 'ResourceQuota', 'Deployment.apps');
 
 -- Where the list of claims failed, those last seen are judged, though not shown: a pod that uses
 -- one must still restart its idle time.
@@ -140,16 +146,8 @@ VALUES ($snapshot, $source, $now, NOT EXISTS (SELECT 1 FROM coverage_gap WHERE r
         (SELECT id FROM document WHERE body = :policy),
         (SELECT id FROM document WHERE body = :coverage));
 
--- name: store_oldest_kept
-SELECT min(id) AS oldest FROM snapshot WHERE source = $source AND taken_at >= $now - :keep;
-
 -- name: store_prune
-DELETE FROM snapshot WHERE source = $source AND id < :oldest;
-DELETE FROM document WHERE id NOT IN (SELECT policy FROM snapshot UNION SELECT coverage FROM snapshot);
-DELETE FROM object WHERE last_snapshot < :oldest AND +source = $source;
-DELETE FROM verdict WHERE last_snapshot < :oldest AND +source = $source;
-DELETE FROM finding WHERE last_snapshot < :oldest AND +source = $source;
-
+-- What no longer bears on any object that exists.
 DELETE FROM watch
 WHERE source = $source AND until < $now - :keep
   AND NOT EXISTS (SELECT 1 FROM verdict

@@ -18,16 +18,20 @@ SELECT part.kind, part.namespace, part.name FROM workspace AS w
 CROSS JOIN scanned AS part ON (part.namespace, part.controller, part.controller_kind) = (w.namespace, w.name, w.kind);
 
 -- name: diagnosis_constraints
-SELECT (SELECT json_group_array(json_set(facts, '$.name', name)) FROM scanned
-        WHERE kind = 'ResourceQuota' AND namespace = :namespace) AS quotas,
-       (SELECT json_group_array(json_set(facts, '$.name', name)) FROM scanned
-        WHERE kind = 'LimitRange' AND namespace = :namespace) AS limit_ranges,
+-- Each stuck object is put to each of these, so only the first 50 of a kind count, and the kind is then among the unread.
+SELECT (SELECT json_group_array(json_set(facts, '$.name', name))
+        FROM (SELECT name, facts FROM scanned WHERE (kind, namespace) = ('ResourceQuota', :namespace) ORDER BY name LIMIT 50)) AS quotas,
+       (SELECT json_group_array(json_set(facts, '$.name', name))
+        FROM (SELECT name, facts FROM scanned WHERE (kind, namespace) = ('LimitRange', :namespace) ORDER BY name LIMIT 50)) AS limit_ranges,
        (SELECT json_group_array(name) FROM scanned WHERE kind = 'PriorityClass.scheduling.k8s.io') AS priority_classes,
        (SELECT name FROM scanned WHERE kind = 'PriorityClass.scheduling.k8s.io' AND json_extract(facts, '$.default')
         ORDER BY json_extract(facts, '$.value') LIMIT 1) AS default_priority_class,
        (SELECT name FROM scanned WHERE kind = 'StorageClass.storage.k8s.io' AND json_extract(facts, '$.default')
         ORDER BY json_extract(facts, '$.created') DESC, name LIMIT 1) AS default_storage_class,
-       (SELECT json_group_array(topic) FROM coverage_gap WHERE namespace IN ('', :namespace)) AS unread,
+       (SELECT json_group_array(topic) FROM (
+            SELECT topic FROM coverage_gap WHERE namespace IN ('', :namespace)
+            UNION ALL SELECT value FROM json_each('["ResourceQuota", "LimitRange"]')
+            WHERE EXISTS (SELECT 1 FROM scanned WHERE (kind, namespace) = (value, :namespace) LIMIT 1 OFFSET 50))) AS unread,
        EXISTS (SELECT 1 FROM coverage WHERE topic = 'PriorityClass.scheduling.k8s.io' AND status = 'not-in-dump')
            AS classes_not_dumped;
 
@@ -38,7 +42,7 @@ CROSS JOIN scanned AS claim ON (claim.kind, claim.namespace, claim.name) = ('Per
 WHERE j.namespace = :namespace AND j.state IN ('orphan', 'leftover')
   AND NOT EXISTS (SELECT 1 FROM coverage WHERE topic = 'Pod' AND status = 'not-in-dump')
   AND (claim.kind, j.namespace, j.name) NOT IN (SELECT kind, namespace, name FROM proposed)
-ORDER BY j.state = 'leftover', j.bytes DESC, j.name LIMIT 200;
+ORDER BY j.state DESC, j.bytes DESC, j.name LIMIT 200;
 
 -- name: diagnosis_claim
 SELECT facts, spec FROM scanned WHERE (kind, namespace, name) = ('PersistentVolumeClaim', :namespace, :name);

@@ -103,8 +103,8 @@ SELECT d.kind AS kind_id, kind_name(d.kind) AS kind, substr(d.kind, length(kind_
        d.holder AS name, d.uid, d.who, d.field, d.replicas, d.autoscaler, d.pointer, d.revert,
        d.count_in_template, d.put_back, count(*) OVER () AS rivals,
        (SELECT facts FROM scanned WHERE (kind, namespace, name) = (d.kind, d.namespace, d.holder)) AS facts,
-       (SELECT json_group_array(driven) FROM set_scaler
-        WHERE (namespace, uid, pointer) = (d.namespace, d.uid, d.pointer)) AS sets
+       (SELECT json_group_array(driven)
+        FROM (SELECT driven FROM set_scaler WHERE (uid, pointer) = (d.uid, d.pointer) LIMIT :set_limit + 1)) AS sets
 FROM set_scaler AS d
 WHERE (namespace, driven) = (:namespace, :name)
 GROUP BY d.uid, d.pointer ORDER BY autoscaler = :autoscaler_first DESC, d.kind, holder LIMIT 1;

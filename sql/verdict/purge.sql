@@ -3,7 +3,7 @@
 -- name: purge_volumes
 -- Those in quarantine that no other claim has taken, whether or not their own is gone yet, and those that could be put there.
 SELECT name, facts FROM scanned
-WHERE kind = 'PersistentVolume'
+WHERE (kind, namespace) = ('PersistentVolume', '') AND name BETWEEN coalesce(:only, '') AND coalesce(:only, x'ff')
   AND iif(instr(facts, '"quarantine":{"namespace":'),
           in_scope(json_extract(facts, '$.quarantine.namespace'))
               AND coalesce(json_extract(facts, '$.claim.uid') = json_extract(facts, '$.quarantine.uid'), TRUE),
@@ -35,7 +35,7 @@ INSERT INTO quarantine (source, volume, claim_uid, recorded_at, void_through, ho
 VALUES ($source, :volume, :uid, :at, :void_through, :holds)
 ON CONFLICT DO UPDATE SET recorded_at = :at, void_through = :void_through, holds = :holds;
 
-INSERT INTO purge_verdict
+INSERT OR REPLACE INTO purge_verdict
 VALUES (:volume, :namespace, :stance, :reason, :ends_in_command, :unsearched, :holds, :void_through, :policy, :period,
         :purges_retained, :opted_in);
 
@@ -59,14 +59,15 @@ SELECT why, kind, through FROM (
       AND claim = iif(numbered, name_stem(:name), :name)
     UNION ALL
     SELECT 2, 'StatefulSet ' || s.name || ' wants it', iif(wanted - s.start < s.replicas, NULL, d.kind), NULL
-    FROM (SELECT CAST(substr(:name, length(name_stem(:name)) + 2) AS INTEGER) AS wanted),
-         stateful_set AS s, json_each(s.facts, '$.templates') AS template
+    FROM (SELECT CAST(substr(:name, length(name_stem(:name)) + 2) AS INTEGER) AS wanted), json_each(name_tails(name_stem(:name))) AS tail
+    CROSS JOIN stateful_set AS s ON (s.namespace, s.name) = (:namespace, tail.value), json_each(s.facts, '$.templates') AS template
     LEFT JOIN set_scaler AS d ON (d.namespace, d.driven) = (s.namespace, s.name)
-    WHERE s.namespace = :namespace AND template.value || '-' || s.name = name_stem(:name)
+    WHERE template.value || '-' || s.name = name_stem(:name)
       AND (s.replicas = 0 OR wanted - s.start BETWEEN 0 AND max(s.replicas, coalesce(d.replicas, 0)) - 1)
     UNION ALL
     SELECT 3, d.who || ' wants it', d.kind, NULL FROM json_each(name_tails(name_stem(:name))) AS tail
-    JOIN scaler AS d ON d.namespace = :namespace AND d.set_name = iif(d.numbered, name_stem(tail.value), tail.value)
+    CROSS JOIN scaler AS d ON d.namespace = :namespace AND d.set_name IN (tail.value, name_stem(tail.value))
+                          AND d.set_name = iif(d.numbered, name_stem(tail.value), tail.value)
     WHERE NOT d.autoscaler
       AND NOT EXISTS (SELECT 1 FROM stateful_set WHERE (namespace, name) = (:namespace, tail.value)))
 ORDER BY turn, why;

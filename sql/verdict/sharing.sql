@@ -35,9 +35,11 @@ wanted (role, key, guessed, nests, around, provisioned) AS (
     UNION ALL
     SELECT role, substr(key, 1, length(key) - 8), guessed, nests, 1, provisioned FROM wanted
     WHERE nests AND length(key) > 8)
-SELECT other.volume, around, guessed
-FROM wanted CROSS JOIN storage_key AS other
-  ON other.role = wanted.role AND other.key BETWEEN wanted.key AND wanted.key || iif(nests AND NOT around, '~', '')
-WHERE other.volume <> :volume AND NOT (around AND other.root)
-  AND NOT (guessed AND wanted.provisioned AND other.provisioned)
-ORDER BY around, guessed, other.volume LIMIT 1;
+SELECT volume, around, guessed FROM (
+    SELECT around, guessed, (
+        SELECT volume FROM storage_key AS other
+        WHERE other.role = wanted.role AND other.key BETWEEN wanted.key AND wanted.key || iif(nests AND NOT around, '~', '')
+          AND other.volume <> :volume AND NOT (around AND other.root)
+          AND NOT (guessed AND wanted.provisioned AND other.provisioned)) AS volume
+    FROM wanted)
+WHERE volume IS NOT NULL ORDER BY around, guessed, volume LIMIT 1;

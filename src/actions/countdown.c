@@ -17,6 +17,10 @@ struct action countdown_action(struct countdown *countdown, const struct action_
 
 void countdown_load_spent(struct planner *planner)
 {
+    /* Promises for claims must not keep every Released volume from its warning. */
+    for_each (deletion, planner->deletions)
+        deletion->at = deletion->made || deletion->at <= planner->now ? deletion->at : 0;
+    planner->tallies.count = 0;
     if (planner->target.name || planner->deletions.count > 0)
         return;
     for_each_row (spent, planner->db, sql_plan_spent, ARG(action, delete_volume.name),
@@ -25,32 +29,53 @@ void countdown_load_spent(struct planner *planner)
             (struct deletion){row_number(spent, "at"), row_number(spent, "bytes"), true};
 }
 
+/* A claim that was never bound frees no storage. */
+static int64_t bytes_at_stake(const struct claim *claim)
+{
+    return claim->never_bound.value ? 0 : claim->bytes.value;
+}
+
 static void take_place(const struct countdown *countdown, int64_t at)
 {
     *list_add(&countdown->planner->plan->pool, countdown->planner->deletions) =
-        (struct deletion){.at = at, .bytes = countdown->claim->bytes.value};
+        (struct deletion){.at = at, .bytes = bytes_at_stake(countdown->claim)};
+}
+
+/* Only a few times are ever asked about: now, and the end of each policy's notice. */
+static const struct tally *tally_for(struct planner *planner, int64_t at)
+{
+    struct tally *tally = NULL;
+    for_each (known, planner->tallies)
+        tally = known->at == at ? known : tally;
+    if (!tally) {
+        tally = list_add(&planner->plan->pool, planner->tallies);
+        *tally = (struct tally){.at = at};
+    }
+    for (; tally->counted < planner->deletions.count; tally->counted++) {
+        const struct deletion *other = &planner->deletions.items[tally->counted];
+        /* A deletion that is due now does not wait for one that is only promised. */
+        bool promised = other->at > planner->now && !other->made;
+        if (other->at > at - DAY_SECONDS && (!promised || at > planner->now)) {
+            tally->count++;
+            tally->bytes += other->bytes;
+        }
+    }
+    return tally;
 }
 
 /* Would a deletion at `at` keep the day before it within the limits? If not, holds it back. */
 static bool fits_limits(struct countdown *countdown, int64_t at)
 {
     const struct policy *policy = countdown->planner->policy;
-    int64_t now = countdown->planner->now;
-    int64_t count = 1;
-    quantity bytes = countdown->claim->bytes.value;
-    for_each (other, countdown->planner->deletions) {
-        /* A deletion that is due now does not wait for one that is only promised. */
-        bool promised = other->at > now && !other->made;
-        if (other->at > at - DAY_SECONDS && (!promised || at > now)) {
-            count++;
-            bytes += other->bytes;
-        }
-    }
+    const struct tally *others = tally_for(countdown->planner, at);
+    int64_t count = others->count + 1;
+    quantity bytes =
+        bytes_at_stake(countdown->claim) ? others->bytes + bytes_at_stake(countdown->claim) : 0;
     if (count <= policy->limits.volumes && bytes <= policy->limits.storage_bytes)
         return true;
     hold_back(countdown, HELD_BY_LIMITS, count > 1 ? countdown->timing->due_at : 0,
-              "the limits of %lld volumes and %s in 24 hours are taken up by claims that were idle "
-              "longer",
+              "the limit of %lld volumes or %s in 24 hours is reached; namespaces take turns, and "
+              "the longest idle go first",
               (long long)policy->limits.volumes,
               quantity_describe_bytes(policy->limits.storage_bytes).text);
     return false;
@@ -167,7 +192,7 @@ bool countdown_is_over(struct countdown *countdown, bool unsearched)
     const struct planner *planner = countdown->planner;
     const struct claim *claim = countdown->claim;
     const struct claim_timing *timing = countdown->timing;
-    if (!claim->bytes.known || claim->bytes.value > planner->policy->limits.storage_bytes) {
+    if (!claim->bytes.known || bytes_at_stake(claim) > planner->policy->limits.storage_bytes) {
         hold_back(countdown, HELD_BY_LIMITS, 0,
                   "it is larger than limits.storage, or of unknown size, so it goes only by name");
         return false;

@@ -143,7 +143,9 @@ size_t plan_claims(struct planner *planner)
 {
     countdown_load_spent(planner);
     size_t count = 0;
-    for_each_row (row, planner->db, sql_plan_claims, ARGS(object_meta, &planner->target)) {
+    for_each_row (row, planner->db, sql_plan_claims, ARGS(object_meta, &planner->target),
+                  ARG(volume_limit, planner->policy->limits.volumes),
+                  ARG(byte_limit, planner->policy->limits.storage_bytes)) {
         plan_claim(planner, row);
         count++;
     }

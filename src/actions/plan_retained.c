@@ -118,7 +118,9 @@ size_t plan_retained(struct planner *planner)
 {
     countdown_load_spent(planner);
     size_t count = 0;
-    for_each_row (row, planner->db, sql_plan_retained, ARG(name, planner->target.name)) {
+    for_each_row (row, planner->db, sql_plan_retained, ARG(name, planner->target.name),
+                  ARG(volume_limit, planner->policy->limits.volumes),
+                  ARG(byte_limit, planner->policy->limits.storage_bytes)) {
         plan_volume(planner, row);
         count++;
     }

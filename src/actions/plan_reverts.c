@@ -102,18 +102,18 @@ static enum held_by hold_unattended(struct stuck *stuck)
 }
 
 /* `written` has the counts of operators' resources that the plan sets already. */
-static void plan_revert(struct stuck *stuck, struct texts *written)
+static void plan_revert(struct stuck *stuck, json_t *written)
 {
     const struct revert *revert = stuck->revert;
     scoped_text *place = text_format("%s %s", text_or(revert->driven_by.uid, ""),
                                      text_or(revert->driven_by.pointer, ""));
-    if (revert->driven_by.name && texts_have(*written, place))
+    if (revert->driven_by.name && json_object_get(written, place))
         return;
     enum held_by held_by = hold_always(stuck);
     if (!held_by && !stuck->planner->target.name)
         held_by = hold_unattended(stuck);
     if (!held_by)
-        texts_add_once(&stuck->planner->plan->pool, written, place);
+        set_flag(written, place, true);
 
     struct action action = {.type = stuck->kind->type,
                             .object = stuck->meta,
@@ -134,13 +134,13 @@ static void plan_revert(struct stuck *stuck, struct texts *written)
 static size_t plan_reverts(struct planner *planner, struct revert_kind kind)
 {
     size_t count = 0;
-    struct texts written = {0};
+    scoped_json *written = json_object();
     for_each_row (row, planner->db, sql_plan_stuck, ARG(action, kind.type->name),
                   ARG(rule, kind.rule), ARG(kind, kind.type->kind->name),
                   ARGS(object_meta, &planner->target)) {
         struct stuck stuck = {planner, &kind, row, *FROM_ROW(object_meta, row),
                               .revert = FROM_COLUMN(revert, row, "details")};
-        plan_revert(&stuck, &written);
+        plan_revert(&stuck, written);
         count++;
     }
     return count;

@@ -84,7 +84,7 @@ static struct admission decide_in_order(struct review review, const struct deman
     for_each (quota, review.constraints->quotas)
         quota_check(&review, quota, demand);
     if (review_lacks(&review, &kind_quota))
-        review_unknown(&review, "the ResourceQuotas could not be listed");
+        review_unknown(&review, "the ResourceQuotas could not be listed, or are more than 50");
     return conclude(&review);
 }
 
@@ -108,7 +108,7 @@ struct admission admission_decide(struct pool *pool, const struct constraints *c
         .pool = pool, .constraints = constraints, .result.constraints = constraints};
     /* Their defaults could change every number. */
     if (review_lacks(&review, &kind_limit_range))
-        return unknown(pool, "the LimitRanges could not be listed", false);
+        return unknown(pool, "the LimitRanges could not be listed, or are more than 50", false);
 
     struct admission result = decide_in_order(review, demand, 0);
     for (size_t first = 1; first < constraints->limit_ranges.count && first < ORDER_LIMIT; first++)

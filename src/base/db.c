@@ -1,5 +1,7 @@
 #include "base.h"
 
+#include <errno.h>
+
 enum { LOCK_WAIT_SECONDS = 30 };
 
 struct prepared {
@@ -14,7 +16,7 @@ struct db {
     struct pool pool;
     LIST(struct prepared) cache;
     LIST(struct argument) settings;
-    bool failed;
+    bool failed, full;
     struct error failure;
 };
 
@@ -53,7 +55,15 @@ static void fail(struct db *db)
     const char *message = sqlite3_errmsg(db->handle);
     if (!db->failed)
         error_write(&db->failure, "%s%s", message, remedy(sqlite3_errcode(db->handle), message));
+    db->full |= !db->failed && (sqlite3_errcode(db->handle) == SQLITE_FULL ||
+                                sqlite3_system_errno(db->handle) == ENOSPC ||
+                                sqlite3_system_errno(db->handle) == EDQUOT);
     db->failed = true;
+}
+
+bool db_ran_out_of_room(const struct db *db)
+{
+    return db && db->full;
 }
 
 static void note_damage(struct db *db, const char *column)

@@ -62,6 +62,16 @@ char *file_read_text(FILE *file, struct error *err)
     return text;
 }
 
+bool file_copy(FILE *from, FILE *to, size_t limit)
+{
+    char block[1 << 16];
+    for (size_t length;
+         (length = fread(block, 1, limit < sizeof block ? limit : sizeof block, from)) > 0;
+         limit -= length)
+        fwrite(block, 1, length, to);
+    return !ferror(from) && !ferror(to);
+}
+
 int file_make_folder_for(const char *path, unsigned mode, struct error *err)
 {
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {

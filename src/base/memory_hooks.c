@@ -87,8 +87,9 @@ void memory_start_libraries(void)
     sqlite3_config(SQLITE_CONFIG_MALLOC, &methods);
     /* The statistics cost a lock at each allocation. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-    /* A scan changes a page of each working table, and that much of a journal needs no file. */
-    sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, 512 << 10);
+    /* Most statement journals then need no file. SQLite cannot spill 128 KiB or more: it says "disk
+     * full". */
+    sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, 124 << 10);
 
     if (CRYPTO_set_mem_functions)
         CRYPTO_set_mem_functions(openssl_take, openssl_resize, openssl_free);

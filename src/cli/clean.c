@@ -38,6 +38,7 @@ static enum status plan_and_apply(struct invocation *call, struct targets target
     result.run = applying ? RUN_APPLIED : RUN_DRY;
     if (history_commit(call->db, err) < 0)
         return database_failure(call, err);
+    call->published = true;
     for_each (sentence, plan.missing)
         log_message("%s", *sentence);
     bool failed = applying && apply(call, &plan, err) < 0;

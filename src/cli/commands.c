@@ -61,8 +61,11 @@ enum status take_snapshot(struct invocation *call, struct texts namespaces, json
                         .now = options->now,
                         .asked_kinds = call->asked_kinds,
                         .asked = call->asked};
+    call->scanning = true;
     if (scan_run(&scan, source, err) < 0)
         return scan.misdated ? STATUS_WRONG_CALL : STATUS_FAILED;
+    call->compact =
+        call->db_path && call->command->notifies && history_is_worth_compacting(call->db);
     return STATUS_DONE;
 }
 

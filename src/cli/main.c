@@ -8,6 +8,8 @@
 
 enum { REPORT_FLAGS = COMMON_FLAGS | FLAG_FAIL_ON | FLAG_REPORT_DIR | FLAG_REPORT_KEEP };
 
+enum { ROOM_ATTEMPT_LIMIT = 4 };
+
 const struct command commands[] = {
     {.name = "scan",
      .summary = "List the cluster, store a snapshot, and name what is stranded or stuck",
@@ -127,6 +129,32 @@ static int flush_output(void)
     return fflush(stdout) != 0 ? errno : ferror(stdout) ? EIO : 0;
 }
 
+/* A run that finds the disk full frees what it can, and starts again unless it has acted or read
+ * its input. */
+static enum status run_with_room(const struct invocation *settings, struct error *err)
+{
+    const struct options *options = settings->options;
+    bool reads_stdin = texts_have(options->from, "-") || texts_have(options->files, "-") ||
+                       text_equal(options->plan, "-");
+    for (int attempt = 0;; attempt++) {
+        struct invocation call = *settings;
+        call.db = db_open_private(err);
+        if (!call.db)
+            return STATUS_FAILED;
+        snapshot_prepare(call.db);
+        enum status status = call.command->run(&call, err);
+        bool full = status == STATUS_FAILED && call.db_path && call.scanning && !call.published &&
+                    db_ran_out_of_room(call.db);
+        connection_close(&call.connection);
+        db_close(&call.db);
+        if (call.compact && status != STATUS_FAILED)
+            history_compact(call.db_path);
+        if (!full || attempt == ROOM_ATTEMPT_LIMIT || !room_make(&call, attempt == 0, err) ||
+            reads_stdin)
+            return status;
+    }
+}
+
 static enum status invoke(struct pool *pool, const struct command *command,
                           const struct options *options, struct error *err)
 {
@@ -143,14 +171,7 @@ static enum status invoke(struct pool *pool, const struct command *command,
         error_prepend(err, "configuration %s", options->config);
         return STATUS_WRONG_CALL;
     }
-    call.db = db_open_private(err);
-    if (!call.db)
-        return STATUS_FAILED;
-    snapshot_prepare(call.db);
-    enum status status = command->run(&call, err);
-    connection_close(&call.connection);
-    db_close(&call.db);
-    return status;
+    return run_with_room(&call, err);
 }
 
 static enum status dispatch(struct pool *pool, const struct options *options, struct error *err)
@@ -189,6 +210,12 @@ int main(int count, char **arguments)
 
     struct error err = {0};
     scoped_pool pool = {0};
+    struct ask ask;
+    int asked = ask_begin(&ask, &err);
+    if (asked < 0)
+        log_message("%s", err.message);
+    if (asked != 0)
+        return asked < 0 ? STATUS_FAILED : STATUS_DONE;
     struct options options;
     enum status status = options_parse(&pool, &options, count, arguments, &err) < 0
                              ? STATUS_WRONG_CALL
@@ -202,6 +229,11 @@ int main(int count, char **arguments)
                     strerror(output_error));
     else if (output_error && output_error != EPIPE)
         log_message("writing the output: %s", strerror(output_error));
+    if (ask_end(&ask, output_error || status == STATUS_FAILED || status == STATUS_WRONG_CALL,
+                &err) < 0) {
+        log_message("%s", err.message);
+        status = STATUS_FAILED;
+    }
     curl_global_cleanup();
     stop_if_requested();
     return (int)(output_error ? STATUS_FAILED : status);

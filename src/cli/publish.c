@@ -54,6 +54,7 @@ static void notify(const struct invocation *call, struct result *result)
 enum status publish_result(struct invocation *call, struct result *result, struct error *err)
 {
     const struct options *options = call->options;
+    call->published = true;
     /* Only what is printed is grouped and filtered: metrics and saved reports stay whole. */
     const char *by = result->grouped_by;
     result->grouped_by = NULL;

@@ -17,6 +17,6 @@ policies: []
 rules: {disable: []}
 jupyterhub: []
 search: {ignore: []}
-history: {keep: 90d}
+history: {keep: 90d, maxSize: 1Gi}
 notify: {}
 platforms: []

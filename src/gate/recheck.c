@@ -36,9 +36,12 @@ static int scan_namespace(struct look *look, const struct step *step, struct err
                                                                       : OUTSIDE_CLAIMS_NEVER},
                         .policy = step->gate->policy,
                         .second_look = true,
+                        .for_volumes = look->of_volume,
                         .once_smaller_uid = revert->only_by_name ? step->meta.uid : NULL,
                         .once_smaller_ordinal = revert->ordinal.value};
-    return scan_run(&scan, source, err);
+    int outcome = scan_run(&scan, source, err);
+    look->taken_at = scan.now;
+    return outcome;
 }
 
 static int check_scan(struct db *db, struct step *step)
@@ -88,6 +91,10 @@ struct db *step_scan_again(struct step *step, bool whole, enum look_age age)
         }
         look->ended_ms = clock_monotonic_ms();
     }
+    struct evaluation evaluation = {look->db, step->gate->catalogue, step->gate->policy,
+                                    .now = look->taken_at, .second_look = true};
+    if (look->of_volume)
+        verdict_judge_volumes(&evaluation, step->meta.name);
     if (check_scan(look->db, step) == 0)
         return look->db;
     look_close(look);

@@ -1,6 +1,7 @@
 /* Opens the history: its lock, its format and its health. */
+#include "file.h"
+
 #include "embedded.h"
-#include "history.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -11,10 +12,10 @@ enum { APPLICATION_ID = 0x53545244 };
 
 /* Format N is made by the first N of these. A released one is never edited. */
 static const char *const migrations[] = {file_001_snapshots_sql, file_002_journal_sql,
-                                         file_003_told_sql, file_004_quarantine_sql,
-                                         file_005_notified_sql};
+                                         file_003_told_sql,      file_004_quarantine_sql,
+                                         file_005_notified_sql,  file_006_lean_sql};
 
-static int64_t number_from(struct db *db, const char *sql, const char *column)
+int64_t history_number(struct db *db, const char *sql, const char *column)
 {
     scoped_pool pool = {0};
     return row_number(db_row(&pool, db, sql), column);
@@ -64,9 +65,9 @@ static int check_columns(struct db *db, int64_t format, struct error *err)
 /* Gives the format, where 0 is an empty file, or -1. */
 static int64_t read_format(struct db *db, struct error *err)
 {
-    int64_t application = number_from(db, sql_file_application, "application_id");
-    int64_t format = number_from(db, sql_file_format, "user_version");
-    int64_t tables = number_from(db, sql_file_table_count, "tables");
+    int64_t application = history_number(db, sql_file_application, "application_id");
+    int64_t format = history_number(db, sql_file_format, "user_version");
+    int64_t tables = history_number(db, sql_file_table_count, "tables");
     if (db_check(db, err) < 0)
         return -1;
     if (application == APPLICATION_ID ? format < 1 : application || format || tables)
@@ -114,8 +115,8 @@ static int check_health(struct db *db, const char *path, int64_t format, struct 
 {
     scoped_pool pool = {0};
     const char *found = text_or(row_text(db_row(&pool, db, sql_file_health), "quick_check"), "");
-    int64_t page_size = number_from(db, sql_file_page_size, "page_size");
-    int64_t broken = format > 0 ? number_from(db, sql_file_documents, "broken") : 0;
+    int64_t page_size = history_number(db, sql_file_page_size, "page_size");
+    int64_t broken = format > 0 ? history_number(db, sql_file_documents, "broken") : 0;
     if (db_check(db, err) < 0)
         return -1;
     /* A first line only names the schema. */
@@ -129,9 +130,32 @@ static int check_health(struct db *db, const char *path, int64_t format, struct 
     return broken ? damaged("a snapshot's policy or coverage cannot be read", err) : 0;
 }
 
+int history_lock(struct db *db, const char *path, struct error *err)
+{
+    attach(db, path);
+    db_run(db, sql_file_begin_writing);
+    return read_format(db, err) > 0 ? 0 : -1;
+}
+
+/* Kubernetes applies no fsGroup to a hostPath volume, so its folder often belongs to root. */
+static int check_owner(const char *path, struct error *err)
+{
+    scoped_text *copy = text_format("%s", path);
+    const char *folder = dirname(copy);
+    struct stat status;
+    if (access(folder, W_OK) == 0 || errno != EACCES || stat(folder, &status) < 0)
+        return 0;
+    return error_set(err,
+                     "its folder must be writable by user %u, but belongs to user %u; change its "
+                     "owner (for a hostPath or local volume, on the node)",
+                     (unsigned)geteuid(), (unsigned)status.st_uid);
+}
+
 int history_open_for_writing(struct db *db, const char *path, const struct origin *origin,
                              struct error *err)
 {
+    if (path && check_owner(path, err) < 0)
+        return -1;
     bool existed = path && access(path, F_OK) == 0;
     attach(db, path);
     db_run(db, sql_file_begin_writing);
@@ -166,7 +190,7 @@ char *history_inspect(struct db *db, const char *path, const struct origin *orig
         return format < 0 ? NULL : text_format("the first scan will make it");
     if (check_health(db, path, format, err) < 0 || check_cluster(db, origin, err) < 0)
         return NULL;
-    int64_t snapshots = number_from(db, sql_file_snapshot_count, "snapshots");
+    int64_t snapshots = history_number(db, sql_file_snapshot_count, "snapshots");
     if (db_check(db, err) < 0)
         return NULL;
     return text_format("sound, of format %lld, with %lld snapshot%s", (long long)format,

@@ -1,6 +1,6 @@
 /* Stores a scan as a snapshot, and finds stored ones. */
 #include "embedded.h"
-#include "history.h"
+#include "file.h"
 
 static LAYOUT(list_coverage, MEMBER(topic), MEMBER(namespace), ENUM(status, coverage_status_names),
               MEMBER(error), MEMBER(required));
@@ -50,7 +50,6 @@ static json_t *coverage_document(struct db *db, const struct origin *origin,
 void history_store_results(const struct evaluation *evaluation, const struct origin *origin,
                            const struct scope *scope)
 {
-    scoped_pool pool = {0};
     struct db *db = evaluation->db;
     const struct policy *policy = evaluation->policy;
     db_run(db, sql_store_verdicts);
@@ -58,12 +57,7 @@ void history_store_results(const struct evaluation *evaluation, const struct ori
     db_run(db, sql_store_watches, ARG(max_gap, policy->max_gap));
     scoped_json *coverage = coverage_document(db, origin, scope, policy->max_gap);
     db_run(db, sql_store_snapshot, ARG(policy, policy->record), ARG(coverage, coverage));
-
-    struct argument keep = ARG(keep, policy->keep_history);
-    json_t *oldest = row_value(db_row(&pool, db, sql_store_oldest_kept, keep), "oldest");
-    db_run(db, sql_store_prune, keep, ARG(oldest, oldest));
-    db_run(db, sql_journal_prune, keep);
-    db_run(db, sql_quarantine_prune);
+    history_prune(db, policy, origin->source);
 }
 
 struct snapshot *history_snapshot(struct pool *pool, struct db *db, int64_t id, struct error *err)

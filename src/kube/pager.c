@@ -3,6 +3,9 @@
 
 enum {
     PAGE_SIZE = 500,
+    /* A page over this is asked for again with fewer items: escaped, one object can take 9 MB. */
+    PAGE_LIMIT_BYTES = 96 << 20,
+    SHRINK_FACTOR = 25,
     PAGE_LIMIT = 10000,
     START_LIMIT = 3,
     /* No page is asked for ahead while this much waits to be read. */
@@ -24,7 +27,8 @@ struct page {
 
 struct list {
     struct list *next;
-    char *path; /* of its first page */
+    char *path; /* with its selector, and ready for the next parameter */
+    int page_size;
     char *impatient_group;
     bool leads;
     bool has_moment;    /* its first page has come, and the others will be of that moment */
@@ -80,11 +84,11 @@ static void start_over(struct list *list)
     list->has_moment = false;
 }
 
-static char *first_page_path(const struct pager *pager)
+static char *list_path(const struct pager *pager)
 {
     scoped_text *selector = http_escape(text_or(pager->selector, ""));
-    return text_format("%s?limit=%d%s%s", pager->path, PAGE_SIZE,
-                       *selector ? "&fieldSelector=" : "", selector);
+    return text_format("%s?%s%s%s", pager->path, *selector ? "fieldSelector=" : "", selector,
+                       *selector ? "&" : "");
 }
 
 static void insert_list(struct list_queue *queue, struct list **link, const struct pager *pager)
@@ -92,8 +96,9 @@ static void insert_list(struct list_queue *queue, struct list **link, const stru
     struct list *list = allocated(malloc(sizeof *list));
     const char *group = pager->impatient_group;
     *list = (struct list){.next = *link,
-                          .path = first_page_path(pager),
+                          .path = list_path(pager),
                           .impatient_group = group ? text_format("%s", group) : NULL,
+                          .page_size = PAGE_SIZE,
                           .leads = pager->leads,
                           .tokens_used = json_object()};
     start_over(list);
@@ -115,6 +120,19 @@ static void drop_first_list(struct list_queue *queue)
     free(list);
 }
 
+static void start_transfer(struct list_queue *queue, const struct list *list, struct page *page)
+{
+    scoped_text *escaped = http_escape(page->token);
+    free(page->path);
+    page->path = text_format("%slimit=%d%s%s", list->path, list->page_size,
+                             *escaped ? "&continue=" : "", escaped);
+    page->transfer = transfer_start(
+        queue->http,
+        &(struct http_request){.path = page->path,
+                               .limit_bytes = list->page_size > 1 ? PAGE_LIMIT_BYTES : 0,
+                               .impatient = list->impatient_group != NULL});
+}
+
 static void ask_for_page(struct list_queue *queue, struct list *list)
 {
     struct page *page = allocated(calloc(1, sizeof *page));
@@ -134,10 +152,7 @@ static void ask_for_page(struct list_queue *queue, struct list *list)
          other = other->next)
         if (!other->leads && other->pages)
             start_over(other);
-    scoped_text *escaped = http_escape(page->token);
-    page->path = text_format("%s%s%s", list->path, *escaped ? "&continue=" : "", escaped);
-    page->transfer = transfer_start(
-        queue->http, &(struct http_request){.path = page->path, .impatient = group != NULL});
+    start_transfer(queue, list, page);
 }
 
 static char *token_in(const char *text)
@@ -181,6 +196,15 @@ static void note_arrival(struct list_queue *queue, struct list *list)
     if (transfer_finish(&page->transfer, &page->response, &problem) == 0) {
         list->has_moment = true;
         list->next_token = guess_token(page);
+        if (page->bytes < PAGE_LIMIT_BYTES / 4)
+            list->page_size = 2 * list->page_size < PAGE_SIZE ? 2 * list->page_size : PAGE_SIZE;
+        return;
+    }
+    bool too_slow = page->response.timed_out && page->bytes > PAGE_LIMIT_BYTES / 16;
+    if (list->page_size > 1 && (page->response.too_large || too_slow)) {
+        list->page_size = (list->page_size + SHRINK_FACTOR - 1) / SHRINK_FACTOR;
+        http_response_close(&page->response);
+        start_transfer(queue, list, page);
         return;
     }
     page->problem = text_format("%s", problem.message);
@@ -310,7 +334,7 @@ static int read_pages(struct list_queue *queue, struct pager *pager, bool *worth
 
 int list_queue_read(struct list_queue *queue, struct pager *pager, struct error *err)
 {
-    scoped_text *path = first_page_path(pager);
+    scoped_text *path = list_path(pager);
     const struct list *added = queue->lists;
     while (added && !text_equal(added->path, path))
         added = added->next;

@@ -10,7 +10,7 @@ enum {
     RETRY_AFTER_LIMIT_SECONDS = 30,
     IMPATIENT_SECONDS = 10,
     SUCCESSES_TO_RAISE_BOUND = 4,
-    /* A page of 500 objects of the largest size that etcd stores is 750 MiB. */
+    /* For a server that does not page. */
     RESPONSE_LIMIT_BYTES = 1 << 30,
 };
 
@@ -75,7 +75,9 @@ static size_t receive(char *data, size_t size, size_t count, void *context)
     }
     if (!*body && (*body = spool_open(&transfer->problem)))
         fwrite(transfer->small_answer, 1, before, *body);
-    if (!*body || before > RESPONSE_LIMIT_BYTES)
+    size_t limit = transfer->request.limit_bytes;
+    transfer->response.too_large = before > (limit ? limit : RESPONSE_LIMIT_BYTES);
+    if (!*body || transfer->response.too_large)
         return 0;
     size_t written = fwrite(data, 1, size * count, *body);
     if (ferror(*body))

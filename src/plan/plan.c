@@ -12,6 +12,17 @@ static struct action_details *copy_details(struct pool *pool, const struct actio
     return FROM_JSON(action_details, pool, copy);
 }
 
+static char *count_key(const struct action_type *type, const char *uid)
+{
+    return text_format("%s %s %s", type->name, type->kind->id, text_or(uid, ""));
+}
+
+static void count_planned(struct planner *planner, const struct action_type *type, const char *uid)
+{
+    scoped_text *key = count_key(type, uid);
+    set_int(planner->planned, key, plan_count(planner, type, uid) + 1);
+}
+
 void plan_add(struct planner *planner, struct action action, const char *format, ...)
 {
     char reason[4096];
@@ -26,8 +37,11 @@ void plan_add(struct planner *planner, struct action action, const char *format,
     action.outcome = action.held_by ? OUTCOME_SKIPPED : OUTCOME_PLANNED;
     action.reason = json_string_value(pool_json(pool, text_to_json(reason)));
     action.details = action.held_by ? NULL : copy_details(pool, action.details);
-    if (action.details)
+    if (action.details) {
         action.details->named = planner->target.name;
+        count_planned(planner, action.type, NULL);
+        count_planned(planner, action.type, text_or(action.object.uid, "none"));
+    }
     if (action.details && action.details->after_deletion)
         *list_add(pool, planner->postponed) = action;
     else
@@ -36,11 +50,8 @@ void plan_add(struct planner *planner, struct action action, const char *format,
 
 int64_t plan_count(const struct planner *planner, const struct action_type *type, const char *uid)
 {
-    int64_t count = 0;
-    for_each (action, planner->plan->actions)
-        count += action->type == type && action->outcome == OUTCOME_PLANNED &&
-                 (!uid || text_equal(action->object.uid, uid));
-    return count;
+    scoped_text *key = count_key(type, uid);
+    return json_integer_value(json_object_get(planner->planned, key));
 }
 
 static const char *why_missing(struct pool *pool, const struct planner *planner,
@@ -105,6 +116,31 @@ static void plan_target(struct planner *planner, const struct target *target)
     }
 }
 
+static int by_namespace(const void *first, const void *second)
+{
+    const struct action *a = *(const struct action *const *)first;
+    const struct action *b = *(const struct action *const *)second;
+    int order = strcmp(text_or(a->object.namespace, ""), text_or(b->object.namespace, ""));
+    return order ? order : (a > b) - (a < b);
+}
+
+/* Namespaces take turns while it is planned, but neighbours in one can share a second look. */
+static void group_by_namespace(struct plan *plan, size_t start)
+{
+    size_t count = plan->actions.count - start;
+    if (count < 2)
+        return;
+    scoped_pool pool = {0};
+    struct action *copies = memcpy(pool_alloc(&pool, count * sizeof *copies),
+                                   plan->actions.items + start, count * sizeof *copies);
+    const struct action **order = pool_alloc(&pool, count * sizeof(void *));
+    for (size_t i = 0; i < count; i++)
+        order[i] = copies + i;
+    qsort(order, count, sizeof(void *), by_namespace);
+    for (size_t i = 0; i < count; i++)
+        plan->actions.items[start + i] = *order[i];
+}
+
 struct plan plan_make(const struct result *result, const struct catalogue *catalogue,
                       const struct action_type *const *types, struct targets targets)
 {
@@ -115,12 +151,17 @@ struct plan plan_make(const struct result *result, const struct catalogue *catal
                               .policy = result->policy,
                               .now = result->snapshot.taken_at,
                               .complete = result->snapshot.complete,
+                              .planned = pool_json(&plan.pool, json_object()),
                               .plan = &plan};
     for_each (target, targets)
         plan_target(&planner, target);
-    for (; *types && targets.count == 0; types++)
+    for (; *types && targets.count == 0; types++) {
+        size_t start = plan.actions.count;
         if ((*types)->plan)
             (*types)->plan(&planner);
+        if ((*types)->frees)
+            group_by_namespace(&plan, start);
+    }
     for_each (action, planner.postponed)
         *list_add(&plan.pool, plan.actions) = *action;
 

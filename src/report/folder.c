@@ -27,21 +27,17 @@ const struct format *format_find(const char *name)
     return NULL;
 }
 
-static void copy(FILE *from, FILE *to)
-{
-    char block[1 << 16];
-    for (size_t length; (length = fread(block, 1, sizeof block, from)) > 0;)
-        fwrite(block, 1, length, to);
-}
+enum { NO_ROOM = -2 };
 
 static int put_in_place(FILE *file, const char *draft, const char *path, struct error *err)
 {
     if (file && fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0 &&
         rename(draft, path) == 0)
         return 0;
-    error_write(err, "writing %s: %s", path, strerror(errno));
+    int problem = errno;
+    error_write(err, "writing %s: %s", path, strerror(problem));
     unlink(draft);
-    return -1;
+    return problem == ENOSPC || problem == EDQUOT ? NO_ROOM : -1;
 }
 
 static int save_format(const char *folder, const char *stem, const struct format *format,
@@ -53,11 +49,12 @@ static int save_format(const char *folder, const char *stem, const struct format
     scoped_file *first = fopen(draft, "w+e");
     if (first)
         format->write(first, result);
-    if (db_check(result->db, err) < 0 || put_in_place(first, draft, archived, err) < 0)
-        return -1;
+    int outcome = db_check(result->db, err) < 0 ? -1 : put_in_place(first, draft, archived, err);
+    if (outcome < 0)
+        return outcome;
     scoped_file *second = fopen(draft, "we");
     if (second && fseek(first, 0, SEEK_SET) == 0)
-        copy(first, second);
+        file_copy(first, second, SIZE_MAX);
     return put_in_place(second, draft, latest, err);
 }
 
@@ -71,8 +68,9 @@ static int is_archived(const struct dirent *entry)
     return 0;
 }
 
-static void prune(const char *archive, int64_t keep)
+int64_t folder_prune(const char *folder, int64_t keep)
 {
+    scoped_text *archive = text_format("%s/archive", folder);
     struct dirent **entries = NULL;
     int count = scandir(archive, &entries, is_archived, versionsort);
     out_of_memory_if(count < 0 && errno == ENOMEM);
@@ -88,6 +86,7 @@ static void prune(const char *archive, int64_t keep)
     for (int i = 0; i < count; i++)
         free(entries[i]);
     free(entries);
+    return reports > keep ? reports - keep : 0;
 }
 
 int folder_save(const char *folder, int64_t keep, const struct result *result, struct error *err)
@@ -105,10 +104,17 @@ int folder_save(const char *folder, int64_t keep, const struct result *result, s
     scoped_text *time = text_replace(undashed, ":", "");
     scoped_text *stem = text_format("report-%s-%lld", time, (long long)result->snapshot.id);
     int outcome = 0;
-    for (const struct format *format = formats; format->name && outcome == 0; format++)
+    for (const struct format *format = formats; format->name && outcome == 0; format++) {
         outcome = save_format(folder, stem, format, result, err);
-    prune(archive, keep);
-    return outcome;
+        if (outcome == NO_ROOM && folder_prune(folder, 1) > 0) {
+            log_message("%s is full, so its older reports were removed", folder);
+            outcome = save_format(folder, stem, format, result, err);
+        }
+    }
+    folder_prune(folder, keep);
+    if (outcome == NO_ROOM)
+        error_prepend(err, "enlarge the disk, or lower history.maxSize if the database is on it");
+    return outcome < 0 ? -1 : 0;
 }
 
 static FILE *open_latest(const char *folder, const struct format *format, struct error *err)
@@ -132,6 +138,6 @@ int folder_print_latest(const char *folder, const struct format *format, bool *c
     if (!snapshot)
         return error_set(err, "%s/latest.json is no report of stranded", folder);
     *complete = field_true(snapshot, "complete");
-    copy(file, stdout);
+    file_copy(file, stdout, SIZE_MAX);
     return ferror(file) ? error_set(err, "reading in %s: %s", folder, strerror(errno)) : 0;
 }

@@ -117,6 +117,8 @@ void format_prometheus(FILE *out, const struct result *result)
     write_totals(out, result, "storage_priced_volumes", "pricedVolumes",
                  "Those that have a price.");
     write_actions(out, result);
+    write_number(out, result, "database_bytes", result->history_bytes,
+                 "The size of the database file.");
     int64_t undelivered = 0;
     for_each (letter, result->letters)
         undelivered += letter->outcome == LETTER_FAILED;

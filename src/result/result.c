@@ -41,6 +41,7 @@ int result_load(struct result *result, struct db *db, int64_t snapshot, struct t
     if (!stored)
         return -1;
     result->snapshot = *stored;
+    result->history_bytes = history_bytes(db);
     result->policy = policy_from_record(pool, stored->policy);
     result->namespaces = namespaces.count > 0 ? namespaces : stored->coverage.scope.named;
     snapshot_set_scope(db, &stored->coverage.scope);

@@ -75,7 +75,11 @@ static void free_enough(const struct constraints *constraints, struct shortfall 
 
 const char *admission_explain(const struct object *object, const struct admission *admission)
 {
-    if (admission->shortfalls.count == 0)
+    bool about_claims = false;
+    for_each (shortfall, admission->shortfalls)
+        about_claims |= text_ends_with(shortfall->key, "requests.storage") ||
+                        text_ends_with(shortfall->key, "persistentvolumeclaims");
+    if (!about_claims)
         return admission->message;
     struct objects orphans = object_list(object, sql_diagnosis_orphans);
     scoped_json *chosen = json_array();

@@ -22,13 +22,17 @@ static LAYOUT(scaler, INLINE(object, scalable), MEMBER(kind_id), MEMBER(who), ME
               MEMBER(autoscaler), MEMBER(revert), MEMBER(count_in_template), MEMBER(rivals),
               PART(facts, object_facts));
 
+/* Each finding lists them all, and a revert checks them all. */
+enum { DRIVEN_SET_LIMIT = 50 };
+
 static const struct scaler *scaler_of(const struct object *set, bool autoscaler_first)
 {
     struct db *db = set->evaluation->db;
-    const struct row *row = kind_is(&set->kind, &kind_deployment)
-                                ? OBJECT_ROW(set, sql_deployments_scaler)
-                                : db_row(set->pool, db, sql_sets_scaler, ARGS(object, set),
-                                         ARG(autoscaler_first, autoscaler_first));
+    const struct row *row =
+        kind_is(&set->kind, &kind_deployment)
+            ? OBJECT_ROW(set, sql_deployments_scaler)
+            : db_row(set->pool, db, sql_sets_scaler, ARGS(object, set),
+                     ARG(autoscaler_first, autoscaler_first), ARG(set_limit, DRIVEN_SET_LIMIT));
     return row->found ? FROM_ROW(scaler, row) : NULL;
 }
 
@@ -84,7 +88,8 @@ static char *count_obstacle(const struct set_facts *set, const struct scaler *sc
         return text_format("its labels say that an operator manages it (%s)", set->object.operator);
     if (!scaler)
         return NULL;
-    if (!scaler->revert || !scaler->object.pointer || scaler->rivals > 1)
+    if (!scaler->revert || !scaler->object.pointer || scaler->rivals > 1 ||
+        scaler->object.sets.count > DRIVEN_SET_LIMIT)
         return text_format("a revert through %s is not known to be sound", scaler->who);
     if (!scaler->replicas.known || scaler->replicas.value != set->replicas)
         return text_format("%s asks for %lld, and its operator has not brought the set to that",

@@ -53,14 +53,18 @@ int scan_run(struct scan *scan, struct source *source, struct error *err)
     if (!evaluation.checking && !evaluation.asked.name)
         snapshot_ask_hubs(db, scan->policy, scan->request.scope);
     log_progress("judging");
-    history_store_objects(&evaluation);
+    if (!scan->for_volumes)
+        history_store_objects(&evaluation);
     if (scan->once_smaller_uid)
         db_run(db, sql_scan_remember_size, ARG(uid, scan->once_smaller_uid),
                ARG(ordinal, scan->once_smaller_ordinal));
     verdict_judge_claims(&evaluation);
-    verdict_judge_volumes(&evaluation);
-    rules_run(&evaluation);
-    log_progress("storing the snapshot");
-    history_store_results(&evaluation, &source->origin, scan->request.scope);
+    if (!scan->second_look)
+        verdict_judge_volumes(&evaluation, NULL);
+    if (!scan->for_volumes) {
+        rules_run(&evaluation);
+        log_progress("storing the snapshot");
+        history_store_results(&evaluation, &source->origin, scan->request.scope);
+    }
     return db_check(db, err) < 0 ? database_error(scan, err) : 0;
 }

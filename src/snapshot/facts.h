@@ -16,6 +16,11 @@ struct scanned {
 /* For the column `facts`. `marks` is from marks_of_object. */
 json_t *facts_of(const struct scanned *scanned, const struct object_facts *marks);
 
+/* Each lends its argument, or a shorter copy. `cut` is set when a list or a map lost items. */
+enum { ITEM_LIMIT = 500 };
+json_t *bound_facts(const struct scanned *scanned, json_t *facts, bool *cut);
+json_t *bound_spec(const struct scanned *scanned, json_t *spec);
+
 /* The parts of that kind which nothing reads, and which need not be parsed. */
 const char *const *facts_unread(const struct kind *kind);
 

@@ -18,6 +18,7 @@ struct holder {
 
     const struct scanned *scanned;
     const char *place; /* JSON Pointer to where a rule about sets is being applied */
+    bool controlled;
     json_t *repeats;
     size_t claim_count;
     const char *unreadable; /* the first reason why it cannot be understood */
@@ -119,7 +120,8 @@ static void add_claim_reference(struct holder *holder, const char *namespace, co
 {
     const char *own = holder->meta.namespace;
     bool lends = holder->scanned->kind->lends;
-    if (text_equal(namespace, "*"))
+    if (text_equal(namespace, "*") || strlen(text_or(namespace, "")) > NAME_LIMIT_BYTES ||
+        strlen(claim) > 2UL * NAME_LIMIT_BYTES)
         return;
     /* With no namespace to go by, a cluster-scoped object holds that name wherever it occurs. */
     namespace = text_or(namespace, *own || lends ? own : "*");
@@ -145,7 +147,7 @@ static void add_catalogued_claim(struct holder *holder, const char *namespace, c
 {
     enum holder_rank rank = RANK_PLATFORM;
     if (holder->scanned->kind->version)
-        rank = facts_controller(holder->scanned->object) ? RANK_GENERATED_WORKLOAD : RANK_WORKLOAD;
+        rank = holder->controlled ? RANK_GENERATED_WORKLOAD : RANK_WORKLOAD;
     add_claim_reference(holder, namespace, claim, home ? RANK_HOME : rank,
                         home ? "names it as its home volume" : "names it");
 }
@@ -353,6 +355,7 @@ void references_record(const struct scanned *scanned)
                             .meta = scanned->meta,
                             .who = who,
                             .scanned = scanned,
+                            .controlled = facts_controller(scanned->object),
                             .repeats = repeats};
     for_each (entry, kind->entries)
         record_entry(&holder, entry);

@@ -65,9 +65,19 @@ static void store(struct snapshot_sink *snapshot, const struct scanned *scanned)
     ordinal.known = ordinal_split(name, &stem_length, &ordinal.value);
     scoped_text *stem = ordinal.known ? allocated(strndup(name, stem_length)) : NULL;
     struct object_facts marks = marks_of_object(scanned);
-    scoped_json *facts = facts_of(scanned, &marks);
-    scoped_json *spec =
-        admission_spec_of(scanned->kind, scanned->object, request->proposals != NULL);
+    bool cut = false;
+    json_t *facts = bound_facts(scanned, pool_json(scanned->pool, facts_of(scanned, &marks)), &cut);
+    json_t *spec = bound_spec(
+        scanned, pool_json(scanned->pool, admission_spec_of(scanned->kind, scanned->object,
+                                                            request->proposals != NULL)));
+    /* What was left out may have been an owner, or a claim template. */
+    if (cut && (kind_is(scanned->kind, &kind_claim) || kind_is(scanned->kind, &kind_stateful_set)))
+        db_run(
+            scanned->db, sql_snapshot_unreadable_object, ARG(kind, scanned->kind->id),
+            ARGS(object_meta, &scanned->meta),
+            ARG(why, pool_format(scanned->pool,
+                                 "%s %s cannot be understood (it has a list of more than %d items)",
+                                 scanned->kind->name, name, ITEM_LIMIT)));
     struct owner_reference controller = controller_of(scanned);
     db_run(scanned->db, sql_snapshot_object, ARG(kind, scanned->kind->id),
            ARGS(object_meta, &scanned->meta), ARG(stem, stem), ARG(ordinal, ordinal),

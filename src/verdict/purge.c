@@ -294,10 +294,10 @@ static int64_t void_through(const struct inquiry *inquiry, const struct row *mem
     return time_later(through, row_number(memory, "journal_void_through"));
 }
 
-void verdict_judge_volumes(const struct evaluation *evaluation)
+void verdict_judge_volumes(const struct evaluation *evaluation, const char *only)
 {
     size_t new_volumes = 0;
-    for_each_row (row, evaluation->db, sql_purge_volumes) {
+    for_each_row (row, evaluation->db, sql_purge_volumes, ARG(only, only)) {
         const struct volume_facts *facts = FROM_COLUMN(volume_facts, row, "facts");
         struct quarantine_facts as_if = {.claim = facts->claim,
                                          .reclaim_policy = facts->reclaim_policy,

@@ -1,4 +1,4 @@
-"""Measures what docs/performance.md states: `make bench`. It takes about ten minutes."""
+"""Measures what docs/performance.md states: `make bench`. It takes about half an hour."""
 
 import json
 import shutil
@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import custom, history, named, real
+from bench import custom, growth, history, named, real
 from bench.generated import Cluster
 from bench.measure import median, scan, show
 from support import odd
@@ -100,6 +100,10 @@ def main(folder):
     print("Custom resources:")
     custom.many_kinds(folder)
     custom.many_objects(folder)
+    print("Two numbers that grow together:")
+    growth.pairs(folder)
+    print("500 CronJobs, and a scan every 15 minutes:")
+    growth.churn(folder)
     print("Dumps:")
     on_dumps(samples, folder)
     print("Odd objects:")

@@ -232,6 +232,35 @@ def test_ask_fetches_the_page_and_answers_from_the_database(scanned):
     assert json.loads(older)["snapshot"]["id"] == 1
 
 
+def test_ask_delivers_a_large_report_whole_or_fails(scanned):
+    folder = scanned.kubelet.storage("stranded", "stranded")
+    large = "".join(f"line {number}\n" for number in range(1_000_000))
+    (folder / "reports/latest.md").write_text(large)
+    assert scanned.ask("report", "-o", "markdown", pods=3).stdout == large
+    assert not (folder / "answer").exists()
+    for log in "the end of a report", "stranded-answer {name} 100\nits start":
+        done = scanned.ask("report", status=1, kubelet=lambda pod: scanned.kubelet.finish(
+            pod, 0, log.format(**pod["metadata"])))
+        assert done.stdout == "" and "log" in done.stderr
+
+
+def test_ask_makes_a_plan_and_applies_it(site):
+    ns = site.cluster.namespace(labels=OPTED_IN)
+    ns.claim("reviewed")
+    site.install("apply", AT_ONCE)
+    plan = site.ask("clean", "-n", ns.name, "-o", "json").stdout
+    # More than one ConfigMap holds.
+    (site.home / "plan.json").write_text(plan.replace("{", "{" + " " * 1_100_000, 1))
+    ns.claim("later")
+    site.ask("clean", "--apply", "--plan", "plan.json")
+    assert ns.get(PVC, "later") and "deletionTimestamp" not in ns.get(PVC, "later")["metadata"]
+    ns.wait_gone(PVC, "reviewed")
+    (site.home / "names.txt").write_text(ns / "later", encoding="utf-16")
+    site.ask("clean", "--apply", "-f", "names.txt")
+    ns.wait_gone(PVC, "later")
+    assert not [item for item in site.ns.list("ConfigMap") if "-ask-" in item["metadata"]["name"]]
+
+
 def test_ask_keeps_arguments_as_text_and_errors_out_of_the_output(scanned):
     words = ['a "b" \\n\\', "$(HOME) $$ `id` *", "", "'], é %s"]
     done = scanned.ask("explain", *words, status=2)

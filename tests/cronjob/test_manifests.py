@@ -62,7 +62,8 @@ def test_chart_is_the_kustomization(plain, tmp_path, mode, words):
 def test_runs_are_bounded(plain):
     spec = only(plain["report"], "CronJob")["spec"]
     assert (spec["schedule"], spec["concurrencyPolicy"]) == ("*/15 * * * *", "Forbid")
-    assert spec["jobTemplate"]["spec"]["activeDeadlineSeconds"] < 15 * 60
+    job = spec["jobTemplate"]["spec"]
+    assert job["template"]["spec"]["activeDeadlineSeconds"] < job["activeDeadlineSeconds"] < 15 * 60
     (container,) = pod_spec(plain["report"])["containers"]
     assert container["securityContext"]["readOnlyRootFilesystem"]
     assert [set(part) for part in container["resources"].values()] == [{"cpu", "memory"}] * 2
@@ -138,7 +139,8 @@ def test_chart_refuses_a_wrong_value(tmp_path, key, value):
 
 @pytest.mark.parametrize("args, words", [
     ([], "Usage"),
-    (["clean", "--apply"], "unknown command clean"),
+    (["scan"], "unknown command scan"),
+    (["clean", "--plan", "absent.json"], "cannot read absent.json"),
     (["--wait", "5", "report"], "unknown option --wait"),
     (["--context"], "needs a value"),
     (["--timeout=5m", "report"], "number of seconds"),

@@ -233,7 +233,8 @@ def test_a_database_of_format_1_still_works(stranded, database):
     assert report.volume("ml/home").items() >= {
         "class": "workspace", "contact": "user1@example.com", "idleSeconds": DAY_SECONDS,
     }.items()
-    assert query(database, "PRAGMA user_version") == [(5,)]
+    assert query(database, "PRAGMA user_version") == [(6,)]
+    assert query(database, "SELECT name FROM object WHERE name IN ('lab', 'dns')") == []
     assert query(database, "SELECT * FROM actions") == []
     assert stranded.json("report", *DB, "--snapshot", 2) == stored
 
@@ -284,7 +285,7 @@ def test_a_database_of_format_3_still_works(stranded, database):
     assert report.volume("ml/home")["idleSeconds"] == DAY_SECONDS
 
 
-@pytest.mark.parametrize("number", ["3-quarantine", 4, 5])
+@pytest.mark.parametrize("number", ["3-quarantine", 4, 5, 6])
 def test_a_hold_that_an_earlier_release_saw_still_counts(stranded, database, number):
     """
     Each fixture holds one scan of the quarantined volumes of `ml/held` and `ml/free`, while a

@@ -16,7 +16,7 @@ import pytest
 from support.clock import short_waits
 from support.fake_server import Answer, FakeServer
 from support.objects import claim, day, notebook, pod, refusal, scan_arguments
-from support.product import CHECKED, RELEASE, Product
+from support.product import CHECKED, RELEASE, Product, Report
 
 PAGE = 4096
 PODS = "/api/v1/pods"
@@ -121,6 +121,23 @@ def test_the_disk_of_the_database_fills_at_any_point(history, small_disk):
     assert 4 < refused < 9
 
 
+@pytest.mark.parametrize("flags, freed", [([], "old snapshot"),
+                                          (["--report-dir", "disk/reports"], "archived report")])
+def test_a_run_on_a_full_disk_makes_room_and_goes_on(tmp_path, small_disk, flags, freed):
+    product, db = Product(tmp_path, RELEASE), ["--db", "disk/state.db", *flags]
+    (tmp_path / "disk").mkdir()
+
+    def call(number):
+        passing = [claim(f"ml/{'long-' * 30}{number}-{each}") for each in range(60)]
+        return [*scan_arguments(product, claim("ml/old"), *passing, on=number), *db]
+
+    for number in range(8):
+        product.run(*call(number))
+    done = small_disk(0 if flags else 60 * PAGE).run(*call(8), "-o", "json")
+    assert "is full" in done.stderr and freed in done.stderr
+    assert Report(json.loads(done.stdout)).volume("ml/old")["idleSeconds"] == 8 * 86400
+
+
 def test_a_full_temporary_folder_makes_a_scan_incomplete(stranded, server, small_disk):
     (stranded.home / "disk").mkdir()
     confined = small_disk(4 * PAGE)
@@ -150,6 +167,8 @@ def test_a_report_folder_that_takes_nothing_keeps_whole_files(history, small_dis
     history.file = history.file.rename(home / "state.db")
     history.db[1] = history.call[-1] = "state.db"
     history.product.run("report", *history.db, "--report-dir", "disk")
+    for archived in home.glob("disk/archive/report-*"):
+        archived.unlink()
     done = small_disk(room, mode).run(*history.call, "--report-dir", "disk", "-o", "json", status=1)
     assert "disk/" in done.stderr and cause in done.stderr
     assert json.loads(done.stdout) == history.report and history.state() == "after"
@@ -158,7 +177,7 @@ def test_a_report_folder_that_takes_nothing_keeps_whole_files(history, small_dis
         history.product.run("report", *history.db, "--snapshot", number, "--report-dir", "whole")
     whole = {file.read_bytes() for file in home.glob("whole/archive/report-*")}
     left = [file for file in home.glob("disk/**/*") if file.is_file() and file.name != ".lock"]
-    assert len(left) >= 10 and all(file.read_bytes() in whole for file in left)
+    assert len(left) >= 5 and all(file.read_bytes() in whole for file in left)
 
 
 def test_a_read_only_folder_can_be_read_and_not_scanned_into(history, small_disk):

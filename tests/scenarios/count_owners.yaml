@@ -28,3 +28,6 @@
     - at: 1h
       add: [{<<: *set, requests: {cpu: "64"}}, {<<: *peer, requests: {cpu: "64"}}]
       findings: [{details: {revertObstacle: ~template changed}}]
+    - at: 2h
+      add: [{<<: *set, spec.template.spec.volumes: &secret [{name: a, secret: {secretName: typo}}]}, {<<: *peer, spec.volumes: *secret}]
+      findings: [{details: {revertObstacle: ~template changed}}]

@@ -6,9 +6,10 @@ from support.objects import GIB, claim, notebook, pod, scan, stuck_set
 from support.odd import CASES, CONTROLS, workspaces
 from support.product import capped
 from support.samples import DB
+from support.shapes import AT_ONCE, bound
 
 NEIGHBOURS = [claim("ml/used"), pod("ml/web", "used"), claim("ml/home"), notebook("ml/lab", "home"),
-              claim("ml/spare", "5Gi"), *stuck_set("ml/pg")]
+              *bound("ml/spare", "5Gi"), *stuck_set("ml/pg")]
 WANTED = claim("odd/wanted")
 UNREADABLE = {"spec-is-a-list", "volumes-is-a-mapping", "claim-name-is-a-number", "nested-900"}
 
@@ -30,6 +31,11 @@ def test_the_neighbours_are_judged_as_without_it(stranded, tmp_path, case):
     allowed = {"unknown"} if case in UNREADABLE else {"in-use", "held"}
     assert report.volume("odd/wanted")["state"] in allowed
     assert 5 * GIB <= report["summary"]["strandedBytes"] < 2**63
+
+    assert (stranded.home / "state.db").stat().st_size < 2 << 20
+    plan = release.json("clean", "--from", "dump.json", "-n", "ml", "-n", "odd", "--config",
+                        release.write("policy.yaml", AT_ONCE))["actions"]
+    assert ("spare", "planned") in [(action["name"], action["outcome"]) for action in plan]
 
     table = stranded.run("report", *DB).stdout
     assert "ml/spare" in table and not set(table) & set(CONTROLS) - set("ab[2J\n")

@@ -1,6 +1,7 @@
 """Scans of a server that misbehaves: what arrives late, twice or in part must never mislead."""
 
 import contextlib
+import json
 import os
 import pty
 import signal
@@ -12,6 +13,7 @@ import time
 import pytest
 
 from support.fake_server import TOKEN, Answer, FakeServer, failure, list_of, make_certificate
+from support.product import RELEASE, Product
 
 PODS = "/api/v1/pods"
 CLAIMS = "/api/v1/persistentvolumeclaims"
@@ -339,3 +341,26 @@ def test_a_pipe_shows_no_progress(stranded, server):
     done = stranded.run("scan", env={"TERM": "xterm"})
     assert done.stderr == ""
     assert not {"\r", "\x1b"} & set(done.stdout)
+
+
+def test_a_page_that_is_too_large_is_asked_for_again_with_fewer_items(tmp_path):
+    stranded = Product(tmp_path, RELEASE)
+    # As the server escapes 1.4 MB of "<".
+    heavy = b'{"metadata":{"name":"r","namespace":"odd"},"spec":{"args":["%s"]}}' % (
+        b"\\u003c" * 1_400_000)
+
+    def page(version, kind, query):
+        if kind != "ReplicaSet":
+            return true_page(version, kind, query)
+        start = int(query.get("continue", 0))
+        end = min(start + int(query["limit"]), 13)
+        head = json.dumps(list_of(version, kind, [], str(end) if end < 13 else ""))
+        return Answer(head[:-2].encode() + b",".join([heavy] * (end - start)) + b"]}")
+
+    with FakeServer() as server:
+        true_page, server.page = server.page, page
+        server.add("v1", "PersistentVolumeClaim", claim("ml/spare"))
+        stranded.write(".kube/config", server.kubeconfig())
+        assert stranded.json("scan").states() == {"ml/spare": "orphan"}
+    limits = [int(request.query["limit"]) for request in server.asked("/apis/apps/v1/replicasets")]
+    assert limits[:4] == [500, 20, 1, 2]

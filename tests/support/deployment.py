@@ -91,16 +91,17 @@ class Deployment:
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
         )
 
-    def ask(self, *args, status=0, kubelet=None):
+    def ask(self, *args, status=0, kubelet=None, pods=1):
         """Gives the finished script; `kubelet`, if given, gets its pod in place of running it.
 
         `script` is the script's process, and `process` the pod's.
         """
         with self.start_asking(*args) as script:
             try:
-                pod = self.ns.scheduled("app.kubernetes.io/component", "ask")
                 self.script = script
-                self.process = (kubelet or self.kubelet.run)(pod)
+                for _ in range(pods):
+                    pod = self.ns.scheduled("app.kubernetes.io/component", "ask")
+                    self.process = (kubelet or self.kubelet.run)(pod)
                 out, err = script.communicate(timeout=60)
             except BaseException:
                 script.kill()

@@ -44,13 +44,14 @@ class Image:
 
     def run(self, root, args, user=None, env=None):
         """Both streams come as one, as in a pod's log."""
-        return subprocess.run(
+        done = subprocess.run(
             [shutil.which("chroot", path=f"{os.defpath}:/usr/sbin"), "--groups=",
              f"--userspec={user or self.config['User']}", root, *self.config["Entrypoint"], *args],
             env={**dict(pair.split("=", 1) for pair in self.config["Env"]), **(env or {})},
-            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
-            timeout=120,
+            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=120,
         )
+        done.stdout = done.stdout.decode()
+        return done
 
     def _call(self, *command):
         done = subprocess.run(command, env=self.env, capture_output=True, text=True)

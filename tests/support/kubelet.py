@@ -11,6 +11,9 @@ from urllib.parse import urlsplit
 
 from support.cluster import Namespace
 
+# The kubelet rotates a log at this size.
+LOG_LIMIT = 10 << 20
+
 
 def expand(argument, env):
     """As the kubelet does: $$ is $, and $(NAME) is that variable if there is one."""
@@ -61,7 +64,7 @@ class Kubelet:
             def do_GET(self):
                 self.send_response(200)
                 self.end_headers()
-                self.wfile.write(logs[urlsplit(self.path).path].encode())
+                self.wfile.write(logs[urlsplit(self.path).path].encode()[-LOG_LIMIT:])
 
             def log_message(self, *_):
                 pass
@@ -109,7 +112,8 @@ class Kubelet:
         server = urlsplit(self.control_plane.server)
         env = {
             "KUBERNETES_SERVICE_HOST": server.hostname, "KUBERNETES_SERVICE_PORT": str(server.port),
-            "HOME": "/tmp", **{item["name"]: item["value"] for item in container.get("env", [])},
+            "HOME": "/tmp", **{item["name"]: item.get("value", "")
+                               for item in container.get("env", [])},
         }
         done = self.image.run(
             root, [expand(argument, env) for argument in container["args"]],
@@ -144,8 +148,12 @@ class Kubelet:
     def _files(self, pod, volume):
         namespace = pod["metadata"]["namespace"]
         if "configMap" in volume:
-            data = self.api.get("ConfigMap", volume["configMap"]["name"], namespace)["data"]
-            return {name: text.encode() for name, text in data.items()}
+            found = self.api.get("ConfigMap", volume["configMap"]["name"], namespace)
+            return {**{k: text.encode() for k, text in found.get("data", {}).items()},
+                    **{k: base64.b64decode(v) for k, v in found.get("binaryData", {}).items()}}
+        if volume.get("name") == "input":
+            return {name: content for source in volume["projected"]["sources"]
+                    for name, content in self._files(pod, source).items()}
         if "secret" in volume:
             secret = self.api.get("Secret", volume["secret"]["secretName"], namespace)
             assert secret or volume["secret"]["optional"]

@@ -101,7 +101,25 @@ def mistyped(path, value):
     return [lab]
 
 
+def long_container_name():
+    lab = notebook("odd/lab", "wanted")
+    lab["metadata"]["annotations"] = {}
+    lab["spec"]["template"]["spec"]["containers"][0].update(name="a" * 1_400_000, resources={
+        "requests": {f"example.com/r{n}": "1" for n in range(100)}})
+    hard = {"requests.cpu": "1", "limits.memory": "1Gi"}
+    return [lab, resource("v1", "ResourceQuota", "odd/quota", spec={"hard": hard})]
+
+
+def many_owners():
+    owners = [{"apiVersion": "v1", "kind": "Pod", "uid": f"{n}"} for n in range(20_000)]
+    return [resource(JUPYTER, "Workspace", "odd/lab", {"ownerReferences": owners},
+                     spec={"volumes": [{"persistentVolumeClaimName": "wanted"}] * 900}),
+            claim("odd/owned", ownerReferences=owners)]
+
+
 CASES = {
+    "long-container-name": long_container_name,
+    "many-owners": many_owners,
     "control-characters": lambda: annotated(
         **dict.fromkeys(["note", "stranded/contact", "stranded/former-owner"], CONTROLS)),
     "large-annotation": lambda: annotated(**{"stranded/contact": "\0" * 250_000}),

@@ -29,6 +29,8 @@ spec:
         spec:
           serviceAccountName: {{ .Release.Name | quote }}
           restartPolicy: Never
+          {{- /* The Job's deadline would delete the pod, and its log with it. */}}
+          activeDeadlineSeconds: {{ div (mul .Values.activeDeadlineSeconds 9) 10 }}
           enableServiceLinks: false
           securityContext:
             {{- toYaml .Values.podSecurityContext | nindent 12 }}

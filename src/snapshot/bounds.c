@@ -1,0 +1,76 @@
+/* Whatever a tenant wrote, the facts and the spec that rules get of an object are small. */
+#include "admission.h"
+#include "facts.h"
+
+enum {
+    /* Above what facts_quote leaves, and above any name. */
+    FACT_LIMIT_BYTES = 1100,
+    NAME_LIMIT_BYTES = 320,
+    SPEC_LIMIT_BYTES = 128 << 10,
+};
+
+/* Gives a new reference. Sets `*cut` when items were left out. */
+static json_t *bounded(json_t *value, size_t text_limit, bool *cut)
+{
+    if (json_string_length(value) > text_limit) {
+        scoped_text *start = text_printable(json_string_value(value), text_limit);
+        return json_string(start);
+    }
+    if (json_is_array(value)) {
+        json_t *items = json_array();
+        for (size_t i = 0; i < json_array_size(value) && i < ITEM_LIMIT; i++)
+            json_array_append_new(items, bounded(json_array_get(value, i), text_limit, cut));
+        *cut |= json_array_size(value) > ITEM_LIMIT;
+        return items;
+    }
+    if (!json_is_object(value))
+        return json_incref(value);
+    json_t *members = json_object();
+    const char *key = NULL;
+    json_t *member = NULL;
+    json_object_foreach (value, key, member)
+        if (json_object_size(members) < ITEM_LIMIT && strlen(key) <= NAME_LIMIT_BYTES)
+            json_object_set_new_nocheck(members, key, bounded(member, text_limit, cut));
+    *cut |= json_object_size(members) < json_object_size(value);
+    return members;
+}
+
+/* Nearly every object is too small to break any limit, and is not copied. */
+static bool is_small(json_t *value, size_t text_limit)
+{
+    const char *key = NULL;
+    json_t *member = NULL;
+    json_object_foreach (value, key, member)
+        if (strlen(key) > NAME_LIMIT_BYTES || !is_small(member, text_limit))
+            return false;
+    for_each_item (item, value)
+        if (!is_small(item, text_limit))
+            return false;
+    return json_string_length(value) <= text_limit &&
+           json_array_size(value) + json_object_size(value) <= ITEM_LIMIT;
+}
+
+json_t *bound_facts(const struct scanned *scanned, json_t *facts, bool *cut)
+{
+    /* No tenant writes these, and the keys of a volume's storage must stay whole. */
+    if (scanned->kind->cluster_scoped || is_small(facts, FACT_LIMIT_BYTES))
+        return facts;
+    return pool_json(scanned->pool, bounded(facts, FACT_LIMIT_BYTES, cut));
+}
+
+json_t *bound_spec(const struct scanned *scanned, json_t *spec)
+{
+    /* A body has a limit of its own, as its values must stay whole to be matched. */
+    if (!spec || field(spec, "body"))
+        return spec;
+    bool cut = false;
+    if (!is_small(spec, NAME_LIMIT_BYTES))
+        spec = pool_json(scanned->pool, bounded(spec, NAME_LIMIT_BYTES, &cut));
+    if (!cut && json_dumpb(spec, NULL, 0, JSON_COMPACT) <= SPEC_LIMIT_BYTES)
+        return spec;
+    struct object_spec too_large = {.has_pod = true,
+                                    .replicas = field_int(spec, "replicas", 0),
+                                    .pod.unreadable =
+                                        "its pod template is too large to be understood"};
+    return pool_json(scanned->pool, TO_JSON(object_spec, &too_large, NULL));
+}

@@ -1,0 +1,65 @@
+"""Ten times the size may take twelve times as long; a year of churn may cost a fifth more."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+from bench.measure import measure, median, show
+from support import shapes
+from support.objects import cluster, day
+from support.product import RELEASE
+
+SMALL, SCANS_A_DAY = 400, 96
+
+
+def pairs(folder):
+    (folder / "policy.yaml").write_text(json.dumps(shapes.AT_ONCE))
+    for name, unit in shapes.PAIRS.items():
+        runs = []
+        for size in SMALL, 10 * SMALL:
+            objects = [item for number in range(size) for item in unit(number)]
+            (folder / "dump.json").write_text(json.dumps(cluster(*objects)))
+            runs.append(median([measure(
+                folder, RELEASE, "clean", "--from", folder / "dump.json", "--now", day(0),
+                "--config", folder / "policy.yaml", "-o", "json") for _ in range(3)]))
+        show(name, runs[1], f"{runs[1].seconds / runs[0].seconds:.1f} times as long as a tenth")
+
+
+def scan_call(folder, number, database):
+    (folder / "busy.json").write_text(json.dumps(cluster(*shapes.busy(number))))
+    return (RELEASE, "scan", "--from", folder / "busy.json", "--now", day(number / SCANS_A_DAY),
+            "--db", database, "-o", "json")
+
+
+def add_snapshots(database, last):
+    """Scans of this cluster add nothing else that lasts, as the second day's growth shows."""
+    with closing(sqlite3.connect(database)) as connection, connection:
+        ((newest, source, at, policy, coverage),) = connection.execute(
+            "SELECT max(id), source, taken_at, policy, coverage FROM snapshot")
+        connection.executemany("INSERT INTO snapshot VALUES (?, ?, ?, 1, ?, ?)", [
+            (number, source, at + (number - newest) * 900, policy, coverage)
+            for number in range(newest + 1, last + 1)])
+        connection.execute("UPDATE watch SET until = ?", [at + (last - newest) * 900])
+
+
+def churn(folder):
+    young, old, sizes = folder / "young.db", folder / "old.db", []
+    for number in range(2 * SCANS_A_DAY):
+        measure(folder, *scan_call(folder, number, young))
+        sizes.append(young.stat().st_size)
+    print(f"  on day 2 the database grows by {(sizes[-1] - sizes[SCANS_A_DAY - 1]) / 1024:.0f} KiB")
+    shutil.copy(young, old)
+    add_snapshots(old, 365 * SCANS_A_DAY)
+    measure(folder, *scan_call(folder, 365 * SCANS_A_DAY, old))
+    times = {young: ([], []), old: ([], [])}
+    for turn in range(1, 10):
+        for database, days in (young, 2), (old, 365):
+            scans, listings = times[database]
+            scans.append(measure(folder, *scan_call(folder, days * SCANS_A_DAY + turn, database)))
+            listings.append(measure(folder, "sh", "-c", 'for n in 1 2 3 4 5 6 7 8 9 10; do '
+                                    '"$0" history --db "$1"; done', RELEASE, database))
+    for work, early, late in zip(("a scan", "history, ten times"), times[young], times[old]):
+        early, late = median(early), median(late)
+        show(f"{work}, after a year", late, f"{late.seconds / early.seconds:.2f} times day 2")
+    print(f"  the database then takes {old.stat().st_size / 1024:.0f} KiB")

@@ -1,0 +1,32 @@
+"""No namespace can use up the limits of the others."""
+
+from support.objects import claim, scan_arguments
+from support.shapes import bound
+
+POLICY = {"clean": {"namespaces": ["*"]},
+          "volumes": {"grace": "0s", "neverBoundGrace": "0s", "delete": ["other"]}}
+
+
+def planned(stranded, *objects, on=0, **limits):
+    _, *source = scan_arguments(stranded, *objects, on=on, policy={**POLICY, "limits": limits})
+    actions = stranded.json("clean", *source, "--db", "state.db")["actions"]
+    return [f"{a['namespace']}/{a['name']}" for a in actions if a["outcome"] == "planned"]
+
+
+def test_an_orphan_that_fills_the_limit_waits_for_the_others(stranded):
+    vast = bound("a/vast", "1Ti")
+    assert planned(stranded, *vast) == ["a/vast"]
+    assert planned(stranded, *vast, *bound("b/small"), on=1) == ["b/small"]
+
+
+def test_namespaces_take_turns(stranded):
+    crowd = [item for number in range(10) for item in bound(f"a/old{number}")]
+    planned(stranded, *crowd)
+    newer = [*bound("b/one"), *bound("b/two"), *bound("c/one")]
+    assert planned(stranded, *crowd, *newer, on=1, volumes=5) == [
+        "a/old0", "a/old1", "b/one", "b/two", "c/one"]
+
+
+def test_a_claim_that_was_never_bound_spends_no_storage(stranded):
+    empty = [claim(f"a/empty{number}", "2Ti", bound=False) for number in range(2)]
+    assert planned(stranded, *empty, *bound("b/full", "1Ti")) == ["a/empty0", "a/empty1", "b/full"]
