@@ -2,7 +2,7 @@ VERSION := 0.1.0
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 IMAGE ?= stranded:$(VERSION)
-MAINTAINER ?= stranded <root@localhost>
+MAINTAINER ?= stranded <stranded@example.com>
 ZSH_FOLDER ?= site-functions
 FUZZ_SECONDS ?= 600
 # Debian's Python sees Debian's pytest, whatever else is on PATH.
@@ -12,9 +12,9 @@ LIBRARIES := libcurl jansson sqlite3 yaml-0.1 libpcre2-8
 BUILD_PACKAGES := gcc libc6-dev pkg-config libcurl4-openssl-dev libjansson-dev libsqlite3-dev \
 	libyaml-dev libpcre2-dev
 TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest python3-pytest-xdist python3-yaml python3-jsonschema \
-	python3-aiosmtpd openssl ca-certificates time faketime buildah chromium chromium-driver python3-selenium dpkg-dev git zsh \
+	python3-aiosmtpd openssl ca-certificates time faketime buildah chromium chromium-driver python3-selenium build-essential debhelper lintian git zsh \
 	man-db
-LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy python3-flake8 shellcheck
+LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy musl-tools python3-flake8 shellcheck
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral \
 	-Wstrict-prototypes -Wmissing-prototypes -Wswitch-enum -Wvla
@@ -32,7 +32,7 @@ CHECKED_OBJECTS := $(addprefix build/checked/,$(OBJECTS))
 FUZZED_OBJECTS := $(patsubst %.c,build/fuzz/%.o,$(wildcard src/base/*.c) src/kube/kubeconfig.c)
 UNITS := $(patsubst tests/%.c,build/checked/unit/%,$(wildcard tests/*/test_*.c))
 
-.PHONY: all install dist deb image demo test test-all test-node test-programs bench faults fuzz example lint format clean libraries
+.PHONY: all install dist deb schema image demo test test-all test-node test-programs bench faults fuzz example lint format clean libraries
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -76,19 +76,23 @@ build/failing_malloc.so: tests/support/failing_malloc.c Makefile
 ROOT = $(DESTDIR)$(PREFIX)
 
 install: build/stranded
-	install -D -m 755 build/stranded "$(ROOT)/bin/stranded"
+	mkdir -p "$(ROOT)/bin" "$(ROOT)/share/man/man1" "$(ROOT)/share/bash-completion/completions" \
+		"$(ROOT)/share/zsh/$(ZSH_FOLDER)"
+	install -m 755 build/stranded "$(ROOT)/bin/stranded"
 	ln -sf stranded "$(ROOT)/bin/kubectl-stranded"
 	build/stranded manual > build/stranded.1
 	build/stranded completion bash > build/stranded.bash
 	build/stranded completion zsh > build/stranded.zsh
-	install -D -m 644 build/stranded.1 "$(ROOT)/share/man/man1/stranded.1"
-	install -D -m 644 build/stranded.bash "$(ROOT)/share/bash-completion/completions/stranded"
-	install -D -m 644 build/stranded.zsh "$(ROOT)/share/zsh/$(ZSH_FOLDER)/_stranded"
-	find README.md docs/*.* reports/*.yaml reports/*.json reports/example.html cronjob -type f | \
-		while read -r file; do install -D -m 644 "$$file" "$(ROOT)/share/doc/stranded/$$file"; done
-	chmod 755 "$(ROOT)/share/doc/stranded/cronjob/ask"
+	install -m 644 build/stranded.1 "$(ROOT)/share/man/man1/stranded.1"
+	ln -sf stranded.1 "$(ROOT)/share/man/man1/kubectl-stranded.1"
+	install -m 644 build/stranded.bash "$(ROOT)/share/bash-completion/completions/stranded"
+	install -m 644 build/stranded.zsh "$(ROOT)/share/zsh/$(ZSH_FOLDER)/_stranded"
+	find *.md docs/*.* reports/*.yaml reports/*.json reports/example.html cronjob -type f | \
+		while read -r file; do mkdir -p "$(ROOT)/share/doc/stranded/$$(dirname "$$file")" && \
+			install -m 644 "$$file" "$(ROOT)/share/doc/stranded/$$file"; done
+	chmod 755 "$(ROOT)/share/doc/stranded/cronjob/ask" "$(ROOT)/share/doc/stranded/cronjob/build-image"
 
-DIST := Makefile README.md .ci .clang-format .clang-tidy cronjob docs include reports sql src tests
+DIST := Makefile README.md CONTRIBUTING.md .ci .clang-format .clang-tidy cronjob docs include reports sql src tests
 
 dist:
 	@mkdir -p build
@@ -96,23 +100,21 @@ dist:
 		--exclude=.pytest_cache --sort=name --owner=0 --group=0 --numeric-owner \
 		--transform 's,^,stranded-$(VERSION)/,S' $(DIST)
 
-# dpkg-shlibdeps works out the dependencies, and looks for a debian/control while it does.
-deb:
-	@.ci/install-packages $(BUILD_PACKAGES) dpkg-dev
-	rm -rf build/deb
-	umask 022 && $(MAKE) -s -j$(JOBS) install DESTDIR=build/deb/debian/stranded PREFIX=/usr \
-		ZSH_FOLDER=vendor-completions && mkdir build/deb/debian/stranded/DEBIAN
-	printf '%s\n' 'Source: stranded' 'Maintainer: $(MAINTAINER)' '' 'Package: stranded' \
-		'Architecture: any' 'Section: admin' 'Priority: optional' \
-		'Depends: $${shlibs:Depends}' 'Recommends: ca-certificates' \
-		'Description: finds stranded Kubernetes volumes and stuck scale-outs' \
-		' It says why, and cleans them up in a way that can be undone.' > build/deb/debian/control
-	printf '%s\n' 'stranded ($(VERSION)) unstable; urgency=medium' '' '  * See the manual.' '' \
-		" -- $(MAINTAINER)  $$(date -R)" > build/deb/debian/changelog
-	cd build/deb && strip debian/stranded/usr/bin/stranded && \
-		gzip -9n debian/stranded/usr/share/man/man1/stranded.1 && \
-		dpkg-shlibdeps debian/stranded/usr/bin/stranded && dpkg-gencontrol -Pdebian/stranded && \
-		dpkg-deb --root-owner-group --build debian/stranded ..
+deb: dist
+	@.ci/install-packages $(BUILD_PACKAGES) build-essential debhelper
+	rm -rf build/deb && mkdir build/deb
+	tar --extract --file build/stranded-$(VERSION).tar.gz --directory build/deb
+	cd build/deb/stranded-$(VERSION) && cp -r .ci/debian debian && \
+		sed -i 's/@VERSION@/$(VERSION)/; s/@MAINTAINER@/$(MAINTAINER)/; s/@DATE@/'"$$(date -R)/" \
+			debian/control debian/changelog && \
+		MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign --no-pre-clean
+	mv build/deb/stranded_*.deb build/
+
+# The chart refuses a policy by the same table as the program.
+schema: all
+	build/stranded schema | $(PYTHON) -c 'import json, sys; path = "cronjob/chart/values.schema.json"; \
+		schema = json.load(open(path)); schema["properties"]["policy"] = json.load(sys.stdin); \
+		open(path, "w").write(json.dumps(schema, indent=1) + "\n")'
 
 image:
 	@.ci/install-packages $(BUILD_PACKAGES) buildah ca-certificates
@@ -174,6 +176,7 @@ example: all
 
 # At its own depth, which EXHAUSTIVE=1 gives, the analyzer takes nine times as long.
 ANALYZER_DEPTH := $(if $(EXHAUSTIVE),,-Xclang -analyzer-config -Xclang max-nodes=20000)
+NOT_ON_MACOS := mempcpy|memrchr|pipe2|reallocarray|st_mtim|strchrnul|strverscmp|versionsort
 FORMATTED := $(SOURCES) $(wildcard include/*.h src/*/*.h tests/*/*.[ch])
 
 lint:
@@ -181,12 +184,15 @@ lint:
 	@$(MAKE) -s build/generated/embedded.h
 	echo $(filter %.c,$(FORMATTED)) | xargs -n 4 -P $(JOBS) \
 		$(CC) $(LANGUAGE) -Itests/support $(WARNINGS) -Werror -fsyntax-only
+	echo $(SOURCES) | xargs -n 4 -P $(JOBS) musl-gcc $(filter-out -I/usr/%,$(LANGUAGE)) $(WARNINGS) -Werror \
+		-fsyntax-only -idirafter /usr/include -idirafter /usr/include/$$($(CC) -dumpmachine)
+	! grep -nwE '$(NOT_ON_MACOS)' $(SOURCES)
 	.ci/check-includes
 	clang-format --dry-run --Werror $(FORMATTED)
 	echo $(SOURCES) | xargs -n 1 -P $(JOBS) sh -c 'clang-tidy --quiet "$$0" -- -std=c17 \
 		-D_GNU_SOURCE -DSTRANDED_VERSION=\"0\" -Iinclude -Ibuild/generated $(ANALYZER_DEPTH)'
 	$(PYTHON) -m flake8 --max-line-length 100 tests
-	shellcheck .ci/* docs/demo/run tests/node/init $(wildcard cronjob/ask cronjob/build-image cronjob/*.sh)
+	shellcheck .ci/run .ci/check-includes .ci/install-packages docs/demo/run tests/node/init $(wildcard cronjob/ask cronjob/build-image cronjob/*.sh)
 
 format:
 	clang-format -i $(FORMATTED)

@@ -81,7 +81,6 @@ struct constraints {
     LIST(struct quota) quotas;
     LIST(struct limit_range) limit_ranges;
     struct texts priority_classes;
-    bool any_priority_class;
     const char *default_priority_class, *default_storage_class;
     struct texts unread; /* the ids of the kinds whose list failed */
 };

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): many of these macros take names and types */
 
@@ -327,6 +328,7 @@ int document_read_yaml(FILE *file, const struct document_visitor *visitor, struc
 /*
  * A settings file of one YAML document, whole; an empty file is an empty object. If `lines` is
  * not NULL, it gains the line of each key and element, under paths like "platforms[0].kind".
+ * With NULL it reads as kubectl does: the first document counts, and the last of a repeated key.
  */
 json_t *document_load_yaml(FILE *file, json_t *lines, struct error *err);
 

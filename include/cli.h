@@ -103,7 +103,7 @@ struct invocation {
 typedef enum status command_function(struct invocation *call, struct error *err);
 command_function command_scan, command_report, command_explain, command_history, command_check,
     command_doctor, command_clean, command_purge, command_why, command_restore, command_manual,
-    command_completion;
+    command_schema, command_completion;
 
 enum {
     VIEW_FLAGS = FLAG_BY | FLAG_CONTACT | FLAG_STATE | FLAG_MIN_SIZE,

@@ -211,6 +211,9 @@ struct policy {
 const struct policy *policy_load(struct pool *pool, const char *path, struct error *err);
 const struct policy *policy_from_record(struct pool *pool, json_t *record);
 
+/* The JSON Schema of the file. */
+json_t *policy_schema(void);
+
 /* What `policies` are matched against. A workload has no storage class. */
 struct policy_subject {
     const char *namespace, *storage_class;

@@ -38,6 +38,7 @@ struct sink {
     /* The same for a kind that is searched. If it was not listed, it `may_name_claim` or not. */
     void (*cover_search)(struct sink *sink, const struct kind *kind, const char *namespace,
                          const char *problem, bool may_name_claim);
+    void (*skip_file)(struct sink *sink, const char *path);
     /* Fails once the sink can store nothing more. */
     int (*check)(struct sink *sink, struct error *err);
 };
@@ -70,6 +71,7 @@ struct dump_reader {
     const char *noun;              /* "dump" or "file", for messages */
     const char *default_namespace; /* for a namespaced object that has none */
     int (*object)(void *context, const struct kind *kind, json_t *object, struct error *err);
+    void (*skip_file)(void *context, const char *path); /* of a folder; it holds no object */
     void *context;
     bool searches; /* objects of the kinds that are searched are handed over too */
 

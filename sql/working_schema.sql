@@ -123,6 +123,11 @@ CREATE TABLE coverage (
 );
 CREATE INDEX coverage_of ON coverage (topic, namespace);
 CREATE VIEW coverage_gap AS SELECT * FROM coverage WHERE status IN ('failed', 'skipped');
+-- The kinds that a dump lacks. No finding may say that an object of one does not exist.
+CREATE VIEW undumped AS SELECT topic FROM coverage WHERE status = 'not-in-dump';
+
+-- The files in a dump's folders that hold no object.
+CREATE TABLE skipped_file (path TEXT NOT NULL);
 
 -- What came of each list of a kind that is searched. A kind '*.group' stands for a group that did not answer.
 CREATE TABLE search_coverage (kind TEXT NOT NULL, namespace TEXT NOT NULL, error TEXT, may_name_claim INTEGER NOT NULL);

@@ -6,13 +6,21 @@ image:
   repository: stranded
   # By default the chart's appVersion.
   tag: ""
+  # Such as sha256:0123...; it takes the place of the tag.
+  digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
 schedule: "*/15 * * * *"
+# For the schedule, such as Europe/Berlin. By default that of the controller manager.
+timeZone: ""
 suspend: false
 startingDeadlineSeconds: 900
 activeDeadlineSeconds: 840
+
+# With false, bind your own ClusterRoles to the ServiceAccount, which has the release's name.
+rbac:
+  create: true
 
 # The configuration file; docs/configuration.md has every key.
 policy: {}
@@ -31,6 +39,9 @@ credentialsSecret: stranded-credentials
 extraArgs: []
 # Environment variables, such as HTTPS_PROXY, as in a pod.
 env: []
+# As in a pod; for a private certificate authority, say.
+extraVolumes: []
+extraVolumeMounts: []
 
 storage:
   size: 2Gi
@@ -38,6 +49,7 @@ storage:
   className: ""
   # A claim of your own instead. Label it app.kubernetes.io/name=stranded.
   existingClaim: ""
+  annotations: {}
 
 resources:
   requests: {cpu: 100m, memory: 64Mi}
@@ -52,6 +64,8 @@ podSecurityContext:
   fsGroupChangePolicy: OnRootMismatch
   seccompProfile: {type: RuntimeDefault}
 
+# On every object. They cannot replace the chart's own labels.
+commonLabels: {}
 podLabels: {}
 podAnnotations: {}
 nodeSelector: {}

@@ -97,13 +97,22 @@ FROM (SELECT namespace FROM new_verdict WHERE state IN ('orphan', 'leftover')
 SELECT * FROM coverage ORDER BY rowid;
 
 -- name: store_notes
-SELECT note FROM (
-    SELECT 'not in the dump, so counted as empty: ' || group_concat(name, ', ') AS note
-    FROM (SELECT iif(EXISTS (SELECT 1 FROM coverage AS other
-                             WHERE kind_name(other.topic) = kind_name(c.topic) AND other.topic <> c.topic),
-                     topic, kind_name(topic)) AS name
-          FROM coverage AS c WHERE status = 'not-in-dump'))
-WHERE note IS NOT NULL
+-- A kind matters if it is a common holder of claims, or if something in the dump points to it.
+SELECT 'not in the dump, so counted as empty: '
+       || coalesce(named || iif(others, ', and ', ''), '') || iif(others, others || ' less common kinds', '') AS note
+FROM (SELECT group_concat(iif(matters, kind_name(topic), NULL), ', ') AS named, sum(NOT matters) AS others
+      FROM (SELECT topic,
+                   topic IN ('PersistentVolumeClaim', 'PersistentVolume', 'StatefulSet.apps', 'Deployment.apps', 'CronJob.batch',
+                             'Notebook.kubeflow.org')
+                   OR topic IN (SELECT controller_kind FROM scanned WHERE controller IS NOT NULL
+                                UNION SELECT used_kind FROM template_reference
+                                UNION SELECT 'PriorityClass.scheduling.k8s.io' FROM priority_class_reference) AS matters
+            FROM undumped))
+WHERE others IS NOT NULL
+UNION ALL
+SELECT 'skipped, as they hold no Kubernetes object: ' || (SELECT group_concat(path, ', ') FROM (SELECT path FROM skipped_file LIMIT 50))
+       || iif(files > 50, ', and ' || (files - 50) || ' more files', '')
+FROM (SELECT count(*) AS files FROM skipped_file) WHERE files > 0
 UNION ALL
 SELECT 'nothing is deleted or purged unattended while these kinds cannot be searched for claims: '
        || group_concat(kinds || ' (' || error || ')', '; ')

@@ -7,6 +7,7 @@ LEFT JOIN scanned ON (kind, namespace, name) = (:kind, :namespace, :name)
 WHERE TRUE ON CONFLICT DO NOTHING;
 
 DELETE FROM template_reference WHERE (kind, holder, holder_namespace) = (:kind, :name, :namespace);
+DELETE FROM unreadable_object WHERE (kind, namespace, name) = (:kind, :namespace, :name);
 DELETE FROM priority_class_reference WHERE (kind, namespace, name) = (:kind, :namespace, :name);
 
 -- name: check_prepare
@@ -22,7 +23,8 @@ JOIN proposed AS p ON (p.kind, p.namespace, p.name) = (u.kind, u.holder_namespac
 JOIN priority_class_reference AS t ON (t.kind, t.namespace, t.name) = (u.used_kind, u.used_namespace, u.used);
 
 -- name: check_proposals
-SELECT p.kind, p.namespace, p.name, s.uid, s.facts, s.spec, p.old_facts IS NOT NULL AS existing, p.old_spec
+SELECT p.kind, p.namespace, p.name, s.uid, s.facts, s.spec, p.old_facts IS NOT NULL AS existing, p.old_spec,
+       (SELECT why FROM unreadable_object WHERE (kind, namespace, name) = (p.kind, p.namespace, p.name)) AS unreadable
 FROM proposed AS p CROSS JOIN scanned AS s ON (s.kind, s.namespace, s.name) = (p.kind, p.namespace, p.name)
 WHERE p.namespace <> '' AND s.spec IS NOT NULL
 ORDER BY p.namespace, p.rowid;

@@ -30,17 +30,16 @@ SELECT (SELECT json_group_array(json_set(facts, '$.name', name))
         ORDER BY json_extract(facts, '$.created') DESC, name LIMIT 1) AS default_storage_class,
        (SELECT json_group_array(topic) FROM (
             SELECT topic FROM coverage_gap WHERE namespace IN ('', :namespace)
+            UNION ALL SELECT topic FROM undumped WHERE topic = 'PriorityClass.scheduling.k8s.io'
             UNION ALL SELECT value FROM json_each('["ResourceQuota", "LimitRange"]')
-            WHERE EXISTS (SELECT 1 FROM scanned WHERE (kind, namespace) = (value, :namespace) LIMIT 1 OFFSET 50))) AS unread,
-       EXISTS (SELECT 1 FROM coverage WHERE topic = 'PriorityClass.scheduling.k8s.io' AND status = 'not-in-dump')
-           AS classes_not_dumped;
+            WHERE EXISTS (SELECT 1 FROM scanned WHERE (kind, namespace) = (value, :namespace) LIMIT 1 OFFSET 50))) AS unread;
 
 -- name: diagnosis_orphans
 SELECT claim.kind, j.namespace, j.name, j.uid, NULL AS facts, claim.spec
 FROM new_verdict AS j
 CROSS JOIN scanned AS claim ON (claim.kind, claim.namespace, claim.name) = ('PersistentVolumeClaim', j.namespace, j.name)
 WHERE j.namespace = :namespace AND j.state IN ('orphan', 'leftover')
-  AND NOT EXISTS (SELECT 1 FROM coverage WHERE topic = 'Pod' AND status = 'not-in-dump')
+  AND 'Pod' NOT IN undumped
   AND (claim.kind, j.namespace, j.name) NOT IN (SELECT kind, namespace, name FROM proposed)
 ORDER BY j.state DESC, j.bytes DESC, j.name LIMIT 200;
 
@@ -63,7 +62,7 @@ ORDER BY s.kind, s.name;
 -- In the order in which the operator looks: the namespace that is named, then the shared one.
 SELECT u.used_namespace AS namespace, u.used AS name, used_object.id IS NOT NULL AS found, used_object.spec,
        NOT EXISTS (SELECT 1 FROM coverage
-                   WHERE topic = u.used_kind AND namespace IN ('', u.used_namespace) AND status <> 'failed') AS unread
+                   WHERE topic = u.used_kind AND namespace IN ('', u.used_namespace) AND status IN ('listed', 'absent')) AS unread
 FROM template_reference AS u
 LEFT JOIN scanned AS used_object ON (used_object.kind, used_object.namespace, used_object.name) = (u.used_kind, u.used_namespace, u.used)
 WHERE (u.kind, u.holder, u.holder_namespace) = (:kind, :name, :namespace)
@@ -98,7 +97,8 @@ WHERE (namespace, name) = (:namespace, :claim) AND json_extract(memory, '$.owner
 SELECT o.kind, o.namespace, o.name, o.uid, json_group_array(t.class) AS classes
 FROM (SELECT DISTINCT kind, namespace, name, class FROM priority_class_reference ORDER BY class) AS t
 CROSS JOIN scanned AS o ON (o.kind, o.namespace, o.name) = (t.kind, t.namespace, t.name)
-WHERE NOT EXISTS (SELECT 1 FROM scanned WHERE (kind, namespace, name) = ('PriorityClass.scheduling.k8s.io', '', t.class))
+WHERE 'PriorityClass.scheduling.k8s.io' NOT IN undumped
+  AND NOT EXISTS (SELECT 1 FROM scanned WHERE (kind, namespace, name) = ('PriorityClass.scheduling.k8s.io', '', t.class))
   AND NOT EXISTS (SELECT 1 FROM workspace_workload WHERE (kind, namespace, name) = (o.kind, o.namespace, o.name))
   AND NOT EXISTS (SELECT 1 FROM scanned AS owner
                   WHERE (owner.kind, owner.namespace, owner.name) = (o.controller_kind, o.namespace, o.controller)

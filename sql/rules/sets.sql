@@ -58,7 +58,8 @@ SELECT :name || '-' || :ordinal AS name, :namespace AS namespace, pod.uid, pod.f
        (SELECT retired FROM set_member WHERE (source, set_uid, ordinal) = ($source, :uid, :ordinal))
            AS retired,
        (SELECT min(first_snapshot) FROM set_size
-        WHERE (source, set_uid) = ($source, :uid) AND end_ordinal <= :ordinal) AS first_seen_smaller
+        WHERE (source, set_uid) = ($source, :uid) AND end_ordinal <= :ordinal) AS first_seen_smaller,
+       'PersistentVolumeClaim' IN undumped AS claims_unseen
 FROM (SELECT 1)
 LEFT JOIN set_pod AS pod ON (pod.namespace, pod.set_name, pod.ordinal) = (:namespace, :name, :ordinal);
 

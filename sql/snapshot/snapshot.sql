@@ -77,3 +77,6 @@ INSERT INTO hub VALUES (:namespace, :problem, :inactive_after, coalesce(:missing
 
 -- name: snapshot_hub_user
 INSERT INTO hub_user VALUES (:namespace, lower(:name), :escaped, :last_activity, :created, :running);
+
+-- name: snapshot_skipped_file
+INSERT INTO skipped_file VALUES (:path);

@@ -112,7 +112,7 @@ LEFT JOIN scanned AS owner
       AND (o.uid IS NULL OR owner.uid = o.uid OR instr(owner.uid, '/'))
 WHERE owner.id IS NOT NULL OR o.kind = 'Namespace' AND NOT in_scope(o.name)
    OR NOT EXISTS (SELECT 1 FROM coverage
-                  WHERE topic = o.kind AND coverage.namespace IN ('', o.namespace) AND status <> 'failed');
+                  WHERE topic = o.kind AND coverage.namespace IN ('', o.namespace) AND status IN ('listed', 'absent'));
 
 -- name: holds_unknown
 -- A failed list of runtimes, say, matters only where something uses one.

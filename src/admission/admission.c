@@ -60,12 +60,12 @@ static struct admission conclude(const struct review *review)
 static void check_pod(struct review *review, const struct pod_spec *pod)
 {
     const char *class = pod->priority_class;
-    if (class && !review->constraints->any_priority_class &&
-        !texts_have(review->constraints->priority_classes, class))
+    bool unseen = class && !texts_have(review->constraints->priority_classes, class);
+    if (unseen && review_lacks(review, &kind_priority_class))
+        review_unknown(review, "it names PriorityClass %s, and those could not be listed", class);
+    else if (unseen)
         review_refuse(review, NO_CLASS, CAUSE_MISSING_PRIORITY_CLASS, json_string(class),
                       text_format("PriorityClass %s does not exist", class));
-    if (class && review_lacks(review, &kind_priority_class))
-        review_unknown(review, "it names PriorityClass %s, and those could not be listed", class);
     pod_validate(review, &(struct pod){pod, review->defaults});
 }
 

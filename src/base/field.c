@@ -6,7 +6,8 @@ json_t *field(const json_t *object, const char *path)
         char key[64];
         if (dot - path >= (long)sizeof key)
             return NULL;
-        *(char *)mempcpy(key, path, (size_t)(dot - path)) = '\0';
+        memcpy(key, path, (size_t)(dot - path));
+        key[dot - path] = '\0';
         object = json_object_get(object, key);
     }
     json_t *value = json_object_get(object, path);

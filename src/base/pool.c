@@ -9,7 +9,7 @@ static void *keep(struct pool *pool, void *pointer, void (*release)(void *))
 {
     if (pool->count == pool->capacity) {
         pool->capacity = pool->capacity ? 2 * pool->capacity : 32;
-        pool->items = allocated(reallocarray(pool->items, pool->capacity, sizeof *pool->items));
+        pool->items = allocated(realloc(pool->items, pool->capacity * sizeof *pool->items));
     }
     pool->items[pool->count++] = (struct pooled){pointer, release};
     return pointer;

@@ -116,7 +116,7 @@ char *text_printable(const char *text, size_t limit_bytes)
         size_t size = mbrtowc(&character, text + at, length - at, &state);
         bool valid = size <= length - at;
         if (valid && iswprint((wint_t)character) && !is_direction_mark(character))
-            end = mempcpy(end, text + at, size);
+            end = (char *)memcpy(end, text + at, size) + size;
         else
             *end++ = valid && iswspace((wint_t)character) ? ' ' : '?';
         at += valid ? size : 1;

@@ -16,6 +16,7 @@ struct reader {
     struct error *err;
     const struct document_visitor *visitor; /* NULL when the document is wanted whole */
     json_t *lines;
+    bool as_kubectl;
     json_t *anchors;        /* name: [value, bytes, values, height] */
     struct weight weight;   /* of the current object, with its aliases written out */
     struct weight anchored; /* what `anchors` keeps in memory */
@@ -105,13 +106,19 @@ static json_t *string_value(const yaml_event_t *event)
     scoped_text *replaced = allocated(calloc(length + 1, sizeof "\uFFFD"));
     char *end = replaced;
     for (size_t at = 0; at < length; at++)
-        end = text[at] ? mempcpy(end, text + at, 1) : stpcpy(end, "\uFFFD");
+        end = text[at] ? stpncpy(end, text + at, 1) : stpcpy(end, "\uFFFD");
     return json_string(replaced);
 }
 
 static json_t *scalar_value(const yaml_event_t *event)
 {
     const char *text = (const char *)event->data.scalar.value;
+    scoped_text *decoded =
+        text_equal((const char *)event->data.scalar.tag, "tag:yaml.org,2002:binary")
+            ? text_from_base64(text)
+            : NULL;
+    if (decoded)
+        return text_to_json(decoded);
     if (event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE ||
         text_equal((const char *)event->data.scalar.tag, YAML_STR_TAG))
         return string_value(event);
@@ -195,7 +202,7 @@ static int read_member(struct reader *in, json_t *object, const char *path, int 
     scoped_json *name = string_value(&in->event);
     const char *key = text_or(json_string_value(name), "");
     /* Two keys may have become one when a NUL was replaced. */
-    if (json_object_get(object, key) && !strstr(key, "\uFFFD"))
+    if (json_object_get(object, key) && !in->as_kubectl && !strstr(key, "\uFFFD"))
         return error_set(in->err, "line %zu: the key \"%.80s\" appears twice%s", line_of(in), key,
                          depth == 0 && in->visitor ? "; put a line of --- between documents" : "");
     scoped_text *child = path ? text_format("%s%s%.80s", path, *path ? "." : "", key) : NULL;
@@ -357,7 +364,7 @@ int document_read_yaml(FILE *file, const struct document_visitor *visitor, struc
 
 json_t *document_load_yaml(FILE *file, json_t *lines, struct error *err)
 {
-    scoped_reader in = {.file = file, .lines = lines, .err = err};
+    scoped_reader in = {.file = file, .lines = lines, .as_kubectl = !lines, .err = err};
     reader_open(&in);
     scoped_json *document = NULL;
     scoped_json *second = NULL;
@@ -367,7 +374,7 @@ json_t *document_load_yaml(FILE *file, json_t *lines, struct error *err)
         return json_object();
     if (status > 0 && !json_is_object(document))
         status = error_set(err, "line %zu: expected keys with values, as in \"key: value\"", line);
-    if (status > 0 && (status = next_document(&in, &second, &line)) > 0)
+    if (status > 0 && !in.as_kubectl && (status = next_document(&in, &second, &line)) > 0)
         status = error_set(err, "line %zu: a second document; the file must hold one", line);
     if (status < 0)
         with_hint(&in);

@@ -49,7 +49,7 @@ int ask_begin(struct ask *ask, struct error *err)
     const char *offset = getenv("STRANDED_ASK_OFFSET");
     if (!ask->id)
         return 0;
-    if (!text_is_empty(offset))
+    if (offset && *offset)
         return print_later_part(ask->id, strtol(offset, NULL, 10), err) < 0 ? -1 : 1;
     if (join_input(err) < 0 || !(ask->output = spool_open(err)))
         return -1;

@@ -40,6 +40,12 @@ static int take_proposal(void *context, const struct kind *kind, json_t *object,
     return 0;
 }
 
+static void skip_file(void *context, const char *path)
+{
+    (void)context;
+    log_message("skipped %s, which holds no Kubernetes object", path);
+}
+
 char *default_namespace(const struct options *options, const char *flagged)
 {
     struct error unused;
@@ -67,6 +73,7 @@ enum status command_check(struct invocation *call, struct error *err)
                                  .noun = "file",
                                  .default_namespace = namespace,
                                  .object = take_proposal,
+                                 .skip_file = skip_file,
                                  .context = &proposals};
     if (dump_read(&reader, options->files, err) < 0)
         return proposals.contradicts_flag ? STATUS_WRONG_CALL : STATUS_FAILED;

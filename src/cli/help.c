@@ -103,3 +103,11 @@ enum status command_manual(struct invocation *call, struct error *err)
          "page.");
     return STATUS_DONE;
 }
+
+enum status command_schema(struct invocation *call, struct error *err)
+{
+    (void)err;
+    json_dumpf(pool_json(call->pool, policy_schema()), stdout, JSON_INDENT(2));
+    putchar('\n');
+    return STATUS_DONE;
+}

@@ -256,6 +256,8 @@ int options_parse(struct pool *pool, struct options *options, int count, char **
         if (!row || (code >= FIRST_LONG_CODE && is_abbreviated(given, row)))
             return unknown_flag(given, err);
         options->repeated |= options->given & row->flag;
+        if (options->given & row->flag & (FLAG_DB | FLAG_CONFIG))
+            log_message("warning: --%s is given more than once; the last one is used", row->name);
         options->given |= row->flag;
         const char *value = row->value ? optarg : NULL;
         /* kubectl takes -o=json too. */

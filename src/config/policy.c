@@ -116,6 +116,12 @@ typedef struct policy self;
 #define SETTING(name, check, place) .key = (name), .test = (check), .member = MEMBER(place)
 #define KEYS(...) .keys = ((const struct shape[]){__VA_ARGS__, {0}})
 
+#define TEXT_LIKE(pattern) "{\"type\": \"string\", \"pattern\": \"" pattern "\"}"
+#define CLASS_SCHEMA "{\"enum\": [\"workspace\", \"statefulset\", \"other\"]}"
+#define PRICES_SCHEMA                                                                              \
+    "{\"type\": [\"object\", \"null\"], \"additionalProperties\": {\"type\": \"number\", "         \
+    "\"minimum\": 0}}"
+
 /* The settings that an entry of `policies` can override. */
 #define VOLUME_SETTINGS                                                                            \
     {SETTING("minAge", shape_duration, volumes.min_age)},                                          \
@@ -123,10 +129,10 @@ typedef struct policy self;
         {SETTING("neverBoundGrace", shape_duration, volumes.never_bound_grace)},                   \
         {SETTING("notice", shape_duration, volumes.notice)},                                       \
         {SETTING("quarantine", shape_duration, volumes.quarantine)},                               \
-        {.key = "delete", .test = volume_class, .list = true},                                     \
+        {.key = "delete", .test = volume_class, .list = true, .schema = CLASS_SCHEMA},             \
         {SETTING("purgeRetained", shape_flag, volumes.purge_retained)},                            \
     {                                                                                              \
-        SETTING("pricePerGiBMonth", prices, volumes.prices)                                        \
+        SETTING("pricePerGiBMonth", prices, volumes.prices), .schema = PRICES_SCHEMA               \
     }
 
 static const struct shape scale_out_keys[] = {
@@ -142,7 +148,8 @@ static const struct shape entry_keys[] = {
     {.key = "match",
      .test = some_conditions,
      .required = true,
-     KEYS({SETTING("namespaces", namespace_glob, match.namespaces), .list = true},
+     KEYS({SETTING("namespaces", namespace_glob, match.namespaces),
+           .schema = TEXT_LIKE("^[-a-z0-9*?\\\\[\\\\]!^]+$"), .list = true},
           {SETTING("namespaceLabels", shape_patterns_by_key, match.namespace_labels)},
           {SETTING("labels", shape_patterns_by_key, match.labels)},
           {SETTING("storageClasses", shape_text, match.storage_classes), .list = true})},
@@ -152,8 +159,10 @@ static const struct shape entry_keys[] = {
 };
 
 static const struct shape mail_keys[] = {
-    {SETTING("url", mail_server, mail.url), .required = true},
-    {SETTING("from", mail_address, mail.from), .required = true},
+    {SETTING("url", mail_server, mail.url), .schema = TEXT_LIKE("^smtps?://[^@]*$"),
+     .required = true},
+    {SETTING("from", mail_address, mail.from), .schema = TEXT_LIKE("^[^@ <]+@[^@ >]+$"),
+     .required = true},
     {SETTING("credentialsFile", shape_text, mail.credentials_file)},
     {SETTING("domains", mail_domain, mail.domains), .list = true, .required = true},
     {0},
@@ -166,9 +175,13 @@ static const struct shape sections[] = {
     {.key = "contacts", KEYS({SETTING("keys", shape_text, contact_keys), .list = true})},
     {.key = "namespaces",
      .test = some_namespaces,
-     KEYS({SETTING("include", namespace_glob, scope.include), .list = true},
-          {SETTING("exclude", namespace_glob, scope.exclude), .list = true})},
-    {.key = "clean", KEYS({SETTING("namespaces", namespace_glob, clean_namespaces), .list = true})},
+     KEYS({SETTING("include", namespace_glob, scope.include),
+           .schema = TEXT_LIKE("^[-a-z0-9*?\\\\[\\\\]!^]+$"), .list = true},
+          {SETTING("exclude", namespace_glob, scope.exclude),
+           .schema = TEXT_LIKE("^[-a-z0-9*?\\\\[\\\\]!^]+$"), .list = true})},
+    {.key = "clean",
+     KEYS({SETTING("namespaces", namespace_glob, clean_namespaces),
+           .schema = TEXT_LIKE("^[-a-z0-9*?\\\\[\\\\]!^]+$"), .list = true})},
     {.key = "volumes", KEYS({SETTING("maxGap", shape_duration, max_gap)}, VOLUME_SETTINGS)},
     {.key = "scaleOuts", .keys = scale_out_keys},
     {.key = "resizes",
@@ -185,21 +198,31 @@ static const struct shape sections[] = {
      .unique = "namespace",
      .member = PARTS(hubs, hub),
      KEYS({.key = "namespace", .test = namespace_name, .required = true},
-          {.key = "url", .test = hub_address, .required = true},
+          {.key = "url",
+           .test = hub_address,
+           .schema = TEXT_LIKE("^https?://[^@?# ]*$"),
+           .required = true},
           {.key = "tokenFile", .test = shape_text, .required = true},
           {.key = "inactiveAfter", .test = shape_duration},
-          {.key = "missingLimit", .test = percentage})},
+          {.key = "missingLimit",
+           .test = percentage,
+           .schema = "{\"type\": \"integer\", \"minimum\": 0, \"maximum\": 100}"})},
     {.key = "search", KEYS({SETTING("ignore", shape_kind_glob, search_ignore), .list = true})},
     {.key = "history",
      KEYS({SETTING("keep", shape_duration, keep_history)},
           {SETTING("maxSize", shape_quantity, history_max_bytes)})},
     {.key = "notify",
      KEYS({SETTING("webhookUrlFile", shape_text, webhook_url_file)},
-          {SETTING("pushgateway", web_address, pushgateway)},
+          {SETTING("pushgateway", web_address, pushgateway), .schema = TEXT_LIKE("^https?://")},
           {.key = "mail", .test = some_domains, .keys = mail_keys})},
     {.key = "platforms", .test = catalogue_entry_test, .keys = catalogue_entry_keys, .list = true},
     {0},
 };
+
+json_t *policy_schema(void)
+{
+    return shape_schema(sections);
+}
 
 static void convert_units(json_t *given, const struct shape *keys)
 {

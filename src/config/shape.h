@@ -17,6 +17,7 @@ struct shape {
     bool list;                /* the value is a list of such values */
     bool required;
     const char *unique;   /* the key in which no two entries of the list may agree */
+    const char *schema;   /* JSON Schema, for a test that shape_schema does not know */
     struct member member; /* of struct policy, which takes the value */
 };
 
@@ -28,6 +29,9 @@ json_t *shape_load(struct pool *pool, FILE *file, const struct shape *keys, stru
 
 shape_test shape_text, shape_scalar, shape_flag, shape_count, shape_duration, shape_quantity,
     shape_kind_glob, shape_patterns_by_key;
+
+/* A JSON Schema that takes whatever the rows take, and refuses most of the rest. */
+json_t *shape_schema(const struct shape *keys);
 
 /* The format of one entry of the catalogue. */
 extern const struct shape catalogue_entry_keys[];

@@ -17,18 +17,17 @@ static char *as_file_name(const char *text, int limit)
 static char *newest_file(const char *folder, const char *prefix)
 {
     char *newest = NULL;
-    double newest_time = 0;
+    time_t newest_time = 0;
     DIR *listing = opendir(folder);
     for (struct dirent *entry; listing && (entry = readdir(listing));) {
         struct stat status;
         if (!text_starts_with(entry->d_name, prefix) || !text_ends_with(entry->d_name, ".db") ||
             fstatat(dirfd(listing), entry->d_name, &status, 0) < 0)
             continue;
-        double time = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
-        if (time >= newest_time) {
+        if (status.st_mtime >= newest_time) {
             free(newest);
             newest = text_format("%s/%s", folder, entry->d_name);
-            newest_time = time;
+            newest_time = status.st_mtime;
         }
     }
     if (listing)

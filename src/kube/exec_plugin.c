@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+extern char **environ; /* NOLINT(readability-redundant-declaration): only some headers have it */
+
 enum {
     OUTPUT_LIMIT_BYTES = 1 << 20,
     UNATTENDED_LIMIT_SECONDS = 120,
@@ -144,8 +146,10 @@ static int run(const json_t *access, char *output, struct error *err)
     const json_t *exec = field(access, "user.exec");
     bool interactive = !field_is(exec, "interactiveMode", "Never") && isatty(STDIN_FILENO);
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
+    if (pipe(ends) < 0)
         return error_set(err, "%s", strerror(errno));
+    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
     pid_t child = 0;
     int problem = spawn(access, interactive, ends[1], &child);
     close(ends[1]);

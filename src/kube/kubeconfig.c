@@ -19,6 +19,8 @@ static const char *const text_fields[] = {
     "user.client-certificate-data",
     "user.client-key",
     "user.client-key-data",
+    "user.username",
+    "user.password",
     "user.as",
     "user.as-uid",
     "user.exec.command",
@@ -62,8 +64,10 @@ static int merge_section(json_t *merged, const json_t *config, const char *secti
     for_each_item (named, field(config, plural)) {
         scoped_text *name = scalar_text(field(named, "name"));
         const json_t *given = field(named, section);
-        if (!name || (given && !json_is_object(given)))
+        if (!json_is_null(named) && (!json_is_object(named) || (given && !json_is_object(given))))
             return error_set(err, "each of the %s needs a name and a %s mapping", plural, section);
+        if (!name)
+            continue;
         if (json_object_get(own, name))
             return error_set(err, "two %s are named \"%s\"", plural, name);
         json_t *entry = given ? json_deep_copy(given) : json_object();
@@ -121,7 +125,11 @@ static int select_context(json_t *access, const json_t *merged, const char *name
     set_text(access, "clusterName", cluster);
     if (select_entry(access, merged, "cluster", cluster, err) < 0)
         return -1;
-    return text_is_empty(user) ? 0 : select_entry(access, merged, "user", user, err);
+    /* As through kubectl proxy, which needs no user. */
+    bool anonymous =
+        text_is_empty(user) || (text_starts_with(field_text(access, "cluster.server"), "http://") &&
+                                !json_object_get(field(merged, "user"), user));
+    return anonymous ? 0 : select_entry(access, merged, "user", user, err);
 }
 
 static bool use_service_account(json_t *access)
@@ -170,13 +178,16 @@ static int check_access(json_t *access, struct error *err)
     for (size_t i = 0; i < COUNT_OF(text_fields); i++)
         if (field(access, text_fields[i]) && !field_text(access, text_fields[i]))
             return error_set(err, "%s must be text; put it in quotes", text_fields[i]);
-    if (field(access, "user.auth-provider"))
+    if (field(access, "user.auth-provider") &&
+        (!field_is(access, "user.auth-provider.name", "oidc") ||
+         !*field_string(access, "user.auth-provider.config.id-token")))
         return error_set(err,
-                         "auth-provider \"%s\" is not supported; use an exec plugin or a token",
+                         "auth-provider \"%s\" is not supported, except for oidc with an id-token; "
+                         "use an exec plugin or a token",
                          field_string(access, "user.auth-provider.name"));
-    if (*field_string(access, "user.username") || *field_string(access, "user.password"))
-        return error_set(err, "basic authentication (username and password) is not supported; use "
-                              "a token, a client certificate or an exec plugin");
+    if ((*field_string(access, "user.username") || *field_string(access, "user.password")) &&
+        *field_string(access, "user.token"))
+        return error_set(err, "both a token and a username or password are set; keep one");
     return settle_server(access, err);
 }
 
@@ -201,16 +212,18 @@ json_t *kubeconfig_resolve(const char *path, const char *context, struct error *
         text_append(&found, ":", "%s", file);
     }
 
-    if (!found && (context || !use_service_account(access))) {
+    bool in_pod = !context && !field(merged, "current") &&
+                  json_object_size(field(merged, "cluster")) == 0 && use_service_account(access);
+    if (!found && !in_pod) {
         error_write(err,
                     "no kubeconfig at %s; give --kubeconfig, set KUBECONFIG, or read dumps "
                     "with --from",
                     candidates);
         return NULL;
     }
-    if ((found && select_context(access, merged, context, err) < 0) ||
+    if ((!in_pod && select_context(access, merged, context, err) < 0) ||
         check_access(access, err) < 0) {
-        error_prepend(err, found ? "kubeconfig %s" : "the pod's environment", found);
+        error_prepend(err, in_pod ? "the pod's environment" : "kubeconfig %s", found);
         return NULL;
     }
     return json_incref(access);
@@ -223,6 +236,8 @@ static int read_certificate(json_t *access, size_t which, struct error *err)
     scoped_text *data_key = text_format("%s-data", key);
     const char *path = field_string(entry, key);
     const char *data = field_string(entry, data_key);
+    if (text_equal(certificates[which].result, "key") && !field(access, "certificate"))
+        return 0;
     if (*path && *data)
         return error_set(err, "both %s and %s are set; keep one", key, data_key);
     if (!*path && !*data)

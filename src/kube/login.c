@@ -58,7 +58,8 @@ static int impersonate(const json_t *user, struct curl_slist **headers, struct e
 static bool uses_plugin(const json_t *access)
 {
     return field(access, "user.exec") && !*field_string(access, "user.token") &&
-           !*field_string(access, "user.tokenFile") && !field(access, "certificate");
+           !*field_string(access, "user.tokenFile") && !*field_string(access, "user.username") &&
+           !field(access, "certificate");
 }
 
 static int consult_plugin(struct login *login, struct error *err)
@@ -75,11 +76,20 @@ static int add_token(const struct login *login, struct curl_slist **headers, str
 {
     const char *path = field_string(login->access, "user.tokenFile");
     scoped_text *from_file = *path ? file_read_small(path, err) : NULL;
-    if (*path && text_is_empty(from_file))
+    const json_t *user = field(login->access, "user");
+    if (*path && text_is_empty(from_file) && !*field_string(user, "token"))
         return from_file ? error_set(err, "the token file %s is empty", path)
                          : error_wrap(err, "reading the token");
-    const char *token = text_or(from_file, text_or(field_text(login->access, "user.token"),
-                                                   field_text(login->issued, "token")));
+    const char *token = text_or(text_or(from_file, field_text(user, "token")),
+                                text_or(field_text(login->issued, "token"),
+                                        field_text(user, "auth-provider.config.id-token")));
+    if (text_is_empty(token) && *field_string(user, "username")) {
+        scoped_text *pair =
+            text_format("%s:%s", field_string(user, "username"), field_string(user, "password"));
+        scoped_text *encoded = text_to_base64(pair);
+        scoped_text *basic = text_format("Basic %s", encoded);
+        return add_header(headers, "Authorization", basic, "password", err);
+    }
     if (text_is_empty(token))
         return 0;
     scoped_text *value = text_format("Bearer %s", token);

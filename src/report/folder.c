@@ -68,11 +68,20 @@ static int is_archived(const struct dirent *entry)
     return 0;
 }
 
+static int by_time_and_snapshot(const struct dirent **first, const struct dirent **second)
+{
+    const char *a = (*first)->d_name;
+    const char *b = (*second)->d_name;
+    int order = strncmp(a, b, (size_t)(strchr(a, 'Z') - a));
+    order = order ? order : (int)strcspn(a, ".") - (int)strcspn(b, ".");
+    return order ? order : strcmp(a, b);
+}
+
 int64_t folder_prune(const char *folder, int64_t keep)
 {
     scoped_text *archive = text_format("%s/archive", folder);
     struct dirent **entries = NULL;
-    int count = scandir(archive, &entries, is_archived, versionsort);
+    int count = scandir(archive, &entries, is_archived, by_time_and_snapshot);
     out_of_memory_if(count < 0 && errno == ENOMEM);
     int64_t reports = 0;
     for (int i = count - 1; i >= 0; i--) {

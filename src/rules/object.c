@@ -41,17 +41,8 @@ char *suggest_patch(const char *kind, struct object_meta object, const char *opt
 
 struct admission admission_try(const struct object *object, const struct demand *demand)
 {
-    const struct row *row = OBJECT_ROW(object, sql_diagnosis_constraints);
-    struct constraints *constraints = FROM_ROW(constraints, row);
-    bool not_dumped = row_flag(row, "classes_not_dumped");
-    constraints->any_priority_class =
-        not_dumped || texts_have(constraints->unread, kind_priority_class.id);
-    struct admission admission = admission_decide(object->pool, constraints, demand);
-    /* Classes that a dump lacks count as missing, but must not hide a cause that is certain. */
-    if (!not_dumped || admission.verdict == ADMISSION_REFUSED)
-        return admission;
-    constraints->any_priority_class = false;
-    return admission_decide(object->pool, constraints, demand);
+    return admission_decide(
+        object->pool, FROM_ROW(constraints, OBJECT_ROW(object, sql_diagnosis_constraints)), demand);
 }
 
 /* The largest first, so as few as can be; those chosen for an earlier key count before others. */

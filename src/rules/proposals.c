@@ -13,6 +13,7 @@ struct proposal {
     struct demand beforehand; /* pods that end before the others start, so need only fit alone */
     struct optional replicas;
     const char *problem; /* a refusal that is not admission's */
+    const char *unreadable;
 };
 
 static int64_t replicas_of(const struct proposal *proposal)
@@ -193,6 +194,10 @@ static struct admission decide(const struct proposal *proposal, const struct obj
     if (proposal->problem)
         return (struct admission){ADMISSION_REFUSED, CAUSE_UNKNOWN, proposal->problem,
                                   .details = pool_json(object->pool, json_object())};
+    if (proposal->unreadable)
+        return (struct admission){.message = proposal->unreadable,
+                                  .unreadable = true,
+                                  .details = pool_json(object->pool, json_object())};
     struct admission admission = decide_after(object, earlier, proposal->demand);
     for_each (item, proposal->beforehand) {
         if (proposal->existing || admission.verdict == ADMISSION_REFUSED)
@@ -253,6 +258,24 @@ static void try_proposal(struct proposal *proposal, struct demand *earlier)
     }
 }
 
+/* The name goes into a label of each pod, which takes 63 characters, perhaps with a hash or a time.
+ */
+static const char *name_problem(const struct object *object)
+{
+    bool is_set = kind_is(&object->kind, &kind_stateful_set);
+    size_t limit = is_set || kind_is(&object->kind, &kind_cron_job) ? 52
+                   : kind_is(&object->kind, &kind_job)              ? 63
+                                                                    : SIZE_MAX;
+    if (strlen(object->meta.name) > limit)
+        return pool_format(object->pool,
+                           "its name has %zu characters; with more than %zu, a label of its pods "
+                           "passes the limit of 63 characters",
+                           strlen(object->meta.name), limit);
+    return is_set && strchr(object->meta.name, '.')
+               ? "its name has a dot, which the host names of its pods cannot have"
+               : NULL;
+}
+
 void proposals_try(const struct evaluation *evaluation)
 {
     db_run(evaluation->db, sql_check_prepare);
@@ -266,6 +289,8 @@ void proposals_try(const struct evaluation *evaluation)
         struct proposal *proposal = pool_alloc(&pool, sizeof *proposal);
         proposal->object = object_of(evaluation, row);
         proposal->existing = row_flag(row, "existing");
+        proposal->unreadable = row_text(row, "unreadable");
+        proposal->problem = name_problem(&proposal->object);
         proposal->old =
             row_text(row, "old_spec") ? FROM_COLUMN(object_spec, row, "old_spec") : NULL;
         proposal->demand.pool = proposal->beforehand.pool = &pool;

@@ -16,6 +16,7 @@ const struct replica *replica_load(struct pool *pool, const struct object *set,
         .ordinal = ordinal,
         .meta = *FROM_ROW(object_meta, row),
         .pod = row_text(row, "facts") ? FROM_COLUMN(pod_facts, row, "facts") : NULL,
+        .claims_unseen = facts->templates.count > 0 && row_flag(row, "claims_unseen"),
         .retired = row_optional(row, "retired"),
         .first_seen_smaller = row_optional(row, "first_seen_smaller"),
         .claims =
@@ -44,7 +45,7 @@ static bool came_after_smaller_set(const struct replica *replica, const struct r
 enum replica_past replica_past(const struct replica *replica)
 {
     bool seen_scheduled = replica->retired.known && !replica->retired.value;
-    if ((replica->pod && replica->pod->scheduled) || seen_scheduled)
+    if ((replica->pod && replica->pod->scheduled) || seen_scheduled || replica->claims_unseen)
         return REPLICA_MAY_HAVE_RUN;
     enum replica_past past = REPLICA_NEVER_RAN;
     for_each (claim, replica->claims) {
@@ -108,7 +109,8 @@ static void diagnose_missing(const struct replica *replica, struct symptom *symp
         set_flag(present, row_text(claim, "name"), true);
     for_each (template, set->spec.templates) {
         scoped_text *name = text_format("%s-%s", text_or(template->name, ""), replica->meta.name);
-        demand_add(&demand, .claim = template, .count = !json_object_get(present, name));
+        demand_add(&demand, .claim = template,
+                   .count = !replica->claims_unseen && !json_object_get(present, name));
     }
     demand_add(&demand, .pod = &set->spec.pod, .count = 1);
     symptom_of_refusal(symptom, &demand, own_events(replica));

@@ -74,6 +74,7 @@ struct replica {
     const struct pod_facts *pod;        /* NULL when there is none */
     struct optional retired;            /* known once a scan saw it scheduled; 1 after a scale-in */
     struct optional first_seen_smaller; /* the first snapshot in which the set ended below it */
+    bool claims_unseen;                 /* a dump has no claims at all */
     struct rows claims;                 /* of sets_member_claims */
 };
 

@@ -71,9 +71,9 @@ static void index_autoscaler(const struct scanned *scanned, json_t *spec)
 /* The last two labels of a domain: operators mark claims under several names of one. */
 static const char *vendor_of(const char *domain)
 {
-    const char *last = strrchr(domain, '.');
-    const char *before = last ? memrchr(domain, '.', (size_t)(last - domain)) : NULL;
-    return before ? before + 1 : domain;
+    for (const char *dot; (dot = strchr(domain, '.')) && strchr(dot + 1, '.');)
+        domain = dot + 1;
+    return domain;
 }
 
 void search_index_object(const struct scanned *scanned)

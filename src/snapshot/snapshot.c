@@ -172,6 +172,11 @@ static void cover_search(struct sink *sink, const struct kind *kind, const char 
            ARG(namespace, namespace), ARG(error, problem), ARG(may_name_claim, may_name_claim));
 }
 
+static void skip_file(struct sink *sink, const char *path)
+{
+    db_run(db_of(sink), sql_snapshot_skipped_file, ARG(path, path));
+}
+
 static int check(struct sink *sink, struct error *err)
 {
     return db_check(db_of(sink), err) < 0 ? error_wrap(err, "the temporary database") : 0;
@@ -189,6 +194,7 @@ int snapshot_take(const struct snapshot_request *request, struct source *source,
                                               .list = list,
                                               .cover = cover,
                                               .cover_search = cover_search,
+                                              .skip_file = skip_file,
                                               .check = check}};
     snapshot_set_scope(request->db, request->scope);
     /* A dump has no lists of its own, and each row would be a transaction. */

@@ -21,6 +21,12 @@ static int take_object(void *context, const struct kind *kind, json_t *object, s
     return dumps->sink->take(dumps->sink, kind, object, err);
 }
 
+static void skip_file(void *context, const char *path)
+{
+    struct sink *sink = ((struct dumps *)context)->sink;
+    sink->skip_file(sink, path);
+}
+
 static void record_coverage(struct sink *sink, const struct dump_reader *reader,
                             const struct kind *kind)
 {
@@ -49,6 +55,7 @@ static int dumps_read(struct source *source, struct sink *sink, struct error *er
                                  .noun = "dump",
                                  .default_namespace = "default",
                                  .object = take_object,
+                                 .skip_file = skip_file,
                                  .context = dumps,
                                  .searches = true,
                                  .kinds_seen = kinds_seen,

@@ -9,8 +9,11 @@ struct reading {
     const struct dump_reader *reader;
     const char *file;
     size_t document_count; /* in this file */
-    size_t file_count;     /* under this path */
-    FILE *untyped;         /* items whose list has not yet said what kind they are */
+    size_t object_count;   /* the same, with each typed list as one */
+    size_t file_count;     /* under this path, without those that were skipped */
+    bool in_folder;
+    struct error foreign; /* about the first value in this file that is no object */
+    FILE *untyped;        /* items whose list has not yet said what kind they are */
 };
 
 static bool is_typed(const json_t *object)
@@ -100,10 +103,27 @@ static int take_uncatalogued(const struct dump_reader *reader, json_t *object, s
     return kind.searched ? reader->object(reader->context, &kind, object, err) : 0;
 }
 
+/* Bundles have other JSON and YAML beside the objects, such as logs, versions and discovery. */
+static int check_foreign(const json_t *object, struct error *err)
+{
+    const char *kind = field_string(object, "kind");
+    if (!is_typed(object))
+        return error_set(err, "not a Kubernetes object, for it has no apiVersion and kind; make "
+                              "dumps with kubectl get -o json or -o yaml");
+    if (text_equal(kind, "Status") || text_equal(kind, "APIResourceList") ||
+        text_equal(kind, "APIGroupList"))
+        return error_set(
+            err,
+            "a %s, where whole objects should be; make dumps with kubectl get -o json or -o yaml",
+            kind);
+    return 0;
+}
+
 static int take(struct reading *reading, json_t *object, const json_t *list, struct error *err)
 {
     if (is_list(object)) {
         note_list(reading, object);
+        reading->object_count += is_typed(object);
         for_each_item (item, field(object, "items"))
             if (take(reading, item, object, err) < 0)
                 return -1;
@@ -111,11 +131,13 @@ static int take(struct reading *reading, json_t *object, const json_t *list, str
     }
     if (!is_typed(object))
         inherit_type(object, list);
-    if (!is_typed(object))
-        return error_set(err, "not a Kubernetes object, for it has no apiVersion and kind; make "
-                              "dumps with kubectl get -o json or -o yaml");
-    if (field_is(object, "kind", "Status") || field_is(object, "kind", "Table") ||
-        field_is(object, "kind", "PartialObjectMetadata"))
+    if (check_foreign(object, err) < 0) {
+        if (!*reading->foreign.message)
+            reading->foreign = *err;
+        return reading->in_folder ? 0 : -1;
+    }
+    reading->object_count++;
+    if (field_is(object, "kind", "Table") || field_is(object, "kind", "PartialObjectMetadata"))
         return error_set(err,
                          "a %s, where whole objects should be; make dumps with kubectl get "
                          "-o json or -o yaml",
@@ -184,13 +206,19 @@ static int read_stream(struct reading *reading, FILE *file, const char *name, st
 {
     struct document_visitor visitor = {.item = dump_item, .end = dump_end, .context = reading};
     reading->file = name;
-    reading->document_count = 0;
+    reading->document_count = reading->object_count = 0;
+    *reading->foreign.message = '\0';
     int status = document_read(file, &visitor, err);
     file_drop(&reading->untyped);
     reading->untyped = NULL;
-    /* This is what a kubectl that failed leaves behind. */
-    if (status == 0 && reading->document_count == 0)
-        status = error_set(err, "it is empty");
+    bool skipped = status == 0 && reading->in_folder && reading->object_count == 0;
+    reading->file_count += !skipped;
+    if (skipped)
+        reading->reader->skip_file(reading->reader->context, name);
+    else if (status == 0 && *reading->foreign.message)
+        status = error_set(err, "beside its objects: %s", reading->foreign.message);
+    else if (status == 0 && reading->document_count == 0)
+        status = error_set(err, "it is empty"); /* as a kubectl that failed leaves it */
     return status < 0 ? error_wrap(err, "%s %s", reading->reader->noun, name) : 0;
 }
 
@@ -227,7 +255,7 @@ static int read_path(struct reading *reading, const char *path, bool named, stru
     if (!named && strcasecmp(ending, ".json") != 0 && strcasecmp(ending, ".yaml") != 0 &&
         strcasecmp(ending, ".yml") != 0)
         return 0;
-    reading->file_count++;
+    reading->in_folder = !named;
     scoped_file *file = fopen(path, "re");
     return file ? read_stream(reading, file, path, err)
                 : error_set(err, "%s %s: %s", reading->reader->noun, path, strerror(errno));
@@ -242,7 +270,9 @@ int dump_read(const struct dump_reader *reader, struct texts paths, struct error
                       : read_path(&reading, *path, true, err)) < 0)
             return -1;
         if (!is_stdin && reading.file_count == 0)
-            return error_set(err, "the folder %s has no .json, .yaml or .yml file", *path);
+            return error_set(
+                err, "the folder %s has no .json, .yaml or .yml file with Kubernetes objects",
+                *path);
     }
     return 0;
 }

@@ -40,14 +40,12 @@ def installed(tmp_path_factory):
     run("git", "clone", origin.as_uri(), clone)
     run(*MAKE, "install", f"PREFIX={folder}/clone/usr", cwd=clone)
 
-    run(*MAKE, "deb", cwd=clone)
+    run("make", "-s", "deb", cwd=clone, DEB_BUILD_OPTIONS=f"noopt parallel={os.cpu_count()}")
     (package,) = clone.glob("build/stranded_*.deb")
     run("dpkg", "-x", package.rename(folder / "stranded.deb"), folder / "package")
 
-    run(*MAKE, "dist", cwd=clone)
-    (archive,) = clone.glob("build/stranded-*.tar.gz")
-    run("tar", "-xf", archive, "-C", work)
-    (source,) = work.glob("stranded-*")
+    # The package is built from the archive of `make dist`, which need not be compiled again.
+    (source,) = clone.glob("build/deb/stranded-*")
     run(*MAKE, "install", f"DESTDIR={folder}/archive", "PREFIX=/usr", cwd=source)
     shutil.rmtree(work)
     return folder
@@ -94,6 +92,10 @@ def test_the_package_names_its_libraries_and_belongs_to_root(installed):
     assert {tuple(entry.split()[:2]) for entry in entries} == {
         (mode, "root/root") for mode in ("drwxr-xr-x", "-rwxr-xr-x", "-rw-r--r--", "lrwxrwxrwx")
     }
+
+
+def test_lintian_has_no_error_or_warning(installed):
+    run("lintian", "--fail-on", "error,warning", installed / "stranded.deb")
 
 
 # What is typed before the Tab key, and the line after it.

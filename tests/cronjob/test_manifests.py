@@ -1,8 +1,10 @@
 """The kustomizations and the chart agree with the catalogue, and with each other."""
 
+import json
 import re
 import subprocess
 
+import jsonschema
 import pytest
 import yaml
 
@@ -125,7 +127,42 @@ def test_chart_values_reach_the_pod(tmp_path):
     assert spec["suspend"] is True
 
 
+def test_chart_has_the_values_that_platform_teams_expect(tmp_path):
+    digest, mount = "sha256:" + "0" * 64, {"name": "ca", "mountPath": "/ca"}
+    rendered = chart(
+        tmp_path, image={"digest": digest}, timeZone="Europe/Berlin", rbac={"create": False},
+        extraVolumes=[{"name": "ca", "emptyDir": {}}], extraVolumeMounts=[mount],
+        commonLabels={"team": "ops", "app.kubernetes.io/name": "other"},
+        storage={"annotations": {"backup": "daily"}})
+    pod = pod_spec(rendered)
+    (container,) = pod["containers"]
+    assert (container["image"], container["volumeMounts"][-1]) == (f"stranded@{digest}", mount)
+    assert pod["volumes"][-1]["name"] == "ca"
+    assert only(rendered, "CronJob")["spec"]["timeZone"] == "Europe/Berlin"
+    assert only(rendered, "PersistentVolumeClaim")["metadata"]["annotations"] == {
+        "backup": "daily", "helm.sh/resource-policy": "keep"}
+    assert not [item for item in rendered if item["kind"].startswith("ClusterRole")]
+    for item in rendered:
+        labels = item["metadata"]["labels"]
+        assert (labels["team"], labels["app.kubernetes.io/name"]) == ("ops", "stranded")
+
+
+def test_the_charts_schema_is_the_programs_and_takes_the_manuals_examples(stranded):
+    schema = json.loads(stranded.run("schema").stdout)
+    shipped = json.loads((CRONJOB / "chart/values.schema.json").read_text())
+    assert shipped["properties"]["policy"] == schema, "run make schema"
+    pages = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+    examples = [yaml.safe_load(text) for text in re.findall(r"```yaml\n(.*?)```", pages, re.S)]
+    policies = [example for example in examples if set(example) <= set(schema["properties"])]
+    assert len(policies) > 10
+    for policy in *policies, yaml.safe_load((ROOT / "src/config/defaults.yaml").read_text()):
+        jsonschema.validate(policy, schema)
+
+
 @pytest.mark.parametrize("key, value", [
+    ("policy", {"volumes": {"garce": "14d"}}),
+    ("policy", {"volumes": {"grace": "2 weeks"}}),
+    ("policy", {"volumes": {"delete": ["all"]}}),
     ("mode", "clean"),
     ("shedule", "@daily"),
     ("extraArgs", ["--apply"]),

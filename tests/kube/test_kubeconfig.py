@@ -119,8 +119,8 @@ def test_a_server_must_speak_http(refused, server, stranded):
 
 
 @pytest.mark.parametrize("user, words", [
-    ({"auth-provider": {"name": "oidc", "config": {"id-token": TOKEN}}}, ["auth-provider"]),
-    ({"username": "admin", "password": TOKEN}, ["username", "password"]),
+    ({"auth-provider": {"name": "gcp", "config": {"access-token": TOKEN}}}, ["auth-provider"]),
+    ({"username": "admin", "password": TOKEN, "token": TOKEN}, ["username", "password"]),
     ({"tokenFile": "absent.token"}, ["absent.token"]),
     ({"client-certificate": "tls.crt"}, ["client-key"]),
     ({"client-certificate": "tls.crt", "client-key-data": f"{TOKEN}*"},
@@ -192,3 +192,14 @@ def test_in_cluster_without_a_service_account(refused, server, stranded):
         "KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": str(server.server_port),
         "STRANDED_SERVICE_ACCOUNT_DIR": str(stranded.home / "account"),
     })
+
+
+@pytest.mark.parametrize("text", ["", "apiVersion: v1\nkind: Config\nclusters: null\n"])
+def test_in_a_pod_an_empty_kubeconfig_falls_back_to_the_service_account(server, stranded, text):
+    stranded.write("account/token", TOKEN)
+    stranded.write("account/ca.crt", server.certificate[0].read_bytes())
+    report = stranded.json("scan", "--kubeconfig", stranded.write("empty", text), env={
+        "KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": str(server.server_port),
+        "STRANDED_SERVICE_ACCOUNT_DIR": str(stranded.home / "account"),
+    })
+    assert report["snapshot"]["cluster"] == "in-cluster"

@@ -1,8 +1,7 @@
 {{/* The name label also protects the claim from being cleaned up. */}}
 {{- define "stranded.labels" -}}
-app.kubernetes.io/name: stranded
-app.kubernetes.io/instance: {{ .Release.Name | quote }}
-app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- $own := dict "app.kubernetes.io/name" "stranded" "app.kubernetes.io/instance" .Release.Name "app.kubernetes.io/managed-by" .Release.Service -}}
+{{ merge $own (.Values.commonLabels | default dict) | toYaml }}
 {{- end }}
 
 {{- define "stranded.metadata" -}}

@@ -2,6 +2,7 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   {{- include "stranded.metadata" . | nindent 2 }}
+{{- if dig "create" true (.Values.rbac | default dict) }}
 {{- range $purpose := eq .Values.mode "apply" | ternary (list "scan" "clean") (list "scan") }}
 {{- $name := printf "%s:%s:%s" $.Release.Namespace $.Release.Name $purpose | quote }}
 ---
@@ -32,4 +33,5 @@ subjects:
   - kind: ServiceAccount
     name: {{ $.Release.Name | quote }}
     namespace: {{ $.Release.Namespace | quote }}
+{{- end }}
 {{- end }}

@@ -4,8 +4,8 @@ kind: PersistentVolumeClaim
 metadata:
   {{- include "stranded.metadata" . | nindent 2 }}
   annotations:
-    # The history cannot be made again.
-    helm.sh/resource-policy: keep
+    {{- /* The history cannot be made again. */}}
+    {{- merge (dict "helm.sh/resource-policy" "keep") (.Values.storage.annotations | default dict) | toYaml | nindent 4 }}
 spec:
   accessModes: [ReadWriteOnce]
   {{- with .Values.storage.className }}

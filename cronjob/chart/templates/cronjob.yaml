@@ -4,6 +4,9 @@ metadata:
   {{- include "stranded.metadata" . | nindent 2 }}
 spec:
   schedule: {{ .Values.schedule | quote }}
+  {{- with .Values.timeZone }}
+  timeZone: {{ . | quote }}
+  {{- end }}
   {{- if .Values.suspend }}
   suspend: true
   {{- end }}
@@ -41,7 +44,7 @@ spec:
           {{- end }}
           containers:
             - name: stranded
-              image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+              image: "{{ .Values.image.repository }}{{ with .Values.image.digest }}@{{ . }}{{ else }}:{{ .Values.image.tag | default .Chart.AppVersion }}{{ end }}"
               imagePullPolicy: {{ .Values.image.pullPolicy }}
               args:
                 - {{ eq .Values.mode "report" | ternary "scan" "clean" }}
@@ -71,6 +74,9 @@ spec:
                 - {name: policy, mountPath: /etc/stranded, readOnly: true}
                 - {name: webhook, mountPath: /etc/stranded-webhook, readOnly: true}
                 - {name: credentials, mountPath: /etc/stranded-credentials, readOnly: true}
+                {{- with .Values.extraVolumeMounts }}
+                {{- toYaml . | nindent 16 }}
+                {{- end }}
           volumes:
             - name: data
               persistentVolumeClaim:
@@ -88,3 +94,6 @@ spec:
               secret:
                 secretName: {{ .Values.credentialsSecret | default "stranded-credentials" | quote }}
                 optional: true
+            {{- with .Values.extraVolumes }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
