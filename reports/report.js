@@ -27,7 +27,7 @@ const shellWord = word => /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replac
 
 const TOTALS = ["stranded", "idle", "released", "quarantined"];
 const HELD_BY = {
-  "class": "this class of claim is not deleted", "configuration": "switched off in the configuration", "grace": "not idle for long enough",
+  "class": "this class of PVC is not deleted", "configuration": "switched off in the configuration", "grace": "not idle for long enough",
   "incomplete-scan": "the scan is incomplete", "limits": "over the daily limit", "may-be-wanted": "may still be wanted",
   "notice": "its owner's notice is running", "only-by-name": "deleted only if you name it", "operator": "its operator has other sets",
   "opt-in": "its namespace has not opted in", "plan": "not in the reviewed plan", "quarantine": "waits for its quarantine",
@@ -155,7 +155,7 @@ function drawHeader() {
 
 function drawBanners() {
   const planned = name => report.actions.filter(action => action.outcome === "planned" && action.action === name);
-  const effects = [["delete-volume", "delete", "claim"], ["quarantine-volume", "quarantine", "Released volume"], ["purge-volume", "purge", "volume"]]
+  const effects = [["delete-volume", "delete", "PVC"], ["quarantine-volume", "quarantine", "Released volume"], ["purge-volume", "purge", "volume"]]
     .map(([name, verb, noun]) => [planned(name), verb, noun]).filter(([actions]) => actions.length)
     .map(([actions, verb, noun]) => `${verb} ${plural(actions.length, noun)} (${describeAmount(actions)})`);
   const texts = [
@@ -206,7 +206,7 @@ function drawTotals() {
     tile(checked("stuck-scale-out", stuckSets), stuckSets === 1 ? "StatefulSet stuck" : "StatefulSets stuck", stuckSets),
     stuckDeployments > 0 && tile(count(stuckDeployments), stuckDeployments === 1 ? "Deployment stuck" : "Deployments stuck", true),
     tile(checked("blocked-workspace", blockedWorkspaces), blockedWorkspaces === 1 ? "workspace blocked" : "workspaces blocked", blockedWorkspaces),
-    tile(count(summary.volumes), `${summary.volumes === 1 ? "claim" : "claims"} in all${states.unknown ? `, ${count(states.unknown)} unknown` : ""}`, states.unknown),
+    tile(count(summary.volumes), `${summary.volumes === 1 ? "PVC" : "PVCs"} in all${states.unknown ? `, ${count(states.unknown)} unknown` : ""}`, states.unknown),
   ].filter(Boolean));
 }
 
@@ -364,7 +364,7 @@ function drawVolumes() {
   const owner = volume => volume.formerOwner && `${volume.formerOwner.kind} ${volume.formerOwner.name}`;
   const priced = report.volumes.some(volume => "monthlyCost" in volume);
   const update = table(find("#volumes"), [
-    {label: "Claim", style: "name", key: fullName},
+    {label: "PVC", style: "name", key: fullName},
     {label: "State", style: "short", key: volume => volume.state, cell: volume => [tag(volume.deletedAt ? "deleted" : volume.state), faint(volume.class)]},
     {label: "Owner", style: "owner", key: volume => volume.contact ?? owner(volume), cell: volume => [volume.contact, faint(owner(volume))]},
     {label: "Size", style: "number", key: volume => volume.bytes, cell: volume => size(volume.bytes)},
@@ -373,7 +373,7 @@ function drawVolumes() {
       cell: volume => [duration(volume.idleSeconds), volume.state !== "in-use" && faint(volume.lastUsedAt && `used ${volume.lastUsedAt.slice(0, 10)}`)]},
     {label: "Due", style: "due dated", key: volume => fate(volume).at, cell: volume => [fate(volume).at?.slice(0, 10), faint(fate(volume).why)]},
     {label: "Evidence", style: "long", key: volume => volume.reason, cell: evidence},
-  ].filter(Boolean), "Size", 25, items => `${plural(items.length, "claim")}, ${describeAmount(items)}`);
+  ].filter(Boolean), "Size", 25, items => `${plural(items.length, "PVC")}, ${describeAmount(items)}`);
 
   const [search, contact, namespace, state, volumeClass] = CONTROLS.map(name => find(`#${name}`));
   const choices = key => [...new Set(report.volumes.map(volume => volume[key]).filter(Boolean))].sort(collator.compare).map(value => new Option(value, value));

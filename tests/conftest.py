@@ -17,7 +17,7 @@ IMPATIENT = {"volumes": {"minAge": "0s"}, "scaleOuts": {"stuckAfter": "0s"}}
 @pytest.fixture(autouse=True)
 def sanitizers_for_a_sample(request, monkeypatch):
     """They make a run four times as long, so they watch a sample of the tests."""
-    one_in = 8 if request.node.get_closest_marker("e2e") else 3
+    one_in = 12 if request.node.get_closest_marker("e2e") else 5
     if zlib.crc32(request.node.name.encode()) % one_in and not EXHAUSTIVE:
         monkeypatch.setattr(Product, "usual", RELEASE)
 

@@ -114,7 +114,7 @@ SELECT 'skipped, as they hold no Kubernetes object: ' || (SELECT group_concat(pa
        || iif(files > 50, ', and ' || (files - 50) || ' more files', '')
 FROM (SELECT count(*) AS files FROM skipped_file) WHERE files > 0
 UNION ALL
-SELECT 'nothing is deleted or purged unattended while these kinds cannot be searched for claims: '
+SELECT 'nothing is deleted or purged unattended while these kinds cannot be searched for PVCs: '
        || group_concat(kinds || ' (' || error || ')', '; ')
        || '. Allow listing them (stranded doctor --rbac scan prints the rules), or add them to search.ignore'
 FROM (SELECT group_concat(kind, ', ') AS kinds, error
@@ -129,7 +129,7 @@ SELECT 'the scan before this one is longer ago than volumes.maxGap, so that time
 WHERE (SELECT taken_at FROM snapshot WHERE source = $source ORDER BY id DESC LIMIT 1) < $now - :max_gap
   AND EXISTS (SELECT 1 FROM new_verdict WHERE idle_since < $now)
 UNION ALL
-SELECT 'the claims of the JupyterHub in namespace ' || namespace || ' stay protected: ' || problem FROM hub
+SELECT 'the PVCs of the JupyterHub in namespace ' || namespace || ' stay protected: ' || problem FROM hub
 WHERE problem IS NOT NULL
 UNION ALL
 SELECT 'namespace ' || value || iif(in_scope(value), ' was not found',

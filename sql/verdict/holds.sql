@@ -134,10 +134,10 @@ UNION ALL
 SELECT namespace, 'the list of ' || topic || ' objects is missing, and one that is used here may hold it', FALSE
 FROM unlisted_template
 UNION ALL
-SELECT namespace, why || ', and it may hold this claim', TRUE FROM unreadable_object
+SELECT namespace, why || ', and it may hold this PVC', TRUE FROM unreadable_object
 WHERE namespace <> '' OR kind NOT IN (SELECT value FROM json_each(:cluster_templates))
 UNION ALL
-SELECT u.holder_namespace, d.why || ', and it may hold this claim', TRUE
+SELECT u.holder_namespace, d.why || ', and it may hold this PVC', TRUE
 FROM unreadable_object AS d
 JOIN template_reference AS u ON (u.used_kind, u.used) = (d.kind, d.name) AND d.namespace IN (u.used_namespace, '');
 

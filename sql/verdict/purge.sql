@@ -47,7 +47,7 @@ SELECT (SELECT facts FROM scanned WHERE (kind, namespace, name) = ('Namespace', 
        (SELECT min(claim) FROM volume_request WHERE volume = :volume AND uid <> :uid) AS requested_by,
        (SELECT min(why) FROM unknown_holder WHERE namespace IN ('', :namespace) AND was_listed) AS not_understood,
        coalesce((SELECT min(why) FROM unknown_holder WHERE namespace IN ('', :namespace)),
-                (SELECT 'the claims of other namespaces could not be listed, and one of them may ask for it'
+                (SELECT 'the PVCs of other namespaces could not be listed, and one of them may ask for it'
                  WHERE NOT EXISTS (SELECT 1 FROM coverage
                                    WHERE topic = 'PersistentVolumeClaim' AND namespace IN ('', '*') AND status <> 'failed')))
            AS not_listed;

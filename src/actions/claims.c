@@ -12,20 +12,20 @@ static int confirm_stranded(struct step *step, enum look_age age)
     const struct claim *claim =
         FROM_ROW(claim, db_row(step->pool, db, sql_recheck_claim, ARGS(object_meta, &step->meta)));
     if (!claim->meta.uid)
-        return step_skip(step, "it was deleted after it was judged");
+        return step_skip(step, "it was deleted after the scan");
     if (!claim_is_stranded(claim))
         return step_skip(step, "it is now %s: %s", claim_state_names[claim->state], claim->reason);
     if (details->never_bound && !claim->never_bound.value)
-        return step_skip(step, "it is being given a volume after all");
+        return step_skip(step, "it is now being bound to a volume");
     const struct row *unsearched = db_row(step->pool, db, sql_recheck_unsearched);
     if (!details->named && unsearched->found)
         return step_skip(step, "%s could name it, and cannot be searched now: %s",
                          row_text(unsearched, "kind"), row_text(unsearched, "error"));
     if (!details->named && claim->only_by_name)
-        return step_skip(step, "it now goes only by name: %s", claim->only_by_name);
+        return step_skip(step, "it is now deleted only if you name it: %s", claim->only_by_name);
     if (!details->named && field_time(condition_get(step->object, "Unused"), "lastTransitionTime") >
                                details->idle_since)
-        return step_skip(step, "its Unused condition shows that a pod used it after it was judged");
+        return step_skip(step, "its Unused condition shows that a pod used it since the scan");
     return step_confirm_policy(step, claim->memory.policy);
 }
 
@@ -37,7 +37,7 @@ static int recheck_warning(struct step *step)
 static int warn(struct step *step)
 {
     scoped_text *keep = suggest_kubectl("annotate", "pvc", step->meta);
-    return warning_give(step, "Nothing refers to this claim", keep);
+    return warning_give(step, "Nothing refers to this PVC", keep);
 }
 
 const struct action_type warn_volume = {
@@ -51,8 +51,8 @@ const struct action_type unwarn_volume = {.name = "unwarn-volume",
 
 static int mark(struct step *step)
 {
-    step->event_message =
-        pool_format(step->pool, "This claim is deleted only by name: %s", step->reason);
+    step->event_message = pool_format(
+        step->pool, "This PVC is deleted only if an administrator names it: %s", step->reason);
     return step_annotate(step, step->object, MARK_ONLY_BY_NAME, step->reason);
 }
 
@@ -96,7 +96,7 @@ static int delete_claim(struct step *step)
     step->event_message =
         has_data ? pool_format(step->pool,
                                "Deleted as unused. Its data is in quarantine. An administrator "
-                               "gets it back with stranded restore %s/%s; or create this claim: %s",
+                               "gets it back with stranded restore %s/%s; or create this PVC: %s",
                                step->meta.namespace, step->meta.name, step->details->manifest)
                  : "Deleted as unused. It was never bound, so it held no data.";
     return 0;
@@ -108,7 +108,7 @@ const struct action_type delete_volume = {.name = "delete-volume",
                                           .frees = "deleted",
                                           .plan = plan_claims,
                                           .targets = {"pvc/", "persistentvolumeclaim/"},
-                                          .no_target = "it could not be judged",
+                                          .no_target = "it could not be checked",
                                           .recheck = recheck_deletion,
                                           .carry_out = delete_claim,
                                           .event = {.reason = "ClaimDeleted"}};

@@ -160,11 +160,11 @@ static bool notice_is_over(struct countdown *countdown)
     if (countdown->marked && time_of(countdown->details.mark) <= after_notice + HOUR_SECONDS)
         take_place(countdown, timing->due_at);
     if (countdown->marked && claim_notice_end(policy, countdown->claim, timing, now) >= grace_end)
-        hold_back(countdown, HELD_BY_NOTICE, timing->due_at, "its contact has %s of notice",
+        hold_back(countdown, HELD_BY_NOTICE, timing->due_at, "the notice period of %s is not over",
                   duration_format(own->notice).text);
     else
         hold_back(countdown, HELD_BY_GRACE, timing->due_at,
-                  "it was observed idle for %s, of the %s that it needs",
+                  "scans have seen it unused for %s, and the grace period is %s",
                   duration_format(timing->idle_seconds.value).text,
                   duration_format(own->grace).text);
     return false;
@@ -176,7 +176,7 @@ static bool short_grace_is_over(struct countdown *countdown)
     if (countdown->timing->due_at > planner->now) {
         hold_back(
             countdown, HELD_BY_GRACE, countdown->timing->due_at,
-            "it was never bound, and needs %s of observed idle time",
+            "it was never bound, and scans must first see it unused for %s",
             duration_format(claim_policy(planner->policy, countdown->claim)->never_bound_grace)
                 .text);
         return false;
@@ -193,8 +193,9 @@ bool countdown_is_over(struct countdown *countdown, bool unsearched)
     const struct claim *claim = countdown->claim;
     const struct claim_timing *timing = countdown->timing;
     if (!claim->bytes.known || bytes_at_stake(claim) > planner->policy->limits.storage_bytes) {
-        hold_back(countdown, HELD_BY_LIMITS, 0,
-                  "it is larger than limits.storage, or of unknown size, so it goes only by name");
+        hold_back(
+            countdown, HELD_BY_LIMITS, 0,
+            "its size is unknown or over limits.storage, so it is deleted only if you name it");
         return false;
     }
     /* A warning that was given stands, so that one failed list does not start the notice again. */
@@ -209,7 +210,7 @@ bool countdown_is_over(struct countdown *countdown, bool unsearched)
             db_row(countdown->pool, planner->db, sql_plan_refusal, ARG(uid, claim->meta.uid),
                    ARG(refused_at, timing->refused_at));
         hold_back(countdown, HELD_BY_REFUSED_BEFORE, timing->due_at,
-                  "it is asked again after a day: %s", text_or(row_text(refusal, "reason"), ""));
+                  "it is tried again after a day: %s", text_or(row_text(refusal, "reason"), ""));
         return false;
     }
     return claim->never_bound.value ? short_grace_is_over(countdown) : notice_is_over(countdown);

@@ -51,7 +51,7 @@ static void plan_unattended(struct candidate *candidate)
     struct countdown *countdown = &candidate->countdown;
     const struct claim *claim = candidate->claim;
     if (claim->only_by_name)
-        hold_back(countdown, HELD_BY_ONLY_BY_NAME, 0, "it goes only by name: %s",
+        hold_back(countdown, HELD_BY_ONLY_BY_NAME, 0, "it is deleted only if you name it: %s",
                   claim->only_by_name);
     else if (!countdown->timing->due_at)
         hold_back(countdown, HELD_BY_CLASS, 0, "its class, %s, is not in volumes.delete",
@@ -91,7 +91,7 @@ static void plan_marks(struct candidate *candidate)
     bool left_to_another = countdown_foreign_warning(countdown) && claim_is_stranded(claim) &&
                            !(claim->only_by_name && (facts->kept_by_tool || facts->only_by_name));
     if (facts->delete_after && !countdown->marked && !left_to_another)
-        propose(countdown, &unwarn_volume, 0, "its warning no longer stands; it is %s: %s",
+        propose(countdown, &unwarn_volume, 0, "its warning is withdrawn; it is %s: %s",
                 claim_state_names[claim->state], claim->reason);
     const char *lasting = claim->memory.only_by_name;
     const char *reason = text_or(lasting, claim->memory.retain_alarm);

@@ -14,10 +14,10 @@ static bool is_ruled_out(struct retained *volume)
     struct countdown *countdown = &volume->countdown;
     const struct volume_facts *facts = volume->facts;
     if (!text_equal(facts->phase, "Released") || !volume->judged)
-        hold_back(countdown, HELD_BY_VERDICT, 0,
-                  "it is %s with policy %s, and only one that is Released from its claim with "
-                  "Retain can be named",
-                  text_or(facts->phase, "Pending"), text_or(facts->reclaim_policy, "Retain"));
+        hold_back(
+            countdown, HELD_BY_VERDICT, 0,
+            "it is %s with policy %s, and clean takes only a Released volume with policy Retain",
+            text_or(facts->phase, "Pending"), text_or(facts->reclaim_policy, "Retain"));
     else if (facts->unpurgeable)
         hold_back(countdown, HELD_BY_QUARANTINE, 0, "%s", facts->unpurgeable);
     else if (volume->verdict->stance == PURGE_CLEAR)
@@ -61,7 +61,8 @@ static void plan_unattended(struct retained *volume, bool opted_in)
         hold_back(countdown, HELD_BY_OPT_IN, 0, NOT_OPTED_IN);
     else if (waits && texts_have(volume->verdict->holds, HOLD_WAS_PROTECTED))
         hold_back(countdown, HELD_BY_ONLY_BY_NAME, 0,
-                  "its claim was protected when it was deleted, so it goes only by name");
+                  "its PVC was protected when it was deleted, so the volume is deleted only if you "
+                  "name it");
     else if (waits && !is_ruled_out(volume) &&
              countdown_is_over(countdown, volume->verdict->unsearched))
         plan_quarantine(volume);
@@ -70,7 +71,7 @@ static void plan_unattended(struct retained *volume, bool opted_in)
     bool left_to_another =
         volume->verdict->stance == PURGE_NEVER && countdown_foreign_warning(countdown);
     if (opted_in && countdown->mark && !countdown->marked && !unknown && !left_to_another)
-        propose(countdown, &unwarn_released, 0, "its warning no longer stands");
+        propose(countdown, &unwarn_released, 0, "its warning is withdrawn");
 }
 
 static void plan_volume(struct planner *planner, const struct row *row)
@@ -81,7 +82,7 @@ static void plan_volume(struct planner *planner, const struct row *row)
         purge_verdict_of(row->pool, planner->db, row_text(row, "name"));
     struct claim claim = {.meta = *FROM_ROW(object_meta, row),
                           .state = CLAIM_ORPHAN,
-                          .reason = pool_format(row->pool, "it is Released from claim %s/%s",
+                          .reason = pool_format(row->pool, "it is Released from PVC %s/%s",
                                                 text_or(facts->claim.namespace, ""),
                                                 text_or(facts->claim.name, "")),
                           .bytes = facts->bytes,

@@ -33,9 +33,9 @@ static enum held_by hold_by_siblings(struct stuck *stuck)
                     (sibling->seen_smaller && !sibling->only_by_name &&
                      text_equal(text_or(sibling->policy, ""), text_or(stuck->revert->policy, ""))));
         if (!fit && !text_equal(stuck->meta.name, *name))
-            return hold_back(stuck, HELD_BY_OPERATOR,
-                             "the same count drives StatefulSet %s, which is not fit for a revert",
-                             *name);
+            return hold_back(
+                stuck, HELD_BY_OPERATOR,
+                "the same count drives StatefulSet %s, which cannot be reverted safely", *name);
     }
     return HELD_BY_NOTHING;
 }
@@ -51,8 +51,8 @@ static enum held_by hold_always(struct stuck *stuck)
         return hold_back(stuck, HELD_BY_UNSAFE, "%s", stuck->revert->revert_obstacle);
     if (reverted_at && row_number(stuck->row, "since") < reverted_at + DAY_SECONDS)
         return hold_back(stuck, HELD_BY_REVERTED_BEFORE,
-                         "it was reverted at %s, and is stuck again within a day: "
-                         "someone or something wants it so",
+                         "it was reverted at %s, and is stuck again within a day: someone or "
+                         "something wants that count",
                          time_format(reverted_at).text);
     return hold_by_siblings(stuck);
 }
@@ -84,16 +84,18 @@ static enum held_by hold_unattended(struct stuck *stuck)
                         FROM_COLUMN(namespace_facts, row, "namespace_facts")->opted_in))
         return hold_back(stuck, HELD_BY_OPT_IN, NOT_OPTED_IN);
     if (revert->revert_to && !revert->seen_smaller)
-        return hold_back(stuck, HELD_BY_ONLY_BY_NAME,
-                         "no stored snapshot shows it that small, so it goes only by name");
+        return hold_back(
+            stuck, HELD_BY_ONLY_BY_NAME,
+            "no earlier scan saw it that small, so it is reverted only if you name it");
     if (revert->only_by_name)
-        return hold_back(stuck, HELD_BY_ONLY_BY_NAME,
-                         "a new member has a bound claim and no pod, so it goes only by name");
+        return hold_back(
+            stuck, HELD_BY_ONLY_BY_NAME,
+            "a new member has a bound PVC and no pod, so it is reverted only if you name it");
     if (retry_at > stuck->planner->now &&
         row_number(row, "refused_generation") == revert->generation.value) {
         stuck->due_at = retry_at;
         return hold_back(stuck, HELD_BY_REFUSED_BEFORE,
-                         "it is asked again when the spec changes, or after a day: %s",
+                         "it is tried again when the spec changes, or after a day: %s",
                          row_text(row, "refusal"));
     }
     if (reverts_spent(stuck) >= policy->limits.reverts)

@@ -10,7 +10,7 @@ static struct action as(const struct action_type *type, struct action action)
 static void plan_hold(struct planner *planner, struct action action, const char *reason)
 {
     plan_add(planner, as(&hold_quarantine, action),
-             "a whole quarantine must pass once this lifts: %s", reason);
+             "the quarantine starts over once this is resolved: %s", reason);
 }
 
 static void plan_start(struct planner *planner, struct action action, int64_t seconds, bool again)
@@ -57,13 +57,13 @@ static void hold_purge(struct planner *planner, struct action purge,
 {
     purge.held_by = verdict->unsearched && verdict->stance != PURGE_NEVER ? HELD_BY_UNSEARCHED
                                                                           : HELD_BY_MAY_BE_WANTED;
-    plan_add(planner, purge, "%s", text_or(verdict->reason, "it could not be judged"));
+    plan_add(planner, purge, "%s", text_or(verdict->reason, "it could not be checked"));
 }
 
 static void plan_purge(struct planner *planner, struct action purge,
                        const struct quarantine_facts *quarantine)
 {
-    plan_add(planner, purge, "the quarantine of claim %s/%s %s, so it gets %s",
+    plan_add(planner, purge, "the quarantine of PVC %s/%s %s, so it gets %s",
              quarantine->claim.namespace, quarantine->claim.name,
              planner->target.name ? "is ended early, and its data is lost for good" : "is over",
              quarantine->override_retain
@@ -75,7 +75,7 @@ static void plan_purge(struct planner *planner, struct action purge,
 static void plan_released(struct planner *planner, const struct quarantine_facts *quarantine,
                           const struct purge_verdict *verdict, struct action purge)
 {
-    const char *reason = text_or(verdict->reason, "it could not be judged");
+    const char *reason = text_or(verdict->reason, "it could not be checked");
     int64_t period = verdict->period;
     int64_t started_at = quarantine->released_at;
     switch (verdict->stance) {
@@ -135,7 +135,7 @@ static void plan_early(struct planner *planner, const struct volume_facts *facts
 {
     if (text_equal(facts->phase, "Bound")) {
         purge.held_by = HELD_BY_QUARANTINE;
-        plan_add(planner, purge, "it is Bound to a claim");
+        plan_add(planner, purge, "it is Bound to a PVC");
     } else if (verdict->stance != PURGE_CLEAR) {
         hold_purge(planner, purge, verdict);
     } else {
@@ -161,9 +161,9 @@ static void plan_volume(struct planner *planner, const struct row *row)
         plan_add(planner, as(&finish_restore, purge), "a restore was interrupted");
     } else if (taken) {
         plan_add(planner, as(&void_quarantine, purge),
-                 "another claim has taken it, so its record is void; it keeps Retain");
+                 "another PVC has taken it, so it leaves the quarantine and keeps Retain");
     } else if (!facts->claim.uid) {
-        const char *reason = "someone has made it available to a new claim";
+        const char *reason = "someone has made it available to a new PVC";
         if (!quarantine->held_at)
             plan_hold(planner, purge, reason);
         purge.held_by = HELD_BY_MAY_BE_WANTED;
@@ -173,10 +173,10 @@ static void plan_volume(struct planner *planner, const struct row *row)
         plan_request(planner, row, facts);
     } else if (!row_flag(row, "claim_lives")) {
         purge.held_by = HELD_BY_QUARANTINE;
-        plan_add(planner, purge, "its quarantine starts when its claim is gone and it is Released");
+        plan_add(planner, purge, "its quarantine starts when its PVC is gone and it is Released");
     } else if (plan_count(planner, &delete_volume, quarantine->claim.uid) == 0) {
         plan_add(planner, as(&cancel_quarantine, purge),
-                 "its claim was not deleted after all, so it gets its reclaim policy back");
+                 "its PVC was not deleted after all, so it gets its reclaim policy back");
     }
 }
 

@@ -111,7 +111,7 @@ static json_t *get_trusted(struct step *step)
 int quarantine_enter(struct step *step)
 {
     if (!field_is(step->object, "spec.volumeName", step->details->volume))
-        return step_skip(step, "its volume is not the one that was judged");
+        return step_skip(step, "its volume is not the one that the scan saw");
     if (!quarantine_has_room_for(step->object))
         return step_skip(step, QUARANTINE_NO_ROOM);
     json_t *volume = get_trusted(step);
@@ -141,7 +141,7 @@ int quarantine_confirm(struct step *step)
     if (!field_is(volume, "spec.persistentVolumeReclaimPolicy", "Retain") || !record ||
         !text_equal(record->claim.uid, step->meta.uid))
         return step_skip(
-            step, "Retain and the record did not stay on its PersistentVolume, so the claim stays");
+            step, "Retain and the record did not stay on its PersistentVolume, so the PVC stays");
     return 0;
 }
 
@@ -158,7 +158,7 @@ int quarantine_cancel(struct step *step, const json_t *volume)
         return -1;
     if (field(claim, "metadata.deletionTimestamp") ||
         !field_is(volume, "spec.claimRef.uid", record->claim.uid))
-        return step_skip(step, "its claim has been deleted, so the quarantine stands");
+        return step_skip(step, "its PVC has been deleted, so the volume stays in quarantine");
     if (step_annotate(step, claim, "stranded/deletion-cancelled",
                       field_string(volume, "metadata.resourceVersion")) < 0)
         return -1;

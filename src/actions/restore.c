@@ -50,14 +50,14 @@ static int check_free(struct step *step, const json_t *volume, struct object_met
     if (text_equal(old_claim.uid, holder_uid))
         return step_fail(step,
                          field(holder, "metadata.deletionTimestamp")
-                             ? "claim %s is still terminating; restore it once the pod or "
-                               "finalizer that keeps it is gone"
-                             : "claim %s was not deleted, and still has its volume",
+                             ? "PVC %s is still terminating; restore it once the pod or finalizer "
+                               "that keeps it is gone"
+                             : "PVC %s was not deleted, and still has its volume",
                          holder_name);
     return text_equal(step->meta.name, holder_name) &&
                    text_equal(step->meta.namespace, holder_namespace)
                ? 0
-               : step_fail(step, "the volume is bound to claim %s already", holder_name);
+               : step_fail(step, "the volume is bound to PVC %s already", holder_name);
 }
 
 static int point_at(struct step *step, const json_t *volume, const json_t *claim)
@@ -77,7 +77,7 @@ static json_t *obtain_claim(struct step *step, const json_t *volume,
         return NULL;
     if (claim && (!field_is(claim, "spec.volumeName", field_text(volume, "metadata.name")) ||
                   field(claim, "metadata.deletionTimestamp"))) {
-        step_end(step, OUTCOME_FAILED, "another claim is called %s/%s now; choose a name with --as",
+        step_end(step, OUTCOME_FAILED, "another PVC is called %s/%s now; choose a name with --as",
                  step->meta.namespace, step->meta.name);
         return NULL;
     }
@@ -122,7 +122,7 @@ static int try_to_finish(struct step *step, const char *volume_name)
     const char *name = destination.name;
     bool pointed = restore_has_bound(volume, record);
     if (!name || (!pointed && !field_is(volume, "spec.claimRef.uid", record->claim.uid)))
-        return step_skip(step, "another claim has taken the volume; it keeps Retain");
+        return step_skip(step, "another PVC has taken the volume; it keeps Retain");
     destination.uid = pointed ? field_string(volume, "spec.claimRef.uid") : NULL;
     json_t *claim = step_get(step, &kind_claim, destination);
     if (!claim)
@@ -130,11 +130,11 @@ static int try_to_finish(struct step *step, const char *volume_name)
     if (field(claim, "metadata.deletionTimestamp") ||
         field_is(claim, "metadata.uid", record->claim.uid))
         return step_skip(
-            step, "its new claim is being deleted; it keeps Retain, and can be restored again");
+            step, "its new PVC is being deleted; it keeps Retain, and can be restored again");
     if (!pointed &&
         !(field_is(claim, "spec.volumeName", volume_name) &&
           text_equal(json_string_value(annotation_get(claim, MARK_RESTORED_FROM)), volume_name)))
-        return step_skip(step, "claim %s is not the one that the restore made", name);
+        return step_skip(step, "PVC %s is not the one that the restore made", name);
     if (!pointed)
         return point_at(step, volume, claim) < 0 && step->status != 409 ? -1 : 0;
     if (!field_is(volume, "status.phase", "Bound"))
@@ -164,10 +164,10 @@ static int finish(struct step *step, const char *volume_name, int limit_seconds)
             step_end(step, attempt.outcome, "%s", attempt.problem);
         if (finished != 0)
             return finished < 0 ? -1 : 0;
-        log_progress("waiting for the claim to be Bound");
+        log_progress("waiting for the PVC to be Bound");
         clock_sleep_ms(BIND_POLL_MS);
     }
-    return step_skip(step, "the claim is not Bound after %d seconds", limit_seconds);
+    return step_skip(step, "the PVC is not Bound after %d seconds", limit_seconds);
 }
 
 static int finish_unattended(struct step *step)
@@ -199,10 +199,10 @@ static int bind_again(struct step *step)
     if (!step->type)
         step->details->claim_uid = record->claim.uid;
     else if (!text_equal(step->details->claim_uid, record->claim.uid))
-        return step_skip(step, "the volume has served another claim after it was judged");
+        return step_skip(step, "the volume has served another PVC since the scan");
     if (field(volume, "metadata.deletionTimestamp"))
-        return step_fail(
-            step, "someone has deleted the PersistentVolume, and no claim can be bound to it");
+        return step_fail(step,
+                         "someone has deleted the PersistentVolume, and no PVC can be bound to it");
     if (check_namespace(step, record) < 0 || check_free(step, volume, record->claim) < 0)
         return -1;
     json_t *claim = obtain_claim(step, volume, record);
@@ -235,7 +235,7 @@ static int recheck_request(struct step *step)
         !text_equal(field_string(volume, "spec.storageClassName"),
                     field_string(step->object, "spec.storageClassName")))
         return step_skip(
-            step, "it must ask for the storage class and the size of the claim that was deleted");
+            step, "it must ask for the storage class and the size of the PVC that was deleted");
     for_each_item (mode, field(step->object, "spec.accessModes"))
         if (!array_has_text(field(volume, "spec.accessModes"), json_string_value(mode)))
             return step_skip(step, "it asks for an access mode that the volume does not have");
@@ -291,9 +291,9 @@ static const struct action *nothing_to_restore(struct step *step,
                                     "it has been restored already, with PersistentVolume %s",
                                     source));
     if (volume)
-        error_write(
-            err, "PersistentVolume %s is %s, and only a Released one can be bound to a new claim",
-            request->volume, text_or(field_text(volume, "status.phase"), "Pending"));
+        error_write(err,
+                    "PersistentVolume %s is %s, and only a Released one can be bound to a new PVC",
+                    request->volume, text_or(field_text(volume, "status.phase"), "Pending"));
     else if (request->volume)
         error_write(
             err,
@@ -360,7 +360,7 @@ const struct action *restore_volume(struct pool *pool, const struct gate *gate,
         text_append(&names, ", ", "%s (deleted %s)", entry->volume, text_or(entry->deleted_at, ""));
         quarantine_interrupt(&step, entry->volume, (struct texts){0});
     }
-    error_write(err, "%zu volumes of that claim are in quarantine; choose one with --volume: %s",
+    error_write(err, "%zu volumes of that PVC are in quarantine; choose one with --volume: %s",
                 matching.count, names);
     return NULL;
 }

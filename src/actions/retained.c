@@ -11,7 +11,7 @@ static const struct purge_verdict *confirm_retained(struct step *step)
     const char *obstacle = quarantine_override_obstacle(step->object);
     if (!field_is(step->object, "spec.claimRef.uid", step->details->claim_uid) ||
         !field_is(step->object, "status.phase", "Released"))
-        obstacle = "it is no longer Released from its claim";
+        obstacle = "it is no longer Released from its PVC";
     if (obstacle) {
         step_end(step, OUTCOME_SKIPPED, "%s", obstacle);
         return NULL;
@@ -39,7 +39,7 @@ static int warn(struct step *step)
         return -1;
     scoped_text *word = text_shell_word(step->meta.name);
     return warning_give(step,
-                        pool_format(step->pool, "This volume is Released from claim %s/%s",
+                        pool_format(step->pool, "This volume is Released from PVC %s/%s",
                                     step->meta.namespace, step->details->claim),
                         pool_format(step->pool, "kubectl annotate pv %s", word));
 }
@@ -89,6 +89,6 @@ const struct action_type quarantine_volume = {
     .frees = "put in quarantine",
     .plan = plan_retained,
     .targets = {"pv/", "persistentvolume/"},
-    .no_target = "its claim was in a namespace that this run leaves out",
+    .no_target = "its PVC was in a namespace that this run leaves out",
     .carry_out = enter,
     .event = {"QuarantineStarted", .warning = true}};

@@ -29,14 +29,14 @@ static int confirm_set(struct step *step, struct db *db, const char *name)
                          name);
     const char *change = what_changed(&step->details->revert, now);
     if (change)
-        return step_skip(step, "%s %s changed after it was judged (%s)", step->type->kind->name,
-                         name, change);
+        return step_skip(step, "%s %s changed since the scan (%s)", step->type->kind->name, name,
+                         change);
     if (step_confirm_policy(step, now->policy) < 0)
         return -1;
     if (now->revert_obstacle)
         return step_skip(step, "%s", now->revert_obstacle);
     if (now->only_by_name && !step->details->named)
-        return step_skip(step, "it now goes only by name");
+        return step_skip(step, "it is now reverted only if you name it");
     return 0;
 }
 
@@ -71,8 +71,8 @@ static int send_count(struct step *step, const char *path, const json_t *target)
     }
     if (!answer && step->outcome == OUTCOME_REFUSED)
         step_end(step, OUTCOME_REFUSED,
-                 "%s. The ways out: add the capacity or quota that is missing; or have an "
-                 "administrator lift what denies this for the time being, and then run: %s",
+                 "%s. Add the missing capacity or quota; or turn off the webhook or policy that "
+                 "denies this for a moment, and then run: %s",
                  step->problem, revert->revert_command);
     return answer ? 0 : -1;
 }
@@ -91,7 +91,7 @@ static int scale_back(struct step *step)
     if (!path || !target)
         return -1;
     if (field_int(step->object, "spec.replicas", 1) != step->details->revert.replicas.value)
-        return step_skip(step, "its replica count was changed after it was judged");
+        return step_skip(step, "its replica count was changed since the scan");
 
     path = scaler->pointer ? path : pool_format(step->pool, "%s/scale", path);
     const char *dry_run = pool_format(step->pool, "%s?dryRun=All", path);
@@ -134,7 +134,7 @@ static int put_count_back(struct step *step)
     if (!target)
         return -1;
     if (value_number(path_first(target, scaler->field), -1) != revert->replicas.value)
-        return step_skip(step, "its count was changed after it was judged");
+        return step_skip(step, "its count was changed since the scan");
     const json_t *pod =
         step_get(step, &kind_pod, (struct object_meta){meta.namespace, revert->pod, NULL});
     if (!pod && step->status != 404)
@@ -160,7 +160,7 @@ static int resize_back(struct step *step)
         return -1;
     const struct revert *now = found_again(step, db, "stuck-resize", step->meta.name);
     if (!now || !now->revert_patch || !json_equal(step->details->revert.changes, now->changes))
-        return step_skip(step, "its resize changed, or went through, after it was judged");
+        return step_skip(step, "its resize changed, or went through, since the scan");
     scoped_text *path =
         text_format("%s/resize", step_path(step, &kind_pod, step->meta.namespace, step->meta.name));
     step->details->attempted = true;

@@ -40,7 +40,7 @@ static int read_released(struct step *step)
         return -1;
     if (!field_is(step->object, "spec.claimRef.uid", step->details->claim_uid) || is_bound(step) ||
         annotation_get(step->object, QUARANTINE_RESTORING))
-        return step_skip(step, "it is being restored, or is no longer Released from its claim");
+        return step_skip(step, "it is being restored, or is no longer Released from its PVC");
     return 0;
 }
 
@@ -48,7 +48,7 @@ static int confirm_not_held(struct step *step)
 {
     const json_t *held_at = annotation_get(step->object, QUARANTINE_HELD_AT);
     if (held_at && !text_equal(step->details->held_at, json_string_value(held_at)))
-        return step_skip(step, "another run has held it after it was judged");
+        return step_skip(step, "another run has stopped its quarantine since the scan");
     return 0;
 }
 
@@ -105,7 +105,7 @@ static int remove_void_record(struct step *step)
 {
     if (field_is(step->object, "spec.claimRef.uid", step->details->claim_uid) ||
         restore_has_bound(step->object, record_of(step)))
-        return step_skip(step, "its record is not void");
+        return step_skip(step, "it still belongs in quarantine");
     return quarantine_leave(step, step->object, NULL);
 }
 
@@ -128,7 +128,7 @@ static int recheck_purge(struct step *step)
     }
     if (verdict->stance != PURGE_CLEAR)
         return step_skip(step, "%s",
-                         text_or(verdict->reason, "the second look did not show it in quarantine"));
+                         text_or(verdict->reason, "the re-check did not find it in quarantine"));
     if (step->details->named)
         return confirm_not_held(step);
     if (!quarantine_is_over(quarantine_released_at(step->object, record), verdict->period,
@@ -150,8 +150,8 @@ const struct action_type purge_volume = {
     .kind = &kind_volume,
     .frees = "purged",
     .plan = plan_volumes,
-    .no_target = "it is not in quarantine, or its claim was in a namespace that this run leaves "
-                 "out; stranded clean puts a Released volume there",
+    .no_target = "it is not in quarantine, or its PVC was in a namespace that this run leaves out; "
+                 "stranded clean puts a Released volume there",
     .recheck = recheck_purge,
     .carry_out = purge,
     .event = {.reason = "VolumePurged"}};

@@ -5,7 +5,7 @@ int warning_confirm(struct step *step)
 {
     const char *mark = json_string_value(annotation_get(step->object, MARK_DELETE_AFTER));
     if (step->details->mark && !text_equal(step->details->mark, mark))
-        return step_skip(step, "its mark was changed after it was judged");
+        return step_skip(step, "its stranded/delete-after was changed since the scan");
     return 0;
 }
 

@@ -91,7 +91,7 @@ static void measure(struct bound *bound)
 static void check_bounds(struct review *review, struct bound bound)
 {
     const char *container = bound.container ? bound.container->name : NULL;
-    const char *what = container ? "container " : bound.claim ? "the claim" : "the pod";
+    const char *what = container ? "container " : bound.claim ? "the PVC" : "the pod";
     /* A claim has no limit, so no ratio. */
     for (size_t i = 0; i < COUNT_OF(tests) - (bound.claim != NULL); i++) {
         json_t *bounds = field(bound.item, tests[i].name);

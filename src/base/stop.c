@@ -34,10 +34,10 @@ static void die_of(int number)
 static void on_signal(int number)
 {
     if (!atomic_exchange(&requested, number) && deferring) {
-        say(number, ": stopping after the action in hand; a second signal stops at once\n");
+        say(number, ": stopping after the current action; a second signal stops at once\n");
         return;
     }
-    say(number, ": stopped; what was stored is whole, and the next run goes on from there\n");
+    say(number, ": stopped; the database is intact, and the next run continues from there\n");
     die_of(number);
 }
 

@@ -78,11 +78,10 @@ enum status command_check(struct invocation *call, struct error *err)
     if (dump_read(&reader, options->files, err) < 0)
         return proposals.contradicts_flag ? STATUS_WRONG_CALL : STATUS_FAILED;
     if (!proposals.any_checkable)
-        return wrong_call(
-            err,
-            "%s holds no object that check knows: a Notebook, Workspace, training runtime, "
-            "TrainJob, StatefulSet or other workload, pod, claim or quota",
-            pool_take(call->pool, texts_join(options->files, ", ")));
+        return wrong_call(err,
+                          "%s holds no object that check knows: a Notebook, Workspace, training "
+                          "runtime, TrainJob, StatefulSet or other workload, pod, PVC or quota",
+                          pool_take(call->pool, texts_join(options->files, ", ")));
     if (proposals.namespaces.count == 0)
         texts_add_once(call->pool, &proposals.namespaces, namespace);
     call->db_path = NULL; /* it stores nothing */

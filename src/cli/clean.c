@@ -89,7 +89,7 @@ enum status command_purge(struct invocation *call, struct error *err)
         if (text_starts_with(*word, "pv/") && options_is_object_name(*word + strlen("pv/")))
             target->object.name = *word + strlen("pv/");
         else if (claim_argument(call, *word, &target->object, err) < 0)
-            return wrong_call(err, "name the volume as NAMESPACE/CLAIM or pv/NAME, not \"%s\"",
+            return wrong_call(err, "name the volume as NAMESPACE/PVC or pv/NAME, not \"%s\"",
                               *word);
     }
     return plan_and_apply(call, targets, NULL, err);

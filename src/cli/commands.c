@@ -120,7 +120,7 @@ int claim_argument(const struct invocation *call, const char *word, struct objec
     bool agrees = !flagged || (options->namespaces.count == 1 && text_equal(flagged, namespace));
     bool is_utf8 = pool_json(call->pool, json_string(name));
     if (!agrees || !scope_is_namespace_name(namespace) || !*name || strchr(name, '/') || !is_utf8)
-        return error_set(err, "name the claim as NAMESPACE/CLAIM, or as CLAIM with one -n");
+        return error_set(err, "name the PVC as NAMESPACE/PVC, or as PVC with one -n");
     *claim = (struct object_meta){.namespace = namespace, .name = name};
     return 0;
 }

@@ -96,12 +96,12 @@ static void check_search(struct doctor *doctor, const struct survey *survey)
     scoped_text *message = NULL;
     if (*holding)
         text_append(&message, "",
-                    "cannot be searched, and could name a claim, so nothing is deleted or purged "
+                    "cannot be searched, and could name a PVC, so nothing is deleted or purged "
                     "unattended: %s",
                     holding);
     if (*others)
         text_append(&message, "; ",
-                    "cannot be searched, but their schemas have no field for a claim: %s", others);
+                    "cannot be searched, but their schemas have no field for a PVC: %s", others);
     if (message)
         note(doctor, "search", STATUS_DONE, false, message);
 }

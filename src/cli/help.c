@@ -1,11 +1,11 @@
 /* The tables of commands and flags, as help and as a man page. */
 #include "cli.h"
 
-static const char purpose[] =
-    "finds the volumes and scale-outs that Kubernetes left stranded, and says why";
+static const char purpose[] = "finds unused PVCs and stuck scale-outs in a Kubernetes cluster, "
+                              "explains them, and cleans them up";
 static const char exit_statuses[] =
-    "0 done; 1 could not run, or an action failed; 2 wrong call or configuration; 3 the scan was "
-    "incomplete; 4 a finding reached --fail-on.";
+    "0 done; 1 could not run, or an action failed; 2 bad arguments or configuration; 3 the scan "
+    "was incomplete; 4 a finding reached --fail-on.";
 
 static void print_flags(unsigned accepted)
 {
@@ -84,11 +84,10 @@ enum status command_manual(struct invocation *call, struct error *err)
     (void)err;
     puts(".TH STRANDED 1 \"\" \"stranded " STRANDED_VERSION "\"\n.nh\n.ad l");
     roff(".SH NAME\nstranded \\- %s\n", purpose);
-    puts(".SH SYNOPSIS\n\\fBstranded\\fR \\fICOMMAND\\fR [\\fIFLAGS\\fR]\n.br\n"
-         "\\fBkubectl stranded\\fR \\fICOMMAND\\fR [\\fIFLAGS\\fR]\n.SH DESCRIPTION\n"
-         "Only \\fBclean\\fR and \\fBpurge\\fR with \\fB\\-\\-apply\\fR, and \\fBrestore\\fR, "
-         "write to the cluster.\n"
-         "The data of a deleted claim is kept in quarantine, for a week by default.\n.SH COMMANDS");
+    puts(".SH SYNOPSIS\n\\fBstranded\\fR \\fICOMMAND\\fR [\\fIFLAGS\\fR]\n.br\n\\fBkubectl "
+         "stranded\\fR \\fICOMMAND\\fR [\\fIFLAGS\\fR]\n.SH DESCRIPTION\nOnly \\fBclean\\fR and "
+         "\\fBpurge\\fR with \\fB\\-\\-apply\\fR, and \\fBrestore\\fR, write to the cluster.\nThe "
+         "data of a deleted PVC is kept in quarantine, for a week by default.\n.SH COMMANDS");
     for (const struct command *command = commands; command->name; command++)
         describe_command(command);
     puts(".SH FLAGS");

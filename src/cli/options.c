@@ -17,10 +17,11 @@ const struct flag_row flag_rows[] = {
      FLAG_FILENAME, 'f', NULL},
     {"rbac", "PURPOSE", "print only the missing RBAC, for scan or for clean, as YAML", FLAG_RBAC, 0,
      "scan clean"},
-    {"apply", NULL, "carry out the plan", FLAG_APPLY, 0, NULL},
-    {"plan", "FILE", "only what this output of clean -o json has as planned", FLAG_PLAN, 0, NULL},
-    {"dry-run", NULL, "only print the plan, which is the default", FLAG_DRY_RUN, 0, NULL},
-    {"as", "NAME", "restore it under this name", FLAG_AS, 0, NULL},
+    {"apply", NULL, "make the changes; without it, nothing is changed", FLAG_APPLY, 0, NULL},
+    {"plan", "FILE", "do only what is planned in FILE, the saved output of clean -o json",
+     FLAG_PLAN, 0, NULL},
+    {"dry-run", NULL, "only show the plan (the default)", FLAG_DRY_RUN, 0, NULL},
+    {"as", "NAME", "give the restored PVC this name", FLAG_AS, 0, NULL},
     {"volume", "NAME", "bind this Released PersistentVolume, whether or not it is in quarantine",
      FLAG_VOLUME, 0, NULL},
     {"kubeconfig", "FILE", "instead of $KUBECONFIG, ~/.kube/config or the pod's service account",
@@ -39,7 +40,7 @@ const struct flag_row flag_rows[] = {
      "--from)",
      FLAG_DB, 0, NULL},
     {"config", "FILE", "the configuration file", FLAG_CONFIG, 0, NULL},
-    {"snapshot", "ID", "this snapshot, not the newest", FLAG_SNAPSHOT, 0, NULL},
+    {"snapshot", "ID", "use this earlier scan (see stranded history)", FLAG_SNAPSHOT, 0, NULL},
     {"limit", "COUNT", "the newest COUNT snapshots (default 20)", FLAG_LIMIT, 0, NULL},
     {"output", "FORMAT",
      "table (default) or json; scan, report and clean also have html, csv, markdown and prometheus",
@@ -118,7 +119,7 @@ static const char *take_view(struct options *options, enum flag flag, const char
                        (word_index(total_names, value) >= 0 &&
                         !text_equal(value, total_names[TOTAL_FREED]))
                    ? NULL
-                   : "a claim's state, such as orphan; or stranded, idle, released or quarantined";
+                   : "a PVC's state, such as orphan; or stranded, idle, released or quarantined";
     }
     quantity size = 0;
     bool valid = strpbrk(value, "0123456789") && quantity_parse(value, &size) && size >= 0;
@@ -156,7 +157,7 @@ static const char *take_value(struct pool *pool, struct options *options, enum f
         return word_index(purpose_names, value) >= 0 ? NULL : "scan or clean";
     case FLAG_AS:
         options->as = value;
-        return options_is_object_name(value) ? NULL : "a claim's name";
+        return options_is_object_name(value) ? NULL : "a PVC's name";
     case FLAG_VOLUME:
         options->volume = value;
         return options_is_object_name(value) ? NULL : "a PersistentVolume's name";
@@ -301,8 +302,8 @@ int options_check(const struct options *options, const char *command, unsigned a
     if (given & FLAG_APPLY && given & FLAG_DRY_RUN)
         return error_set(err, "give either --apply or --dry-run");
     if (given & FLAG_APPLY && given & FLAG_FROM)
-        return error_set(err,
-                         "--apply cannot go with --from: a dump never counts toward an action");
+        return error_set(
+            err, "--apply cannot go with --from: stranded never changes a cluster based on a dump");
     if (given & FLAG_NAMESPACE && given & FLAG_ALL_NAMESPACES)
         return error_set(err, "give either --namespace or --all-namespaces");
     return 0;

@@ -45,7 +45,7 @@ static void notify(const struct invocation *call, struct result *result)
     if (url_file)
         result->webhook_failed = KNOWN(notify_webhook(url_file, result, &problem) < 0);
     if (result->webhook_failed.value)
-        note_undelivered(result, "the webhook was not told everything", &problem);
+        note_undelivered(result, "not every message reached the webhook", &problem);
     history_detach(call->db);
     if (pushgateway && notify_pushgateway(pushgateway, result, &problem) < 0)
         note_undelivered(result, "the Pushgateway did not get the metrics", &problem);

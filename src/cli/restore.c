@@ -40,7 +40,7 @@ enum status command_restore(struct invocation *call, struct error *err)
     struct object_meta claim = {0};
     bool listing = options->word_count == 1 && !options->volume;
     if (listing && options->as)
-        return wrong_call(err, "--as needs the claim to restore, or --volume");
+        return wrong_call(err, "--as needs the PVC to restore, or --volume");
     if (options->word_count > 1 && claim_argument(call, options->words[1], &claim, err) < 0)
         return STATUS_WRONG_CALL;
     if (connect_cluster(call, err) < 0)

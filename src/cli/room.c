@@ -23,8 +23,8 @@ bool room_make(const struct invocation *call, bool first_try, struct error *err)
     const char *what = gone ? "archived report" : "old snapshot";
     gone = gone ? gone : history_make_room(call->db_path);
     if (gone)
-        log_message("the disk of %s is full, so %lld %s%s had to go", call->db_path, gone, what,
-                    text_plural(gone));
+        log_message("the disk of %s is full, so %lld %s%s had to be removed", call->db_path, gone,
+                    what, text_plural(gone));
     else
         error_write(
             err,

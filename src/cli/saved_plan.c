@@ -64,7 +64,8 @@ static int read_plan(struct pool *pool, FILE *file, struct saved_plan *plan, str
         return error_set(err, "it is %s the output of stranded clean -o json",
                          document ? "not" : "empty, and not");
     if (!field_is(document, "snapshot.source", "cluster"))
-        return error_set(err, "it was made from a dump, which never counts toward an action");
+        return error_set(
+            err, "it was made from a dump, and only a plan made on the cluster can be applied");
     plan->cluster_uid = field_text(document, "snapshot.clusterUid");
     plan->server = field_text(document, "snapshot.server");
     plan->namespaces = texts_from_json(pool, field(document, "snapshot.namespaces"));

@@ -121,17 +121,16 @@ struct columns {
 
 static int read_header(struct texts cells, struct columns *columns, struct error *err)
 {
+    static const char *const titles[] = {"namespace", "name", "uid", "state"};
+    size_t *places[] = {&columns->namespace, &columns->name, &columns->uid, &columns->state};
     for (size_t i = 0; i < cells.count; i++) {
-        const char *title = cells.items[i];
-        size_t *place = strcasecmp(title, "namespace") == 0 ? &columns->namespace
-                        : strcasecmp(title, "name") == 0    ? &columns->name
-                        : strcasecmp(title, "uid") == 0     ? &columns->uid
-                        : strcasecmp(title, "state") == 0   ? &columns->state
-                                                            : NULL;
-        if (place && *place)
-            return error_set(err, "there are two columns called %s", title);
-        if (place)
-            *place = i + 1;
+        for (size_t which = 0; which < COUNT_OF(titles); which++) {
+            if (strcasecmp(cells.items[i], titles[which]) != 0)
+                continue;
+            if (*places[which])
+                return error_set(err, "there are two columns called %s", cells.items[i]);
+            *places[which] = i + 1;
+        }
     }
     return columns->name ? 0
                          : error_set(err, "expected one NAMESPACE/NAME, or a header row with the "

@@ -52,7 +52,7 @@ static int check_scan(struct db *db, struct step *step)
     const struct row *state =
         db_row(step->pool, db, sql_recheck_scan, ARG(namespace, step->meta.namespace));
     if (!state->found || row_text(state, "error"))
-        return step_fail(step, "the second look was incomplete: %s",
+        return step_fail(step, "the re-check was incomplete: %s",
                          text_or(row_text(state, "error"), ""));
     bool needs_opt_in = !step->details->named && !kind_is(step->type->kind, &kind_volume);
     bool labelled = FROM_COLUMN(namespace_facts, state, "namespace_facts")->opted_in;
@@ -85,7 +85,7 @@ struct db *step_scan_again(struct step *step, bool whole, enum look_age age)
         look->of_volume = kind_is(step->type->kind, &kind_volume);
         look->db = db_open_private(&problem);
         if (!look->db || scan_namespace(look, step, &problem) < 0) {
-            step_end(step, OUTCOME_FAILED, "the second look failed: %s", problem.message);
+            step_end(step, OUTCOME_FAILED, "the re-check failed: %s", problem.message);
             look_close(look);
             return NULL;
         }
@@ -105,5 +105,5 @@ int step_confirm_policy(struct step *step, const char *policy)
 {
     if (step->details->named || text_equal(text_or(policy, ""), text_or(step->details->policy, "")))
         return 0;
-    return step_skip(step, "it has come under another policy after it was judged");
+    return step_skip(step, "it has come under another policy since the scan");
 }

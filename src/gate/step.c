@@ -47,7 +47,7 @@ static json_t *send_request(struct step *step, const struct http_request *reques
     struct error problem;
     json_t *answer = http_send_json(step->gate->connection->http, request, &step->status, &problem);
     if (!answer && (step->status == 404 || step->status == 409))
-        step_end(step, OUTCOME_SKIPPED, "it changed or went after it was judged (%s)",
+        step_end(step, OUTCOME_SKIPPED, "it was changed or deleted after the scan (%s)",
                  problem.message);
     else if (!answer)
         step_end(step, is_denial(step->status) ? OUTCOME_REFUSED : OUTCOME_FAILED, "%s",
@@ -64,7 +64,7 @@ json_t *step_get(struct step *step, const struct kind *kind, struct object_meta 
          !*field_string(object, "metadata.resourceVersion")))
         step_end(step, OUTCOME_FAILED, "the answer to %s is not that %s", path, kind->name);
     else if (object && meta.uid && !field_is(object, "metadata.uid", meta.uid))
-        step_end(step, OUTCOME_SKIPPED, "it was deleted and made again after it was judged");
+        step_end(step, OUTCOME_SKIPPED, "it was deleted and created again after the scan");
     else
         return object;
     return NULL;

@@ -193,7 +193,7 @@ char *history_inspect(struct db *db, const char *path, const struct origin *orig
     int64_t snapshots = history_number(db, sql_file_snapshot_count, "snapshots");
     if (db_check(db, err) < 0)
         return NULL;
-    return text_format("sound, of format %lld, with %lld snapshot%s", (long long)format,
+    return text_format("intact, of format %lld, with %lld snapshot%s", (long long)format,
                        (long long)snapshots, text_plural(snapshots));
 }
 

@@ -237,7 +237,7 @@ static void ask_ahead(struct list_queue *queue)
         leaders_have_moment &= !list->leads || list->has_moment;
     }
     /* The list that is being read may always be one page ahead. */
-    if (!queue->lists->pages && can_ask(queue->lists))
+    if (queue->lists && !queue->lists->pages && can_ask(queue->lists))
         ask_for_page(queue, queue->lists);
     for (struct list *list = queue->lists; list && ahead < AHEAD_LIMIT_BYTES; list = list->next) {
         if (!can_ask(list) || !(list->leads || leaders_have_moment))

@@ -55,7 +55,7 @@ static void describe_deletion(char **body, const struct row *item,
     scoped_text *lines = indented ? text_replace(indented, "\n", "\r\n") : NULL;
     if (lines)
         say(body,
-            "To get it back, run this. The next cleanup gives the claim its old "
+            "To get it back, run this. The next cleanup gives the PVC its old "
             "volume.\r\n\r\nkubectl create -f - <<'END'\r\n%s\r\nEND",
             lines);
     else
@@ -76,10 +76,9 @@ char *letter_write(const struct result *result, const char *from, const char *to
         const char *name =
             in_ascii(item->pool, pool_format(item->pool, "%s/%s", row_text(item, "namespace"),
                                              text_or(details->claim, row_text(item, "name"))));
-        const char *what =
-            pool_format(item->pool, "\r\n* %s %s (%s)",
-                        details->claim ? "The volume of the former claim" : "The claim", name,
-                        quantity_describe_bytes(details->bytes.value).text);
+        const char *what = pool_format(item->pool, "\r\n* %s %s (%s)",
+                                       details->claim ? "The volume of the former PVC" : "The PVC",
+                                       name, quantity_describe_bytes(details->bytes.value).text);
         struct short_text period =
             duration_format(policy_named(result->policy, details->policy)->volumes.quarantine);
         bool is_warning = row_text(item, "mark");

@@ -29,7 +29,7 @@ static const char *what_became_of(struct pool *pool, const struct result *result
 
 static void report_lapse(struct pool *pool, struct action *action)
 {
-    action->reason = pool_format(pool, "it no longer holds: %s", action->reason);
+    action->reason = pool_format(pool, "it no longer applies: %s", action->reason);
     log_message("%s %s%s%s: %s", action->name, text_or(action->object.namespace, ""),
                 text_is_empty(action->object.namespace) ? "" : "/", action->object.name,
                 action->reason);
@@ -55,7 +55,7 @@ void plan_restrict(struct plan *plan, const struct result *result, struct approv
             action->held_by = HELD_BY_PLAN;
             action->reason =
                 pool_format(pool, "%s: %s",
-                            listed ? "its count or its claim is not the one that was reviewed"
+                            listed ? "its count or its PVC is not the one that was reviewed"
                                    : "the plan file does not have it",
                             action->reason);
         }

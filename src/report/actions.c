@@ -68,7 +68,7 @@ void print_actions(struct actions actions, bool held_back)
         if (((*at)->outcome == OUTCOME_SKIPPED) != held_back)
             continue;
         if (total == 0)
-            terminal_heading(BOLD, held_back ? "HELD BACK" : "ACTIONS");
+            terminal_heading(BOLD, held_back ? "SKIPPED" : "ACTIONS");
         if (total++ < limit)
             print_action(*at, false);
     }
@@ -95,7 +95,7 @@ int64_t print_action_totals(struct actions actions, bool applied)
     if (freed)
         text_append(&line, ", ", "freeing %s of quota",
                     quantity_describe_bytes(quantity_units(freed)).text);
-    text_append(&line, "; ", "%lld held back", skipped);
+    text_append(&line, "; ", "%lld skipped", skipped);
     if (wrong)
         text_append(&line, "; ", "%lld refused or failed", wrong);
     terminal_print(BOLD, 0, "%s", line);

@@ -50,20 +50,21 @@ static const char *next_for(struct pool *pool, const struct result_claim *volume
                             const struct policy *policy)
 {
     if (!volume)
-        return "The claim no longer exists. If its volume is in quarantine, stranded restore lists "
+        return "The PVC no longer exists. If its volume is in quarantine, stranded restore lists "
                "it.";
     const struct claim *claim = &volume->claim;
     switch (claim->state) {
     case CLAIM_UNKNOWN:
-        return "Nothing, and no idle time counts, until a scan can see all that might hold it.";
+        return "Nothing. It is not deleted until a scan can list everything that might use it.";
     case CLAIM_TERMINATING:
         return "Kubernetes removes it once its finalizers are gone. That cannot be undone.";
     case CLAIM_IN_USE:
-        return "Nothing: a claim that is in use never falls due.";
+        return "Nothing: a PVC that is in use is never deleted.";
     case CLAIM_HELD:
-        return "Nothing while it is held. Idle time counts only once nothing holds it.";
+        return "Nothing while it is held. The grace period starts when nothing refers to it any "
+               "more.";
     case CLAIM_PROTECTED:
-        return "Nothing while it is protected. Idle time counts only once the protection ends.";
+        return "Nothing while it is protected. The grace period starts when the protection ends.";
     case CLAIM_LEFTOVER:
     case CLAIM_ORPHAN:
         break;
@@ -71,20 +72,23 @@ static const char *next_for(struct pool *pool, const struct result_claim *volume
     const struct volume_policy *settings = claim_policy(policy, claim);
     struct short_text due = time_format(volume->timing.due_at);
     if (claim->only_by_name)
-        return pool_format(pool, "It goes only if it is named to stranded clean, because %s.",
-                           claim->only_by_name);
+        return pool_format(
+            pool,
+            "It is never deleted unattended, only by stranded clean --apply pvc/NAME, because %s.",
+            claim->only_by_name);
     if (!volume->timing.due_at)
-        return pool_format(pool,
-                           "It never falls due, because its class, %s, is not in volumes.delete.",
-                           claim_class_names[claim->class]);
+        return pool_format(
+            pool,
+            "It is never deleted unattended, because its class, %s, is not in volumes.delete.",
+            claim_class_names[claim->class]);
     if (claim->never_bound.value)
         return pool_format(pool,
-                           "It was never bound, so it holds no data. It falls due for cleanup at "
-                           "%s, after %s of observed idle time.",
+                           "It was never bound, so it holds no data. A cleanup can delete it from "
+                           "%s, when scans have seen it unused for %s.",
                            due.text, duration_format(settings->never_bound_grace).text);
     return pool_format(pool,
-                       "If it stays idle, it falls due for cleanup at %s at the earliest: that "
-                       "takes %s of observed idle time, and %s of notice.",
+                       "If it stays unused, a cleanup can delete it from %s at the earliest: scans "
+                       "must see it unused for %s, and its owner gets %s of notice.",
                        due.text, duration_format(settings->grace).text,
                        duration_format(settings->notice).text);
 }
@@ -103,17 +107,17 @@ static void follow_journal(struct pool *pool, struct explanation *story)
             bool had_data = !text_ends_with(action->reason, "holds no data") && !action->effect;
             story->state = had_data ? "deleted, and in quarantine" : "gone";
             story->next = had_data ? pool_format(pool,
-                                                 "The claim was deleted, and its volume is in "
+                                                 "The PVC was deleted, and its volume is in "
                                                  "quarantine. To get it back: stranded restore %s",
                                                  name)
-                                   : "The claim was deleted, and no volume of it is in quarantine.";
+                                   : "The PVC was deleted, and no volume of it is in quarantine.";
         } else if (text_equal(action->name, "purge-volume")) {
             story->state = "gone";
-            story->next = "The claim was deleted and its volume purged, so its data is gone.";
+            story->next = "The PVC was deleted and its volume purged, so its data is gone.";
         } else if (text_equal(action->name, "restore-volume")) {
             story->state = "restored";
             story->next = pool_format(
-                pool, "Its volume was restored, as claim %s. The next scan judges that claim.",
+                pool, "Its volume was restored, as PVC %s. The next scan reports on that PVC.",
                 action->object.name);
         }
     }
@@ -135,7 +139,7 @@ const struct explanation *report_explanation_load(struct result *result, struct 
         return NULL;
     if (story->timeline.count == 0) {
         error_write(err,
-                    covered ? "no claim %s/%s was seen up to snapshot %lld"
+                    covered ? "no PVC %s/%s was seen up to snapshot %lld"
                             : "%s/%s is not covered by snapshot %lld",
                     claim.namespace, claim.name, (long long)result->snapshot.id);
         return NULL;

@@ -66,7 +66,8 @@ void report_history_table(struct db *db, struct actions actions)
         for_each_row (change, db, sql_report_changes, ARG(id, id), ARG(limit, limit))
             print_change(change);
         if (changes > limit)
-            terminal_print(DIM, 10, "and %lld more; a pipe gets them all", changes - limit);
+            terminal_print(DIM, 10, "and %lld more; pipe the output to see them all",
+                           changes - limit);
     }
     print_journal(actions);
 }

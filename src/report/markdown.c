@@ -55,8 +55,8 @@ static void write_findings(FILE *out, const char *heading, struct db *db, bool i
 static void write_volumes(FILE *out, const char *heading, struct db *db, const char *section)
 {
     struct table table = {out, heading,
-                          "| Claim | State | Size | A month | Contact | Due | Evidence |\n"
-                          "|---|---|--:|--:|---|---|---|"};
+                          "| PVC | State | Size | A month | Contact | Due | Evidence "
+                          "|\n|---|---|--:|--:|---|---|---|"};
     for_each_row (row, db, sql_report_section, ARG(section, section), ARG(limit, INT64_MAX)) {
         const struct result_claim *volume = FROM_ROW(result_claim, row);
         const struct claim *claim = &volume->claim;
@@ -71,9 +71,9 @@ static void write_volumes(FILE *out, const char *heading, struct db *db, const c
 
 static void write_actions(FILE *out, struct actions actions)
 {
-    struct table table = {out, "Actions",
-                          "| Action | Object | Outcome | Held by | Due | Reason |\n"
-                          "|---|---|---|---|---|---|"};
+    struct table table = {
+        out, "Actions",
+        "| Action | Object | Outcome | Skipped by | Due | Reason |\n|---|---|---|---|---|---|"};
     for_each (action, actions) {
         scoped_pool pool = {0};
         write_row(&table, action->name,
@@ -121,7 +121,8 @@ void format_markdown(FILE *out, const struct result *result)
     write_groups(out, result);
     write_findings(out, "Needs attention", result->db, false);
     write_volumes(out, "Stranded volumes", result->db, "stranded");
-    write_volumes(out, "Unknown: never taken for unwanted", result->db, "unknown");
+    write_volumes(out, "Unknown: these could not be checked, and are not deleted", result->db,
+                  "unknown");
     write_actions(out, result->actions);
     write_findings(out, "For information", result->db, true);
     write_list(out, "Notes", result->snapshot.coverage.notes);

@@ -103,7 +103,7 @@ void format_prometheus(FILE *out, const struct result *result)
     write_number(out, result, "scan_timestamp_seconds", result->snapshot.taken_at,
                  "When the snapshot was taken.");
     write_query(out, "volumes", result, sql_metrics_volumes, "Claims.");
-    write_query(out, "volume_bytes", result, sql_metrics_volume_bytes, "The size of those claims.");
+    write_query(out, "volume_bytes", result, sql_metrics_volume_bytes, "The size of those PVCs.");
     write_query(out, "volume_monthly_cost", result, sql_metrics_volume_cost,
                 "Their cost, by volumes.pricePerGiBMonth.");
     write_query(out, "findings", result, sql_metrics_findings, "Open findings.");
@@ -126,8 +126,8 @@ void format_prometheus(FILE *out, const struct result *result)
         write_number(out, result, "mail_failed", undelivered,
                      "Messages to owners that this run could not deliver.");
     write_number(out, result, "unsearched_kinds", result->snapshot.coverage.unsearched_kinds,
-                 "Kinds that could name a claim, and cannot be listed.");
+                 "Kinds that could name a PVC, and cannot be listed.");
     if (result->webhook_failed.known)
         write_number(out, result, "webhook_failed", result->webhook_failed.value,
-                     "1 if this run could not deliver its news.");
+                     "1 if this run could not deliver its chat message.");
 }

@@ -21,7 +21,7 @@ static const char *fate_of(struct pool *pool, const struct restorable *volume)
         return pool_format(pool, "purged from %s", time_format(volume->purge_at).text);
     if (text_equal(volume->reclaim_policy, "Retain") && !volume->overrides_retain)
         return "never purged, since its policy was Retain";
-    return volume->held_at ? "held; a whole quarantine starts once nothing wants it"
+    return volume->held_at ? "stopped; the quarantine starts over once nothing wants it"
                            : "its quarantine starts with the next clean --apply";
 }
 
@@ -45,7 +45,7 @@ void report_restorables(struct restorables volumes, bool as_json)
                        fate_of(&pool, volume));
     }
     if (volumes.count > 0)
-        terminal_print(PLAIN, 0, "To get one back: stranded restore NAMESPACE/CLAIM [--as NAME]");
+        terminal_print(PLAIN, 0, "To get one back: stranded restore NAMESPACE/PVC [--as NAME]");
 }
 
 void report_restore(const struct action *action, bool as_json)

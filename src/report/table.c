@@ -39,7 +39,7 @@ static void print_overview(const struct result *result)
         text_append(&counts, ", ", "%lld %s", json_integer_value(count), state);
     long long claims = result->summary.volumes;
     terminal_print(result->snapshot.complete ? BOLD : RED, 0, "%s", headline);
-    terminal_print(PLAIN, 0, "%lld claim%s%s%s", claims, text_plural(claims), counts ? ": " : "",
+    terminal_print(PLAIN, 0, "%lld PVC%s%s%s", claims, text_plural(claims), counts ? ": " : "",
                    text_or(counts, ""));
     terminal_print(DIM, 0, "%s", origin);
     print_gaps(&result->snapshot);
@@ -71,7 +71,7 @@ static void print_volumes(struct db *db, const char *heading, const char *sectio
     int64_t limit = terminal_row_limit();
     int64_t total = 0;
     int room = terminal_width() - (stranded ? STRANDED_COLUMNS_WIDTH : KEPT_COLUMNS_WIDTH) - 4;
-    int name_width = (int)strlen("CLAIM");
+    int name_width = (int)strlen("PVC");
     for_each_row (row, db, sql_report_section, ARG(section, section), ARG(limit, limit)) {
         const char *name =
             phrase_name(row->pool, row_text(row, "namespace"), row_text(row, "name"));
@@ -86,7 +86,7 @@ static void print_volumes(struct db *db, const char *heading, const char *sectio
 
     scoped_text *header = text_format(format, "STATE", "CLASS", "SIZE", "IDLE", "DUE");
     terminal_heading(BOLD, heading);
-    print_row(DIM, "CLAIM", header, name_width);
+    print_row(DIM, "PVC", header, name_width);
     for_each_row (row, db, sql_report_section, ARG(section, section), ARG(limit, limit)) {
         const struct result_claim *volume = FROM_ROW(result_claim, row);
         const struct claim *claim = &volume->claim;
@@ -188,16 +188,17 @@ static void print_next_steps(const struct result *result, const char *same_sourc
         db_row(&pool, result->db, sql_report_section, ARG(section, "stranded"), ARG(limit, 1));
     terminal_heading(BOLD, "NEXT");
     if (!result->snapshot.complete)
-        terminal_print(PLAIN, 2, "Mend what is named under NOT CHECKED, and scan again.");
+        terminal_print(PLAIN, 2, "Fix what is listed under NOT CHECKED, and scan again.");
     if (largest->found) {
         scoped_text *word = text_shell_word(
             phrase_name(&pool, row_text(largest, "namespace"), row_text(largest, "name")));
-        terminal_print(PLAIN, 2, "See the evidence for a claim, and how to keep it:");
+        terminal_print(PLAIN, 2, "See the evidence for a PVC, and how to keep it:");
         bool in_job = is_of_job(&result->snapshot);
         terminal_line(PLAIN, "    %s explain %s%s", in_job ? "cronjob/ask" : "stranded", word,
                       in_job ? "" : same_source);
         if (in_job)
-            terminal_print(DIM, 4, "Put -n and --cronjob first, unless it is stranded/stranded.");
+            terminal_print(DIM, 4,
+                           "If the CronJob is not stranded/stranded, put -n and --cronjob first.");
         terminal_print(PLAIN, 2,
                        "stranded clean shows what a cleanup would do, and changes nothing.");
     } else if (result->summary.worst > SEVERITY_INFO) {
@@ -215,7 +216,8 @@ void report_table(const struct result *result, const char *same_source)
     print_actions(result->actions, false);
     print_problems(result, false, terminal_row_limit());
     print_volumes(result->db, "STRANDED VOLUMES", "stranded");
-    print_volumes(result->db, "UNKNOWN: never taken for unwanted", "unknown");
+    print_volumes(result->db, "UNKNOWN: these could not be checked, and are not deleted",
+                  "unknown");
     print_volumes(result->db, "KEPT: no pod uses these, but they are wanted", "kept");
     print_problems(result, true, terminal_row_limit());
     print_list(BOLD, "NOTES", result->snapshot.coverage.notes);

@@ -98,7 +98,7 @@ void terminal_heading(enum style style, const char *heading)
 void terminal_rest(int64_t total, int64_t shown)
 {
     if (total > shown)
-        terminal_print(DIM, 2, "and %lld more; a pipe, such as | less, gets them all",
+        terminal_print(DIM, 2, "and %lld more; add | less to see them all",
                        (long long)(total - shown));
 }
 

@@ -83,6 +83,6 @@ const char *admission_explain(const struct object *object, const struct admissio
     scoped_text *names = count <= NAMED_ORPHAN_LIMIT
                              ? array_join(chosen, ", ")
                              : text_format("%zu, listed in the details", count);
-    return pool_format(object->pool, "%s; unused claims that would free enough storage quota: %s",
+    return pool_format(object->pool, "%s; unused PVCs that would free enough storage quota: %s",
                        admission->message, names);
 }

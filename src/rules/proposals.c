@@ -218,7 +218,7 @@ static void report(const struct object *object, const struct rule *rule,
                     admission_explain(object, admission));
     scoped_text *advice =
         text_format("%s.", !refused ? "Try it with kubectl create --dry-run=server on its pod"
-                           : cause == CAUSE_UNKNOWN ? "Mend that before you apply it"
+                           : cause == CAUSE_UNKNOWN ? "Fix that before you apply it"
                                                     : causes[cause].remedy);
     if (replicas.known)
         set_int(admission->details, "replicas", replicas.value);

@@ -143,14 +143,14 @@ static void advise_on_old_revision(const struct replica *replica, struct symptom
     if (looks_the_same || symptom->cause == CAUSE_STORAGE || symptom->cause == CAUSE_NOT_READY) {
         symptom->remedy = pool_format(
             replica->set.pool,
-            "The pod is on an old revision: if the new template mends this, delete that pod. %s",
+            "The pod is on an old revision: if the new template fixes this, delete that pod. %s",
             text_or(symptom->remedy, causes[symptom->cause].remedy));
         return;
     }
     describe(symptom, "%s; it is on the old revision %s, and the template has changed since",
              symptom->text, revision);
     symptom->remedy =
-        "Delete that pod, so that it is made again from the present template; its claims stay";
+        "Delete that pod, so that it is made again from the present template; its PVCs stay";
     symptom->command =
         pool_take(replica->set.pool, suggest_kubectl("delete", "pod", replica->meta));
     symptom->outdated = true;

@@ -58,7 +58,7 @@ static const char *unsafe_now(const struct revert *revert, const struct row *evi
     if (row_flag(evidence, "events_unread"))
         return "the Events could not be read, and might show an autoscaler adding a node";
     if (deletes_claims && revert->only_by_name)
-        return "scaling in could delete a bound claim that may hold data";
+        return "scaling in could delete a bound PVC that may hold data";
     return NULL;
 }
 
@@ -90,7 +90,7 @@ static char *count_obstacle(const struct set_facts *set, const struct scaler *sc
         return NULL;
     if (!scaler->revert || !scaler->object.pointer || scaler->rivals > 1 ||
         scaler->object.sets.count > DRIVEN_SET_LIMIT)
-        return text_format("a revert through %s is not known to be sound", scaler->who);
+        return text_format("a revert through %s is not known to be safe", scaler->who);
     if (!scaler->replicas.known || scaler->replicas.value != set->replicas)
         return text_format("%s asks for %lld, and its operator has not brought the set to that",
                            scaler->who, (long long)scaler->replicas.value);

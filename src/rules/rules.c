@@ -12,7 +12,7 @@ const struct cause_words causes[] = {
                                       "Add a node that meets the pod's constraints or relax them"},
     [CAUSE_SCHEDULING_GATED] = {"scheduling-gated",
                                 "Find out why the pod's scheduling gate is not lifted"},
-    [CAUSE_STORAGE] = {"storage", "Check the claim's storage class and its provisioner"},
+    [CAUSE_STORAGE] = {"storage", "Check the PVC's storage class and its provisioner"},
     [CAUSE_QUOTA_EXCEEDED] = {"quota-exceeded", "Raise the quota or free some of it"},
     [CAUSE_QUOTA_NEEDS_REQUESTS] =
         {"quota-needs-requests",

@@ -71,7 +71,7 @@ static void examine_scale_out(const struct evaluation *evaluation, const struct 
                                      "that pod may be all it needs";
         else
             text_append(&more, "; or", "%s %s",
-                        risks_data ? ", if its claims may be deleted with it," : "", back);
+                        risks_data ? ", if its PVCs may be deleted with it," : "", back);
     }
     struct finding finding = finding_about(lowest, &symptom, revert);
     finding.message =
@@ -184,8 +184,7 @@ static void examine_replicas(const struct evaluation *evaluation, const struct r
                                       finding.message, (long long)waiting.ordinals,
                                       waiting.ordinals == 1 ? " gets" : "s get");
     scoped_text *more = text_format(
-        ". This member may have run before and may hold data, so do not scale in to be rid of "
-        "it.%s",
+        ". This member may have run before and may hold data, so do not scale in to remove it.%s",
         only_slow && waiting.ran_before
             ? " If it needs the other members to become Ready, they must start together: delete "
               "the set with --cascade=orphan, and make it again with podManagementPolicy: Parallel."

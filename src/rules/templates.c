@@ -102,7 +102,7 @@ static void check_volumes(struct review *review)
         for_each (owner, claim->owners)
             if (text_equal(owner->kind, kind_jupyter_workspace.id) &&
                 !text_equal(owner->name, review->workspace->meta.name))
-                violate(review, "spec.volumes", name, "a claim that no other Workspace owns");
+                violate(review, "spec.volumes", name, "a PVC that no other Workspace owns");
     }
 }
 

@@ -48,9 +48,8 @@ static void read_obstacles(struct symptom *symptom, const char *obstacles)
     symptom->cause = phrase->cause;
     if (strcasestr(obstacles, "persistentvolumeclaim \"") && strstr(obstacles, "not found"))
         symptom->remedy =
-            "Its claim is gone. If the volume is still there, bind it again with stranded restore; "
-            "if not, "
-            "create the claim, or delete a StatefulSet's pod so that it gets an empty one";
+            "Its PVC is gone. If the volume is still there, bind it again with stranded restore; "
+            "if not, create the PVC, or delete a StatefulSet's pod so that it gets an empty one";
     else if (phrase->cause == CAUSE_STORAGE &&
              (strstr(phrase->words, "affinity") || strstr(phrase->words, "zone")))
         symptom->remedy = "Its volume is tied to a node or zone in which the pod has no place: "
@@ -90,7 +89,7 @@ static void diagnose_claims(struct symptom *symptom, struct rows claims)
         }
         if (failure || facts->node_selected) {
             symptom->cause = CAUSE_STORAGE;
-            describe(symptom, "%s; claim %s has no volume: %s", symptom->text,
+            describe(symptom, "%s; PVC %s has no volume: %s", symptom->text,
                      row_text(claim, "name"), text_or(failure, "its provisioner does not answer"));
             return;
         }
@@ -111,7 +110,7 @@ void symptom_of_unscheduled(struct symptom *symptom, struct object_meta pod,
         if (!symptom->cause)
             read_obstacles(symptom, obstacles);
     } else {
-        describe(symptom, "pod %s is Pending, with no word from the scheduler", pod.name);
+        describe(symptom, "pod %s is Pending, and the scheduler has not said why", pod.name);
     }
     if (!symptom->cause || symptom->cause == CAUSE_STORAGE)
         diagnose_claims(symptom, claims);

@@ -40,8 +40,8 @@ static void examine_stranded(const struct evaluation *evaluation, const struct r
     struct finding finding = about_claim(row->pool, claim, claim->reason);
     scoped_text *annotate = suggest_kubectl("annotate", "pvc", claim->meta);
     finding.advice = pool_format(row->pool,
-                                 "Ask %s whether the data is wanted; if not, name it to "
-                                 "stranded clean. To keep it: %s stranded/keep=true",
+                                 "Ask %s whether the data is wanted; if not, delete it with "
+                                 "stranded clean --apply. To keep it: %s stranded/keep=true",
                                  text_or(claim->contact, "its owner"), annotate);
     if (row_text(row, "awaited"))
         finding.advice = pool_format(
@@ -86,8 +86,8 @@ static const char *advise_on_idle(const struct claim *claim, const struct row *r
     return pool_format(
         row->pool,
         "Ask %s whether the stopped workspace is still needed. If not, delete it; %s: %s", contact,
-        row_flag(row, "owned") ? "its claim goes with it at once, and gets no quarantine"
-                               : "its claim stays, as an orphan",
+        row_flag(row, "owned") ? "its PVC goes with it at once, and gets no quarantine"
+                               : "its PVC stays, as an orphan",
         command);
 }
 
@@ -172,11 +172,11 @@ static const char *advise_on_released(struct pool *pool, const char *name,
 {
     if (text_equal(volume->reclaim_policy, "Delete"))
         return "Its provisioner should have deleted it; see that provisioner's log.";
-    scoped_text *claim_word = text_shell_word(text_or(claim, "NAMESPACE/CLAIM"));
+    scoped_text *claim_word = text_shell_word(text_or(claim, "NAMESPACE/PVC"));
     scoped_text *word = text_shell_word(name);
     bool can_be_named = text_equal(volume->phase, "Released") && !volume->unpurgeable;
     return pool_format(pool,
-                       "If the data is wanted, bind the volume to a new claim: stranded restore %s "
+                       "If the data is wanted, bind the volume to a new PVC: stranded restore %s "
                        "--volume %s. If not: %s%s",
                        claim_word, word, can_be_named ? "stranded clean pv/" : "",
                        can_be_named ? word
@@ -212,7 +212,7 @@ static void examine_released(const struct evaluation *evaluation, const struct r
     const char *requester = row_text(row, "requested_by");
     if (requester) {
         if (!strstr(why, requester))
-            text_append(&why, "; ", "Pending claim %s asks for it by name", requester);
+            text_append(&why, "; ", "Pending PVC %s asks for it by name", requester);
         finding.advice = advise_binding(pool, requester, meta.name);
         set_text(finding.details, "requestedBy", requester);
     }
@@ -223,7 +223,7 @@ static void examine_released(const struct evaluation *evaluation, const struct r
     set_text(finding.details, "contact", purge_contact(pool, evaluation->db, volume));
     /* Nothing may follow a command that is to be copied; the advice names the claim too. */
     if (claim && !ends_in_command)
-        text_append(&why, "; ", "its claim was %s", claim);
+        text_append(&why, "; ", "its PVC was %s", claim);
     if (volume->message && !ends_in_command)
         text_append(&why, "; ", "%s", volume->message);
     finding.message = volume_sized(pool, volume->bytes, why);

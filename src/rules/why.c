@@ -38,7 +38,7 @@ static struct symptom claim_symptom(const struct object *claim)
     const struct claim_facts *facts = FROM_JSON(claim_facts, claim->pool, claim->stored_facts);
     if (facts->lost) {
         symptom.cause = CAUSE_STORAGE;
-        describe(&symptom, "it is Lost: its PersistentVolume %s is gone, or bound to another claim",
+        describe(&symptom, "it is Lost: its PersistentVolume %s is gone, or bound to another PVC",
                  text_or(facts->volume, ""));
     }
     if (!facts->pending)

@@ -146,9 +146,8 @@ static void examine(const struct evaluation *evaluation, const struct row *row)
     finding.message = pool_format(row->pool, "it cannot start: %s%s%s", symptom.text,
                                   *names ? "; meanwhile it holds " : "", names);
     finding.advice = symptom_advice(
-        &symptom, *names
-                      ? "; or stop or delete it. Its claims may stay, and count against the quota."
-                      : "; or stop or delete it.");
+        &symptom, *names ? "; or stop or delete it. Its PVCs may stay, and count against the quota."
+                         : "; or stop or delete it.");
     finding_add(evaluation, finding);
 }
 

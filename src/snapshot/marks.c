@@ -106,7 +106,7 @@ static void read_count_owners(struct object_facts *facts, const json_t *object)
     if (!facts->git_ops && label_get(object, "app.kubernetes.io/instance") &&
         !annotation_get(object, "meta.helm.sh/release-name") && !facts_controller(object) &&
         (!*manager || text_equal(manager, "Helm")))
-        facts->git_ops = "Argo CD, to go by the label app.kubernetes.io/instance,";
+        facts->git_ops = "Argo CD, judging by the label app.kubernetes.io/instance,";
     if (strcasestr(manager, "operator"))
         facts->operator= manager;
     if (text_equal(json_string_value(label_get(object, "application")), "spilo"))

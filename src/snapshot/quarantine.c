@@ -73,7 +73,7 @@ static size_t own_annotation_bytes(const json_t *volume)
 const char *quarantine_obstacle(const json_t *volume)
 {
     if (field(volume, "metadata.deletionTimestamp"))
-        return "its PersistentVolume is itself being deleted, and would go with the claim";
+        return "its PersistentVolume is itself being deleted, and would go with the PVC";
     if (label_get(volume, "vcluster.loft.sh/fake-pv"))
         return "its PersistentVolume is a virtual cluster's stand-in, so Retain would not reach "
                "the real one";

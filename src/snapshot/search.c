@@ -45,7 +45,7 @@ static void found(struct search *search, const char *name, const struct trail *t
         json_object_get(search->names, name))
         return;
     if (json_object_size(search->names) >= FOUND_NAME_LIMIT) {
-        search->unreadable = "it may name more than 10,000 claims";
+        search->unreadable = "it may name more than 10,000 PVCs";
         return;
     }
     set_flag(search->names, name, true);

@@ -39,7 +39,7 @@ static void record_coverage(struct sink *sink, const struct dump_reader *reader,
         problem = text_format("%s holds only one page of %s, for it has a continue token",
                               json_string_value(cut_file), text_or(kind->resource, kind->id));
     else if (!seen && kind_is(kind, &kind_pod) && !sink->pods_optional)
-        problem = text_format("%s", "the dump holds no pods, so it cannot show that a claim is "
+        problem = text_format("%s", "the dump holds no pods, so it cannot show that a PVC is "
                                     "unused; add the output of kubectl get pods -A -o json");
     enum coverage_status status = seen ? COVERAGE_LISTED : COVERAGE_NOT_IN_DUMP;
     sink->cover(sink, kind, "", problem ? COVERAGE_FAILED : status, problem);

@@ -91,8 +91,8 @@ static void check_answer(const struct evaluation *evaluation, const char *namesp
          missing < (missing == users ? SUDDEN_ABSENCES : SUSPECT_ABSENCES)))
         return;
     scoped_text *problem = text_format(
-        "%lld of the %lld users who have a claim are missing from its answer, as if it "
-        "had lost its database; if they did leave, set its missingLimit to 100 for one scan",
+        "%lld of the %lld users who have a PVC are missing from its answer, as if it had lost its "
+        "database; if they did leave, set its missingLimit to 100 for one scan",
         missing, users);
     db_run(evaluation->db, sql_hub_distrust, ARG(namespace, namespace), ARG(problem, problem));
 }

@@ -91,7 +91,7 @@ static const char *shared_storage(struct inquiry *inquiry)
     scoped_text *word = text_shell_word(name);
     if (row_flag(other, "guessed"))
         text_append(&sentence, ", ",
-                    "to go by a value in spec.csi (if that is only a setting, add its key to "
+                    "judging by a value in spec.csi (if that is only a setting, add its key to "
                     "storageSettings in the configuration)");
     if (row_flag(other, "around"))
         text_append(&sentence, "; ",
@@ -126,21 +126,19 @@ static const char *seen_objection(struct inquiry *inquiry, const struct row *evi
         return pool_format(pool, "a restore as %s was begun, and not finished",
                            inquiry->quarantine->restoring);
     if (!facts->claim.uid)
-        return "someone has made it available to a new claim";
+        return "someone has made it available to a new PVC";
     if (facts->object.deleted.known)
         return "someone has deleted the PersistentVolume, so it cannot be restored either; its "
                "storage is left as it is";
     if (row_text(evidence, "requested_by"))
-        return pool_format(pool, "claim %s asks for this volume",
-                           row_text(evidence, "requested_by"));
+        return pool_format(pool, "PVC %s asks for this volume", row_text(evidence, "requested_by"));
     if (name_taken && !name_passed_on)
-        return pool_format(
-            pool,
-            "a claim of the old name exists, and its owner may expect the old data; see "
-            "restore --as, or if they do not: %s",
-            command_to_lift(inquiry, HOLD_OLD_NAME));
+        return pool_format(pool,
+                           "a PVC of the old name exists, and its owner may expect the old data; "
+                           "see restore --as, or if they do not: %s",
+                           command_to_lift(inquiry, HOLD_OLD_NAME));
     if (holder)
-        return pool_format(pool, "the old claim is still referred to: %s", holder);
+        return pool_format(pool, "the old PVC is still referred to: %s", holder);
     if (ask_hub(inquiry).standing == HUB_ACTIVE)
         return pool_format(
             pool, "JupyterHub has its user again; restore it, or if they do not want the data: %s",
@@ -162,7 +160,7 @@ static enum purge_stance check_hub(struct inquiry *inquiry)
     inquiry->verdict.reason = pool_format(
         inquiry->pool,
         "its JupyterHub %s, and its user may be back; if the data is unwanted anyway: %s",
-        standing ? "gives no answer that counts" : "is not in this run's configuration",
+        standing ? "gives no answer that can be trusted" : "is not in this run's configuration",
         command_to_lift(inquiry, HOLD_HUB));
     return standing ? PURGE_UNKNOWN : PURGE_WANTED;
 }
@@ -241,11 +239,12 @@ static const char *retention(const struct inquiry *inquiry)
     if (!text_equal(inquiry->quarantine->reclaim_policy, "Retain"))
         return NULL;
     if (override == RETAIN_STANDS)
-        return "its reclaim policy was Retain, so it stays until it is named to stranded clean";
+        return "its reclaim policy was Retain, so it stays until you run stranded clean --apply "
+               "pv/NAME";
     if (override == OVERRIDE_BY_POLICY &&
         !(inquiry->verdict.purges_retained && inquiry->verdict.opted_in))
         return "its reclaim policy was Retain, and volumes.purgeRetained or its namespace's opt-in "
-               "no longer holds";
+               "has been turned off";
     return inquiry->facts->unpurgeable;
 }
 

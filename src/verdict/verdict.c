@@ -58,9 +58,10 @@ static bool hub_lets_go(const struct evidence *evidence)
 static const char *awaits_hub(const struct evidence *evidence)
 {
     return evidence->hub.problem
-               ? pool_format(evidence->pool,
-                             "it belongs to JupyterHub (user %s), whose answer does not count: %s",
-                             hub_user(evidence), evidence->hub.problem)
+               ? pool_format(
+                     evidence->pool,
+                     "it belongs to JupyterHub (user %s), whose answer cannot be trusted: %s",
+                     hub_user(evidence), evidence->hub.problem)
                : NULL;
 }
 
@@ -215,7 +216,7 @@ static const char *reason_to_go_by_name(const struct evidence *evidence)
     if (evidence->backup_job && evidence->claim->holders.count == 0)
         return pool_format(
             evidence->pool,
-            "backup Job %s mounted it with every other claim, and may have written to it",
+            "backup Job %s mounted it with every other PVC, and may have written to it",
             evidence->backup_job);
     if (memory->retain_alarm && facts->storage_class) {
         scoped_text *class = text_shell_word(facts->storage_class);

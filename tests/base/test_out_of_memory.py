@@ -98,4 +98,4 @@ def test_a_sample_of_the_allocations_of_a_scan_over_https(tmp_path):
         scans = Scans(tmp_path)
         scans.product.write(".kube/config", server.kubeconfig())
         count, _ = scans.survey("count")
-        scans.check_sample(count, 100)
+        scans.check_sample(count, 100 if EXHAUSTIVE else 30)

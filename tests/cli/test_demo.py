@@ -31,7 +31,7 @@ def test_demo_prints_the_orphan_the_stopped_notebook_and_the_stuck_set(stranded)
 
 
 def test_demo_plans_the_revert_and_holds_the_young_orphan_back(stranded):
-    planned, held = outputs(stranded)[-1].split("HELD BACK")
+    planned, held = outputs(stranded)[-1].split("SKIPPED")
     assert "Dry run: 1 action planned" in planned and "revert-scale-out shop/orders" in planned
     for text in ("delete-volume research/churn-workspace", "grace", "2026-03-16"):
         assert text in held
@@ -54,3 +54,9 @@ def test_demo_stores_the_right_verdicts(stranded):
 
 def test_demo_can_be_run_again(stranded):
     assert run_demo(stranded) == run_demo(stranded)
+
+
+def test_the_readme_quotes_the_demo(stranded):
+    quoted = (ROOT / "README.md").read_text().partition("```text\n")[2].partition("```")[0]
+    scan = outputs(stranded)[0]
+    assert quoted and all(" ".join(line.split()) in scan for line in quoted.splitlines())

@@ -73,7 +73,8 @@ def test_a_policy_whose_labels_cannot_be_known_keeps_a_retained_volume(stranded)
         assert len(stranded.json("clean", *arguments[1:])["actions"]) == count
 
 
-@pytest.mark.parametrize("marks, held_by", [({}, "grace"), ({"stranded/keep": "true"}, "only-by-name")])
+@pytest.mark.parametrize("marks, held_by", [
+    ({}, "grace"), ({"stranded/keep": "true"}, "only-by-name")])
 def test_a_volume_whose_claim_was_protected_goes_only_by_name(stranded, marks, held_by):
     volume = quarantined("ml/data")
     volume["metadata"]["annotations"] = {"pv.kubernetes.io/provisioned-by": "disks.example.com"}

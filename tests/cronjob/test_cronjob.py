@@ -74,7 +74,7 @@ def outcomes(site, ns):
 def test_image_is_small_and_holds_one_program(image):
     files = [path for path in image.root.rglob("*") if path.is_file()]
     assert sum(path.stat().st_size for path in files) < 30e6
-    programs = [p.name for p in files if p.stat().st_mode & 0o111 and ".so" not in p.name]
+    programs = [p.name for p in files if p.stat().st_mode & 0o111 and "lib" not in p.parts]
     assert (programs, image.config["User"]) == (["stranded"], "65532:65532")
     bundle = (image.root / "etc/ssl/certs/ca-certificates.crt").read_text()
     assert bundle.count("BEGIN CERTIFICATE") > 50

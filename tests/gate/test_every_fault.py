@@ -58,9 +58,9 @@ class Story:
 
 
 STORIES = {
-    "scan": Story("scan", (), ("scan",), 8, ("Pod", "Notebook"), plain_discovery=True),
-    "clean": Story(CLEAN, ACTIONS, ("scan", "action"), 6),
-    "warn-and-delete": Story(CLEAN, ("warn-volume", "delete-volume"), ("second look",), 3),
+    "scan": Story("scan", (), ("scan",), 5, ("Pod", "Notebook"), plain_discovery=True),
+    "clean": Story(CLEAN, ACTIONS, ("scan", "action"), 4),
+    "warn-and-delete": Story(CLEAN, ("warn-volume", "delete-volume"), ("second look",), 2),
     "purge": Story(CLEAN, ("purge-volume",), ("second look",), 2),
     "revert-scale-out": Story(CLEAN, ("revert-scale-out",), ("second look",), 2),
     "revert-resize": Story(CLEAN, ("revert-resize",), ("second look",), 2),

@@ -219,8 +219,8 @@ def test_next_run_finishes_or_undoes_a_killed_one(cluster, tmp_path, record_prop
     assert writes[-1].path.endswith("/events") and len(writes) > 1
     points = [(side, n + 1) for n in range(len(writes)) for side in ("before", "after")]
     if not EXHAUSTIVE:
-        # Before a write, the cluster is as it was after the previous one.
-        points = points[:1] + points[1::2]
+        # Before a write, the cluster is as after the previous one; the last is only an Event.
+        points = points[:1] + points[1:-1:2]
     record_property("kill_points", len(points))
     with ThreadPoolExecutor(4) as pool:
         plays = {point: pool.submit(play, point) for point in points}

@@ -61,7 +61,8 @@ class Guest:
             (root / "bin" / applet).symlink_to("busybox")
 
     def configure(self):
-        login = json.loads(self.plane.kubeconfig(token=self.plane.tokens["controllers"]).read_text())
+        kubeconfig = self.plane.kubeconfig(token=self.plane.tokens["controllers"])
+        login = json.loads(kubeconfig.read_text())
         login["clusters"][0]["cluster"] = {
             "server": f"https://{API_ADDRESS}", "certificate-authority": "/etc/ca.crt"}
         files = {
@@ -96,7 +97,8 @@ class Guest:
             "-append", "root=/dev/nvme0n1 rw rootwait init=/init console=ttyS0 quiet panic=1 "
                        "mitigations=off",
             "-drive", f"file={self.folder}/disk,if=none,id=disk,format=raw,cache=unsafe",
-            "-device", "nvme,drive=disk,serial=root", "-device", "virtio-net-pci,netdev=net,romfile=",
+            "-device", "nvme,drive=disk,serial=root",
+            "-device", "virtio-net-pci,netdev=net,romfile=",
             "-netdev", f"user,id=net,restrict=on,guestfwd=tcp:{API_ADDRESS}:443-cmd:{forward},"
                        f"hostfwd=tcp:127.0.0.1:{self.port}-10.0.2.15:{self.port}",
         ], stdin=subprocess.DEVNULL)
@@ -115,7 +117,8 @@ class Guest:
 
     def is_ready(self):
         assert self.process.poll() is None, (self.folder / "console.log").read_text()[-3000:]
-        conditions = (self.plane.api.get("Node", NODE) or {}).get("status", {}).get("conditions", [])
+        node = self.plane.api.get("Node", NODE) or {}
+        conditions = node.get("status", {}).get("conditions", [])
         return any((c["type"], c["status"]) == ("Ready", "True") for c in conditions)
 
 
@@ -134,7 +137,8 @@ class RealNamespace(Namespace):
 
     def pod_spec(self, *claims, cpu=None, script=None, **container):
         spec = super().pod_spec(*claims, cpu=cpu, nodeSelector={}, terminationGracePeriodSeconds=0)
-        spec["containers"][0].update(container, **({"command": ["sh", "-c", script]} if script else {}))
+        command = {"command": ["sh", "-c", script]} if script else {}
+        spec["containers"][0].update(container, **command)
         return spec
 
     def _storage(self, volume):

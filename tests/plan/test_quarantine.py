@@ -147,7 +147,8 @@ def test_the_list_gives_the_date_of_a_shorter_quarantine(site, ns):
 
 def test_a_claim_that_asks_for_the_volume_holds_the_purge(site, ns):
     volume = site.quarantined()
-    ns.create(CLAIM, "by-hand", spec={**claim_spec(), "volumeName": volume})
+    # One that cannot be given the volume, or this run would restore it.
+    ns.create(CLAIM, "by-hand", spec={**claim_spec(), "volumeName": volume, "volumeMode": "Block"})
     site.assert_held(site.clean(), volume, reason="by-hand asks for")
 
 

@@ -131,7 +131,7 @@ def test_a_claim_that_waits_for_the_volume_is_told_how_to_get_it(site, ns, scan)
     ns.create(CLAIM, "media", spec={**claim_spec(storage_class="retained"), "volumeName": volume})
     report = scan("-n", ns.name)
     (of_volume,), (of_claim,) = map(report.findings, ("released-volume", "orphan-volume"))
-    assert f"Pending claim {ns / 'media'} asks for it" in of_volume["message"]
+    assert f"Pending PVC {ns / 'media'} asks for it" in of_volume["message"]
     for finding in of_volume, of_claim:
         assert "delet" not in finding["advice"] and "clean" not in finding["advice"]
     assert only(site.clean(f"pv/{volume}"))["heldBy"] == "may-be-wanted"

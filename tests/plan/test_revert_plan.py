@@ -171,7 +171,7 @@ def test_bound_claim_without_a_pod(plan):
         return [*HARMLESS["refused by a quota"], *small(replicas=3, **fields),
                 {"Claim": "data-db-2", "created": "T+1h"}]
 
-    assert_held(plan(small(), refused()), "only-by-name", "bound claim")
+    assert_held(plan(small(), refused()), "only-by-name", "bound PVC")
     assert_planned(plan(small(), refused(), args=named()))
     assert_held(plan(small(), refused(**DELETES_CLAIMS), args=named()), "unsafe", "may hold data")
 

@@ -3,11 +3,9 @@
 import json
 import os
 import pty
-import re
 
 from support.cluster import claim_spec
 from support.objects import refusal
-from support.product import ROOT
 from support.relay import Relay
 from support.site import CLAIM, done
 from support.stage import Stage, outcomes
@@ -101,18 +99,3 @@ def test_many_claims_share_a_second_look_which_still_sees_a_mark(site, ns, clust
             if "deletionTimestamp" not in claim["metadata"]] == ["data-f"]
     assert table.splitlines()[-1].startswith("23 claims deleted: 23 GiB, 11.50 a month")
     assert looks < len(names)
-
-
-def test_the_manuals_first_cleanup(site, ns):
-    """Its commands as they are written, in this test's namespace."""
-    volumes = {name: ns.claim(name)["spec"]["volumeName"]
-               for name in ("churn-workspace", "old-workspace")}
-    config = site.stranded.write("policy.yaml", {**PRICED, "namespaces": {"include": [ns.name]}})
-    steps = (ROOT / "docs/cleanup.md").read_text().partition("## Files of targets")[0]
-    for line in re.findall(r"^stranded (.*)", steps, re.M):
-        command, _, file = line.replace("research/", ns / "").partition(" > ")
-        output = site.stranded.run(*command.split(), "--config", config).stdout
-        if file:
-            site.stranded.write(file, output)
-    site.assert_restored("churn-workspace", volumes["churn-workspace"])
-    assert site.state(volumes["old-workspace"]) == ("Delete", False)

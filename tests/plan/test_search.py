@@ -114,7 +114,7 @@ def test_doctor_names_the_kinds_and_prints_rules_for_just_those(site, control_pl
         return [check["message"] for check in checks if check["name"] == "search"]
 
     (message,) = complaints()
-    assert message.index(ID) < message.index("no field for a claim") < message.index("Greeting")
+    assert message.index(ID) < message.index("no field for a PVC") < message.index("Greeting")
     advice = site.stranded.run("doctor", "--rbac", "scan", *blind).stdout
     assert GROUP in advice and "*" not in advice and "secrets" not in advice
     control_plane.kubectl("apply", "-f", site.stranded.write("rbac.yaml", advice))

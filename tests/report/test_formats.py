@@ -92,7 +92,7 @@ def test_markdown_opens_with_an_incomplete_scan(stranded):
     text = stranded.run(*without_pods(stranded, *CLAIMS), "-o", "markdown", status=3).stdout
     assert "INCOMPLETE" in text.split("\n")[0]
     assert list(tables(text))[0] == "Not checked"
-    assert len(tables(text)["Unknown: never taken for unwanted"]) == 4
+    assert len(tables(text)["Unknown: these could not be checked, and are not deleted"]) == 4
 
 
 def test_hostile_text_stays_text(stranded):

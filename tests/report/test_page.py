@@ -71,7 +71,7 @@ class Page:
         return self.texts(f"#{section} td[data-label='{label}']")
 
     def claims(self):
-        return self.column("volumes", "Claim")
+        return self.column("volumes", "PVC")
 
     def sort(self, label):
         self.browser.find_element(By.XPATH, f"//*[@id='volumes']//th/button[.='{label}']").click()
@@ -143,7 +143,7 @@ def test_sorting(page, sample):
     assert page.column("volumes", "Size") == sizes
     page.sort("Size")
     assert page.column("volumes", "Size") == sizes[::-1]
-    page.sort("Claim")
+    page.sort("PVC")
     assert page.claims() == [
         "db/data-pg-0", "db/data-pg-1", "ml/home", "ml/scratch", "web/cache", "web/site",
     ]
@@ -165,7 +165,7 @@ def test_filtering(page, sample):
     page.choose("#state", "stranded")
     page.choose("#class", "other")
     assert page.claims() == ["web/cache", "ml/scratch"]
-    assert "2 claims, 102 GiB" in page.texts("#volumes")[0]
+    assert "2 PVCs, 102 GiB" in page.texts("#volumes")[0]
     page.search("(nothing")
     assert page.claims() == []
 
@@ -252,7 +252,7 @@ def test_a_selection_is_exact_in_the_url_and_exports_for_clean(page, stranded, t
     page.show(html)
     page.choose("#contact", "li@example.com")
     assert sorted(page.claims()) == ["html/li", "ml/li"]
-    assert "2 claims, 2 GiB, 0.20 a month" in page.texts("#volumes")[0]
+    assert "2 PVCs, 2 GiB, 0.20 a month" in page.texts("#volumes")[0]
     page.choose("#namespace", "ml")
     link = page.browser.current_url
     page.browser.back()
@@ -271,7 +271,7 @@ def test_a_selection_is_exact_in_the_url_and_exports_for_clean(page, stranded, t
 def test_a_claim_with_no_due_date_says_why(page, sample):
     page.show(sample)
     page.search("web/cache")
-    assert page.column("volumes", "Due") == ["this class of claim is not deleted"]
+    assert page.column("volumes", "Due") == ["this class of PVC is not deleted"]
 
 
 def test_a_revert_command_comes_with_its_obstacle(page, stranded):
@@ -369,7 +369,7 @@ def test_10000_claims(page, tmp_path):
     page.find("#volumes .foot button").click()
     assert len(set(page.claims())) == 50
     page.choose("#state", "")
-    page.sort("Claim")
+    page.sort("PVC")
     assert page.claims()[:3] == ["team-0/data-0", "team-0/data-100", "team-0/data-200"]
     page.search("data-4321")
     assert page.claims() == ["team-21/data-4321"]

@@ -32,7 +32,8 @@ def dump(stranded):
     cluster = Cluster()
     for entry in OBJECTS:
         cluster.add(entry)
-    return "-n", "ml", "--from", stranded.write("dump.json", cluster.dump()), "--now", with_times("T")
+    dump = stranded.write("dump.json", cluster.dump())
+    return "-n", "ml", "--from", dump, "--now", with_times("T")
 
 
 @pytest.mark.parametrize("asked, chain, rule_id, words", [

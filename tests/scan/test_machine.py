@@ -4,6 +4,7 @@ import json
 import os
 import random
 import shutil
+import re
 import signal
 import sqlite3
 import subprocess
@@ -163,6 +164,9 @@ def test_a_temporary_database_that_finds_no_room_stores_nothing(stranded, small_
 ])
 def test_a_report_folder_that_takes_nothing_keeps_whole_files(history, small_disk, room, mode,
                                                               cause):
+    def content(file):
+        return re.sub(rb"(?m)^stranded_database_bytes \d+", b"", file.read_bytes())
+
     home = history.product.home
     history.file = history.file.rename(home / "state.db")
     history.db[1] = history.call[-1] = "state.db"
@@ -175,9 +179,9 @@ def test_a_report_folder_that_takes_nothing_keeps_whole_files(history, small_dis
 
     for number in 1, 2:
         history.product.run("report", *history.db, "--snapshot", number, "--report-dir", "whole")
-    whole = {file.read_bytes() for file in home.glob("whole/archive/report-*")}
+    whole = {content(file) for file in home.glob("whole/archive/report-*")}
     left = [file for file in home.glob("disk/**/*") if file.is_file() and file.name != ".lock"]
-    assert len(left) >= 5 and all(file.read_bytes() in whole for file in left)
+    assert len(left) >= 5 and all(content(file) in whole for file in left)
 
 
 def test_a_read_only_folder_can_be_read_and_not_scanned_into(history, small_disk):

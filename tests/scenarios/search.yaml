@@ -1,4 +1,4 @@
-# Custom resources that the catalogue does not know. docs/search.md has the rules.
+# Custom resources that the catalogue does not know. docs/verdicts.md has the rules.
 
 - name: a key that speaks of claims names one, at any depth and in any case
   add:

@@ -359,7 +359,7 @@ def test_a_page_that_is_too_large_is_asked_for_again_with_fewer_items(tmp_path):
 
     with FakeServer() as server:
         true_page, server.page = server.page, page
-        server.add("v1", "PersistentVolumeClaim", claim("ml/spare"))
+        server.add("v1", "PersistentVolumeClaim", claim("spare"))
         stranded.write(".kube/config", server.kubeconfig())
         assert stranded.json("scan").states() == {"ml/spare": "orphan"}
     limits = [int(request.query["limit"]) for request in server.asked("/apis/apps/v1/replicasets")]
