@@ -5,7 +5,7 @@ import shlex
 import shutil
 import subprocess
 
-from support.cluster import Cluster, wait_for
+from support.cluster import Cluster
 from support.control_plane import ControlPlane
 from support.deployment import Deployment
 from support.image import Image
@@ -38,7 +38,7 @@ def follow(site, step, namespace):
             return shell.poll() is not None
 
         try:
-            wait_for(finished, seconds=120)
+            site.ns.wait(finished)
         finally:
             shell.kill()
     assert shell.returncode == 0, output.read_text()
