@@ -118,7 +118,7 @@ static void print_freed_by(struct actions actions, const struct action_type *typ
         cost += details->never_bound ? 0 : json_number_value(details->monthly_cost);
     }
     scoped_text *line =
-        text_format("%lld %s%s %s%s: %s", count, type->deletes ? "claim" : "volume",
+        text_format("%lld %s%s %s%s: %s", count, type->deletes ? "PVC" : "volume",
                     text_plural(count), aim == OUTCOME_DONE ? "" : "would be ", type->frees,
                     quantity_describe_bytes(quantity_units(bytes)).text);
     if (cost > 0)

@@ -44,7 +44,7 @@ static void print_change(const struct row *change)
     const char *kind = text_or(row_text(change, "kind"), "");
     terminal_field(
         pool_format(change->pool, "%10s%s", "", row_text(change, "change")), 20, "%s %s: %s",
-        kind_is(kind_built_in(kind), &kind_claim) ? "claim" : kind,
+        kind_is(kind_built_in(kind), &kind_claim) ? "PVC" : kind,
         phrase_name(change->pool, row_text(change, "namespace"), row_text(change, "name")),
         text_or(row_text(change, "message"), ""));
 }

@@ -95,6 +95,7 @@ def main(folder):
         on_real_server(control_plane, folder)
         samples = real.samples(control_plane.api)
     named.many_claims(folder)
+    named.requests_per_action(folder)
     print("Generated pages:")
     on_generated_pages(samples, folder)
     print("Custom resources:")

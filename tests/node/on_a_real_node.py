@@ -77,7 +77,7 @@ def test_a_file_outlives_its_claim_and_scale_outs_are_reverted(site):
     ns.wait_ready("db", 1)
     ns.wait(lambda: ns.get("Deployment", "web")["status"].get("availableReplicas"))
     running = {pod["metadata"]["uid"] for pod in ns.list("Pod")}
-    assert "2 claims deleted" in run_job(site)
+    assert "2 PVCs deleted" in run_job(site)
     ns.wait_gone(CLAIM, "data")
     assert "done" in ask(site, "restore", ns / "data")
     assert re.match("[0-9a-f]{64} ", written) and checksum("reader", "") == written

@@ -97,5 +97,5 @@ def test_many_claims_share_a_second_look_which_still_sees_a_mark(site, ns, clust
     assert b" of 48: " in os.read(terminal, 1 << 16)
     assert [claim["metadata"]["name"] for claim in ns.list(CLAIM) + other.list(CLAIM)
             if "deletionTimestamp" not in claim["metadata"]] == ["data-f"]
-    assert table.splitlines()[-1].startswith("23 claims deleted: 23 GiB, 11.50 a month")
+    assert table.splitlines()[-1].startswith("23 PVCs deleted: 23 GiB, 11.50 a month")
     assert looks < len(names)
