@@ -127,7 +127,7 @@ int connect_cluster(struct invocation *call, struct error *err);
 enum status database_failure(const struct invocation *call, struct error *err);
 
 /* After a run that found no room, and has closed its database. True if something was freed. */
-bool room_make(const struct invocation *call, bool first_try, struct error *err);
+bool room_make(const struct invocation *call, int attempt, struct error *err);
 
 /* That of --db, or else the one that `origin` gets by default. NULL on failure. */
 const char *history_path(const struct invocation *call, const struct origin *origin,

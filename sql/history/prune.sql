@@ -9,14 +9,15 @@ SELECT max(id) + 1 AS oldest, count(*) AS snapshots
 FROM (SELECT id FROM snapshot WHERE id NOT IN (SELECT max(id) FROM snapshot GROUP BY source) ORDER BY id LIMIT :count);
 
 -- name: prune_before
--- The past of a Released volume's claim says whose it was, and whether it was protected.
+-- The past of a deleted claim says whose its volume was, and whether it was protected. The volume may not be Released yet.
 DELETE FROM snapshot
 WHERE id < :oldest AND source = coalesce(:source, source) AND id NOT IN (SELECT max(id) FROM snapshot GROUP BY source);
 DELETE FROM document WHERE id NOT IN (SELECT policy FROM snapshot) AND id NOT IN (SELECT coverage FROM snapshot);
 DELETE FROM released_claim;
 INSERT OR IGNORE INTO released_claim
 SELECT json_extract(facts, '$.claim.uid'), json_extract(facts, '$.claim.namespace') FROM object
-WHERE source IN ('cluster', 'dump') AND kind = 'PersistentVolume' AND last_snapshot IS NULL AND instr(facts, '"phase":"Released"');
+WHERE source IN ('cluster', 'dump') AND kind = 'PersistentVolume' AND last_snapshot IS NULL
+  AND json_extract(facts, '$.claim.uid') NOT IN (SELECT uid FROM verdict WHERE last_snapshot IS NULL AND state <> 'terminating');
 DELETE FROM object
 WHERE last_snapshot < :oldest AND +source = coalesce(:source, source) AND uid NOT IN (SELECT uid FROM released_claim)
   AND NOT (kind = 'Namespace' AND name IN (SELECT namespace FROM released_claim));

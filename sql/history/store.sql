@@ -110,9 +110,10 @@ FROM (SELECT group_concat(iif(matters, kind_name(topic), NULL), ', ') AS named, 
             FROM undumped))
 WHERE others IS NOT NULL
 UNION ALL
-SELECT 'skipped, as they hold no Kubernetes object: ' || (SELECT group_concat(path, ', ') FROM (SELECT path FROM skipped_file LIMIT 50))
+SELECT 'skipped, as they hold no Kubernetes object: ' || (SELECT group_concat(path, ', ') FROM (SELECT path FROM skipped_file ORDER BY path NOT LIKE '%error%', rowid LIMIT 50))
        || iif(files > 50, ', and ' || (files - 50) || ' more files', '')
-FROM (SELECT count(*) AS files FROM skipped_file) WHERE files > 0
+       || iif(errors, '. If those errors mean that pods or workloads are missing, their PVCs look unused', '')
+FROM (SELECT count(*) AS files, sum(path LIKE '%error%.json') AS errors FROM skipped_file) WHERE files > 0
 UNION ALL
 SELECT 'nothing is deleted or purged unattended while these kinds cannot be searched for PVCs: '
        || group_concat(kinds || ' (' || error || ')', '; ')
@@ -165,10 +166,10 @@ WHERE source = $source AND until < $now - :keep
   AND namespace NOT IN (SELECT namespace FROM purge_verdict WHERE stance = 'never');
 
 DELETE FROM set_size
-WHERE NOT EXISTS (SELECT 1 FROM object WHERE kind = 'StatefulSet.apps' AND uid = set_uid)
+WHERE source = $source AND NOT EXISTS (SELECT 1 FROM object WHERE kind = 'StatefulSet.apps' AND uid = set_uid)
   AND set_uid NOT IN (SELECT uid FROM object WHERE (source, kind) = ($source, 'Deployment.apps') AND last_snapshot IS NULL);
 DELETE FROM set_member
-WHERE NOT EXISTS (SELECT 1 FROM object WHERE kind = 'StatefulSet.apps' AND uid = set_uid)
+WHERE source = $source AND NOT EXISTS (SELECT 1 FROM object WHERE kind = 'StatefulSet.apps' AND uid = set_uid)
   AND set_uid NOT IN (SELECT uid FROM object WHERE (source, kind) = ($source, 'Deployment.apps') AND last_snapshot IS NULL)
   AND NOT EXISTS (SELECT 1 FROM coverage_gap WHERE topic = 'StatefulSet.apps');
 

@@ -95,8 +95,7 @@ static void plan_warning(struct countdown *countdown, int64_t notice)
     details->mark = pool_copy(countdown->pool, time_format(date).text);
     details->notice = KNOWN(notice);
     propose(countdown, countdown->warning, countdown->timing->due_at,
-            "%s; %s is told that it is deleted after %s", countdown->claim->reason,
-            text_or(countdown->claim->contact, "its owner"), details->mark);
+            "%s; it is marked for deletion after %s", countdown->claim->reason, details->mark);
     details->follows_on = true;
     countdown->marked = true;
 }
@@ -128,7 +127,7 @@ static bool waits_for_mail(struct countdown *countdown)
     else
         take_place(countdown, timing->due_at);
     hold_back(countdown, HELD_BY_NOTICE, timing->due_at,
-              "its notice begins once the mail to %s has been accepted", address);
+              "its notice period counts from when the mail to %s is accepted", address);
     return true;
 }
 
@@ -143,7 +142,7 @@ static bool notice_is_over(struct countdown *countdown)
     if (countdown->marked) {
         countdown->details.mark = countdown->mark;
     } else if (grace_end <= after_notice) {
-        /* Only as many are warned as can go when they fall due. */
+        /* A warning names a date, so the limits must allow the deletion on that date. */
         if (!fits_limits(countdown, after_notice))
             return false;
         plan_warning(countdown, own->notice);

@@ -15,9 +15,9 @@ static void plan_hold(struct planner *planner, struct action action, const char 
 
 static void plan_start(struct planner *planner, struct action action, int64_t seconds, bool again)
 {
-    plan_add(planner, as(&start_quarantine, action), "%s, so its %s of quarantine begin%s",
-             again ? "nothing wants it any more" : "it is first seen Released",
-             duration_format(seconds).text, again ? " again" : "");
+    plan_add(planner, as(&start_quarantine, action), "its quarantine of %s starts %s",
+             duration_format(seconds).text,
+             again ? "again, as nothing wants it any more" : "once it is Released");
 }
 
 void plan_release(struct planner *planner, const struct claim *claim, struct object_meta volume,
@@ -63,13 +63,15 @@ static void hold_purge(struct planner *planner, struct action purge,
 static void plan_purge(struct planner *planner, struct action purge,
                        const struct quarantine_facts *quarantine)
 {
-    plan_add(planner, purge, "the quarantine of PVC %s/%s %s, so it gets %s",
-             quarantine->claim.namespace, quarantine->claim.name,
-             planner->target.name ? "is ended early, and its data is lost for good" : "is over",
+    plan_add(planner, purge, "the quarantine of PVC %s/%s %s; %s", quarantine->claim.namespace,
+             quarantine->claim.name, planner->target.name ? "is ended early" : "is over",
              quarantine->override_retain
-                 ? "the reclaim policy Delete in place of Retain"
-                 : pool_format(&planner->plan->pool, "its reclaim policy %s back",
-                               quarantine->reclaim_policy));
+                 ? "it gets the reclaim policy Delete in place of Retain, which destroys the data"
+                 : pool_format(&planner->plan->pool, "its reclaim policy goes back to %s%s",
+                               quarantine->reclaim_policy,
+                               text_equal(quarantine->reclaim_policy, "Retain")
+                                   ? ""
+                                   : ", which destroys the data"));
 }
 
 static void plan_released(struct planner *planner, const struct quarantine_facts *quarantine,
@@ -125,8 +127,8 @@ static void plan_request(struct planner *planner, const struct row *row,
                  (struct action){.type = &serve_request,
                                  .object = *FROM_ROW(object_meta, request),
                                  .details = &details},
-                 "it asks for PersistentVolume %s, which was that of %s/%s", details.volume,
-                 quarantine->claim.namespace, quarantine->claim.name);
+                 "it asks for PersistentVolume %s, the volume of the deleted PVC %s/%s",
+                 details.volume, quarantine->claim.namespace, quarantine->claim.name);
 }
 
 /* A name stands in for the waiting time, and for nothing else. */

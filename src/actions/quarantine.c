@@ -195,6 +195,7 @@ void quarantine_interrupt(const struct step *step, const char *volume_name, stru
     /* Where the mark was written, a start in this same second is a new one. */
     step->details->void_through = time(NULL) - stopped;
     if (!stopped)
-        log_message("the quarantine of PersistentVolume %s could not be stopped: %s", volume_name,
-                    hold.problem);
+        log_message("the quarantine of PersistentVolume %s could not be stopped, so its purge date "
+                    "stays: %s",
+                    volume_name, hold.problem);
 }

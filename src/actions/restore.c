@@ -321,9 +321,12 @@ static const struct action *restore_one(struct step *step, const struct restorab
                         chosen->volume, RESTORED_KEEP_DAYS));
     step->details->recorded_at = KNOWN(time_of(chosen->deleted_at));
     quarantine_interrupt(step, chosen->volume, (struct texts){0});
-    error_write(err,
-                "restoring %s: %s. Nothing was lost by trying, and the command can be run again",
-                chosen->volume, step->problem);
+    error_write(err, "restoring %s: %s. Nothing was lost by trying. %s", chosen->volume,
+                step->problem,
+                step->status == 403 && strstr(step->problem, " cannot ")
+                    ? "This account may not restore: run it as an administrator, or switch the "
+                      "CronJob to the mode apply"
+                    : "The command can be run again");
     return conclude(step, OUTCOME_FAILED, at, step->problem);
 }
 

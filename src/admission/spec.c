@@ -38,8 +38,8 @@ static void read_workload(struct pool *pool, struct object_spec *spec, json_t *o
     if (field_true(object, "spec.suspend"))
         spec->replicas = 0;
     spec->uncounted = !replicas && !field(root, "parallelism");
-    if (replicas && !json_is_number(replicas))
-        spec->pod.unreadable = "its replicas is not a number";
+    if (replicas && (!json_is_number(replicas) || json_number_value(replicas) < 0))
+        spec->pod.unreadable = "its replicas is not a number of 0 or more";
     add_claim_templates(pool, spec, field(root, "volumeClaimTemplates"));
 }
 

@@ -29,6 +29,17 @@ static int join_input(struct error *err)
     return 0;
 }
 
+/* containerd drops a CR that ends a line. No output has this other control character. */
+static void print_part(FILE *answer)
+{
+    scoped_text *part = allocated(malloc(PART_BYTES));
+    size_t length = fread(part, 1, PART_BYTES, answer);
+    for (size_t i = 0; i < length; i++)
+        if (part[i] == '\r')
+            part[i] = '\036';
+    fwrite(part, 1, length, stderr);
+}
+
 static int print_later_part(const char *id, long offset, struct error *err)
 {
     char header[256] = "";
@@ -37,7 +48,7 @@ static int print_later_part(const char *id, long offset, struct error *err)
         fseek(saved, offset, SEEK_CUR) < 0)
         return error_set(err, "another question has replaced this answer; ask again");
     fputs(header, stderr);
-    file_copy(saved, stderr, PART_BYTES);
+    print_part(saved);
     if (getc(saved) == EOF)
         unlink(ANSWER_FILE);
     return 0;
@@ -76,6 +87,11 @@ int ask_end(struct ask *ask, bool failed, struct error *err)
     }
     fputs(failed ? "" : header, stderr);
     rewind(output);
-    file_copy(output, stderr, PART_BYTES);
+    if (failed)
+        file_copy(output, stderr, PART_BYTES);
+    else
+        print_part(output);
+    if (failed && size > PART_BYTES)
+        log_message("the output above is cut off; ask history lists what was done");
     return 0;
 }

@@ -17,6 +17,9 @@ static int take_proposal(void *context, const struct kind *kind, json_t *object,
     struct proposals *proposals = context;
     json_t *metadata = field(object, "metadata");
     const char *namespace = kind->cluster_scoped ? NULL : field_text(metadata, "namespace");
+    const char *name = field_string(metadata, "name");
+    if (*name && admission_is_checkable(kind) && !options_is_object_name(name))
+        return error_set(err, "\"%.100s\" cannot be the name of a %s", name, kind->name);
     if (!field(metadata, "name") && field_text(metadata, "generateName"))
         set_format(metadata, "name", "%s#%zu", field_text(metadata, "generateName"),
                    json_array_size(proposals->objects) + 1);

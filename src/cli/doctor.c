@@ -133,7 +133,7 @@ static void check_database(struct doctor *doctor, const struct origin *origin)
     const char *path = history_path(doctor->call, origin, &problem);
     const char *health = NULL;
     if (path && !doctor->call->options->db && access(path, F_OK) < 0)
-        health = "the first scan will make it, and its folder";
+        health = "not created yet; the first scan creates it and its folder";
     else if (path)
         health = pool_take(doctor->pool, history_inspect(doctor->call->db, path, origin, &problem));
     note(doctor, "database", health ? STATUS_DONE : STATUS_FAILED, health,

@@ -8,8 +8,6 @@
 
 enum { REPORT_FLAGS = COMMON_FLAGS | FLAG_FAIL_ON | FLAG_REPORT_DIR | FLAG_REPORT_KEEP };
 
-enum { ROOM_ATTEMPT_LIMIT = 4 };
-
 const struct command commands[] = {
     {.name = "scan",
      .summary = "Find unused PVCs and stuck workloads, and store the result; changes nothing",
@@ -154,8 +152,7 @@ static enum status run_with_room(const struct invocation *settings, struct error
         db_close(&call.db);
         if (call.compact && status != STATUS_FAILED)
             history_compact(call.db_path);
-        if (!full || attempt == ROOM_ATTEMPT_LIMIT || !room_make(&call, attempt == 0, err) ||
-            reads_stdin)
+        if (!full || !room_make(&call, attempt, err) || reads_stdin)
             return status;
     }
 }

@@ -12,8 +12,8 @@ enum {
 
 const struct flag_row flag_rows[] = {
     {"filename", "PATH",
-     "for check, the objects: a file, a folder or -; for clean, lines of NAMESPACE/NAME or a CSV "
-     "report; repeatable",
+     "clean: a list of NAMESPACE/PVC, or a CSV report. check: the manifests. Repeatable; - is "
+     "standard input",
      FLAG_FILENAME, 'f', NULL},
     {"rbac", "PURPOSE", "print only the missing RBAC, for scan or for clean, as YAML", FLAG_RBAC, 0,
      "scan clean"},

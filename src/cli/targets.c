@@ -207,7 +207,9 @@ static int read_file(const struct reading *reading, const char *path, struct err
     if (!text || read_rows(reading, text, err) < 0)
         return -1;
     /* With no target at all, the run would be an unattended one. */
-    return reading->targets->count > before ? 0 : error_set(err, "it names no target");
+    return reading->targets->count > before
+               ? 0
+               : error_set(err, "it lists no PVC, so there is nothing to clean");
 }
 
 /* Neighbours in one namespace can share a second look. Of two alike, one with a uid comes first. */
@@ -244,10 +246,10 @@ int targets_read(const struct invocation *call, struct targets *targets, struct 
         const char *name = options->words[i];
         const struct action_type *type = take_prefix(&name);
         if (!type || !options_is_object_name(name))
-            return error_set(
-                err,
-                "\"%s\" is no target; write pvc/NAME, pv/NAME, sts/NAME, deploy/NAME or pod/NAME",
-                options->words[i]);
+            return error_set(err,
+                             "\"%s\" is no target; write -n NAMESPACE with pvc/NAME, sts/NAME, "
+                             "deploy/NAME or pod/NAME; or pv/NAME",
+                             options->words[i]);
         if (add_target(&reading, type, (struct object_meta){.name = name}, err) < 0)
             return -1;
     }

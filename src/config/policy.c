@@ -164,7 +164,8 @@ static const struct shape mail_keys[] = {
     {SETTING("from", mail_address, mail.from), .schema = TEXT_LIKE("^[^@ <]+@[^@ >]+$"),
      .required = true},
     {SETTING("credentialsFile", shape_text, mail.credentials_file)},
-    {SETTING("domains", mail_domain, mail.domains), .list = true, .required = true},
+    {SETTING("domains", mail_domain, mail.domains), .schema = TEXT_LIKE("^[^@ *]+$"), .list = true,
+     .required = true},
     {0},
 };
 

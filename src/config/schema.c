@@ -13,10 +13,13 @@ static const struct {
     {shape_duration,
      "{\"type\": [\"string\", \"integer\"], \"minimum\": 0, \"maximum\": 0, \"minLength\": 1, "
      "\"pattern\": \"^(0|([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?)$\"}"},
-    {shape_quantity, "{\"type\": [\"string\", \"number\"], \"minimum\": 0, \"pattern\": "
-                     "\"^[+]?[0-9.]+([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$\"}"},
+    {shape_quantity,
+     "{\"type\": [\"string\", \"number\"], \"minimum\": 0, \"pattern\": "
+     "\"^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$\"}"},
     {shape_kind_glob, "{\"type\": \"string\", \"pattern\": \"^[A-Z*?\\\\[][^/, ]*$\"}"},
-    {shape_patterns_by_key, "{\"type\": \"object\", \"minProperties\": 1}"},
+    {shape_patterns_by_key,
+     "{\"type\": \"object\", \"minProperties\": 1, \"additionalProperties\": {\"type\": "
+     "[\"string\", \"number\", \"boolean\"]}}"},
 };
 
 /* A list or a mapping may be left blank. */
@@ -42,8 +45,11 @@ json_t *shape_schema(const struct shape *keys)
         json_t *value = schema_of_value(keys);
         if (keys->list)
             value = json_pack("{ssso}", "type", "array", "items", value);
+        bool is_container = keys->list || keys->keys;
+        if (is_container && keys->required)
+            set_int(value, keys->list ? "minItems" : "minProperties", 1);
         json_object_set_new(properties, keys->key,
-                            keys->list || keys->keys ? or_null(value) : value);
+                            is_container && !keys->required ? or_null(value) : value);
         if (keys->required)
             json_array_append_new(required, json_string(keys->key));
     }

@@ -187,7 +187,7 @@ char *history_inspect(struct db *db, const char *path, const struct origin *orig
         format = read_format(db, err);
     }
     if (format <= 0)
-        return format < 0 ? NULL : text_format("the first scan will make it");
+        return format < 0 ? NULL : text_format("not created yet; the first scan creates it");
     if (check_health(db, path, format, err) < 0 || check_cluster(db, origin, err) < 0)
         return NULL;
     int64_t snapshots = history_number(db, sql_file_snapshot_count, "snapshots");

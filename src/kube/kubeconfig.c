@@ -66,8 +66,9 @@ static int merge_section(json_t *merged, const json_t *config, const char *secti
         const json_t *given = field(named, section);
         if (!json_is_null(named) && (!json_is_object(named) || (given && !json_is_object(given))))
             return error_set(err, "each of the %s needs a name and a %s mapping", plural, section);
-        if (!name)
+        if (json_is_null(named))
             continue;
+        name = name ? name : text_format("%s", "");
         if (json_object_get(own, name))
             return error_set(err, "two %s are named \"%s\"", plural, name);
         json_t *entry = given ? json_deep_copy(given) : json_object();
@@ -127,8 +128,8 @@ static int select_context(json_t *access, const json_t *merged, const char *name
         return -1;
     /* As through kubectl proxy, which needs no user. */
     bool anonymous =
-        text_is_empty(user) || (text_starts_with(field_text(access, "cluster.server"), "http://") &&
-                                !json_object_get(field(merged, "user"), user));
+        !json_object_get(field(merged, "user"), text_or(user, "")) &&
+        (text_is_empty(user) || text_starts_with(field_text(access, "cluster.server"), "http://"));
     return anonymous ? 0 : select_entry(access, merged, "user", user, err);
 }
 

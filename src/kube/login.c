@@ -75,11 +75,12 @@ static int consult_plugin(struct login *login, struct error *err)
 static int add_token(const struct login *login, struct curl_slist **headers, struct error *err)
 {
     const char *path = field_string(login->access, "user.tokenFile");
-    scoped_text *from_file = *path ? file_read_small(path, err) : NULL;
+    struct error problem;
+    scoped_text *from_file = *path ? file_read_small(path, &problem) : NULL;
     const json_t *user = field(login->access, "user");
     if (*path && text_is_empty(from_file) && !*field_string(user, "token"))
         return from_file ? error_set(err, "the token file %s is empty", path)
-                         : error_wrap(err, "reading the token");
+                         : error_set(err, "reading the token: %s", problem.message);
     const char *token = text_or(text_or(from_file, field_text(user, "token")),
                                 text_or(field_text(login->issued, "token"),
                                         field_text(user, "auth-provider.config.id-token")));

@@ -18,7 +18,9 @@ void print_action(const struct action *action, bool dated)
     if (action->held_by && action->due_at)
         text_append(&title, ", ", "due %s", time_format(action->due_at).text);
     if (action->effect)
-        text_append(&title, "; ", "later: %s", action->effect);
+        text_append(&title, "; ", "later: %s",
+                    text_equal(action->effect, "the quarantine is over") ? "restored or purged"
+                                                                         : action->effect);
     enum style style = action->outcome == OUTCOME_SKIPPED ? PLAIN : BOLD;
     terminal_print(went_wrong(action) ? RED : style, 2, "%s", title);
     terminal_advice("", 4, text_or(action->reason, ""));

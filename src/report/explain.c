@@ -46,6 +46,8 @@ static void load_timeline(struct pool *pool, struct explanation *story)
                    "gone", "it no longer exists");
 }
 
+#define NEEDS_OPT_IN "That happens only if its namespace has opted in."
+
 static const char *next_for(struct pool *pool, const struct result_claim *volume,
                             const struct policy *policy)
 {
@@ -61,6 +63,8 @@ static const char *next_for(struct pool *pool, const struct result_claim *volume
     case CLAIM_IN_USE:
         return "Nothing: a PVC that is in use is never deleted.";
     case CLAIM_HELD:
+        if (claim->holders.count == 0)
+            return "Nothing yet. Scans check whether it is unused once it is older than minAge.";
         return "Nothing while it is held. The grace period starts when nothing refers to it any "
                "more.";
     case CLAIM_PROTECTED:
@@ -84,11 +88,11 @@ static const char *next_for(struct pool *pool, const struct result_claim *volume
     if (claim->never_bound.value)
         return pool_format(pool,
                            "It was never bound, so it holds no data. A cleanup can delete it from "
-                           "%s, when scans have seen it unused for %s.",
+                           "%s, when scans have seen it unused for %s. " NEEDS_OPT_IN,
                            due.text, duration_format(settings->never_bound_grace).text);
     return pool_format(pool,
                        "If it stays unused, a cleanup can delete it from %s at the earliest: scans "
-                       "must see it unused for %s, and its owner gets %s of notice.",
+                       "must see it unused for %s, and its owner gets %s of notice. " NEEDS_OPT_IN,
                        due.text, duration_format(settings->grace).text,
                        duration_format(settings->notice).text);
 }
@@ -199,9 +203,8 @@ static void print_volume(const struct result_claim *volume)
         terminal_field("Last used", LABEL_WIDTH, "%s", time_format(volume->last_used_at).text);
     terminal_field("Data", LABEL_WIDTH, "%s",
                    claim->never_bound.value ? "none: it was never bound"
-                   : claim->memory.mounted
-                       ? "likely: it was seen mounted"
-                       : "possible: never seen mounted, which does not prove it empty");
+                   : claim->memory.mounted  ? "probably holds data: it was seen mounted"
+                                            : "may hold data, though it was never seen mounted");
     if (claim->idle_since)
         terminal_field("Idle", LABEL_WIDTH, "%s observed, since %s",
                        duration_format(volume->timing.idle_seconds.value).text,

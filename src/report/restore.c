@@ -18,7 +18,7 @@ static const char *fate_of(struct pool *pool, const struct restorable *volume)
     if (volume->restoring)
         return "a restore is unfinished";
     if (volume->purge_at)
-        return pool_format(pool, "purged from %s", time_format(volume->purge_at).text);
+        return pool_format(pool, "kept until %s", time_format(volume->purge_at).text);
     if (text_equal(volume->reclaim_policy, "Retain") && !volume->overrides_retain)
         return "never purged, since its policy was Retain";
     return volume->held_at ? "stopped; the quarantine starts over once nothing wants it"

@@ -39,8 +39,11 @@ static void print_overview(const struct result *result)
         text_append(&counts, ", ", "%lld %s", json_integer_value(count), state);
     long long claims = result->summary.volumes;
     terminal_print(result->snapshot.complete ? BOLD : RED, 0, "%s", headline);
-    terminal_print(PLAIN, 0, "%lld PVC%s%s%s", claims, text_plural(claims), counts ? ": " : "",
-                   text_or(counts, ""));
+    bool changed = false;
+    for_each (action, result->actions)
+        changed |= action->outcome == OUTCOME_DONE;
+    terminal_print(PLAIN, 0, "%s%lld PVC%s%s%s", changed ? "Before the actions, " : "", claims,
+                   text_plural(claims), counts ? ": " : "", text_or(counts, ""));
     terminal_print(DIM, 0, "%s", origin);
     print_gaps(&result->snapshot);
 }
@@ -148,7 +151,7 @@ static void print_mail(const struct result *result)
         terminal_heading(BOLD, "MAIL");
     for_each (letter, result->letters)
         terminal_print(letter->outcome == LETTER_FAILED ? RED : PLAIN, 2,
-                       "%s: %s, about %zu warned and %zu deleted%s%s", letter->to,
+                       "%s: %s (warnings: %zu, deletions: %zu)%s%s", letter->to,
                        letter->outcome == LETTER_PLANNED ? "would be mailed"
                                                          : letter_outcome_names[letter->outcome],
                        letter->warned.count, letter->deleted.count, letter->problem ? ": " : "",
@@ -189,11 +192,17 @@ static void print_next_steps(const struct result *result, const char *same_sourc
     terminal_heading(BOLD, "NEXT");
     if (!result->snapshot.complete)
         terminal_print(PLAIN, 2, "Fix what is listed under NOT CHECKED, and scan again.");
+    bool in_job = is_of_job(&result->snapshot);
+    bool unsearched = result->snapshot.coverage.unsearched_kinds > 0;
+    if (unsearched) {
+        terminal_print(PLAIN, 2,
+                       "Allow it to list the kinds under NOTES. This prints the RBAC to apply:");
+        terminal_line(PLAIN, "    %s doctor --rbac scan", in_job ? "cronjob/ask" : "stranded");
+    }
     if (largest->found) {
         scoped_text *word = text_shell_word(
             phrase_name(&pool, row_text(largest, "namespace"), row_text(largest, "name")));
         terminal_print(PLAIN, 2, "See the evidence for a PVC, and how to keep it:");
-        bool in_job = is_of_job(&result->snapshot);
         terminal_line(PLAIN, "    %s explain %s%s", in_job ? "cronjob/ask" : "stranded", word,
                       in_job ? "" : same_source);
         if (in_job)
@@ -203,7 +212,7 @@ static void print_next_steps(const struct result *result, const char *same_sourc
                        "stranded clean shows what a cleanup would do, and changes nothing.");
     } else if (result->summary.worst > SEVERITY_INFO) {
         terminal_print(PLAIN, 2, "Follow the advice above, and scan again.");
-    } else if (result->snapshot.complete) {
+    } else if (result->snapshot.complete && !unsearched) {
         terminal_print(PLAIN, 2,
                        "Nothing to do. Scan regularly: each snapshot adds to what is known.");
     }
@@ -218,7 +227,7 @@ void report_table(const struct result *result, const char *same_source)
     print_volumes(result->db, "STRANDED VOLUMES", "stranded");
     print_volumes(result->db, "UNKNOWN: these could not be checked, and are not deleted",
                   "unknown");
-    print_volumes(result->db, "KEPT: no pod uses these, but they are wanted", "kept");
+    print_volumes(result->db, "KEPT: no pod uses these, but they are wanted or new", "kept");
     print_problems(result, true, terminal_row_limit());
     print_list(BOLD, "NOTES", result->snapshot.coverage.notes);
     print_next_steps(result, same_source);

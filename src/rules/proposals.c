@@ -266,11 +266,14 @@ static const char *name_problem(const struct object *object)
     size_t limit = is_set || kind_is(&object->kind, &kind_cron_job) ? 52
                    : kind_is(&object->kind, &kind_job)              ? 63
                                                                     : SIZE_MAX;
-    if (strlen(object->meta.name) > limit)
+    /* A # follows a generateName. The server keeps 58 characters of that, and adds five. */
+    size_t length = strcspn(object->meta.name, "#");
+    length = object->meta.name[length] ? (length < 58 ? length : 58) + 5 : length;
+    if (length > limit)
         return pool_format(object->pool,
                            "its name has %zu characters; with more than %zu, a label of its pods "
                            "passes the limit of 63 characters",
-                           strlen(object->meta.name), limit);
+                           length, limit);
     return is_set && strchr(object->meta.name, '.')
                ? "its name has a dot, which the host names of its pods cannot have"
                : NULL;

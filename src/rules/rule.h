@@ -115,6 +115,7 @@ struct template_search {
     const json_t *rules; /* its spec */
     const char *problem; /* why the operator would refuse the reference */
     bool too_large;      /* the workspace or its template, so nothing can be said */
+    bool unread;         /* it names one, but templates were not listed or dumped */
 };
 
 /* Finds a jupyter-k8s Workspace's template as its operator does. */

@@ -81,11 +81,11 @@ int64_t finding_since(const struct evaluation *evaluation, struct finding findin
 {
     if (finding.since && !finding.since_expires)
         return finding.since;
-    int64_t since = evaluation->now;
+    /* An earlier scan may have overruled an old Event by snapshots that are pruned by now. */
     for_each_row (earlier, evaluation->db, sql_findings_earlier, ARG(rule, evaluation->rule->id),
                   ARGS(object_meta, &finding.object), ARG(part, finding.part))
-        since = row_number(earlier, "since");
-    return finding.since && finding.since < since ? finding.since : since;
+        return row_number(earlier, "since");
+    return finding.since && finding.since < evaluation->now ? finding.since : evaluation->now;
 }
 
 void finding_add(const struct evaluation *evaluation, struct finding finding)

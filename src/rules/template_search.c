@@ -63,7 +63,7 @@ struct template_search template_find(const struct object *workspace)
         if (row_flag(place, "found"))
             return found(place);
         if (row_flag(place, "unread"))
-            return (struct template_search){0};
+            return (struct template_search){.unread = true};
         texts_add_once(workspace->pool, &namespaces, row_text(place, "namespace"));
     }
     scoped_text *tried = texts_join(namespaces, " or ");

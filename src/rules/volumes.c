@@ -161,7 +161,7 @@ static char *describe_quarantine(const struct volume_facts *volume,
     if (verdict->reason)
         return text_format("quarantined, and not purged, because %s", verdict->reason);
     if (running)
-        return text_format("quarantined; it is purged from %s",
+        return text_format("quarantined; it is kept until %s",
                            time_format(started_at + period).text);
     return text_format("quarantined; its %s start with the next clean --apply",
                        duration_format(period).text);
@@ -171,7 +171,7 @@ static const char *advise_on_released(struct pool *pool, const char *name,
                                       const struct volume_facts *volume, const char *claim)
 {
     if (text_equal(volume->reclaim_policy, "Delete"))
-        return "Its provisioner should have deleted it; see that provisioner's log.";
+        return "Its provisioner should delete it shortly. If it stays, see that provisioner's log.";
     scoped_text *claim_word = text_shell_word(text_or(claim, "NAMESPACE/PVC"));
     scoped_text *word = text_shell_word(name);
     bool can_be_named = text_equal(volume->phase, "Released") && !volume->unpurgeable;

@@ -27,10 +27,14 @@ static struct pod_spec jupyter_pod(const struct object *workspace, struct demand
     struct template_search template = template_find(workspace);
     if (template.too_large)
         return (struct pod_spec){.unreadable = "it or its template is over the limit of 64 KiB"};
+    if (template.unread && workspace->evaluation->checking)
+        return (struct pod_spec){.unreadable = "its template could not be listed"};
     const json_t *spec = template_apply_defaults(workspace, template.rules);
     if ((workspace->spec.body && !json_is_object(workspace->spec.body)) ||
-        (field(spec, "storage") && !json_is_object(field(spec, "storage"))))
-        return (struct pod_spec){.unreadable = "its spec or its storage cannot be understood"};
+        (field(spec, "storage") && !json_is_object(field(spec, "storage"))) ||
+        (field(spec, "image") && !field_text(spec, "image")))
+        return (struct pod_spec){.unreadable =
+                                     "its spec, its storage or its image cannot be understood"};
     const char *name = workspace->meta.name;
     const struct row *home =
         object_claim_named(workspace, pool_format(pool, "workspace-%s-pvc", name));

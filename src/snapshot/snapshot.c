@@ -70,14 +70,14 @@ static void store(struct snapshot_sink *snapshot, const struct scanned *scanned)
     json_t *spec = bound_spec(
         scanned, pool_json(scanned->pool, admission_spec_of(scanned->kind, scanned->object,
                                                             request->proposals != NULL)));
-    /* What was left out may have been an owner, or a claim template. */
-    if (cut && (kind_is(scanned->kind, &kind_claim) || kind_is(scanned->kind, &kind_stateful_set)))
-        db_run(
-            scanned->db, sql_snapshot_unreadable_object, ARG(kind, scanned->kind->id),
-            ARGS(object_meta, &scanned->meta),
-            ARG(why, pool_format(scanned->pool,
-                                 "%s %s cannot be understood (it has a list of more than %d items)",
-                                 scanned->kind->name, name, ITEM_LIMIT)));
+    /* What was left out may have been an owner, a claim template or a limit. */
+    if (cut && (kind_is(scanned->kind, &kind_claim) || kind_is(scanned->kind, &kind_stateful_set) ||
+                kind_is(scanned->kind, &kind_quota) || kind_is(scanned->kind, &kind_limit_range)))
+        db_run(scanned->db, sql_snapshot_unreadable_object, ARG(kind, scanned->kind->id),
+               ARGS(object_meta, &scanned->meta),
+               ARG(why, pool_format(scanned->pool,
+                                    "%s %s cannot be understood (it has a list that is too large)",
+                                    scanned->kind->name, name)));
     struct owner_reference controller = controller_of(scanned);
     db_run(scanned->db, sql_snapshot_object, ARG(kind, scanned->kind->id),
            ARGS(object_meta, &scanned->meta), ARG(stem, stem), ARG(ordinal, ordinal),

@@ -132,9 +132,14 @@ static int take(struct reading *reading, json_t *object, const json_t *list, str
     if (!is_typed(object))
         inherit_type(object, list);
     if (check_foreign(object, err) < 0) {
+        if (json_is_null(object) && reading->in_folder)
+            return 0;
         if (!*reading->foreign.message)
             reading->foreign = *err;
-        return reading->in_folder ? 0 : -1;
+        /* With a kind and a name, it is an object whose apiVersion was lost or misspelt. */
+        return reading->in_folder && !(field(object, "kind") && field(object, "metadata.name"))
+                   ? 0
+                   : -1;
     }
     reading->object_count++;
     if (field_is(object, "kind", "Table") || field_is(object, "kind", "PartialObjectMetadata"))
@@ -202,6 +207,22 @@ static int dump_end(void *context, json_t *document, struct error *err)
     return take(reading, document, NULL, err);
 }
 
+/* Such as pods.json or pods/ml.json. Skipping what went wrong there would hide a claim's user. */
+static bool is_named_for_holders(const struct catalogue *catalogue, const char *path)
+{
+    scoped_text *whole = text_format("//%s", path);
+    char *file = strrchr(whole, '/');
+    *file++ = '\0';
+    const char *folder = strrchr(whole, '/') + 1;
+    file[strcspn(file, ".")] = '\0';
+    for (const struct kind *kind = catalogue->kinds; kind < catalogue->kinds + catalogue->count;
+         kind++)
+        if ((kind->holds || kind_is(kind, &kind_pod)) && kind->resource && !strstr(file, "error") &&
+            (text_equal(file, kind->resource) || text_equal(folder, kind->resource)))
+            return true;
+    return false;
+}
+
 static int read_stream(struct reading *reading, FILE *file, const char *name, struct error *err)
 {
     struct document_visitor visitor = {.item = dump_item, .end = dump_end, .context = reading};
@@ -211,12 +232,15 @@ static int read_stream(struct reading *reading, FILE *file, const char *name, st
     int status = document_read(file, &visitor, err);
     file_drop(&reading->untyped);
     reading->untyped = NULL;
-    bool skipped = status == 0 && reading->in_folder && reading->object_count == 0;
+    bool skipped = status == 0 && reading->in_folder && reading->object_count == 0 &&
+                   ((reading->document_count > 0 && !*reading->foreign.message) ||
+                    !is_named_for_holders(reading->reader->catalogue, name));
     reading->file_count += !skipped;
     if (skipped)
         reading->reader->skip_file(reading->reader->context, name);
     else if (status == 0 && *reading->foreign.message)
-        status = error_set(err, "beside its objects: %s", reading->foreign.message);
+        status = error_set(err, "%s%s", reading->object_count ? "beside its objects: " : "",
+                           reading->foreign.message);
     else if (status == 0 && reading->document_count == 0)
         status = error_set(err, "it is empty"); /* as a kubectl that failed leaves it */
     return status < 0 ? error_wrap(err, "%s %s", reading->reader->noun, name) : 0;

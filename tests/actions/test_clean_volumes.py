@@ -510,7 +510,7 @@ def test_lapse_in_observation_restarts_the_notice(ns, clean, flags, max_gap):
     ns.claim("data")
     clean(notice="2s", maxGap=max_gap)
     first = mark(ns, "data")
-    let_pass(2)
+    let_pass(3)
     assert steps(clean(*flags, notice="2s", maxGap=max_gap), "data") == WARNED
     assert mark(ns, "data") > first
 

@@ -48,7 +48,7 @@ class Scans:
         """Gives the number of allocations, and those whose failure did not end a fork at once."""
         self.sound = self.run(how)
         assert self.sound.status == 0, self.sound.errors
-        assert "2 claims: 1 in-use, 1 orphan" in self.sound.output
+        assert "2 PVCs: 1 in-use, 1 orphan" in self.sound.output
         assert "ml/spàre" in self.sound.output
         *went_on, count = map(int, re.findall(r"\d+", self.sound.errors))
         return count, went_on

@@ -56,8 +56,8 @@ def test_our_report_after_a_spreadsheet(stranded, clean, separator, encoding, qu
 
 
 @pytest.mark.parametrize("text, complaint", [
-    ("", "names no target"),
-    ("namespace,name,uid\n", "names no target"),
+    ("", "lists no PVC"),
+    ("namespace,name,uid\n", "lists no PVC"),
     ("ml,a\n", "line 1: expected one NAMESPACE/NAME, or a header"),
     ("ml/a\nb\n", 'line 2: "b" has no namespace'),
     ("ml/a b\n", '"a b" cannot be the name'),

@@ -74,7 +74,7 @@ def outcomes(site, ns):
 def test_image_is_small_and_holds_one_program(image):
     files = [path for path in image.root.rglob("*") if path.is_file()]
     assert sum(path.stat().st_size for path in files) < 30e6
-    programs = [p.name for p in files if p.stat().st_mode & 0o111 and "lib" not in p.parts]
+    programs = [p.name for p in files if p.stat().st_mode & 0o111 and ".so" not in p.name]
     assert (programs, image.config["User"]) == (["stranded"], "65532:65532")
     bundle = (image.root / "etc/ssl/certs/ca-certificates.crt").read_text()
     assert bundle.count("BEGIN CERTIFICATE") > 50
@@ -223,6 +223,8 @@ def test_ask_fetches_the_page_and_answers_from_the_database(scanned):
     saved = scanned.kubelet.storage("stranded", "stranded") / "reports/latest.html"
     page = scanned.ask("report")
     assert (page.stdout, page.stderr) == (saved.read_text(), "")
+    # A log loses the CR of each CRLF, which would count as a cut.
+    assert scanned.ask("report", "-o", "csv").stdout == saved.with_suffix(".csv").read_text()
     claim = scanned.team / "forgotten"
     explained = scanned.ask("explain", claim).stdout
     assert claim in explained and "orphan" in explained

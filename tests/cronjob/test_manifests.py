@@ -163,6 +163,7 @@ def test_the_charts_schema_is_the_programs_and_takes_the_manuals_examples(strand
     ("policy", {"volumes": {"garce": "14d"}}),
     ("policy", {"volumes": {"grace": "2 weeks"}}),
     ("policy", {"volumes": {"delete": ["all"]}}),
+    ("policy", {"policies": [{"name": "all", "match": {}}]}),
     ("mode", "clean"),
     ("shedule", "@daily"),
     ("extraArgs", ["--apply"]),

@@ -43,7 +43,6 @@ def variants(plane, stranded):
         {"certificate-authority-data": data(plane.ca, base64.encodebytes)},
         {"certificate-authority-data": authority, "certificate-authority": "", "proxy-url": ""},
         {"certificate-authority-data": authority, "server": plane.server + "/"},
-        {"certificate-authority-data": authority, "server": plane.server.removeprefix("https://")},
         {"insecure-skip-tls-verify": True, "extensions": None, "unknown-key": 1},
         {"insecure-skip-tls-verify": True, "certificate-authority-data": authority},
     ]

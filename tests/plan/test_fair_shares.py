@@ -2,7 +2,9 @@
 
 from support.objects import claim, scan_arguments
 from support.shapes import bound
+from support.site import CLAIM
 
+WARNED = ("warn-volume", "done")
 POLICY = {"clean": {"namespaces": ["*"]},
           "volumes": {"grace": "0s", "neverBoundGrace": "0s", "delete": ["other"]}}
 
@@ -30,3 +32,28 @@ def test_namespaces_take_turns(stranded):
 def test_a_claim_that_was_never_bound_spends_no_storage(stranded):
     empty = [claim(f"a/empty{number}", "2Ti", bound=False) for number in range(2)]
     assert planned(stranded, *empty, *bound("b/full", "1Ti")) == ["a/empty0", "a/empty1", "b/full"]
+
+
+def warn(site, *spaces, **limits):
+    policy = {**POLICY, "limits": limits, "volumes": {**POLICY["volumes"], "minAge": "0s"},
+              "namespaces": {"include": [space.name for space in spaces]}}
+    config = site.stranded.write("policy.yaml", policy)
+    report = site.stranded.json("clean", "--apply", "--config", config)
+    return [a["name"] for a in report["actions"] if (a["action"], a["outcome"]) == WARNED]
+
+
+def test_a_warning_that_is_removed_loses_its_place(site, cluster, ns):
+    other = cluster.namespace()
+    ns.claim("stubborn", "5Gi")
+    other.claim("larger", "6Gi")
+    assert warn(site, ns, other, storage="10Gi") == ["stubborn"]
+    ns.patch(CLAIM, "stubborn", metadata={"annotations": {"stranded/delete-after": None}})
+    assert warn(site, ns, other, storage="10Gi") == ["larger"]
+
+
+def test_warnings_that_stand_count_before_new_ones(site, cluster, ns):
+    other = cluster.namespace()
+    ns.claim("first"), ns.claim("second")
+    assert len(warn(site, ns, other, volumes=2)) == 2
+    other.claim("third")
+    assert warn(site, ns, other, volumes=2) == []

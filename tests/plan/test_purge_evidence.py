@@ -70,7 +70,7 @@ def test_a_hold_that_lifts_starts_the_quarantine_again_without_the_database(site
     assert done(actions, "hold-quarantine") == {volume}
     assert not done(site.clean(quarantine="7d"), "hold-quarantine")
     assert site.listed()[volume]["purgeAt"] is None
-    assert "held" in site.stranded.run("restore", "-n", ns.name).stdout
+    assert "stopped" in site.stranded.run("restore", "-n", ns.name).stdout
     free_name(ns)
     assert_starts_again(site, volume, db="new.db")
     let_pass(1)

@@ -130,8 +130,8 @@ def test_unsafe(plan, case, args):
 
 
 @pytest.mark.parametrize("history, options, rule, reason", [
-    ([], {}, "only-by-name", "no stored snapshot"),
-    ([small(uid="earlier", ready=[])], {}, "only-by-name", "no stored snapshot"),
+    ([], {}, "only-by-name", "no earlier scan"),
+    ([small(uid="earlier", ready=[])], {}, "only-by-name", "no earlier scan"),
     ([small()], {"opted_in": False}, "opt-in", "stranded/clean"),
     ([small()], {"policy": {"scaleOuts": {"revert": False}}}, "configuration", "scaleOuts.revert"),
     ([small()], {"policy": {"limits": {"reverts": 0}}}, "limits", "limits.reverts"),
@@ -148,7 +148,7 @@ def test_opt_in_by_configuration(plan):
 def test_snapshot_must_show_no_more_than_the_count_to_go_back_to(plan):
     assert_planned(plan(small(replicas=1, ready=[0]), stuck()))
     further = [*stuck(), *small(replicas=4)]
-    assert_held(plan(small(replicas=3), further), "only-by-name", "no stored snapshot")
+    assert_held(plan(small(replicas=3), further), "only-by-name", "no earlier scan")
 
 
 def test_ordinal_that_was_seen_scheduled(plan):
@@ -226,7 +226,7 @@ def test_held_by_the_operators_resource(plan, fields, reason):
 ])
 def test_operator_that_cannot_scale_in(plan, kind, name, path):
     command = patch_command(kind, "/" + path.replace(".", "/"))
-    assert_held(plan(*operated(kind, name, path)), "unsafe", "not known to be sound", command)
+    assert_held(plan(*operated(kind, name, path)), "unsafe", "not known to be safe", command)
 
 
 def test_nebula_autoscaler_owns_only_graphd(plan):

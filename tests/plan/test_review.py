@@ -37,7 +37,7 @@ def test_only_what_the_file_and_a_fresh_scan_both_plan_is_done(cluster, tmp_path
     assert {claim["metadata"]["name"] for claim in left} == {"struck", "kept", "remade", "new"}
     assert "stranded/delete-after" not in json.dumps(left)
     for name, why in ("kept", "it is now protected"), ("remade", "made again"), ("gone", "is gone"):
-        assert any(f"delete-volume {ns / name}: it no longer holds" in line and why in line
+        assert any(f"delete-volume {ns / name}: it no longer applies" in line and why in line
                    for line in run.stderr.splitlines()), run.stderr
     assert {a["heldBy"] for a in actions if a["name"] in ("struck", "new")} == {"plan"}
 

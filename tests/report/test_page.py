@@ -227,7 +227,7 @@ def test_the_actions_of_a_plan(page, stranded):
         ("web/cache", "delete volume", "skipped its namespace has not opted in"),
     ]
     assert page.texts("#banners p") == [
-        "This is a dry run: nothing was changed. It would delete 1 claim (1 GiB)."]
+        "This is a dry run: nothing was changed. It would delete 1 PVC (1 GiB)."]
     assert dict(zip(page.claims(), page.column("volumes", "Due"))) == {
         "ml/spare": f"{day(0)[:10]} by this plan", "web/cache": "its namespace has not opted in"}
     assert columns[2][0] == "planned"

@@ -85,6 +85,7 @@
         - {Quota: b/q, hard: {cpu: "4"}}
         - {LimitRange: b/r, spec.limits: [{type: Container, defaultRequest: {cpu: "5"}}]}
         - {StatefulSet: c/large-claim, size: 2Gi}
+        - {Claim: c/shows-that-claims-were-dumped}
         - {LimitRange: c/r, spec.limits: [{type: PersistentVolumeClaim, max: {storage: 1Gi}}]}
         - {StatefulSet: d/large-limit, templates: [], limits: {cpu: "1"}}
         - {LimitRange: d/r, spec.limits: [{type: Container, max: {cpu: 500m}}]}

@@ -41,6 +41,18 @@ def test_a_file_that_is_cut_off_or_half_typed_stays_an_error(stranded, bundle, t
     assert "odd.json" in refusal(stranded, "scan", "--from", "bundle", status=1)
 
 
+@pytest.mark.parametrize("text", [
+    "", "Error from server (Forbidden)", "apiVersion: v1\n", '[{"metadata": {"name": "web"}}]',
+    '{"apiVersion": "v1", "kind": "Status", "status": "Failure"}',
+])
+@pytest.mark.parametrize("name", ["pods/ml.json", "ml/deployments.yaml"])
+def test_a_file_that_should_hold_the_users_of_claims_is_not_skipped(stranded, bundle, name, text):
+    stranded.write(f"bundle/{name}", "[]")
+    stranded.run("scan", "--from", "bundle")
+    stranded.write(f"bundle/{name}", text)
+    assert name in refusal(stranded, "scan", "--from", "bundle", status=1)
+
+
 def test_nothing_is_missing_because_its_kind_was_not_dumped(stranded):
     spec = {**pod_spec(), "priorityClassName": "system-node-critical"}
     owners = [{"apiVersion": "batch/v1", "kind": "Job", "name": "build", "uid": "u"}]
@@ -66,6 +78,12 @@ def test_without_claims_no_member_is_said_never_to_have_run(stranded):
      "cannot be understood"),
     (resource("workspace.jupyter.org/v1alpha1", "Workspace", "ml/lab", spec={"storage": "5Gi"}),
      "cannot be understood"),
+    (resource("workspace.jupyter.org/v1alpha1", "Workspace", "ml/lab", spec={"image": ["a"]}),
+     "cannot be understood"),
+    (resource("workspace.jupyter.org/v1alpha1", "Workspace", "ml/lab",
+              spec={"templateRef": {"name": "a"}}), "could not be listed"),
+    ({**resource("apps/v1", "StatefulSet", "ml/a", spec={"template": {"spec": pod_spec()}}),
+      "metadata": {"generateName": "a" * 50}}, "55 characters"),
 ])
 def test_check_passes_nothing_that_cannot_run_or_be_understood(stranded, proposal, words):
     report = stranded.json("check", "-f", stranded.write("new.json", proposal),
