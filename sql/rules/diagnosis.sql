@@ -97,7 +97,7 @@ WHERE (namespace, name) = (:namespace, :claim) AND json_extract(memory, '$.owner
 SELECT o.kind, o.namespace, o.name, o.uid, json_group_array(t.class) AS classes
 FROM (SELECT DISTINCT kind, namespace, name, class FROM priority_class_reference ORDER BY class) AS t
 CROSS JOIN scanned AS o ON (o.kind, o.namespace, o.name) = (t.kind, t.namespace, t.name)
-WHERE 'PriorityClass.scheduling.k8s.io' NOT IN undumped AND t.class NOT IN ('system-node-critical', 'system-cluster-critical')
+WHERE 'PriorityClass.scheduling.k8s.io' NOT IN undumped
   AND NOT EXISTS (SELECT 1 FROM scanned WHERE (kind, namespace, name) = ('PriorityClass.scheduling.k8s.io', '', t.class))
   AND NOT EXISTS (SELECT 1 FROM workspace_workload WHERE (kind, namespace, name) = (o.kind, o.namespace, o.name))
   AND NOT EXISTS (SELECT 1 FROM scanned AS owner

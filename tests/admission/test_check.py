@@ -99,7 +99,8 @@ CASES = {
     "a TrainJob's resources, with its runtime in the file": (
         CPUS, f"{RUNTIME}, {{{TRAIN_JOB}, spec.trainer.resourcesPerNode.requests.cpu: 5}}",
         over("would-be-refused", "10")),
-    "a TrainJob with no runtime": (CPUS + ", {Runtime: other, jobs: {a: {}}}", f"{{{TRAIN_JOB}}}",
+    "a TrainJob with no runtime": (CPUS + ", {ClusterRuntime: other, jobs: {a: {}}}",
+                                   f"{{{TRAIN_JOB}}}",
                                    [{"rule": "would-be-refused", "message": "~torch"}]),
     "a runtime's class": ("{PriorityClass: high}", "{Runtime: r, jobs: {a: {priority: gone}}}",
                           [{"rule": "missing-priority-class"}, {"rule": "would-be-refused"}]),
