@@ -2,7 +2,7 @@
 #include "transfer.h"
 
 enum {
-    PAGE_SIZE = 500,
+    PAGE_ITEMS = 500,
     /* A page over this is asked for again with fewer items: escaped, one object can take 9 MB. */
     PAGE_LIMIT_BYTES = 96 << 20,
     SHRINK_FACTOR = 25,
@@ -98,7 +98,7 @@ static void insert_list(struct list_queue *queue, struct list **link, const stru
     *list = (struct list){.next = *link,
                           .path = list_path(pager),
                           .impatient_group = group ? text_format("%s", group) : NULL,
-                          .page_size = PAGE_SIZE,
+                          .page_size = PAGE_ITEMS,
                           .leads = pager->leads,
                           .tokens_used = json_object()};
     start_over(list);
@@ -197,7 +197,7 @@ static void note_arrival(struct list_queue *queue, struct list *list)
         list->has_moment = true;
         list->next_token = guess_token(page);
         if (page->bytes < PAGE_LIMIT_BYTES / 4)
-            list->page_size = 2 * list->page_size < PAGE_SIZE ? 2 * list->page_size : PAGE_SIZE;
+            list->page_size = 2 * list->page_size < PAGE_ITEMS ? 2 * list->page_size : PAGE_ITEMS;
         return;
     }
     bool too_slow = page->response.timed_out && page->bytes > PAGE_LIMIT_BYTES / 16;

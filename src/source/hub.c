@@ -1,7 +1,7 @@
 /* JupyterHub's REST API, from release 2 on. */
 #include "source.h"
 
-enum { TIMEOUT_MS = 30000, PAGE_SIZE = 200, USER_LIMIT = 200000 };
+enum { TIMEOUT_MS = 30000, PAGE_ITEMS = 200, USER_LIMIT = 200000 };
 
 struct session {
     struct http *http;
@@ -57,7 +57,7 @@ static int read_pages(struct pool *pool, const struct session *session, struct h
 {
     scoped_json *names = json_object();
     for (int64_t total = -1; total < 0 || (int64_t)users->count < total;) {
-        scoped_text *path = text_format("/users?offset=%zu&limit=%d", users->count, PAGE_SIZE);
+        scoped_text *path = text_format("/users?offset=%zu&limit=%d", users->count, PAGE_ITEMS);
         scoped_json *page = ask(session, path, err);
         if (!page)
             return -1;
