@@ -144,7 +144,7 @@ test-node:
 faults:
 	@.ci/install-packages $(TEST_PACKAGES)
 	@$(MAKE) -s -j$(JOBS) test-programs
-	@FAULTS=all $(PYTHON) -m pytest tests/gate/test_every_fault.py tests/gate/test_released_faults.py \
+	@EXHAUSTIVE=1 FAULTS=all $(PYTHON) -m pytest tests/gate/test_every_fault.py tests/gate/test_released_faults.py \
 		-k "recovers or keeps_retain"
 
 bench:

@@ -17,7 +17,7 @@ IMPATIENT = {"volumes": {"minAge": "0s"}, "scaleOuts": {"stuckAfter": "0s"}}
 @pytest.fixture(autouse=True)
 def sanitizers_for_a_sample(request, monkeypatch):
     """They make a run four times as long, so they watch a sample of the tests."""
-    one_in = 12 if request.node.get_closest_marker("e2e") else 5
+    one_in = 20 if request.node.get_closest_marker("e2e") else 8
     if zlib.crc32(request.node.name.encode()) % one_in and not EXHAUSTIVE:
         monkeypatch.setattr(Product, "usual", RELEASE)
 
@@ -80,6 +80,7 @@ def pytest_collection_modifyitems(items):
 
     A worker keeps its control plane to the end, and even an idle one slows the other tests.
     """
+    items[:] = [item for item in items if EXHAUSTIVE or not item.get_closest_marker("slow")]
     real = [item for item in items if "real_programs" in item.fixturenames]
     for item in real:
         item.add_marker(pytest.mark.e2e)

@@ -9,13 +9,13 @@ WHERE $source = 'cluster' AND at > $now - 86400 AND action IN (:action, :other_a
 -- name: plan_claims
 -- Namespaces take turns: next is the claim that leaves its namespace with the smallest share of either
 -- limit, what went in the last day included. Within a namespace the longest idle comes first.
--- Before all that, a warning that stands keeps its place, and one that a tenant may have removed comes last.
+-- Before all that, a claim that has its warning keeps its place, and one whose warning was removed or changed comes last.
 WITH spent AS MATERIALIZED (
     SELECT namespace, count(*) AS volumes, total(iif(json_extract(details, '$.neverBound'), 0, json_extract(details, '$.bytes'))) AS bytes
     FROM journal
     WHERE :name IS NULL AND $source = 'cluster' AND at > $now - 86400 AND (action, outcome) = ('delete-volume', 'done') GROUP BY 1),
 warned AS MATERIALIZED (
-    SELECT uid, max(at) AS at FROM journal
+    SELECT uid, max(at) AS at, json_extract(details, '$.mark') AS mark FROM journal
     WHERE :name IS NULL AND $source = 'cluster' AND (action, outcome) = ('warn-volume', 'done') GROUP BY 1)
 SELECT max((coalesce(spent.volumes, 0) + total(v.due_at IS NOT NULL) OVER turn) / max(:volume_limit, 1),
            (coalesce(spent.bytes, 0) + total(iif(v.due_at AND v.never_bound IS NOT TRUE AND v.bytes <= :byte_limit, v.bytes, 0)) OVER turn)
@@ -37,7 +37,9 @@ WHERE (v.namespace, v.name) >= (coalesce(:namespace, ''), coalesce(:name, ''))
   AND (v.namespace, v.name) <= (coalesce(:namespace, x'ff'), coalesce(:name, x'ff'))
   AND (:name IS NOT NULL OR v.state IN ('orphan', 'leftover') OR json_extract(c.facts, '$.deleteAfter') IS NOT NULL)
 WINDOW turn AS (PARTITION BY v.namespace ORDER BY v.idle_seconds DESC, v.idle_since, v.name)
-ORDER BY CASE WHEN v.warned_at THEN 0 WHEN warned.at >= v.idle_since THEN 2 ELSE 1 END,
+ORDER BY CASE WHEN v.warned_at THEN 0
+              WHEN warned.at >= v.idle_since THEN iif(json_extract(c.facts, '$.deleteAfter') IS warned.mark, 0, 2)
+              ELSE 1 END,
          share, v.idle_seconds DESC, v.idle_since, v.namespace, v.name;
 
 -- name: plan_quarantined

@@ -18,6 +18,7 @@ from support.objects import listing
 
 SEED = 1
 PER_FEATURE = 30
+pytestmark = pytest.mark.slow
 DUMPED = ("Namespace", POD, CLAIM, "ResourceQuota", "LimitRange", "PriorityClass", "StorageClass",
           "RuntimeClass")
 CONSTRAINTS = {

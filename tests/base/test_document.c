@@ -230,8 +230,11 @@ TEST(settings_are_one_mapping_or_nothing)
     expect_json(empty, "{}");
     assert_null(settings_of("- a\n", NULL, &err));
     expect_mention(err.message, "line 1: expected keys");
-    assert_null(settings_of("a: 1\n---\nb: 2\n", NULL, &err));
+    scoped_json *lines = json_object();
+    assert_null(settings_of("a: 1\n---\nb: 2\n", lines, &err));
     expect_mention(err.message, "line 3: a second document");
+    scoped_json *first = settings_of("a: 1\n---\nb: 2\n", NULL, &err);
+    expect_json(first, "{'a': 1}");
 }
 
 TEST(aliases_cannot_nest_past_the_limit)

@@ -151,6 +151,7 @@ def test_roles_are_exactly_what_doctor_asks_for(site):
     }
 
 
+@pytest.mark.slow
 def test_dry_run_plans_and_apply_warns_deletes_reverts_restores_and_purges(site):
     ns = site.cluster.namespace(labels=OPTED_IN)
     volumes = {name: ns.claim(name)["spec"]["volumeName"] for name in ("junk", "wanted")}
@@ -234,6 +235,7 @@ def test_ask_fetches_the_page_and_answers_from_the_database(scanned):
     assert json.loads(older)["snapshot"]["id"] == 1
 
 
+@pytest.mark.slow
 def test_ask_delivers_a_large_report_whole_or_fails(scanned):
     folder = scanned.kubelet.storage("stranded", "stranded")
     large = "".join(f"line {number}\n" for number in range(1_000_000))

@@ -361,7 +361,9 @@ def test_doctor_takes_no_other_answer_for_a_denial(control_plane, stranded):
     assert "no SelfSubjectAccessReview" in done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("name", STORIES)
+@pytest.mark.parametrize("name", [
+    pytest.param(name, marks=[] if name in ("scan", "warn-and-delete") else pytest.mark.slow)
+    for name in STORIES])
 def test_a_run_recovers_or_says_that_it_did_not(stages, tally, capsys, name):
     started = time.monotonic()
     trial = Trial(stages, STORIES[name])

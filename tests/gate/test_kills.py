@@ -203,9 +203,10 @@ def restore_then_clean(stage):
 
 
 @pytest.mark.parametrize("story", [
-    warn, warn_and_delete, delete_by_name, cancel_quarantine, start_quarantine, hold_quarantine,
-    purge, revert_scale_out, revert_resize, restore, restore_then_clean, quarantine_released,
-    restore_released, purge_early,
+    warn_and_delete, cancel_quarantine, purge, revert_scale_out, restore, quarantine_released,
+    *(pytest.param(story, marks=pytest.mark.slow) for story in (
+        warn, delete_by_name, start_quarantine, hold_quarantine, revert_resize, restore_then_clean,
+        restore_released, purge_early)),
 ])
 def test_next_run_finishes_or_undoes_a_killed_one(cluster, tmp_path, record_property, story):
     def play(kill_at):

@@ -3,6 +3,8 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from support.objects import claim, day, notebook, resource, scan, stuck_set
 from support.product import RELEASE, Product
 from support.samples import DB, stored
@@ -72,6 +74,7 @@ def test_one_claim_adds_little_however_large_it_is(stranded):
     assert rows(stranded, "SELECT max(length(facts)) < 65536 FROM object") == [(1,)]
 
 
+@pytest.mark.slow
 def test_a_statement_whose_journal_needs_a_file_does_not_find_the_disk_full(tmp_path):
     objects = [item for number in range(4000) for item in sets_of_an_operator(number)]
     assert scan(Product(tmp_path, RELEASE), *objects)["summary"]["stuckSets"] == 4000

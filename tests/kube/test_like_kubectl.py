@@ -70,7 +70,7 @@ def test_kubectl_and_the_program_agree(control_plane, tmp_path):
     stranded, dice = Product(tmp_path, RELEASE), random.Random(1)
     clusters, users, extras = variants(control_plane, stranded)
     accepted, differing = 0, []
-    count = 400 if EXHAUSTIVE else 44
+    count = 400 if EXHAUSTIVE else 22
     for number in range(count):
         cluster, user = dice.choice(clusters), users[number % len(users)]
         config = kubeconfig({"server": control_plane.server, **cluster}, user)

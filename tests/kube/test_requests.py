@@ -66,6 +66,7 @@ def test_requests_do_not_grow_with_namespaces(cluster, scan, requests):
 @pytest.mark.parametrize("kind, resource, state", [
     ("Pod", "pods", "in-use"), ("Notebook", "notebooks", "held"),
 ])
+@pytest.mark.slow
 def test_holder_past_the_first_page_counts(ns, scan, requests, kind, resource, state):
     ns.claim("last")
     for index in range(PAGE + 1):

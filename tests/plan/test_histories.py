@@ -14,7 +14,7 @@ from support.relay import Relay
 
 HOUR = 3600
 GRACE, NOTICE, MAX_GAP, QUARANTINE = (hours * HOUR for hours in (72, 36, 26, 48))
-CLAIMS, RANDOM_RUNS, CALM_RUNS = 30 if EXHAUSTIVE else 18, 34, 6
+CLAIMS, RANDOM_RUNS, CALM_RUNS = 30, 34, 6
 PVC = "PersistentVolumeClaim"
 CORE = ("events limitranges namespaces nodes persistentvolumeclaims persistentvolumes pods "
         "replicationcontrollers resourcequotas").split()
@@ -153,7 +153,8 @@ def settled_claims(ns):
     return {claim["metadata"]["name"]: claim for claim in ns.list(PVC)}
 
 
-@pytest.mark.parametrize("seed", [1, 2] if EXHAUSTIVE else [1])
+@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.slow
 def test_claims_go_exactly_when_grace_and_notice_were_observed(stranded, cluster, ns, relay, seed):
     dice = random.Random(seed)
     runs = schedule(dice)
@@ -200,7 +201,7 @@ def test_claims_go_exactly_when_grace_and_notice_were_observed(stranded, cluster
     assert set(after) == {notebook["metadata"]["name"] for notebook in ns.list("Notebook")}
     # A seed whose history is dull would prove little.
     print(tally)
-    assert tally["warn-volume"] > tally["delete-volume"] >= CLAIMS // 3
+    assert tally["warn-volume"] > tally["delete-volume"] >= 10
     assert tally["unwarn-volume"] and tally["purge-volume"]
 
 

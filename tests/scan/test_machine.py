@@ -286,6 +286,7 @@ def test_a_signal_ends_a_scan_that_waits(request, stranded, server, number, firs
     assert len(stranded.json("history")["snapshots"]) == 2
 
 
+@pytest.mark.slow
 def test_a_signal_at_any_moment_leaves_all_of_a_snapshot_or_none(history):
     journal = history.file.with_name("state.db-journal")
 

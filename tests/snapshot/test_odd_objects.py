@@ -19,7 +19,8 @@ def of_neighbours(report):
             for key in ("volumes", "findings")]
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", [pytest.param(case, marks=[pytest.mark.slow] * (number % 2))
+                                  for number, case in enumerate(CASES)])
 def test_the_neighbours_are_judged_as_without_it(stranded, tmp_path, case):
     objects = [*NEIGHBOURS, WANTED, *CASES[case]()]
     # The CronJob's limit is 256 MiB. Sanitizers cannot run under such a cap, so both builds run.
