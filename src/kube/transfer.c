@@ -21,7 +21,7 @@ struct transfer {
     int attempts;
     int64_t not_before_ms;
     int renewals_when_sent;
-    bool renewed;
+    bool renewed, was_sent;
 
     CURL *curl; /* while it is in flight */
     struct curl_slist *headers;
@@ -97,6 +97,16 @@ static int rewind_body(struct transfer *transfer)
     return spool_rewind(*body, &transfer->problem);
 }
 
+/* libcurl silently sends a request again when a connection that it reused gives no answer. */
+static int send_only_once(void *context, char *server, char *local, int server_port, int local_port)
+{
+    (void)server, (void)local, (void)server_port, (void)local_port;
+    bool *was_sent = context;
+    bool again = *was_sent;
+    *was_sent = true;
+    return again ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+}
+
 static int send_attempt(struct transfer *transfer)
 {
     struct http *http = transfer->http;
@@ -105,6 +115,7 @@ static int send_attempt(struct transfer *transfer)
     http_response_close(&transfer->response);
     transfer->bytes = 0;
     transfer->attempts++;
+    transfer->was_sent = false;
     transfer->renewals_when_sent = http->renewals;
     CURL *curl = transfer->curl = allocated(curl_easy_duphandle(http->settings));
     if (login_apply(&http->login, curl, &transfer->headers, &transfer->problem) < 0)
@@ -124,11 +135,12 @@ static int send_attempt(struct transfer *transfer)
     if (request->body)
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, text_or(request->method, "GET"));
-    /*
-     * libcurl silently sends a request again when a connection that it reused gives no answer.
-     * And HTTP/2 keeps a connection after a timeout, though it may be dead.
-     */
-    curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)(!only_reads(request) || after_timeout));
+    /* HTTP/2 keeps a connection after a timeout, though it may be dead. */
+    curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)after_timeout);
+    if (!only_reads(request)) {
+        curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, send_only_once);
+        curl_easy_setopt(curl, CURLOPT_PREREQDATA, &transfer->was_sent);
+    }
     if (request->impatient) {
         curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
         curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)IMPATIENT_SECONDS);
@@ -157,6 +169,8 @@ static int describe_failure(const struct transfer *transfer, CURLcode code, stru
                          "the server's TLS certificate could not be verified: %s; check "
                          "certificate-authority and tls-server-name",
                          detail);
+    if (code == CURLE_ABORTED_BY_CALLBACK)
+        return error_set(err, "the connection was lost before the server answered");
     if (code == CURLE_WRITE_ERROR)
         return error_set(err, "the answer is larger than the limit of 1 GiB");
     /* libcurl quotes a proxy's URL, password and all, when it cannot parse it. */

@@ -100,3 +100,17 @@ def test_a_reader_that_went_away_is_told_where_the_actions_are(stage):
     os.close(writing)
     assert status == 1 and "Broken pipe; stranded history lists what was done" in messages
     assert journal(stage) == ["done"]
+
+
+@pytest.mark.parametrize("method", ["PATCH", "DELETE"])
+def test_a_write_whose_connection_is_lost_is_not_sent_again(stage, method):
+    def hang_up(request):
+        if request.method == method:
+            raise HangUp
+
+    with Relay(stage.control_plane, after=hang_up) as relay:
+        report = stage.product.json(*stage.command("pvc/data"),
+                                    env=relay.environment(stage.product), status=1)
+    sent = [(request.path, request.body) for request in relay.requests if request.method == method]
+    assert sent and len(sent) == len(set(sent))
+    assert "connection was lost" in json.dumps(report["actions"])
