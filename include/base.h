@@ -314,7 +314,10 @@ struct document_visitor {
     /* The end of a document. Its `items`, if it had any, is now an empty list. */
     int (*end)(void *context, json_t *document, struct error *err);
     void *context;
-    /* Keys that JSON may leave out or give as null, at any depth; NULL, or ends with NULL. */
+    /*
+     * Keys that JSON may leave out or give as null, at any depth but not among labels, annotations
+     * and selectors; NULL, or ends with NULL.
+     */
     const char *const *unread;
 };
 

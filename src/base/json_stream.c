@@ -179,14 +179,28 @@ static inline bool follows_key(const struct splitter *in, size_t key, const char
            memcmp(in->value + key + 1, name, strlen(name)) == 0;
 }
 
-static bool is_unread(const struct splitter *in, size_t key, int depth)
+static bool follows_any(const struct splitter *in, size_t key, const char *const *names)
 {
     if (key == 0 || in->value[in->length - 1] != ':')
         return false;
-    for (const char *const *name = in->visitor->unread; name && *name; name++)
-        if (follows_key(in, key, *name))
+    for (; names && *names; names++)
+        if (follows_key(in, key, *names))
             return true;
-    return depth == 2 && follows_key(in, key, "managedFields");
+    return false;
+}
+
+static bool is_unread(const struct splitter *in, size_t key, int depth)
+{
+    return follows_any(in, key, in->visitor->unread) ||
+           (depth == 2 && follows_any(in, key, (const char *const[]){"managedFields", NULL}));
+}
+
+/* People choose the keys of these maps, so `env` may be a label there. */
+static bool is_free_map(const struct splitter *in, size_t key)
+{
+    static const char *const names[] = {"labels",       "annotations", "matchLabels",
+                                        "nodeSelector", "selector",    NULL};
+    return follows_any(in, key, names);
 }
 
 /* jansson's time goes by the byte, so the key goes too where its comma can go with it. */
@@ -201,12 +215,17 @@ static void leave_out(struct splitter *in, size_t key)
 static void cut_container(struct splitter *in)
 {
     int depth = 0;
+    int free_map_depth = 0; /* 0 outside one */
     size_t key = 0;
     do {
         int byte = next_byte(in);
         bool opens = byte == '{' || byte == '[';
         in->value_count += byte == ',' || (opens && !strchr("]}", peek_byte(in)));
-        if ((opens || byte == '"') && is_unread(in, key, depth)) {
+        if (depth < free_map_depth)
+            free_map_depth = 0;
+        if (byte == '{' && !free_map_depth && is_free_map(in, key))
+            free_map_depth = depth + 1;
+        if ((opens || byte == '"') && !free_map_depth && is_unread(in, key, depth)) {
             leave_out(in, key);
             skip(in, byte);
             key = 0;

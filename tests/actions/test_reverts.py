@@ -112,6 +112,17 @@ def test_plain_set_goes_back_once(ns, clean, stranded, control_plane):
     assert len(ns.list("PersistentVolumeClaim")) == 3
 
 
+def test_a_label_named_like_a_pods_field_chooses_the_policy(ns, clean):
+    start(ns, storage_class=None)
+    ns.patch("StatefulSet", "db", metadata={"labels": {"env": "prod"}})
+    policies = [
+        {"name": "prod", "match": {"labels": {"env": "prod"}}, "scaleOuts": {"revert": "no"}}]
+    clean(policies=policies)
+    overgrow(ns)
+    only_action(clean("--apply", policies=policies), "skipped", "configuration")
+    assert replicas(ns) == 3
+
+
 def test_scaled_out_again_within_a_day_is_left_alone(ns, clean):
     start(ns, storage_class=None)
     clean()

@@ -143,6 +143,18 @@ TEST(unread_members_go_and_their_neighbours_stay)
         " {'items': []}]");
 }
 
+TEST(no_label_annotation_or_selector_is_unread)
+{
+    expect_events(
+        document_read_json,
+        "[{'m':{'labels':{'a':'b','unread':'c'},'unread':'d','annotations':{'unread':''}},"
+        "'selector':{'matchLabels':{},'unread':'e'},'nodeSelector':{'unread':'f'},"
+        "'g':{'h':1,'unread':'i'}}]",
+        "[[null, {'m': {'labels': {'a': 'b', 'unread': 'c'}, 'annotations': {'unread': "
+        "''}}, 'selector': {'matchLabels': {}, 'unread': 'e'}, 'nodeSelector': "
+        "{'unread': 'f'}, 'g': {'h': 1}}], {'items': []}]");
+}
+
 TEST(json_cut_anywhere_is_an_error)
 {
     const char *whole = "{'kind': 'L', 'items': [{'a': [1, 'b\\'']}, 22, true], 'n': {'c': null}}";
