@@ -152,7 +152,7 @@ TEST(no_label_annotation_or_selector_is_unread)
         "'g':{'h':1,'unread':'i'}}]",
         "[[null, {'m': {'labels': {'a': 'b', 'unread': 'c'}, 'annotations': {'unread': "
         "''}}, 'selector': {'matchLabels': {}, 'unread': 'e'}, 'nodeSelector': "
-        "{'unread': 'f'}, 'g': {'h': 1}}], {'items': []}]");
+        "{'unread': 'f'}, 'g': {'h': 1.0}}], {'items': []}]");
 }
 
 TEST(json_cut_anywhere_is_an_error)
@@ -292,6 +292,7 @@ int main(void)
         cmocka_unit_test(json_documents_follow_each_other),
         cmocka_unit_test(json_items_lose_their_managed_fields),
         cmocka_unit_test(unread_members_go_and_their_neighbours_stay),
+        cmocka_unit_test(no_label_annotation_or_selector_is_unread),
         cmocka_unit_test(json_cut_anywhere_is_an_error),
         cmocka_unit_test(json_errors_give_the_line),
         cmocka_unit_test(json_errors_do_not_quote_the_input),
