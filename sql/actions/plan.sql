@@ -9,7 +9,7 @@ WHERE $source = 'cluster' AND at > $now - 86400 AND action IN (:action, :other_a
 -- name: plan_claims
 -- Namespaces take turns: next is the claim that leaves its namespace with the smallest share of either
 -- limit, what went in the last day included. Within a namespace the longest idle comes first.
--- Before all that, a claim that has its warning keeps its place, and one whose warning was removed or changed comes last.
+-- Before all that come warnings that stand, then those that start over. One that a tenant removed or changed comes last.
 WITH spent AS MATERIALIZED (
     SELECT namespace, count(*) AS volumes, total(iif(json_extract(details, '$.neverBound'), 0, json_extract(details, '$.bytes'))) AS bytes
     FROM journal
@@ -38,8 +38,11 @@ WHERE (v.namespace, v.name) >= (coalesce(:namespace, ''), coalesce(:name, ''))
   AND (:name IS NOT NULL OR v.state IN ('orphan', 'leftover') OR json_extract(c.facts, '$.deleteAfter') IS NOT NULL)
 WINDOW turn AS (PARTITION BY v.namespace ORDER BY v.idle_seconds DESC, v.idle_since, v.name)
 ORDER BY CASE WHEN v.warned_at THEN 0
-              WHEN warned.at >= v.idle_since THEN iif(json_extract(c.facts, '$.deleteAfter') IS warned.mark, 0, 2)
-              ELSE 1 END,
+              WHEN (warned.at >= v.idle_since) IS NOT TRUE THEN 2
+              WHEN json_extract(c.facts, '$.deleteAfter') = warned.mark
+                OR EXISTS (SELECT 1 FROM journal WHERE (uid, action, outcome) = (v.uid, 'unwarn-volume', 'done')
+                                                   AND json_extract(details, '$.mark') = warned.mark) THEN 1
+              ELSE 3 END,
          share, v.idle_seconds DESC, v.idle_since, v.namespace, v.name;
 
 -- name: plan_quarantined

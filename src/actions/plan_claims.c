@@ -90,9 +90,12 @@ static void plan_marks(struct candidate *candidate)
     /* Only a reason that every database can see takes another's warning back. */
     bool left_to_another = countdown_foreign_warning(countdown) && claim_is_stranded(claim) &&
                            !(claim->only_by_name && (facts->kept_by_tool || facts->only_by_name));
-    if (facts->delete_after && !countdown->marked && !left_to_another)
+    if (facts->delete_after && !countdown->marked && !left_to_another) {
+        /* A later plan tells by this whether a tenant had changed the date. */
+        countdown->details.mark = claim->memory.mark;
         propose(countdown, &unwarn_volume, 0, "its warning is withdrawn; it is %s: %s",
                 claim_state_names[claim->state], claim->reason);
+    }
     const char *lasting = claim->memory.only_by_name;
     const char *reason = text_or(lasting, claim->memory.retain_alarm);
     if (claim_is_stranded(claim) && reason &&

@@ -1,5 +1,7 @@
 """No namespace can use up the limits of the others."""
 
+import pytest
+
 from support.objects import claim, scan_arguments
 from support.shapes import bound
 from support.site import CLAIM
@@ -34,8 +36,9 @@ def test_a_claim_that_was_never_bound_spends_no_storage(stranded):
     assert planned(stranded, *empty, *bound("b/full", "1Ti")) == ["a/empty0", "a/empty1", "b/full"]
 
 
-def warn(site, *spaces, **limits):
+def warn(site, *spaces, policies=(), **limits):
     policy = {**POLICY, "limits": limits, "volumes": {**POLICY["volumes"], "minAge": "0s"},
+              "policies": policies,
               "namespaces": {"include": [space.name for space in spaces]}}
     config = site.stranded.write("policy.yaml", policy)
     report = site.stranded.json("clean", "--apply", "--config", config)
@@ -57,3 +60,30 @@ def test_warnings_that_stand_count_before_new_ones(site, cluster, ns):
     assert len(warn(site, ns, other, volumes=2)) == 2
     other.claim("third")
     assert warn(site, ns, other, volumes=2) == []
+
+
+def notice_in(space, notice):
+    return [{"name": "own", "match": {"namespaces": [space.name]}, "volumes": {"notice": notice}}]
+
+
+def test_a_notice_that_restarts_waits_for_warnings_that_stand(site, cluster, ns):
+    other = cluster.namespace()
+    ns.claim("a-restarts"), other.claim("b-stands", "2Gi")
+    assert len(warn(site, ns, other, volumes=2)) == 2
+    assert warn(site, ns, other, volumes=1, policies=notice_in(ns, "73h")) == []
+    assert "stranded/delete-after" in other.get(CLAIM, "b-stands")["metadata"]["annotations"]
+
+
+@pytest.mark.parametrize("edited, next_warned", [(False, "b"), (True, "new")])
+def test_a_warning_that_the_limits_withdrew_keeps_its_place(site, cluster, ns, edited, next_warned):
+    other = cluster.namespace()
+    ns.claim("a"), ns.claim("b")
+    assert warn(site, ns, other, volumes=2) == ["a", "b"]
+    other.claim("new")
+    if edited:
+        ns.patch(CLAIM, "b",
+                 metadata={"annotations": {"stranded/delete-after": "2020-01-01T00:00:00Z"}})
+    restarted = notice_in(ns, "71h")
+    assert warn(site, ns, other, volumes=1, policies=restarted) == ["a"]
+    assert "stranded/delete-after" not in ns.get(CLAIM, "b")["metadata"]["annotations"]
+    assert warn(site, ns, other, volumes=2, policies=restarted) == [next_warned]
