@@ -17,7 +17,7 @@ from dataclasses import dataclass
 import pytest
 
 from support.api import plural
-from support.full_stage import ACTIONS, LONG_AGO, RECORD, RELEASED_AT, FullStage
+from support.full_stage import ACTIONS, HELD_AT, LONG_AGO, RECORD, RELEASED_AT, FullStage
 from support.product import CHECKED, RELEASE, Product, Report
 from support.relay import FAULTS, Relay
 from support.stage import annotations, outcomes
@@ -30,7 +30,11 @@ CLEAN = "clean --apply -n NS"
 # The manual says that a scan can do without these.
 OPTIONAL = ("events", "storageclasses", "priorityclasses", "profiles")
 # With -n, it can also do without these, which a tenant is refused.
-OUTSIDE = ("/namespaces", "/persistentvolumes", "v1alpha1/workspacetemplates")
+OUTSIDE = ("/namespaces", "/persistentvolumes", "v1alpha1/workspacetemplates",
+           "v1/persistentvolumeclaims")
+# A scan is complete without these, but either may want a quarantined volume.
+SEARCHED = "GET /apis/studio.example.com/v1/namespaces/NS/renders"
+ALL_CLAIMS = "GET /api/v1/persistentvolumeclaims"
 # What no action of a story changes is fetched once for each stage, which halves the time.
 CHANGED_BY = {
     "warn-volume": ("/persistentvolumeclaims", "/persistentvolumes"),
@@ -79,7 +83,7 @@ class Case:
 DELETION = "DELETE /api/v1/namespaces/NS/persistentvolumeclaims/data"
 ALWAYS = {
     Case(DELETION, 1, "lost-answer"), Case(DELETION, 1, "wrong-kind"), Case(DELETION, 1, "410"),
-    Case(IDENTITY, 1, "wrong-kind"),
+    Case(IDENTITY, 1, "wrong-kind"), Case(SEARCHED, 1, "403"), Case(ALL_CLAIMS, 1, "403"),
 }
 
 
@@ -168,6 +172,14 @@ class Run:
     def states(self):
         return {volume["name"]: volume["state"] for volume in self.report["volumes"]}
 
+    def must_hold_quarantines(self):
+        return (self.story.due == ACTIONS and self.status == 0 and self.injected
+                and self.case.request in (SEARCHED, ALL_CLAIMS) and self.missed_something())
+
+    def missed_something(self):
+        return self.errors or any(
+            "cannot be searched" in note for note in self.report["snapshot"]["notes"])
+
     def parts(self):
         """Each request as its name, which of that name it is, and its part of the run."""
         part, seen = "scan", Counter()
@@ -206,11 +218,17 @@ def check_verdicts(run, clean):
 def check_writes(run, clean):
     stage = run.stage
     extra = Counter(run.writes) - Counter(clean.writes) - Counter(UNDO)
+    if run.must_hold_quarantines():
+        assert all(HELD_AT in annotations(stage.volume_of(name)) for name in ("old", "recent"))
+        extra = [name for name in extra
+                 if f"{HELD_AT} {RELEASED_AT}" not in name and "QuarantineHeld" not in name]
     assert not extra, f"writes that a clean run does not make: {extra}"
     assert run.status != 3 or not run.writes, "it wrote after an incomplete scan"
     shown = stage.carried_out() if run.writes else set()
     if "delete-volume" in shown and RELEASED_AT in annotations(stage.volume()):
         shown.add(AFTER_DELETION)
+    if run.writes and HELD_AT in annotations(stage.volume_of("old")):
+        shown.add("hold-quarantine")
     for action, outcome in run.actions:
         # Only of a failure is it not known whether the write went through.
         assert outcome == "failed" or (outcome == "done") == (action in shown), (action, outcome)
@@ -269,7 +287,8 @@ def check_next_run(run, clean):
             assert Run(stage, story, targets=[f"{kind}/{action['name']}"]).status == 0
     settled = set(story.due)
     # A list of holders that failed counts as an objection, so the quarantine starts again.
-    if run.status == 3 and annotations(stage.volume_of("old")).get(RELEASED_AT, "") > LONG_AGO:
+    restarted = annotations(stage.volume_of("old")).get(RELEASED_AT, "") > LONG_AGO
+    if run.must_hold_quarantines() or run.status == 3 and restarted:
         settled.discard("purge-volume")
     assert stage.carried_out() == settled, f"not settled: {following.actions}"
     if "delete-volume" in story.due:

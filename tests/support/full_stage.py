@@ -10,7 +10,8 @@ from support.stage import CLAIM, VOLUME, Stage, annotations, outcomes
 
 LONG_AGO = "2020-01-01T00:00:00Z"
 RECORD, RELEASED_AT = "stranded/quarantine", "stranded/released-at"
-WARNING = "stranded/delete-after"
+WARNING, HELD_AT = "stranded/delete-after", "stranded/held-at"
+NO_HOLD = {HELD_AT: None, "stranded/held-by": None}
 ACTIONS = ("warn-volume", "delete-volume", "revert-scale-out", "revert-resize", "purge-volume",
            "start-quarantine")
 
@@ -166,14 +167,14 @@ class FullStage(Stage):
         self.api.patch(
             VOLUME, self.volumes[claim], spec={"persistentVolumeReclaimPolicy": "Retain"},
             metadata={"labels": {"stranded/quarantined": "true"},
-                      "annotations": {RECORD: record, RELEASED_AT: released_at}},
+                      "annotations": {RECORD: record, RELEASED_AT: released_at, **NO_HOLD}},
         )
 
     def put_back_claim(self):
         gone = not self.claim()
         self.api.patch(
             VOLUME, self.volume_name,
-            metadata={"labels": None, "annotations": {RECORD: None, RELEASED_AT: None}},
+            metadata={"labels": None, "annotations": {RECORD: None, RELEASED_AT: None, **NO_HOLD}},
             spec={"persistentVolumeReclaimPolicy": "Delete",
                   **({"claimRef": {"uid": None, "resourceVersion": None}} if gone else {})},
         )
