@@ -472,7 +472,8 @@ def test_missing_changed_or_forged_mark_restarts_the_notice(ns, clean):
     annotate(ns, "missing", MARK, None)
     annotate(ns, "changed", MARK, past)
     ns.claim("forged", annotations={MARK: mark(ns, "untouched")})
-    let_pass(2)
+    # A date that another run wrote is replaced only once it has passed.
+    let_pass(3)
     report = clean(notice="2s")
     assert steps(report, "untouched") == [("delete-volume", "done")]
     for claim in ("missing", "changed", "forged"):
