@@ -137,6 +137,9 @@ def test_the_diagnoses_on_a_real_kubelets_words(site, tmp_path):
                 if name not in found or found[name]["cause"] != cause
                 or words not in found[name]["message"]}
 
+    # Until its third restart, a container that is Ready again counts as recovered.
+    ns.wait(lambda: any(container["restartCount"] >= 3 for container in
+                        ns.get("Pod", "memory-0")["status"].get("containerStatuses", [])))
     deadline = time.monotonic() + ns.patience
     while wrong() and time.monotonic() < deadline:
         time.sleep(5)
