@@ -174,11 +174,11 @@ class Run:
 
     def must_hold_quarantines(self):
         return (self.story.due == ACTIONS and self.status == 0 and self.injected
-                and self.case.request in (SEARCHED, ALL_CLAIMS) and self.missed_something())
+                and self.case.request in (SEARCHED, ALL_CLAIMS)
+                and (self.errors or self.left_a_kind_unsearched()))
 
-    def missed_something(self):
-        return self.errors or any(
-            "cannot be searched" in note for note in self.report["snapshot"]["notes"])
+    def left_a_kind_unsearched(self):
+        return any("cannot be searched" in note for note in self.report["snapshot"]["notes"])
 
     def parts(self):
         """Each request as its name, which of that name it is, and its part of the run."""
@@ -255,11 +255,11 @@ def check_ending(run, clean):
         return "said what is missing"
     optional = case.request.partition("?")[0].endswith(OPTIONAL) or (
         "-n" in run.story.command and case.request.endswith(OUTSIDE) and case.fault == "403")
-    if any("cannot be searched" in note for note in run.report["snapshot"]["notes"]):
+    if run.left_a_kind_unsearched():
         assert run.states() == clean.states()
         return "said what is missing"
     # A kind that cannot be searched holds back deletions and purges, but no revert.
-    optional |= case.request.endswith("/renders") and all(
+    optional |= case.request == SEARCHED and all(
         action.startswith("revert") for action in run.story.due)
     if run.errors:
         assert optional and run.states() == clean.states()
