@@ -73,6 +73,7 @@ bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 bool text_is_empty(const char *text);
+bool text_is_ascii(const char *text);
 const char *text_or(const char *text, const char *fallback);
 
 const char *text_plural(int64_t count);
@@ -251,6 +252,21 @@ void set_copy(json_t *object, const char *key, json_t *value);
 /* Always sets, zero included. */
 void set_int(json_t *object, const char *key, int64_t number);
 
+/* As json_dumps, but faster, and with no indenting or sorting. Any value will do. */
+char *json_text(const json_t *value, size_t flags) __attribute__((returns_nonnull));
+size_t json_text_length(const json_t *value, size_t flags);
+
+/* The other way, for what we stored: NULL if it is not one whole value. */
+json_t *json_from_text(const char *text);
+
+/* Where the ASCII ends that a JSON string holds as it is. */
+static inline const char *json_end_of_plain(const char *at, const char *end)
+{
+    while (at < end && (signed char)*at >= ' ' && *at != '"' && *at != '\\')
+        at++;
+    return at;
+}
+
 /*
  * The catalogue's paths: `a.b` enters a key, `a["x.y/z"]` any key, `a[]` each element of a list,
  * and `a.**` everything beneath, at any depth.
@@ -315,7 +331,7 @@ struct document_visitor {
     int (*end)(void *context, json_t *document, struct error *err);
     void *context;
     /*
-     * Keys that JSON may leave out or give as null, at any depth but not among labels, annotations
+     * Keys that JSON may leave out, at any depth but not among labels, annotations
      * and selectors; NULL, or ends with NULL.
      */
     const char *const *unread;
@@ -526,7 +542,7 @@ struct row {
     struct db *db;
     const char *sql;
     struct texts columns;
-    json_t **values;
+    struct cell *cells;
 };
 
 NAMED_LIST(rows, struct row);

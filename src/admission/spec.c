@@ -53,7 +53,7 @@ static void read_body(struct pool *pool, struct object_spec *spec, json_t *objec
 {
     *spec = (struct object_spec){.body = root, .labels = field(object, "metadata.labels")};
     const json_t *stored = pool_json(pool, TO_JSON(object_spec, spec, NULL));
-    if (json_dumpb(stored, NULL, 0, JSON_COMPACT) > BODY_LIMIT_BYTES)
+    if (json_text_length(stored, JSON_COMPACT) > BODY_LIMIT_BYTES)
         *spec = (struct object_spec){.too_large = true};
 }
 

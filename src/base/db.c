@@ -160,6 +160,12 @@ static struct prepared prepare(struct db *db, const char *sql)
     return *list_add(&db->pool, db->cache) = fresh;
 }
 
+/* Names are looked up for each row, and most differ in their first letter. */
+static inline bool is_named(const char *known, const char *name)
+{
+    return *known == *name && strcmp(known, name) == 0;
+}
+
 static int bind_json(sqlite3_stmt *statement, int index, const json_t *value)
 {
     if (!value || json_is_null(value))
@@ -170,8 +176,7 @@ static int bind_json(sqlite3_stmt *statement, int index, const json_t *value)
         return sqlite3_bind_double(statement, index, json_real_value(value));
     if (json_is_integer(value) || json_is_boolean(value))
         return sqlite3_bind_int64(statement, index, value_number(value, json_is_true(value)));
-    return sqlite3_bind_text(statement, index, allocated(json_dumps(value, JSON_COMPACT)), -1,
-                             free);
+    return sqlite3_bind_text(statement, index, json_text(value, JSON_COMPACT), -1, free);
 }
 
 static json_t *member_named(const struct layout *layout, const void *record, const char *name)
@@ -180,7 +185,7 @@ static json_t *member_named(const struct layout *layout, const void *record, con
         json_t *value = NULL;
         if (member->type == MEMBER_INLINE)
             value = member_named(member->layout(), (const char *)record + member->offset, name);
-        else if (strcmp(member->name, name) == 0)
+        else if (is_named(member->name, name))
             value = member_write(member, record);
         if (value)
             return value;
@@ -193,7 +198,7 @@ static json_t *value_for(const struct argument *argument, const char *name)
 {
     if (argument->layout)
         return member_named(argument->layout, argument->record, name);
-    if (strcmp(argument->name, name) != 0)
+    if (!is_named(argument->name, name))
         return NULL;
     if (argument->json)
         return json_incref((json_t *)argument->json);
@@ -264,18 +269,26 @@ struct cursor cursor_open(struct db *db, const char *sql, const struct argument 
                            .row = {.db = db, .sql = sql, .columns = entry.columns}};
 }
 
-static json_t *column_value(sqlite3_stmt *statement, int column)
+/* Most columns are read as text, so that becomes JSON only when it is asked for. */
+struct cell {
+    const char *text;
+    json_t *value;
+};
+
+static bool read_cell(struct cell *cell, struct pool *pool, sqlite3_value *column)
 {
-    switch (sqlite3_column_type(statement, column)) {
-    case SQLITE_NULL:
-        return json_null();
-    case SQLITE_INTEGER:
-        return json_integer(sqlite3_column_int64(statement, column));
-    case SQLITE_FLOAT:
-        return json_real(sqlite3_column_double(statement, column));
-    default:
-        return json_string((const char *)sqlite3_column_text(statement, column));
-    }
+    int type = sqlite3_value_type(column);
+    if (type == SQLITE_NULL)
+        return true;
+    if (type == SQLITE_INTEGER)
+        return (cell->value = pool_json(pool, json_integer(sqlite3_value_int64(column))));
+    if (type == SQLITE_FLOAT)
+        return (cell->value = pool_json(pool, json_real(sqlite3_value_double(column))));
+    const char *text = (const char *)sqlite3_value_text(column);
+    if (text_is_ascii(text))
+        return (cell->text = pool_copy(pool, text));
+    cell->value = pool_json(pool, json_string(text));
+    return (cell->text = json_string_value(cell->value));
 }
 
 static struct row fetch(struct cursor *cursor, struct pool *pool)
@@ -283,13 +296,10 @@ static struct row fetch(struct cursor *cursor, struct pool *pool)
     struct row row = cursor->row;
     row.pool = pool;
     row.found = step(row.db, cursor->statement);
-    row.values = row.found ? pool_alloc(pool, row.columns.count * sizeof(json_t *)) : NULL;
-    for (size_t i = 0; row.found && i < row.columns.count; i++) {
-        json_t *value = column_value(cursor->statement, (int)i);
-        if (!value)
+    row.cells = row.found ? pool_alloc(pool, row.columns.count * sizeof *row.cells) : NULL;
+    for (size_t i = 0; row.found && i < row.columns.count; i++)
+        if (!read_cell(&row.cells[i], pool, sqlite3_column_value(cursor->statement, (int)i)))
             note_damage(row.db, row.columns.items[i]);
-        row.values[i] = json_is_null(value) ? NULL : pool_json(pool, value);
-    }
     return row;
 }
 
@@ -325,20 +335,30 @@ struct rows db_rows_with(struct pool *pool, struct db *db, const char *sql,
     return rows;
 }
 
-json_t *row_value(const struct row *row, const char *name)
+/* NULL where there is no row. */
+static struct cell *cell_named(const struct row *row, const char *name)
 {
     /* A database that has failed gives rows with no columns at all. */
     if (!row->columns.items)
         return NULL;
     for_each (known, row->columns)
-        if (strcmp(*known, name) == 0)
-            return row->found ? row->values[known - row->columns.items] : NULL;
+        if (is_named(*known, name))
+            return row->found ? &row->cells[known - row->columns.items] : NULL;
     bug("a query has no column %s: %.200s", name, row->sql);
+}
+
+json_t *row_value(const struct row *row, const char *name)
+{
+    struct cell *cell = cell_named(row, name);
+    if (cell && cell->text && !cell->value)
+        cell->value = pool_json(row->pool, json_string_nocheck(cell->text));
+    return cell ? cell->value : NULL;
 }
 
 const char *row_text(const struct row *row, const char *name)
 {
-    return json_string_value(row_value(row, name));
+    const struct cell *cell = cell_named(row, name);
+    return cell ? cell->text : NULL;
 }
 
 int64_t row_number(const struct row *row, const char *name)
@@ -361,7 +381,7 @@ json_t *row_json(const struct row *row, const char *name)
     const char *text = row_text(row, name);
     if (!text)
         return row_value(row, name);
-    json_t *value = pool_json(row->pool, json_loads(text, JSON_DECODE_ANY, NULL));
+    json_t *value = pool_json(row->pool, json_from_text(text));
     if (!value)
         note_damage(row->db, name);
     return value;
@@ -371,8 +391,12 @@ void *row_record(const struct row *row, const struct layout *layout, void *recor
 {
     record = record ? record : pool_alloc(row->pool, layout->size);
     for (const struct member *member = layout->members; member->name; member++) {
-        if (member->type == MEMBER_INLINE)
-            row_record(row, member->layout(), (char *)record + member->offset);
+        void *place = (char *)record + member->offset;
+        const char *text = member->type == MEMBER_TEXT ? row_text(row, member->name) : NULL;
+        if (text)
+            *(const char **)place = text;
+        else if (member->type == MEMBER_INLINE)
+            row_record(row, member->layout(), place);
         else if (!member_read(row->pool, member, record,
                               member->type >= MEMBER_TEXTS ? row_json(row, member->name)
                                                            : row_value(row, member->name)))

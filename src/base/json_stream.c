@@ -1,49 +1,55 @@
-/* Cuts a JSON stream into values small enough for jansson, which checks their syntax. */
+/*
+ * Reads a JSON stream item by item, and skips what nobody reads, which jansson's parser cannot do.
+ * Fractions, escapes and text beyond ASCII are left to jansson.
+ */
 #include "base.h"
 
+#include <ctype.h>
 #include <errno.h>
+#include <float.h>
 
-struct splitter {
+enum { INPUT_BYTES = 1 << 16 };
+
+struct reader {
     FILE *file;
-    const struct document_visitor *visitor;
+    char *input;
+    const struct document_visitor *visitor; /* these three are NULL for json_from_text */
     struct error *err;
     long line;
+    long first_line; /* of the document or item */
+    struct size {
+        size_t bytes, values;
+    } size;         /* of that, as far as it is read and not skipped */
     const char *at; /* the part of `input` that is still to be read */
     const char *end;
-    char *value; /* what is kept for jansson */
+    char *text; /* the keys that lead to the present token, and then the token */
     size_t length;
     size_t capacity;
-    size_t value_count;
-    size_t head_length; /* of the document so far, without its items */
-    size_t head_value_count;
-    const char *refusal; /* why reading has stopped, other than size */
-    bool cut_short;
-    char input[1 << 16];
 };
 
-static bool refill(struct splitter *in)
+static bool refill(struct reader *in)
 {
+    if (!in->file)
+        return false;
     in->at = in->input;
-    in->end = in->input + fread(in->input, 1, sizeof in->input, in->file);
+    in->end = in->input + fread(in->input, 1, INPUT_BYTES, in->file);
     return in->at < in->end;
 }
 
-static inline int peek_byte(struct splitter *in)
+static inline int peek_byte(struct reader *in)
 {
     return in->at < in->end || refill(in) ? (unsigned char)*in->at : EOF;
 }
 
-static inline int next_byte(struct splitter *in)
+static inline int next_byte(struct reader *in)
 {
     int byte = peek_byte(in);
-    if (byte == EOF)
-        in->cut_short = true;
-    else
+    if (byte != EOF)
         in->line += *in->at++ == '\n';
     return byte;
 }
 
-static int peek_token(struct splitter *in)
+static inline int peek_token(struct reader *in)
 {
     int byte = 0;
     while ((byte = peek_byte(in)) == ' ' || byte == '\n' || byte == '\r' || byte == '\t')
@@ -51,7 +57,7 @@ static int peek_token(struct splitter *in)
     return byte;
 }
 
-static bool take_token(struct splitter *in, int token)
+static inline bool take_token(struct reader *in, int token)
 {
     return peek_token(in) == token && next_byte(in) == token;
 }
@@ -72,56 +78,95 @@ static inline const char *foreign_syntax(int byte)
     }
 }
 
-static int unexpected(struct splitter *in, const char *wanted)
+static int unexpected(struct reader *in, const char *wanted)
 {
-    if (ferror(in->file))
+    if (in->file && ferror(in->file))
         return error_set(in->err, "%s", strerror(errno));
     if (peek_byte(in) == EOF)
         return error_set(in->err, "line %ld: the JSON is cut short", in->line);
     if (foreign_syntax(peek_byte(in)))
         return error_set(in->err, "line %ld: %s", in->line, foreign_syntax(peek_byte(in)));
-    if (peek_byte(in) == '-')
-        return error_set(in->err, "line %ld: invalid JSON: it has no --- between documents",
-                         in->line);
     return error_set(in->err, "line %ld: invalid JSON: expected %s", in->line, wanted);
 }
 
-static inline void keep(struct splitter *in, const char *bytes, size_t count)
+static inline void keep(struct reader *in, const char *bytes, size_t count)
 {
-    if (in->length + count > in->capacity) {
-        in->capacity = 2 * (in->length + count);
-        in->value = allocated(realloc(in->value, in->capacity));
+    if (in->length + count >= in->capacity) {
+        in->capacity = 2 * (in->length + count) + 256;
+        in->text = allocated(realloc(in->text, in->capacity));
     }
-    memcpy(in->value + in->length, bytes, count);
+    memcpy(in->text + in->length, bytes, count);
     in->length += count;
+    in->text[in->length] = '\0';
+    in->size.bytes += count;
 }
 
-static inline void keep_byte(struct splitter *in, int byte)
+static inline void keep_byte(struct reader *in, int byte)
 {
     keep(in, &(char){(char)byte}, 1);
 }
 
-static bool has_room(const struct splitter *in)
+static inline bool has_room(const struct reader *in)
 {
-    return in->head_length + in->length <= DOCUMENT_OBJECT_LIMIT_BYTES &&
-           in->head_value_count + in->value_count <= DOCUMENT_VALUE_LIMIT && !in->refusal;
+    return !in->visitor || (in->size.bytes <= DOCUMENT_OBJECT_LIMIT_BYTES &&
+                            in->size.values <= DOCUMENT_VALUE_LIMIT);
 }
 
-/* Most bytes mean nothing to the splitter, and this is its inner loop. Gives how many it passed. */
-static inline size_t pass_plain_bytes(struct splitter *in)
+static inline int check_room(struct reader *in)
+{
+    return has_room(in) ? 0 : error_set(in->err, "line %ld: " DOCUMENT_TOO_LARGE, in->first_line);
+}
+
+/* Most bytes of a part that is skipped mean nothing, and this is the inner loop. */
+static inline void pass_plain_bytes(struct reader *in)
 {
     static const bool telling[256] = {['"'] = true, ['\\'] = true, ['\n'] = true, ['{'] = true,
                                       ['}'] = true, ['['] = true,  [']'] = true};
-    const char *start = in->at;
-    const char *at = start;
+    const char *at = in->at;
     while (at < in->end && !telling[(unsigned char)*at])
         at++;
     in->at = at;
-    return (size_t)(at - start);
+}
+
+/* Passes over the list, object or string that comes next. */
+static int skip(struct reader *in)
+{
+    bool in_string = next_byte(in) == '"';
+    for (long depth = !in_string; depth > 0 || in_string;) {
+        pass_plain_bytes(in);
+        int byte = next_byte(in);
+        if (byte == EOF)
+            return unexpected(in, "more");
+        if (byte == '"')
+            in_string = !in_string;
+        else if (in_string && byte == '\\')
+            next_byte(in);
+        else if (!in_string)
+            depth += (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
+        if (depth > DOCUMENT_REFUSED_DEPTH)
+            return error_set(in->err, "line %ld: " DOCUMENT_REFUSED_NESTING, in->line);
+    }
+    return 0;
+}
+
+/* jansson checks and decodes the token that was kept from `start` on. */
+static json_t *decode(struct reader *in, size_t start, long line)
+{
+    json_error_t problem;
+    json_t *value =
+        json_loadb(in->text + start, in->length - start,
+                   JSON_DECODE_ANY | (in->visitor ? JSON_DECODE_INT_AS_REAL : 0), &problem);
+    if (!value) {
+        /* jansson quotes the input after "near", and a dump may hold secrets. */
+        const char *quote = strstr(problem.text, " near ");
+        error_write(in->err, "line %ld: invalid JSON: %.*s", line,
+                    quote ? (int)(quote - problem.text) : JSON_ERROR_TEXT_LENGTH, problem.text);
+    }
+    return value;
 }
 
 /* The backslash is already kept. */
-static void cut_escape(struct splitter *in)
+static void keep_escape(struct reader *in)
 {
     int letter = next_byte(in);
     keep_byte(in, letter);
@@ -131,229 +176,229 @@ static void cut_escape(struct splitter *in)
     keep(in, zeros == 4 ? "fffd" : "000", zeros);
 }
 
-/* The opening quote is already kept. */
-static void cut_string(struct splitter *in)
+static int keep_decoded_string(struct reader *in)
 {
-    for (int byte = 0; byte != '"' && byte != EOF && has_room(in);) {
-        size_t count = pass_plain_bytes(in);
-        keep(in, in->at - count, count);
-        keep_byte(in, byte = next_byte(in));
-        if (byte == '\\')
-            cut_escape(in);
-    }
-}
-
-static void cut_scalar(struct splitter *in)
-{
-    while (has_room(in) && peek_byte(in) != EOF && !strchr(",]} \t\r\n", peek_byte(in)))
-        keep_byte(in, next_byte(in));
-    in->cut_short |= peek_byte(in) == EOF;
-}
-
-/* Passes over a list, object or string whose first byte was read. */
-static void skip(struct splitter *in, int first)
-{
+    size_t start = in->length;
     long line = in->line;
-    bool in_string = first == '"';
-    for (long depth = !in_string; (depth > 0 || in_string) && !in->cut_short && !in->refusal;) {
-        pass_plain_bytes(in);
-        int byte = next_byte(in);
-        if (byte == '"')
-            in_string = !in_string;
-        else if (in_string && byte == '\\')
-            next_byte(in);
-        else if (!in_string)
-            depth += (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
-        if (depth > DOCUMENT_REFUSED_DEPTH)
-            in->refusal = DOCUMENT_REFUSED_NESTING;
+    keep_byte(in, '"');
+    for (int byte = 0; byte != '"';) {
+        const char *plain = in->at;
+        in->at = json_end_of_plain(plain, in->end);
+        keep(in, plain, (size_t)(in->at - plain));
+        if (check_room(in) < 0)
+            return -1;
+        if ((byte = next_byte(in)) == EOF)
+            return unexpected(in, "more");
+        keep_byte(in, byte);
+        if (byte == '\\')
+            keep_escape(in);
     }
-    /* So that jansson's line numbers stay true. */
-    for (; line < in->line && has_room(in); line++)
-        keep_byte(in, '\n');
+    scoped_json *string = decode(in, start, line);
+    if (!string)
+        return -1;
+    in->size.bytes -= in->length - start;
+    in->length = start;
+    keep(in, json_string_value(string), json_string_length(string));
+    return 0;
 }
 
-/* `key` is where the last string begins in what was kept. */
-static inline bool follows_key(const struct splitter *in, size_t key, const char *name)
+/* Adds the string that comes next to `text`. Nearly all need no decoding. */
+static inline int keep_string(struct reader *in)
 {
-    return in->value[key + 1] == *name && in->length - key == strlen(name) + strlen("\"\":") &&
-           memcmp(in->value + key + 1, name, strlen(name)) == 0;
+    const char *start = ++in->at;
+    const char *end = json_end_of_plain(start, in->end);
+    if (end == in->end || *end != '"')
+        return keep_decoded_string(in);
+    keep(in, start, (size_t)(end - start));
+    in->at = end + 1;
+    return 0;
 }
 
-static bool follows_any(const struct splitter *in, size_t key, const char *const *names)
+static json_t *read_string(struct reader *in)
 {
-    if (key == 0 || in->value[in->length - 1] != ':')
-        return false;
+    size_t start = in->length;
+    return keep_string(in) < 0 ? NULL : json_stringn_nocheck(in->text + start, in->length - start);
+}
+
+static json_t *read_scalar(struct reader *in)
+{
+    size_t start = in->length;
+    int byte = 0;
+    while (has_room(in) &&
+           (isalnum(byte = peek_byte(in)) || byte == '-' || byte == '+' || byte == '.'))
+        keep_byte(in, next_byte(in));
+    if (check_room(in) < 0)
+        return NULL;
+    if (in->length == start || (byte == EOF && in->file)) {
+        unexpected(in, "a value");
+        return NULL;
+    }
+    const char *word = in->text + start;
+    if (strcmp(word, "null") == 0)
+        return json_null();
+    if (strcmp(word, "true") == 0 || strcmp(word, "false") == 0)
+        return json_boolean(*word == 't');
+    size_t digits = strspn(word, "0123456789");
+    if (word[digits] || digits > DBL_DIG || (digits > 1 && *word == '0'))
+        return decode(in, start, in->line);
+    long long number = strtoll(word, NULL, 10);
+    return in->visitor ? json_real((double)number) : json_integer(number);
+}
+
+static inline bool is_among(const char *key, const char *const *names)
+{
     for (; names && *names; names++)
-        if (follows_key(in, key, *names))
+        if (**names == *key && strcmp(*names, key) == 0)
             return true;
     return false;
 }
 
-static bool is_unread(const struct splitter *in, size_t key, int depth)
+/* Where a value stands: how many lists and objects are around it, and if one is a free map. */
+struct place {
+    int depth;
+    bool in_free_map;
+};
+
+static bool is_unread(const struct reader *in, const char *key, struct place place)
 {
-    return follows_any(in, key, in->visitor->unread) ||
-           (depth == 2 && follows_any(in, key, (const char *const[]){"managedFields", NULL}));
+    return in->visitor && !place.in_free_map &&
+           (is_among(key, in->visitor->unread) ||
+            (place.depth == 2 && strcmp(key, "managedFields") == 0));
 }
 
 /* People choose the keys of these maps, so `env` may be a label there. */
-static bool is_free_map(const struct splitter *in, size_t key)
+static bool is_free_map(const char *key)
 {
     static const char *const names[] = {"labels",       "annotations", "matchLabels",
                                         "nodeSelector", "selector",    NULL};
-    return follows_any(in, key, names);
+    return is_among(key, names);
 }
 
-/* jansson's time goes by the byte, so the key goes too where its comma can go with it. */
-static void leave_out(struct splitter *in, size_t key)
+static json_t *read_value(struct reader *in, struct place place);
+
+static int read_element(struct reader *in, json_t *array, struct place place)
 {
-    if (in->value[key - 1] == ',')
-        in->length = key - 1;
-    else
-        keep(in, "null", strlen("null"));
+    json_t *value = read_value(in, place);
+    return value ? json_array_append_new(array, value) : -1;
 }
 
-static void cut_container(struct splitter *in)
-{
-    int depth = 0;
-    int free_map_depth = 0; /* 0 outside one */
-    size_t key = 0;
-    do {
-        int byte = next_byte(in);
-        bool opens = byte == '{' || byte == '[';
-        in->value_count += byte == ',' || (opens && !strchr("]}", peek_byte(in)));
-        if (depth < free_map_depth)
-            free_map_depth = 0;
-        if (byte == '{' && !free_map_depth && is_free_map(in, key))
-            free_map_depth = depth + 1;
-        if ((opens || byte == '"') && !free_map_depth && is_unread(in, key, depth)) {
-            leave_out(in, key);
-            skip(in, byte);
-            key = 0;
-        } else if (opens && depth >= DOCUMENT_DEPTH_LIMIT) {
-            keep(in, "\"" DOCUMENT_TOO_DEEP "\"", strlen(DOCUMENT_TOO_DEEP) + 2);
-            skip(in, byte);
-        } else if (byte == '"') {
-            key = in->length;
-            keep_byte(in, byte);
-            cut_string(in);
-        } else if (byte != ' ' || !strchr(":\n ", in->value[in->length - 1])) {
-            /* Indentation is most of what kubectl prints, so it is left out. */
-            keep_byte(in, byte);
-            in->refusal = foreign_syntax(byte);
-            depth += opens - (byte == '}' || byte == ']');
-        }
-    } while (depth > 0 && !in->cut_short && has_room(in));
-}
+static int read_items(struct reader *in, json_t *head);
 
-static json_t *read_value(struct splitter *in)
-{
-    int first = peek_token(in);
-    long first_line = in->line;
-    in->length = in->value_count = 0;
-    if (first == '{' || first == '[') {
-        cut_container(in);
-    } else if (first == '"') {
-        keep_byte(in, next_byte(in));
-        cut_string(in);
-    } else {
-        cut_scalar(in);
-    }
-
-    if (!has_room(in)) {
-        error_write(in->err, "line %ld: %s", in->refusal ? in->line : first_line,
-                    text_or(in->refusal, DOCUMENT_TOO_LARGE));
-        return NULL;
-    }
-    if (in->length == 0 || in->cut_short) {
-        unexpected(in, "a value");
-        return NULL;
-    }
-    json_error_t problem;
-    json_t *value =
-        json_loadb(in->value, in->length, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, &problem);
-    if (!value) {
-        /* jansson quotes the input after "near", and a dump may hold secrets. */
-        const char *quote = strstr(problem.text, " near ");
-        error_write(in->err, "line %ld: invalid JSON: %.*s", first_line + problem.line - 1,
-                    quote ? (int)(quote - problem.text) : JSON_ERROR_TEXT_LENGTH, problem.text);
-    }
-    return value;
-}
-
-/* The opening bracket was read. */
-static int read_items(struct splitter *in, json_t *head)
-{
-    json_object_set_new(head, "items", json_array());
-    if (take_token(in, ']'))
-        return 0;
-    do {
-        peek_token(in);
-        long line = in->line;
-        scoped_json *item = read_value(in);
-        if (!item)
-            return -1;
-        if (in->visitor->item(in->visitor->context, item, head, in->err) < 0)
-            return error_wrap(in->err, "line %ld", line);
-    } while (take_token(in, ','));
-    return take_token(in, ']') ? 0 : unexpected(in, "',' or ']'");
-}
-
-static int read_member(struct splitter *in, json_t *head)
+static int read_member(struct reader *in, json_t *object, struct place place)
 {
     if (peek_token(in) != '"')
         return unexpected(in, "a key in double quotes");
-    scoped_json *key = read_value(in);
-    if (!key)
+    size_t key = in->length;
+    if (keep_string(in) < 0)
         return -1;
-    in->head_length += in->length;
     if (!take_token(in, ':'))
         return unexpected(in, "':'");
-    if (text_equal(json_string_value(key), "items") && take_token(in, '['))
-        return read_items(in, head);
-    if (in->visitor->unread && word_index(in->visitor->unread, json_string_value(key)) >= 0 &&
-        take_token(in, '[')) {
-        skip(in, '[');
-        return in->refusal ? error_set(in->err, "line %ld: %s", in->line, in->refusal) : 0;
-    }
-    json_t *value = read_value(in);
-    in->head_length += in->length;
-    in->head_value_count += in->value_count + 1;
-    return value ? json_object_set_new(head, json_string_value(key), value) : -1;
+    int first = peek_token(in);
+    if (place.depth == 0 && first == '[' && strcmp(in->text + key, "items") == 0)
+        return read_items(in, object);
+    if ((first == '{' || first == '[' || first == '"') && is_unread(in, in->text + key, place))
+        return skip(in);
+    place.in_free_map |= first == '{' && is_free_map(in->text + key);
+    keep_byte(in, '\0');
+    json_t *value = read_value(in, place);
+    return value ? json_object_set_new_nocheck(object, in->text + key, value) : -1;
 }
 
-static int read_members(struct splitter *in, json_t *head)
+typedef int part_reader(struct reader *in, json_t *container, struct place place);
+
+/* Reads a list or an object from its opening bracket to `last`. */
+static inline int read_parts(struct reader *in, json_t *container, struct place place,
+                             part_reader *read_part, int last)
 {
-    if (!take_token(in, '{'))
-        return unexpected(in, "'{'");
-    if (take_token(in, '}'))
+    next_byte(in);
+    if (take_token(in, last))
         return 0;
+    size_t length = in->length;
     do {
-        if (read_member(in, head) < 0)
+        if (read_part(in, container, place) < 0 || check_room(in) < 0)
             return -1;
+        in->length = length;
     } while (take_token(in, ','));
-    return take_token(in, '}') ? 0 : unexpected(in, "',' or '}'");
+    return take_token(in, last) ? 0 : unexpected(in, last == '}' ? "',' or '}'" : "',' or ']'");
 }
 
-static int read_documents(struct splitter *in)
+static json_t *read_value(struct reader *in, struct place place)
 {
-    while (peek_token(in) != EOF) {
-        long line = in->line;
+    int first = peek_token(in);
+    in->size.values++;
+    if (first == '"')
+        return read_string(in);
+    if (first != '{' && first != '[')
+        return read_scalar(in);
+    if (place.depth++ >= DOCUMENT_DEPTH_LIMIT)
+        return skip(in) < 0 ? NULL : json_string(DOCUMENT_TOO_DEEP);
+    json_t *container = first == '{' ? json_object() : json_array();
+    if ((first == '{' ? read_parts(in, container, place, read_member, '}')
+                      : read_parts(in, container, place, read_element, ']')) == 0)
+        return container;
+    json_decref(container);
+    return NULL;
+}
+
+/* An item counts toward the limits with the head, but not with other items. */
+static int read_item(struct reader *in, json_t *head, struct place place)
+{
+    struct size size = in->size;
+    long head_line = in->first_line;
+    peek_token(in);
+    in->first_line = in->line;
+    scoped_json *item = read_value(in, place);
+    if (!item || check_room(in) < 0)
+        return -1;
+    if (in->visitor->item(in->visitor->context, item, head, in->err) < 0)
+        return error_wrap(in->err, "line %ld", in->first_line);
+    in->size = size;
+    in->first_line = head_line;
+    return 0;
+}
+
+static int read_items(struct reader *in, json_t *head)
+{
+    json_object_set_new(head, "items", json_array());
+    return read_parts(in, head, (struct place){0}, read_item, ']');
+}
+
+static int read_documents(struct reader *in)
+{
+    for (int first = 0; (first = peek_token(in)) != EOF;) {
         scoped_json *head = json_object();
-        in->head_length = in->head_value_count = 0;
-        if ((take_token(in, '[') ? read_items(in, head) : read_members(in, head)) < 0)
+        in->first_line = in->line;
+        in->size = (struct size){0};
+        if (first == '-')
+            return error_set(in->err, "line %ld: invalid JSON: it has no --- between documents",
+                             in->line);
+        if (first != '[' && first != '{')
+            return unexpected(in, "'{'");
+        if ((first == '[' ? read_items(in, head)
+                          : read_parts(in, head, (struct place){0}, read_member, '}')) < 0)
             return -1;
         if (in->visitor->end(in->visitor->context, head, in->err) < 0)
-            return error_wrap(in->err, "line %ld", line);
+            return error_wrap(in->err, "line %ld", in->first_line);
     }
     return ferror(in->file) ? unexpected(in, "") : 0;
 }
 
 int document_read_json(FILE *file, const struct document_visitor *visitor, struct error *err)
 {
-    struct splitter in = {.file = file, .visitor = visitor, .err = err, .line = 1};
+    scoped_text *input = allocated(malloc(INPUT_BYTES));
+    struct reader in = {.file = file, .input = input, .visitor = visitor, .err = err, .line = 1};
     int status = read_documents(&in);
-    free(in.value);
+    free(in.text);
     return status;
+}
+
+json_t *json_from_text(const char *text)
+{
+    struct error unused;
+    struct reader in = {.at = text, .end = text + strlen(text), .err = &unused};
+    scoped_json *value = read_value(&in, (struct place){0});
+    free(in.text);
+    return peek_token(&in) == EOF ? json_incref(value) : NULL;
 }
 
 int document_read(FILE *file, const struct document_visitor *visitor, struct error *err)

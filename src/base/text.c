@@ -78,6 +78,13 @@ bool text_is_empty(const char *text)
     return !text || !*text;
 }
 
+bool text_is_ascii(const char *text)
+{
+    while (text && (signed char)*text > 0)
+        text++;
+    return text && !*text;
+}
+
 const char *text_or(const char *text, const char *fallback)
 {
     return text_is_empty(text) ? fallback : text;

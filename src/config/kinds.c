@@ -48,7 +48,7 @@ const struct kind *const built_in_kinds[] = {
 
 bool kind_is(const struct kind *kind, const struct kind *other)
 {
-    return kind && other && strcmp(kind->id, other->id) == 0;
+    return kind && other && *kind->id == *other->id && strcmp(kind->id, other->id) == 0;
 }
 
 struct kind kind_parse(struct pool *pool, const char *id)

@@ -21,9 +21,8 @@ static json_t *document_number(struct optional number)
 json_t *document_columns(const struct row *row)
 {
     json_t *object = json_object();
-    for (size_t i = 0; i < row->columns.count; i++)
-        json_object_set(object, row->columns.items[i],
-                        row->values[i] ? row->values[i] : json_null());
+    for_each (name, row->columns)
+        json_object_set(object, *name, row_value(row, *name) ? row_value(row, *name) : json_null());
     return object;
 }
 

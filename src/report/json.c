@@ -6,18 +6,20 @@ enum { OUTPUT_FLAGS = JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(
 
 static int write_piece(const char *piece, size_t length, void *out)
 {
-    for (size_t i = 0; i < length; i++) {
-        if (piece[i] == '<')
-            fputs("\\u003c", out);
-        else
-            putc_unlocked(piece[i], out);
+    const char *end = piece + length;
+    for (const char *bracket; (bracket = memchr(piece, '<', (size_t)(end - piece)));
+         piece = bracket + 1) {
+        fwrite(piece, 1, (size_t)(bracket - piece), out);
+        fputs("\\u003c", out);
     }
+    fwrite(piece, 1, (size_t)(end - piece), out);
     return 0;
 }
 
 void json_write_value(FILE *out, json_t *value)
 {
-    json_dump_callback(value, write_piece, out, OUTPUT_FLAGS);
+    scoped_text *text = json_text(value, OUTPUT_FLAGS);
+    write_piece(text, strlen(text), out);
     json_decref(value);
 }
 

@@ -67,7 +67,7 @@ json_t *bound_facts(const struct scanned *scanned, json_t *facts, bool *cut)
         (is_small(facts, FACT_LIMIT_BYTES, &bytes) && bytes <= FACTS_LIMIT_BYTES))
         return facts;
     facts = pool_json(scanned->pool, bounded(facts, FACT_LIMIT_BYTES, ITEM_LIMIT, cut));
-    if (json_dumpb(facts, NULL, 0, JSON_COMPACT) <= FACTS_LIMIT_BYTES)
+    if (json_text_length(facts, JSON_COMPACT) <= FACTS_LIMIT_BYTES)
         return facts;
     return pool_json(scanned->pool, bounded(facts, FACT_LIMIT_BYTES, FEW_ITEMS, cut));
 }
@@ -80,7 +80,7 @@ json_t *bound_spec(const struct scanned *scanned, json_t *spec)
     bool cut = false;
     if (!is_small(spec, NAME_LIMIT_BYTES, &(size_t){0}))
         spec = pool_json(scanned->pool, bounded(spec, NAME_LIMIT_BYTES, ITEM_LIMIT, &cut));
-    if (!cut && json_dumpb(spec, NULL, 0, JSON_COMPACT) <= SPEC_LIMIT_BYTES)
+    if (!cut && json_text_length(spec, JSON_COMPACT) <= SPEC_LIMIT_BYTES)
         return spec;
     struct object_spec too_large = {.has_pod = true,
                                     .replicas = field_int(spec, "replicas", 0),

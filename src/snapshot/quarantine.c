@@ -49,7 +49,7 @@ struct texts quarantine_list(struct pool *pool, const json_t *volume, const char
 /* Lists give a NUL as U+FFFD, which only in ASCII takes as much room as the NUL's own escape. */
 static size_t size_in_record(const json_t *part)
 {
-    return part ? json_dumpb(part, NULL, 0, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_ENCODE_ANY) : 0;
+    return part ? json_text_length(part, JSON_COMPACT | JSON_ENSURE_ASCII) : 0;
 }
 
 bool quarantine_has_room_for(const json_t *claim)

@@ -130,7 +130,7 @@ TEST(json_items_lose_their_managed_fields)
 {
     expect_events(document_read_json,
                   "[{'metadata': {'managedFields': [{'f': '\\']'}], 'name': 'a'}}]",
-                  "[[null, {'metadata': {'managedFields': null, 'name': 'a'}}], {'items': []}]");
+                  "[[null, {'metadata': {'name': 'a'}}], {'items': []}]");
 }
 
 TEST(unread_members_go_and_their_neighbours_stay)
@@ -139,7 +139,7 @@ TEST(unread_members_go_and_their_neighbours_stay)
         document_read_json,
         "[{'unread':'}','a':['unread','b'],'unread':{'c':'\\''},'unread':'\\'','unreads':'d',"
         "'e':{'f':'unread','unread':[]}}]",
-        "[[null, {'unread': null, 'a': ['unread', 'b'], 'unreads': 'd', 'e': {'f': 'unread'}}],"
+        "[[null, {'a': ['unread', 'b'], 'unreads': 'd', 'e': {'f': 'unread'}}],"
         " {'items': []}]");
 }
 
@@ -272,10 +272,9 @@ TEST(json_is_the_same_wherever_the_buffer_ends)
         scoped_text *text = text_format(
             "%s[{'metadata': {'managedFields': ['\\']'], 'a': 'b\\u0000\\\\', 'c': {}}}, 12]",
             spaces);
-        expect_events(
-            document_read_json, text,
-            "[[null, {'metadata': {'managedFields': null, 'a': 'b\\ufffd\\\\', 'c': {}}}],"
-            " [null, 12.0], {'items': []}]");
+        expect_events(document_read_json, text,
+                      "[[null, {'metadata': {'a': 'b\\ufffd\\\\', 'c': {}}}],"
+                      " [null, 12.0], {'items': []}]");
     }
 }
 

@@ -1,4 +1,4 @@
-/* The splitter must agree with jansson reading the whole. */
+/* Our reader and writer of JSON must agree with jansson's. */
 #include "fuzz.h"
 
 static size_t count_of(const char *text, const char *part)
@@ -23,5 +23,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         json_is_array(whole) ? json_pack("{sO}", "items", whole) : json_incref(whole);
     require((json_array_size(documents) == 1) == (wanted != NULL));
     require(!wanted || json_equal(json_array_get(documents, 0), wanted));
+    scoped_json *any = json_loads(text, JSON_DECODE_ANY, NULL);
+    scoped_json *stored = json_from_text(text);
+    require(any ? json_equal(any, stored) : !stored);
+    scoped_text *dumped = json_dumps(any, JSON_ENCODE_ANY);
+    scoped_text *written = any ? json_text(any, 0) : NULL;
+    require(!any || text_equal(written, dumped));
     return 0;
 }
