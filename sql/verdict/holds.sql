@@ -63,10 +63,18 @@ WHERE n.rank < 2 AND n.namespace = n.holder_namespace;
 -- name: holds_by_name
 INSERT INTO hold
 SELECT claim.id, n.rank, n.kind, n.holder, n.uid, n.creator, n.pod, n.why
+FROM claim_reference AS n
+CROSS JOIN scanned AS claim ON (claim.kind, claim.namespace, claim.name) = ('PersistentVolumeClaim', n.namespace, n.claim)
+WHERE NOT n.numbered AND n.namespace <> '*' AND n.rank < 7;
+
+-- The few references that are to more than one claim.
+INSERT INTO hold
+SELECT claim.id, n.rank, n.kind, n.holder, n.uid, n.creator, n.pod, n.why
 FROM scanned AS claim
 CROSS JOIN claim_reference AS n ON n.claim IN (claim.name, claim.stem) AND n.namespace IN (claim.namespace, '*')
                       AND n.claim = iif(n.numbered, claim.stem, claim.name)
-WHERE claim.kind = 'PersistentVolumeClaim' AND n.rank < 7;
+WHERE EXISTS (SELECT 1 FROM claim_reference WHERE numbered OR namespace = '*')
+  AND claim.kind = 'PersistentVolumeClaim' AND (n.numbered OR n.namespace = '*') AND n.rank < 7;
 
 -- name: holds_by_sets
 INSERT INTO hold
