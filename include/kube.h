@@ -35,8 +35,9 @@ struct http_request {
 };
 
 struct http_response {
-    long status; /* 0 when no whole answer came */
-    FILE *body;  /* a temporary file unless it is small, so that no answer has to fit in memory */
+    long status;  /* 0 when no whole answer came */
+    FILE *body;   /* a temporary file unless it is small, so that no answer has to fit in memory */
+    char *buffer; /* of that file */
     bool timed_out, too_large;
 };
 

@@ -134,6 +134,7 @@ void http_allow_writes(struct http *http)
 void http_response_close(struct http_response *response)
 {
     file_drop(&response->body);
+    free(response->buffer);
     *response = (struct http_response){0};
 }
 

@@ -32,6 +32,7 @@ struct list {
     char *impatient_group;
     bool leads;
     bool has_moment;    /* its first page has come, and the others will be of that moment */
+    bool overlaps;      /* see note_progress */
     struct page *pages; /* asked for, and not yet read */
     struct page *last_page;
     char *next_token; /* NULL while none is known */
@@ -81,7 +82,7 @@ static void start_over(struct list *list)
 {
     go_on_from(list, "");
     json_object_clear(list->tokens_used);
-    list->has_moment = false;
+    list->has_moment = list->overlaps = false;
 }
 
 static char *list_path(const struct pager *pager)
@@ -155,10 +156,14 @@ static void ask_for_page(struct list_queue *queue, struct list *list)
     start_transfer(queue, list, page);
 }
 
+/* What follows the start of the items is not looked at. */
 static char *token_in(const char *text)
 {
     static const char key[] = "\"continue\":";
     const char *found = text ? strstr(text, key) : NULL;
+    const char *items = found ? strstr(text, "\"items\"") : NULL;
+    if (items && items < found)
+        return NULL;
     scoped_json *token =
         found ? json_loads(found + strlen(key), JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL)
               : NULL;
@@ -172,9 +177,6 @@ static char *guess_token(const struct page *page)
     char text[SMALL_ANSWER_BYTES + 1];
     size_t room = sizeof text - 1;
     text[fread(text, 1, room, body)] = '\0';
-    char *items = strstr(text, "\"items\"");
-    if (items)
-        *items = '\0';
     char *token = token_in(text);
     if (!token && fseek(body, page->bytes > room ? (long)(page->bytes - room) : 0, SEEK_SET) == 0) {
         text[fread(text, 1, room, body)] = '\0';
@@ -184,18 +186,20 @@ static char *guess_token(const struct page *page)
     return token;
 }
 
-static void note_arrival(struct list_queue *queue, struct list *list)
+static void note_arrival(struct list_queue *queue, struct list *list, struct page *page)
 {
-    struct page *page = list->last_page;
-    if (!page || !page->transfer)
-        return;
-    page->bytes = transfer_bytes(page->transfer);
-    if (!transfer_has_ended(page->transfer))
-        return;
+    if (!page->next) {
+        free(list->next_token);
+        list->next_token = NULL;
+    }
     struct error problem;
-    if (transfer_finish(&page->transfer, &page->response, &problem) == 0) {
+    bool has_come = transfer_finish(&page->transfer, &page->response, &problem) == 0;
+    list->overlaps =
+        has_come && list->page_size == PAGE_ITEMS && page->bytes < PAGE_LIMIT_BYTES / 4;
+    if (has_come) {
         list->has_moment = true;
-        list->next_token = guess_token(page);
+        if (!page->next)
+            list->next_token = guess_token(page);
         if (page->bytes < PAGE_LIMIT_BYTES / 4)
             list->page_size = 2 * list->page_size < PAGE_ITEMS ? 2 * list->page_size : PAGE_ITEMS;
         return;
@@ -210,6 +214,24 @@ static void note_arrival(struct list_queue *queue, struct list *list)
     page->problem = text_format("%s", problem.message);
     if (list->impatient_group && (page->response.timed_out || page->response.status == 429))
         set_flag(queue->silent_groups, list->impatient_group, true);
+}
+
+/*
+ * The server takes longer to write a page than we take to read it. So once a list has shown pages
+ * of an ordinary size, the next is asked for as soon as its token has come: two at most overlap.
+ */
+static void note_progress(struct list_queue *queue, struct list *list)
+{
+    int coming = 0;
+    for (struct page *page = list->pages; page; page = page->next) {
+        if (page->transfer)
+            page->bytes = transfer_bytes(page->transfer);
+        if (page->transfer && transfer_has_ended(page->transfer))
+            note_arrival(queue, list, page);
+        coming += page->transfer != NULL;
+    }
+    if (coming == 1 && list->overlaps && !list->next_token && list->last_page->transfer)
+        list->next_token = token_in(transfer_head(list->last_page->transfer));
 }
 
 static size_t bytes_ahead(const struct list *list)
@@ -232,7 +254,7 @@ static void ask_ahead(struct list_queue *queue)
     size_t ahead = 0;
     bool leaders_have_moment = true;
     for (struct list *list = queue->lists; list; list = list->next) {
-        note_arrival(queue, list);
+        note_progress(queue, list);
         ahead += bytes_ahead(list);
         leaders_have_moment &= !list->leads || list->has_moment;
     }

@@ -10,6 +10,8 @@ enum {
     RETRY_AFTER_LIMIT_SECONDS = 30,
     IMPATIENT_SECONDS = 10,
     SUCCESSES_TO_RAISE_BOUND = 4,
+    /* With stdio's 4 KiB, writing the pages takes a tenth of a scan's reading time. */
+    SPOOL_BUFFER_BYTES = 64 << 10,
     /* For a server that does not page. */
     RESPONSE_LIMIT_BYTES = 1 << 30,
 };
@@ -27,7 +29,7 @@ struct transfer {
     struct curl_slist *headers;
     char failure[CURL_ERROR_SIZE];
     size_t bytes;
-    char small_answer[SMALL_ANSWER_BYTES];
+    char start[SMALL_ANSWER_BYTES + 1]; /* of the answer */
 
     bool ended;
     struct http_response response;
@@ -69,12 +71,16 @@ static size_t receive(char *data, size_t size, size_t count, void *context)
     FILE **body = &transfer->response.body;
     size_t before = transfer->bytes;
     transfer->bytes += size * count;
-    if (transfer->bytes <= SMALL_ANSWER_BYTES) {
-        memcpy(transfer->small_answer + before, data, size * count);
+    size_t room = before < SMALL_ANSWER_BYTES ? SMALL_ANSWER_BYTES - before : 0;
+    if (room)
+        memcpy(transfer->start + before, data, size * count < room ? size * count : room);
+    if (transfer->bytes <= SMALL_ANSWER_BYTES)
         return size * count;
+    if (!*body && (*body = spool_open(&transfer->problem))) {
+        transfer->response.buffer = allocated(malloc(SPOOL_BUFFER_BYTES));
+        setvbuf(*body, transfer->response.buffer, _IOFBF, SPOOL_BUFFER_BYTES);
+        fwrite(transfer->start, 1, before, *body);
     }
-    if (!*body && (*body = spool_open(&transfer->problem)))
-        fwrite(transfer->small_answer, 1, before, *body);
     size_t limit = transfer->request.limit_bytes;
     transfer->response.too_large = before > (limit ? limit : RESPONSE_LIMIT_BYTES);
     if (!*body || transfer->response.too_large)
@@ -92,7 +98,7 @@ static int rewind_body(struct transfer *transfer)
         return -1;
     if (!*body) {
         *body = allocated(fmemopen(NULL, transfer->bytes + 1, "w+"));
-        fwrite(transfer->small_answer, 1, transfer->bytes, *body);
+        fwrite(transfer->start, 1, transfer->bytes, *body);
     }
     return spool_rewind(*body, &transfer->problem);
 }
@@ -357,6 +363,14 @@ size_t transfer_bytes(const struct transfer *transfer)
     return transfer->bytes;
 }
 
+const char *transfer_head(const struct transfer *transfer)
+{
+    long status = 0;
+    if (transfer->curl && transfer->bytes >= SMALL_ANSWER_BYTES)
+        curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &status);
+    return status == 200 ? transfer->start : NULL;
+}
+
 int transfer_finish(struct transfer **transfer, struct http_response *response, struct error *err)
 {
     struct transfer *own = *transfer;
@@ -364,7 +378,7 @@ int transfer_finish(struct transfer **transfer, struct http_response *response, 
         transfers_pump(own->http, true);
     http_response_close(response);
     *response = own->response;
-    own->response.body = NULL;
+    own->response = (struct http_response){0};
     int outcome = *own->problem.message ? -1 : 0;
     if (outcome < 0)
         *err = own->problem;

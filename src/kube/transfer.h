@@ -33,6 +33,9 @@ struct transfer *transfer_start(struct http *http, const struct http_request *re
 bool transfer_has_ended(const struct transfer *transfer);
 size_t transfer_bytes(const struct transfer *transfer);
 
+/* The first SMALL_ANSWER_BYTES of a good answer that is still coming, or NULL. */
+const char *transfer_head(const struct transfer *transfer);
+
 /* Waits for the end, and closes the transfer. The outcome is as for http_send. */
 int transfer_finish(struct transfer **transfer, struct http_response *response, struct error *err);
 

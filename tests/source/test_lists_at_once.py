@@ -107,8 +107,7 @@ def test_when_the_claims_start_again_so_does_every_other_list(stranded, server):
     server.script(PODS, Answer(old_pods, before=pods_were_sent.set))
     server.script(CLAIMS, Answer(), Answer(EXPIRED.body, 410, before=add_a_claim_and_its_holder))
     assert stranded.json("scan").states() == {**TRUTH, "ml/new": "in-use"}
-    assert [request.query.get("continue") for request in server.asked(PODS)] == [
-        None, None, "page-2"]
+    assert tokens(server) == [None, None, "page-2"]
 
 
 def test_later_lists_page_on_while_an_earlier_one_waits(stranded, server):
@@ -124,6 +123,57 @@ def test_a_token_that_only_looks_like_the_next_is_not_followed(stranded, server)
     page = {"decoy": {"continue": "page-4"}, **list_of("v1", "Pod", [pod("p1")], "page-2")}
     server.script(PODS, Answer(page))
     assert_true_scan(stranded)
+
+
+def pad_pods(server):
+    """Five pages, each long enough for its token to be seen before its end."""
+    server.objects[PODS][2:2] = [pod(f"filler-{number}") for number in range(6)]
+    for each in server.objects[PODS]:
+        each["metadata"]["annotations"] = {"padding": "x" * 4000}
+
+
+def tokens(server):
+    return [request.query.get("continue") for request in server.asked(PODS)]
+
+
+def test_two_pages_of_a_list_overlap_from_the_second_on(stranded, server):
+    pad_pods(server)
+    first, later = Crowd(1), Crowd(2)
+    server.script(PODS, Answer(midway=first.join), *[Answer(midway=later.join)] * 4)
+    assert_true_scan(stranded)
+    assert server.asked(PODS)[1].at - server.asked(PODS)[0].at >= 0.3
+    assert later.most == 2
+    assert tokens(server) == [None, "page-2", "page-4", "page-6", "page-8"]
+
+
+def test_a_page_that_breaks_off_behind_the_next_is_fetched_again(stranded, server):
+    pad_pods(server)
+    server.objects[PODS].insert(2, server.objects[PODS].pop())
+    overtaken = threading.Event()
+    server.script(PODS, Answer(), Answer(midway=lambda: overtaken.wait(PATIENCE), fault="cut"),
+                  Answer(before=overtaken.set))
+    assert_true_scan(stranded)
+    assert tokens(server)[:3] == [None, "page-2", "page-4"] and tokens(server).count("page-2") == 2
+
+
+def test_the_token_of_a_page_that_broke_off_does_not_count(stranded, server):
+    """Believed, it would lead past the holder."""
+    pad_pods(server)
+    followed = threading.Event()
+    broken = list_of("v1", "Pod", server.objects[PODS][2:4], "page-100")
+    server.script(PODS, Answer(),
+                  Answer(broken, midway=lambda: followed.wait(PATIENCE), fault="cut"),
+                  Answer(before=followed.set))
+    assert_true_scan(stranded)
+    assert tokens(server)[2] == "page-100"
+
+
+def test_the_token_in_a_refusal_is_not_followed(stranded, server):
+    pad_pods(server)
+    refusal = {**failure(410, "Expired", "too old", **{"continue": "page-8"}).body, "z": "x" * 8000}
+    server.script(PODS, Answer(), Answer(refusal, 410, midway=Crowd(1).join))
+    assert_true_scan(stranded)
+    assert tokens(server) == [None, "page-2", None, "page-2", "page-4", "page-6", "page-8"]
 
 
 def test_only_so_much_is_fetched_ahead(stranded, server):

@@ -66,6 +66,7 @@ class Answer:
     status: int = 200
     headers: dict = field(default_factory=dict)
     before: Optional[Callable] = None  # runs first: it may wait, or change the cluster
+    midway: Optional[Callable] = None  # runs shortly before the end of the body
     gzip: bool = False
     # "cut" closes and "stall" goes silent shortly before the end of the body; "reset" sends nothing
     fault: Optional[str] = None
@@ -128,6 +129,10 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in {**headers, **answer.headers}.items():
             self.send_header(name, value)
         self.end_headers()
+        if answer.midway:
+            self.wfile.write(body[:-100])
+            answer.midway()
+            body = body[-100:]
         # Losing only the tail leaves whole items for a careless reader to keep.
         self.wfile.write(body[:-20] if answer.fault else body)
 
