@@ -440,7 +440,10 @@ struct member {
     } type;
     const char *const *words;
     layout_function *layout;
+    struct short_text key; /* in JSON; set when the layout is first used */
 };
+
+void members_set_keys(struct member *members);
 
 struct layout {
     size_t size;
@@ -450,8 +453,10 @@ struct layout {
 /* clang-format off */
 #define LAYOUT(record, ...) const struct layout *record##_layout(void) { \
         typedef struct record self; \
-        static const struct member members[] = {__VA_ARGS__, {0}}; \
+        static struct member members[] = {__VA_ARGS__, {0}}; \
         static const struct layout layout = {sizeof(self), members}; \
+        if (!*members->key.text) \
+            members_set_keys(members); \
         return &layout; \
     } layout_function record##_layout
 #define MEMBER_AT(member) .name = #member, .offset = offsetof(self, member)

@@ -22,8 +22,8 @@ WHERE last_snapshot IS NULL AND source = $source
 INSERT OR IGNORE INTO object
 SELECT $source, kind, namespace, name, uid, facts, $snapshot, NULL FROM scanned
 -- No later scan or report reads any other. What held a claim is in that claim's verdict.
-WHERE kind IN ('PersistentVolumeClaim', 'PersistentVolume', 'Namespace', 'StatefulSet.apps', 'ResourceQuota', 'Deployment.apps')
-   OR kind = 'Pod' AND (namespace, stem) IN (SELECT namespace, name FROM scanned WHERE kind = 'StatefulSet.apps');
+WHERE +kind IN ('PersistentVolumeClaim', 'PersistentVolume', 'Namespace', 'StatefulSet.apps', 'ResourceQuota', 'Deployment.apps')
+   OR +kind = 'Pod' AND (namespace, stem) IN (SELECT namespace, name FROM scanned WHERE kind = 'StatefulSet.apps');
 
 -- These change all the time, and only their recent past is read.
 DELETE FROM object WHERE last_snapshot = $snapshot - 100 AND +kind IN ('Pod', 'ResourceQuota', 'Deployment.apps');

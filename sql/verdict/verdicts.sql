@@ -16,25 +16,24 @@ SELECT json_extract(details, '$.volume') AS volume, json_extract(details, '$.sto
 FROM journal WHERE $source = 'cluster' AND effect = 'the volume vanished';
 
 -- name: verdict_evidence
-SELECT c.id, c.namespace, c.name, c.uid, c.facts,
-       (SELECT facts FROM scanned WHERE (kind, namespace, name) = ('Namespace', c.namespace, c.namespace))
-           AS namespace_facts,
+SELECT c.id, c.namespace, c.name, c.uid, c.facts, n.facts AS namespace_facts,
        coalesce((SELECT min(why) FROM unknown_holder WHERE namespace = ''),
                 (SELECT min(why) FROM unknown_holder WHERE namespace = c.namespace)) AS unknown_holder,
-       s.set_name, s.ordinal, s.start, s.end_ordinal,
-       (SELECT gone_at FROM former_template WHERE (namespace, stem) = (c.namespace, c.stem)) AS set_gone_at,
+       s.set_name, s.ordinal, s.start, s.end_ordinal, former.gone_at AS set_gone_at,
        EXISTS (SELECT 1 FROM home_name WHERE namespace = c.namespace AND c.name GLOB pattern) AS named_as_home,
        EXISTS (SELECT 1 FROM reservation WHERE (namespace, name) = (c.namespace, c.name)) AS reserved,
        EXISTS (SELECT 1 FROM coverage_gap WHERE topic = 'PersistentVolume') AS volumes_unread,
        (SELECT min(volume) FROM vanished_volume WHERE storage_class IS json_extract(c.facts, '$.storageClass')) AS vanished,
-       (SELECT json_extract(facts, '$.trustsRetain') FROM scanned
-        WHERE (kind, namespace, name) = ('StorageClass.storage.k8s.io', '', json_extract(c.facts, '$.storageClass')))
-           AS retain_trusted,
+       json_extract(class.facts, '$.trustsRetain') AS retain_trusted,
        c.stem,
        past.memory, past.class AS past_class, past.state = 'in-use' AS was_in_use,
        iif(past.last_snapshot IS NULL, past.idle_since, NULL) AS idle_since,
        iif(past.last_snapshot IS NULL, past.unused_since, NULL) AS unused_since
 FROM scanned AS c
+LEFT JOIN scanned AS n ON (n.kind, n.namespace, n.name) = ('Namespace', c.namespace, c.namespace)
+LEFT JOIN scanned AS class
+       ON (class.kind, class.namespace, class.name) = ('StorageClass.storage.k8s.io', '', json_extract(c.facts, '$.storageClass'))
+LEFT JOIN former_template AS former ON (former.namespace, former.stem) = (c.namespace, c.stem)
 LEFT JOIN set_claim AS s ON s.rowid = (SELECT min(rowid) FROM set_claim WHERE claim = c.id)
 LEFT JOIN verdict AS past ON past.rowid = (
     SELECT rowid FROM verdict WHERE (source, namespace, name, uid) = ($source, c.namespace, c.name, c.uid)

@@ -166,12 +166,26 @@ static inline bool is_named(const char *known, const char *name)
     return *known == *name && strcmp(known, name) == 0;
 }
 
-static int bind_json(sqlite3_stmt *statement, int index, const json_t *value)
+/* The value of a parameter or a column. Most are plain text, which need not become JSON. */
+struct cell {
+    const char *text;
+    json_t *value;
+};
+
+static struct cell text_cell(const char *text)
 {
-    if (!value || json_is_null(value))
+    return text_is_ascii(text) ? (struct cell){.text = text}
+                               : (struct cell){.value = text_to_json(text)};
+}
+
+static int bind_cell(sqlite3_stmt *statement, int index, struct cell cell)
+{
+    const json_t *value = cell.value;
+    const char *text = cell.text ? cell.text : json_string_value(value);
+    if (text)
+        return sqlite3_bind_text(statement, index, text, -1, SQLITE_TRANSIENT);
+    if (json_is_null(value))
         return sqlite3_bind_null(statement, index);
-    if (json_is_string(value))
-        return sqlite3_bind_text(statement, index, json_string_value(value), -1, SQLITE_TRANSIENT);
     if (json_is_real(value))
         return sqlite3_bind_double(statement, index, json_real_value(value));
     if (json_is_integer(value) || json_is_boolean(value))
@@ -179,31 +193,38 @@ static int bind_json(sqlite3_stmt *statement, int index, const json_t *value)
     return sqlite3_bind_text(statement, index, json_text(value, JSON_COMPACT), -1, free);
 }
 
-static json_t *member_named(const struct layout *layout, const void *record, const char *name)
+static bool find_member(const struct layout *layout, const void *record, const char *name,
+                        struct cell *cell)
 {
     for (const struct member *member = layout->members; member->name; member++) {
-        json_t *value = NULL;
-        if (member->type == MEMBER_INLINE)
-            value = member_named(member->layout(), (const char *)record + member->offset, name);
-        else if (is_named(member->name, name))
-            value = member_write(member, record);
-        if (value)
-            return value;
+        const void *place = (const char *)record + member->offset;
+        if (member->type == MEMBER_INLINE) {
+            if (find_member(member->layout(), place, name, cell))
+                return true;
+        } else if (is_named(member->name, name)) {
+            *cell = member->type == MEMBER_TEXT
+                        ? text_cell(*(const char *const *)place)
+                        : (struct cell){.value = member_write(member, record)};
+            return true;
+        }
     }
-    return NULL;
+    return false;
 }
 
-/* The argument's value for that parameter, or NULL if it has none. */
-static json_t *value_for(const struct argument *argument, const char *name)
+/* True if the argument has a value for that parameter. The caller then owns the cell's JSON. */
+static bool find_value(const struct argument *argument, const char *name, struct cell *cell)
 {
     if (argument->layout)
-        return member_named(argument->layout, argument->record, name);
+        return find_member(argument->layout, argument->record, name, cell);
     if (!is_named(argument->name, name))
-        return NULL;
+        return false;
     if (argument->json)
-        return json_incref((json_t *)argument->json);
-    return argument->number.known ? json_integer(argument->number.value)
-                                  : text_to_json(argument->text);
+        cell->value = json_incref((json_t *)argument->json);
+    else if (argument->number.known)
+        cell->value = json_integer(argument->number.value);
+    else
+        *cell = text_cell(argument->text);
+    return true;
 }
 
 /* Marks in `used` each argument that a parameter takes. The first that fits wins. */
@@ -212,17 +233,18 @@ static void bind(struct db *db, const struct prepared *entry, const struct argum
 {
     for (int index = sqlite3_bind_parameter_count(entry->statement); index > 0; index--) {
         const char *name = text_or(sqlite3_bind_parameter_name(entry->statement, index), "?");
-        scoped_json *value = NULL;
+        struct cell cell = {0};
+        bool found = false;
         for_each (setting, db->settings)
-            if (*name == '$' && !value)
-                value = value_for(setting, name + 1);
-        for (unsigned i = 0; *name == ':' && !value && arguments[i].name; i++)
-            if ((value = value_for(&arguments[i], name + 1)))
+            found = found || (*name == '$' && find_value(setting, name + 1, &cell));
+        for (unsigned i = 0; *name == ':' && !found && arguments[i].name; i++)
+            if ((found = find_value(&arguments[i], name + 1, &cell)))
                 *used |= 1ULL << i;
-        if (!value)
+        if (!found)
             bug("no value was given for %s in: %.200s", name, entry->sql);
-        if (bind_json(entry->statement, index, value) != SQLITE_OK)
+        if (bind_cell(entry->statement, index, cell) != SQLITE_OK)
             fail(db);
+        json_decref(cell.value);
     }
 }
 
@@ -268,12 +290,6 @@ struct cursor cursor_open(struct db *db, const char *sql, const struct argument 
     return (struct cursor){.statement = entry.statement,
                            .row = {.db = db, .sql = sql, .columns = entry.columns}};
 }
-
-/* Most columns are read as text, so that becomes JSON only when it is asked for. */
-struct cell {
-    const char *text;
-    json_t *value;
-};
 
 static bool read_cell(struct cell *cell, struct pool *pool, sqlite3_value *column)
 {

@@ -1,6 +1,6 @@
 /*
- * JSON on one line, byte for byte as json_dumps gives it. That looks for cycles at each list and
- * object, which takes most of its time. Reals and escapes are still left to it.
+ * JSON on one line, byte for byte as json_dumps gives it, but without its search for cycles and its
+ * call for each piece. Numbers and escapes are still left to jansson.
  */
 #include "base.h"
 
@@ -67,6 +67,9 @@ static void add_value(struct line *line, json_t *value)
             add_value(line, json_object_iter_value(at));
         }
         add("}", 1, line);
+    } else if (json_is_null(value) || json_is_boolean(value)) {
+        const char *word = json_is_null(value) ? "null" : json_is_true(value) ? "true" : "false";
+        add(word, strlen(word), line);
     } else {
         add_by_jansson(line, value);
     }

@@ -5,13 +5,13 @@
 LAYOUT(object_meta, MEMBER(namespace), MEMBER(name), MEMBER(uid));
 
 /* storage_class is storageClass in JSON. */
-static struct short_text key_of(const struct member *member)
+void members_set_keys(struct member *members)
 {
-    struct short_text key = {""};
-    char *end = key.text;
-    for (const char *at = member->name; *at; at++)
-        *end++ = (char)(*at == '_' ? toupper((unsigned char)*++at) : *at);
-    return key;
+    for (struct member *member = members; member->name; member++) {
+        char *end = member->key.text;
+        for (const char *at = member->name; *at; at++)
+            *end++ = (char)(*at == '_' ? toupper((unsigned char)*++at) : *at);
+    }
 }
 
 int word_index(const char *const *words, const char *word)
@@ -77,7 +77,7 @@ json_t *record_write(const struct layout *layout, const void *record, json_t *ob
             json_object_update(object, value);
         else if (!json_is_null(value) && !json_is_false(value) &&
                  !(member->type == MEMBER_TEXT && json_string_length(value) == 0))
-            set_copy(object, key_of(member).text, value);
+            set_copy(object, member->key.text, value);
     }
     return object;
 }
@@ -140,6 +140,6 @@ void *record_read(struct pool *pool, const struct layout *layout, void *record, 
     for (const struct member *member = layout->members; object && member->name; member++)
         member_read(pool, member, record,
                     member->type == MEMBER_INLINE ? object
-                                                  : json_object_get(object, key_of(member).text));
+                                                  : json_object_get(object, member->key.text));
     return record;
 }
