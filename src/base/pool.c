@@ -23,9 +23,10 @@ void pool_clear(struct pool *pool)
     *pool = (struct pool){0};
 }
 
+/* Not calloc, for which glibc has no fast path. */
 void *pool_alloc(struct pool *pool, size_t size)
 {
-    return keep(pool, allocated(calloc(1, size)), free);
+    return memset(keep(pool, allocated(malloc(size)), free), 0, size);
 }
 
 const char *pool_take(struct pool *pool, char *text)
