@@ -20,6 +20,7 @@ struct page {
     char *path;
     char *token;               /* with which it was asked for */
     struct transfer *transfer; /* until it has come, or failed */
+    int size;                  /* the most items that were asked for */
     size_t bytes;
     struct http_response response;
     char *problem;
@@ -32,7 +33,7 @@ struct list {
     char *impatient_group;
     bool leads;
     bool has_moment;    /* its first page has come, and the others will be of that moment */
-    bool overlaps;      /* see note_progress */
+    bool one_at_a_time; /* its pages may not overlap */
     struct page *pages; /* asked for, and not yet read */
     struct page *last_page;
     char *next_token; /* NULL while none is known */
@@ -66,15 +67,23 @@ static struct page *take_page(struct list *list)
     return page;
 }
 
-/* Forgets the pages that were fetched ahead. */
-static void go_on_from(struct list *list, const char *token)
+/* Forgets the pages that were fetched ahead of `last`; all of them for NULL. */
+static void drop_pages_after(struct list *list, struct page *last)
 {
-    while (list->pages) {
-        struct page *page = take_page(list);
+    for (struct page **link = last ? &last->next : &list->pages; *link;) {
+        struct page *page = *link;
+        *link = page->next;
         json_object_del(list->tokens_used, page->token);
         page_drop(&page);
     }
+    list->last_page = last;
     free(list->next_token);
+    list->next_token = NULL;
+}
+
+static void go_on_from(struct list *list, const char *token)
+{
+    drop_pages_after(list, NULL);
     list->next_token = token ? text_format("%s", token) : NULL;
 }
 
@@ -82,7 +91,7 @@ static void start_over(struct list *list)
 {
     go_on_from(list, "");
     json_object_clear(list->tokens_used);
-    list->has_moment = list->overlaps = false;
+    list->has_moment = false;
 }
 
 static char *list_path(const struct pager *pager)
@@ -101,6 +110,7 @@ static void insert_list(struct list_queue *queue, struct list **link, const stru
                           .impatient_group = group ? text_format("%s", group) : NULL,
                           .page_size = PAGE_ITEMS,
                           .leads = pager->leads,
+                          .one_at_a_time = group != NULL, /* it has no second try to spare */
                           .tokens_used = json_object()};
     start_over(list);
     *link = list;
@@ -124,6 +134,7 @@ static void drop_first_list(struct list_queue *queue)
 static void start_transfer(struct list_queue *queue, const struct list *list, struct page *page)
 {
     scoped_text *escaped = http_escape(page->token);
+    page->size = list->page_size;
     free(page->path);
     page->path = text_format("%slimit=%d%s%s", list->path, list->page_size,
                              *escaped ? "&continue=" : "", escaped);
@@ -186,27 +197,32 @@ static char *guess_token(const struct page *page)
     return token;
 }
 
+/* After any trouble, the list goes on from that page, and one page at a time. */
+static void stop_overlapping(struct list *list, struct page *page)
+{
+    list->one_at_a_time = true;
+    drop_pages_after(list, page);
+}
+
 static void note_arrival(struct list_queue *queue, struct list *list, struct page *page)
 {
-    if (!page->next) {
-        free(list->next_token);
-        list->next_token = NULL;
-    }
     struct error problem;
-    bool has_come = transfer_finish(&page->transfer, &page->response, &problem) == 0;
-    list->overlaps =
-        has_come && list->page_size == PAGE_ITEMS && page->bytes < PAGE_LIMIT_BYTES / 4;
-    if (has_come) {
+    if (transfer_finish(&page->transfer, &page->response, &problem) == 0) {
         list->has_moment = true;
-        if (!page->next)
+        if (!page->next) {
+            free(list->next_token);
             list->next_token = guess_token(page);
+        }
         if (page->bytes < PAGE_LIMIT_BYTES / 4)
             list->page_size = 2 * list->page_size < PAGE_ITEMS ? 2 * list->page_size : PAGE_ITEMS;
+        else
+            list->one_at_a_time = true;
         return;
     }
+    stop_overlapping(list, page);
     bool too_slow = page->response.timed_out && page->bytes > PAGE_LIMIT_BYTES / 16;
-    if (list->page_size > 1 && (page->response.too_large || too_slow)) {
-        list->page_size = (list->page_size + SHRINK_FACTOR - 1) / SHRINK_FACTOR;
+    if (page->size > 1 && (page->response.too_large || too_slow)) {
+        list->page_size = (page->size + SHRINK_FACTOR - 1) / SHRINK_FACTOR;
         http_response_close(&page->response);
         start_transfer(queue, list, page);
         return;
@@ -217,20 +233,24 @@ static void note_arrival(struct list_queue *queue, struct list *list, struct pag
 }
 
 /*
- * The server takes longer to write a page than we take to read it. So once a list has shown pages
- * of an ordinary size, the next is asked for as soon as its token has come: two at most overlap.
+ * The server takes longer to write a page than we take to read it. So from the second page on, the
+ * next is asked for as soon as its token has come. Two at most overlap.
  */
 static void note_progress(struct list_queue *queue, struct list *list)
 {
     int coming = 0;
     for (struct page *page = list->pages; page; page = page->next) {
-        if (page->transfer)
-            page->bytes = transfer_bytes(page->transfer);
-        if (page->transfer && transfer_has_ended(page->transfer))
+        if (!page->transfer)
+            continue;
+        page->bytes = transfer_bytes(page->transfer);
+        if (transfer_needed_retry(page->transfer))
+            stop_overlapping(list, page);
+        if (transfer_has_ended(page->transfer))
             note_arrival(queue, list, page);
         coming += page->transfer != NULL;
     }
-    if (coming == 1 && list->overlaps && !list->next_token && list->last_page->transfer)
+    if (coming == 1 && list->has_moment && !list->one_at_a_time && !list->next_token &&
+        list->last_page->transfer)
         list->next_token = token_in(transfer_head(list->last_page->transfer));
 }
 

@@ -23,7 +23,7 @@ struct transfer {
     int attempts;
     int64_t not_before_ms;
     int renewals_when_sent;
-    bool renewed, was_sent;
+    bool renewed, retried, was_sent;
 
     CURL *curl; /* while it is in flight */
     struct curl_slist *headers;
@@ -325,7 +325,9 @@ void transfers_pump(struct http *http, bool wait)
     for (const CURLMsg *message; (message = curl_multi_info_read(http->multi, &count));) {
         struct transfer *transfer = NULL;
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
-        if (judge_attempt(transfer, message->data.result))
+        bool again = judge_attempt(transfer, message->data.result);
+        transfer->retried |= again;
+        if (again)
             leave_flight(transfer);
         else
             end(transfer);
@@ -356,6 +358,11 @@ struct transfer *transfer_start(struct http *http, const struct http_request *re
 bool transfer_has_ended(const struct transfer *transfer)
 {
     return transfer->ended;
+}
+
+bool transfer_needed_retry(const struct transfer *transfer)
+{
+    return transfer->retried;
 }
 
 size_t transfer_bytes(const struct transfer *transfer)

@@ -1,12 +1,15 @@
 """Lists are fetched side by side, within a bound, and never before the claims that they may hold."""
 
+import json
 import threading
+import time
 
 import pytest
 from test_faults import (  # noqa: F401 (fixtures)
     CLAIMS, EXPIRED, NOTEBOOKS, PODS, TRUTH, assert_true_scan, certificate, claim, pod, server)
 
-from support.fake_server import Answer, failure, list_of, list_path
+from support.fake_server import Answer, FakeServer, failure, list_of, list_path
+from support.product import RELEASE, Product
 
 # flake8: noqa: F811 (fixtures)
 
@@ -166,6 +169,46 @@ def test_the_token_of_a_page_that_broke_off_does_not_count(stranded, server):
                   Answer(before=followed.set))
     assert_true_scan(stranded)
     assert tokens(server)[2] == "page-100"
+
+
+def test_pages_that_are_too_slow_together_come_one_at_a_time(stranded, server):
+    pad_pods(server)
+    on_the_link = []
+
+    def stall_unless_alone():
+        arrived = time.monotonic()
+        on_the_link.append(arrived)
+        time.sleep(0.4)
+        if sum(abs(other - arrived) < 0.35 for other in on_the_link) > 1:
+            server.stopping.wait()
+
+    server.script(PODS, Answer(midway=stall_unless_alone), forever=True)
+    assert_true_scan(stranded, "--request-timeout", "3s")
+
+
+def test_of_two_oversized_pages_each_can_shrink_to_one_item(tmp_path):
+    stranded = Product(tmp_path, RELEASE)
+    item = b'{"metadata":{"name":"p","namespace":"odd"},"spec":{"args":["%s"]}}'
+    heavy = item % (b"\\u003c" * 1_400_000)
+    # These let the second of the two shrink while the first is still under way.
+    delays = {(500, 20): 0.5, (1000, 500): 0.15, (1000, 1): 1.5}
+
+    def page(version, kind, query):
+        if kind != "Pod":
+            return true_page(version, kind, query)
+        start, limit = int(query.get("continue", 0)), int(query["limit"])
+        end = min(start + limit, 1013)
+        time.sleep(delays.get((start, limit), 0))
+        head = json.dumps(list_of(version, kind, [], str(end) if end < 1013 else ""))
+        items = [heavy if n >= 500 and n % 500 < 13 else item % b"" for n in range(start, end)]
+        return Answer(head[:-2].encode() + b",".join(items) + b"]}")
+
+    with FakeServer() as fake:
+        true_page, fake.page = fake.page, page
+        fake.add("v1", "PersistentVolumeClaim", claim("spare"))
+        stranded.write(".kube/config", fake.kubeconfig())
+        assert stranded.json("scan").states() == {"ml/spare": "orphan"}
+    assert {"continue": "500", "limit": "1"} in [request.query for request in fake.asked(PODS)]
 
 
 def test_the_token_in_a_refusal_is_not_followed(stranded, server):
