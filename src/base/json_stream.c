@@ -239,10 +239,15 @@ static json_t *read_scalar(struct reader *in)
     if (strcmp(word, "true") == 0 || strcmp(word, "false") == 0)
         return json_boolean(*word == 't');
     size_t digits = strspn(word, "0123456789");
-    if (word[digits] || digits > DBL_DIG || (digits > 1 && *word == '0'))
-        return decode(in, start, in->line);
-    long long number = strtoll(word, NULL, 10);
-    return in->visitor ? json_real((double)number) : json_integer(number);
+    if (!word[digits] && digits <= DBL_DIG && (digits == 1 || *word != '0')) {
+        long long whole = strtoll(word, NULL, 10);
+        return in->visitor ? json_real((double)whole) : json_integer(whole);
+    }
+    json_t *number = decode(in, start, in->line);
+    if (!number)
+        error_write(in->err, "line %ld: invalid JSON: expected a number, or text in double quotes",
+                    in->line);
+    return number;
 }
 
 static inline bool is_among(const char *key, const char *const *names)

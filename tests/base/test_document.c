@@ -175,6 +175,11 @@ TEST(json_errors_give_the_line)
         expect_error(document_read_json, texts[i], "line 2: invalid JSON");
 }
 
+TEST(json_says_that_a_quantity_needs_quotes)
+{
+    expect_error(document_read_json, "{'a': {'storage': 1Gi}}", "text in double quotes");
+}
+
 TEST(json_errors_do_not_quote_the_input)
 {
     struct error err;
@@ -294,6 +299,7 @@ int main(void)
         cmocka_unit_test(no_label_annotation_or_selector_is_unread),
         cmocka_unit_test(json_cut_anywhere_is_an_error),
         cmocka_unit_test(json_errors_give_the_line),
+        cmocka_unit_test(json_says_that_a_quantity_needs_quotes),
         cmocka_unit_test(json_errors_do_not_quote_the_input),
         cmocka_unit_test(yaml_scalars_get_their_types),
         cmocka_unit_test(yaml_skips_empty_documents),
