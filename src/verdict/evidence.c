@@ -127,13 +127,16 @@ static void read_owner_fate(struct evidence *evidence)
         const char *id = *kind + (searched ? strlen(FOUND_BY_SEARCH) : 0);
         if (!searched || catalogue_searches(evidence->evaluation->catalogue, id))
             json_object_set_new(kinds, id, json_boolean(searched && !json_object_get(kinds, id)));
+        else
+            evidence->owner_unseen |= text_equal(id, claim->memory.owner.kind) &&
+                                      !catalogue_find_id(evidence->evaluation->catalogue, id);
     }
     const struct row *fate = db_row(evidence->pool, evidence->evaluation->db,
                                     sql_verdict_owner_fate, ARGS(holder, &claim->memory.owner),
                                     ARG(kinds, kinds), ARG(namespace, claim->meta.namespace));
     evidence->owner_alive = row_flag(fate, "alive");
     evidence->lost_kind = row_text(fate, "lost_kind");
-    evidence->owner_unseen =
+    evidence->owner_unseen |=
         row_flag(fate, "unlisted") || text_equal(evidence->lost_kind, claim->memory.owner.kind);
     if (evidence->lost_kind)
         claim->memory.only_by_name = pool_format(

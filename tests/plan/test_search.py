@@ -77,6 +77,14 @@ def test_a_kind_that_is_vouched_for_or_has_no_field_for_a_claim_holds_nothing_ba
     assert done(report["actions"], "delete-volume") == {"spare"}
 
 
+def test_a_holder_whose_kind_is_no_longer_searched_is_not_called_deleted(site, ns):
+    ns.claim("mesh")
+    simulate(ns, "mesh")
+    assert run(site, "scan").volume(ns / "mesh")["state"] == "held"
+    mesh = run(site, "scan", ignore=[ID]).volume(ns / "mesh")
+    assert mesh["reason"].startswith("Simulation run is no longer seen")
+
+
 def test_a_named_claim_goes_with_a_warning_and_its_volume_stays(site, ns, blind):
     volume = ns.claim("spare")["spec"]["volumeName"]
     policy = site.stranded.write("policy.yaml", {"volumes": AT_ONCE})
