@@ -87,6 +87,9 @@ void memory_start_libraries(void)
     sqlite3_config(SQLITE_CONFIG_MALLOC, &methods);
     /* The statistics cost a lock at each allocation. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    /* Otherwise each transient table takes 20 pages at once, and the heap grows and shrinks by
+     * them. */
+    sqlite3_config(SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
     /* Most statement journals then need no file. SQLite cannot spill 128 KiB or more: it says "disk
      * full". */
     sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, 124 << 10);
