@@ -16,14 +16,16 @@ SMALL, SCANS_A_DAY = 400, 96
 def pairs(folder):
     (folder / "policy.yaml").write_text(json.dumps(shapes.AT_ONCE))
     for name, unit in shapes.PAIRS.items():
-        runs = []
-        for size in SMALL, 10 * SMALL:
+        dumps = folder / "small.json", folder / "large.json"
+        for dump, size in zip(dumps, (SMALL, 10 * SMALL)):
             objects = [item for number in range(size) for item in unit(number)]
-            (folder / "dump.json").write_text(json.dumps(cluster(*objects)))
-            runs.append(median([measure(
-                folder, RELEASE, "clean", "--from", folder / "dump.json", "--now", day(0),
-                "--config", folder / "policy.yaml", "-o", "json") for _ in range(3)]))
-        show(name, runs[1], f"{runs[1].seconds / runs[0].seconds:.1f} times as long as a tenth")
+            dump.write_text(json.dumps(cluster(*objects)))
+        # In turns, so that a busy moment of the machine falls on both.
+        turns = [[measure(folder, RELEASE, "clean", "--from", dump, "--now", day(0), "--config",
+                          folder / "policy.yaml", "-o", "json") for dump in dumps]
+                 for _ in range(5)]
+        small, large = map(median, zip(*turns))
+        show(name, large, f"{large.seconds / small.seconds:.1f} times as long as a tenth")
 
 
 def scan_call(folder, number, database):
