@@ -154,6 +154,7 @@ struct claim_facts {
     bool home;
     bool protected_twice; /* by more than one platform */
     bool abandoned;
+    bool restored; /* a restore of the volume that it names has made or adopted it */
     struct hub_marks hub;
 };
 

@@ -59,7 +59,8 @@ SELECT *,
        EXISTS (SELECT 1 FROM scanned
                WHERE (kind, namespace, name) = ('PersistentVolumeClaim', json_extract(v.facts, '$.quarantine.restoringIn'),
                                                 json_extract(v.facts, '$.quarantine.restoring'))
-                 AND uid <> claim_uid AND json_extract(facts, '$.volume') = v.name) AS awaited
+                 AND uid <> claim_uid AND json_extract(facts, '$.volume') = v.name
+                 AND json_extract(facts, '$.restored')) AS awaited
 FROM volume AS v WHERE in_scope(namespace) ORDER BY name;
 
 -- name: plan_request

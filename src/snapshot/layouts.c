@@ -16,7 +16,8 @@ LAYOUT(claim_facts, INLINE(object, object_facts), MEMBER(bytes), NONZERO(request
        PARTS(owners, owner_reference), MEMBER(used), NONZERO(unused_at), MEMBER(delete_after),
        MEMBER(only_by_name), MEMBER(restored_class), MEMBER(former_owner), MEMBER(protected_by),
        MEMBER(home), MEMBER(creator), MEMBER(kept_by_tool), MEMBER(pending), MEMBER(lost),
-       MEMBER(helm_release), MEMBER(protected_twice), MEMBER(abandoned), PART(hub, hub_marks));
+       MEMBER(helm_release), MEMBER(protected_twice), MEMBER(abandoned), MEMBER(restored),
+       PART(hub, hub_marks));
 LAYOUT(quarantine_facts, INLINE(claim, object_meta), MEMBER(reclaim_policy), NONZERO(seconds),
        NONZERO(released_at), NONZERO(at), MEMBER(held_at), MEMBER(holds), MEMBER(ignored),
        MEMBER(restoring), MEMBER(restoring_in), MEMBER(policy),

@@ -10,10 +10,11 @@ from contextlib import contextmanager
 
 import pytest
 
+from support.cluster import claim_spec, wait_for
 from support.product import EXHAUSTIVE, RELEASE
 from support.relay import HangUp, Relay
 from support.site import Site
-from support.stage import Stage, annotations, outcomes
+from support.stage import CLAIM, Stage, annotations, outcomes
 
 
 def run(stage, command, kill_at=None, guarded=True):
@@ -33,7 +34,9 @@ def run(stage, command, kill_at=None, guarded=True):
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
         )
         output, _ = process.communicate(timeout=300)
-    assert process.returncode == (-signal.SIGKILL if kill_at else 0), output
+    # A restore makes one write less when the controller binds the claim without being nudged.
+    killed = kill_at and len(relay.writes()) != kill_at[1] - 1
+    assert process.returncode == (-signal.SIGKILL if killed else 0), output
     if guarded and stage.volume_name:
         stage.assert_safe()
     return relay.writes()
@@ -82,6 +85,38 @@ def delete_by_name(stage):
         assert "stranded/released-at" in annotations(stage.volume())
     else:
         stage.assert_bound()
+
+
+def apply_plan(stage):
+    """Running it again finishes the plan, and still leaves what the plan did not have."""
+    stage.orphan()
+    command = stage.command()
+    plan = stage.product.json(*(word for word in command if word != "--apply"))
+    stage.ns.claim("unreviewed")
+    command += ["--plan", stage.product.write("plan.json", plan)]
+    yield command
+    await_deletion(stage)
+    run(stage, command)
+    stage.assert_quarantined()
+    assert journal(stage, "delete-volume").count("done") == 1
+    unreviewed = stage.ns.get(CLAIM, "unreviewed")
+    assert "deletionTimestamp" not in unreviewed["metadata"]
+    assert "stranded/delete-after" not in annotations(unreviewed)
+
+
+def delete_from_file(stage):
+    """The next run deletes nothing, so each claim ends up in quarantine or as it began."""
+    site = Site(stage.product, stage.ns)
+    stage.orphan()
+    volumes = {"data": stage.volume_name, "more": stage.ns.claim("more")["spec"]["volumeName"]}
+    yield stage.command("-f", stage.product.write("names", "data\nmore\n"), opted_in=False)
+    kept = {claim["metadata"]["name"] for claim in stage.ns.list(CLAIM)
+            if "deletionTimestamp" not in claim["metadata"]}
+    site.wait_released(*(volumes[name] for name in volumes.keys() - kept))
+    run(stage, stage.command(opted_in=False))
+    for name, volume in volumes.items():
+        assert site.state(volume) == (("Delete", False) if name in kept else ("Retain", True))
+    assert journal(stage, "delete-volume").count("done") == len(volumes) - len(kept)
 
 
 def cancel_quarantine(stage):
@@ -202,11 +237,25 @@ def restore_then_clean(stage):
     stage.assert_bound()
 
 
+def restore_for_owner(stage):
+    """The quarantine is over, so only the owner's claim stands between the data and the purge."""
+    stage.deleted()
+    stage.ns.create(CLAIM, "data", spec={**claim_spec(), "volumeName": stage.volume_name})
+    command = stage.command(quarantine="0s")
+    yield command
+    run(stage, command)
+    wait_for(lambda: stage.claim()["status"]["phase"] == "Bound")
+    run(stage, command)
+    stage.assert_bound()
+    assert "stranded/keep-until" in annotations(stage.claim())
+
+
 @pytest.mark.parametrize("story", [
     warn_and_delete, cancel_quarantine, purge, revert_scale_out, restore, quarantine_released,
+    restore_for_owner,
     *(pytest.param(story, marks=pytest.mark.slow) for story in (
         warn, delete_by_name, start_quarantine, hold_quarantine, revert_resize, restore_then_clean,
-        restore_released, purge_early)),
+        restore_released, purge_early, apply_plan, delete_from_file)),
 ])
 def test_next_run_finishes_or_undoes_a_killed_one(cluster, tmp_path, record_property, story):
     def play(kill_at):

@@ -131,6 +131,18 @@ def test_a_request_cannot_get_round_the_quota(site, ns):
     assert site.state(volume) == ("Retain", True)
 
 
+@pytest.mark.parametrize("copied", [{}, {"stranded/restored-from": "an-earlier-volume"}])
+def test_a_request_is_served_after_a_restore_that_was_only_begun(site, ns, copied):
+    volume = site.quarantined()
+    site.api.patch("PersistentVolume", volume,
+                   metadata={"annotations": {"stranded/restoring": "data"}})
+    ns.create(CLAIM, "data", metadata={"annotations": copied},
+              spec={**claim_spec(), "volumeName": volume})
+    site.clean()
+    assert ns.get(CLAIM, "data")["status"]["phase"] == "Bound"
+    assert site.state(volume) == ("Delete", False)
+
+
 def test_credentials_log_in_and_are_never_shown(site, ns, clean):
     owned(ns, "thesis")
     with Mailbox(login=("job", "pass:word")) as guarded:
