@@ -42,6 +42,7 @@ int snapshot_take(const struct snapshot_request *request, struct source *source,
 #define MARK_FORMER_OWNER "stranded/former-owner"
 #define MARK_ABANDONED "stranded/abandoned"
 #define MARK_RESTORED_AT "stranded/restored-at"
+#define MARK_KEEP_UNTIL "stranded/keep-until"
 #define MARK_RESTORED_FROM "stranded/restored-from"
 
 #define QUARANTINE_LABEL "stranded/quarantined"

@@ -65,11 +65,15 @@ FROM volume AS v WHERE in_scope(namespace) ORDER BY name;
 
 -- name: plan_request
 -- The oldest claim that asks for the volume, in the very namespace that had it.
+-- A claim that an unfinished restore chose goes before any other.
 SELECT c.namespace, c.name, c.uid FROM volume_request AS r
 CROSS JOIN scanned AS c ON (c.kind, c.namespace, c.name, c.uid)
                          = ('PersistentVolumeClaim', :namespace, substr(r.claim, length(:namespace) + 2), r.uid)
 WHERE r.volume = :volume AND r.uid <> :uid AND json_extract(c.facts, '$.deleted') IS NULL
   AND :namespace_uid = (SELECT uid FROM scanned WHERE (kind, namespace, name) = ('Namespace', :namespace, :namespace))
+  AND NOT EXISTS (SELECT 1 FROM volume_request AS chosen
+                  WHERE chosen.volume = :volume AND chosen.claim = :restoring_in || '/' || :restoring
+                    AND chosen.uid NOT IN (r.uid, :uid))
 ORDER BY json_extract(c.facts, '$.created'), c.name LIMIT 1;
 
 -- name: plan_retained

@@ -98,7 +98,7 @@ static json_t *obtain_claim(struct step *step, const json_t *volume,
     if (!claim)
         claim = step_write(step, "POST", step_path(step, &kind_claim, step->meta.namespace, NULL),
                            NULL, manifest, manifest);
-    else if (!annotation_get(claim, MARK_RESTORED_FROM))
+    else
         claim = step_patch(step, claim, restore_adoption(manifest, claim));
     return claim && point_at(step, marked, claim) == 0 ? claim : NULL;
 }

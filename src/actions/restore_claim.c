@@ -49,7 +49,7 @@ static json_t *restore_marks(const json_t *volume, const struct quarantine_recor
     set_text(marks, MARK_CLASS, record->class);
     set_text(marks, MARK_FORMER_OWNER, record->former_owner);
     set_text(marks, "stranded/contact", record->contact);
-    set_text(marks, "stranded/keep-until",
+    set_text(marks, MARK_KEEP_UNTIL,
              time_format(time(NULL) + (int64_t)RESTORED_KEEP_DAYS * DAY_SECONDS).text);
     return marks;
 }
@@ -100,6 +100,14 @@ json_t *restore_adoption(json_t *manifest, const json_t *claim)
     json_t *annotations = json_copy(field(manifest, "metadata.annotations"));
     json_object_update(labels, field(claim, "metadata.labels"));
     json_object_update(annotations, field(claim, "metadata.annotations"));
+    /* A claim made from an export may carry the marks of an earlier restore. */
+    json_object_set(annotations, MARK_RESTORED_FROM, annotation_get(manifest, MARK_RESTORED_FROM));
+    json_t *promised = annotation_get(manifest, MARK_KEEP_UNTIL);
+    const char *own = json_string_value(annotation_get(claim, MARK_KEEP_UNTIL));
+    int64_t deadline = 0;
+    if (own && time_parse_deadline(own, &deadline) &&
+        deadline < time_of(json_string_value(promised)))
+        json_object_set(annotations, MARK_KEEP_UNTIL, promised);
     /* The server lets nobody add this one later. */
     json_object_del(annotations, "volume.beta.kubernetes.io/storage-class");
     return json_pack("{s{soso}}", "metadata", "labels", labels, "annotations", annotations);

@@ -119,7 +119,7 @@ static void read_count_owners(struct object_facts *facts, const json_t *object)
 static void read_keep(struct object_facts *facts, struct pool *pool, const json_t *marks)
 {
     const json_t *keep = json_object_get(marks, "stranded/keep");
-    const json_t *until = json_object_get(marks, "stranded/keep-until");
+    const json_t *until = json_object_get(marks, MARK_KEEP_UNTIL);
     scoped_text *keep_text = scalar_text(keep);
     scoped_text *until_text = scalar_text(until);
     int64_t deadline = 0;

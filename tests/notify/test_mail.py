@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import date, timedelta
 
 import pytest
 
@@ -131,7 +132,10 @@ def test_a_request_cannot_get_round_the_quota(site, ns):
     assert site.state(volume) == ("Retain", True)
 
 
-@pytest.mark.parametrize("copied", [{}, {"stranded/restored-from": "an-earlier-volume"}])
+@pytest.mark.parametrize("copied", [
+    {}, {"stranded/keep-until": "2099-01-01"},
+    {"stranded/restored-from": "an-earlier-volume", "stranded/keep-until": "2020-01-01"},
+])
 def test_a_request_is_served_after_a_restore_that_was_only_begun(site, ns, copied):
     volume = site.quarantined()
     site.api.patch("PersistentVolume", volume,
@@ -139,8 +143,23 @@ def test_a_request_is_served_after_a_restore_that_was_only_begun(site, ns, copie
     ns.create(CLAIM, "data", metadata={"annotations": copied},
               spec={**claim_spec(), "volumeName": volume})
     site.clean()
-    assert ns.get(CLAIM, "data")["status"]["phase"] == "Bound"
-    assert site.state(volume) == ("Delete", False)
+    restored = ns.get(CLAIM, "data")
+    assert restored["status"]["phase"] == "Bound" and site.state(volume) == ("Delete", False)
+    marks = restored["metadata"]["annotations"]
+    assert marks["stranded/restored-from"] == volume
+    assert marks["stranded/keep-until"] >= max(str(date.today() + timedelta(29)),
+                                               copied.get("stranded/keep-until", ""))
+
+
+def test_a_request_does_not_overtake_a_restore_into_another_namespace(site, ns, cluster):
+    volume = site.quarantined()
+    other = cluster.namespace()
+    site.api.patch("PersistentVolume", volume,
+                   metadata={"annotations": {"stranded/restoring": other / "data"}})
+    for namespace in ns, other:
+        namespace.create(CLAIM, "data", spec={**claim_spec(), "volumeName": volume})
+    site.assert_held(site.clean(), volume, reason="was begun")
+    assert ns.get(CLAIM, "data")["status"]["phase"] == "Pending"
 
 
 def test_credentials_log_in_and_are_never_shown(site, ns, clean):
