@@ -1,4 +1,4 @@
-"""Measures what docs/performance.md states: `make bench`. It takes 15 to 30 minutes."""
+"""Measures what docs/performance.md states: `make bench`. It takes 10 to 30 minutes."""
 
 import json
 import shutil
