@@ -1,7 +1,7 @@
 /* The kinds, the platform catalogue, the policy and the scope: checked once, then only read. */
 #pragma once
 
-#include "base.h"
+#include "record.h"
 
 /* How an object names claims, templates or StatefulSets. docs/platforms.md explains each key. */
 struct reference_rule {

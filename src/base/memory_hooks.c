@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 #include <errno.h>
 #include <locale.h>
+#include <sqlite3.h>
 
 /* libcurl's hooks do not reach its TLS library. This is NULL unless that is OpenSSL. */
 __attribute__((weak)) int CRYPTO_set_mem_functions(void *(*)(size_t, const char *, int),

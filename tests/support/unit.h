@@ -1,7 +1,7 @@
 /* What the unit tests share. */
 #pragma once
 
-#include "base.h"
+#include "record.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

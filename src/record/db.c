@@ -1,4 +1,4 @@
-#include "base.h"
+#include "record.h"
 
 #include <errno.h>
 
