@@ -98,6 +98,9 @@ bool quarantine_has_room_for(const json_t *claim);
     "its annotations and labels are too large to be kept on its PersistentVolume for a restore; "  \
     "make them smaller than 190 KiB"
 
+/* Whether a restore of the volume that the claim names has made or adopted it. */
+bool claim_is_restored(const json_t *claim);
+
 /* The words of one of the volume's annotations that are lists with commas. */
 struct texts quarantine_list(struct pool *pool, const json_t *volume, const char *annotation);
 
@@ -155,7 +158,7 @@ struct claim_facts {
     bool home;
     bool protected_twice; /* by more than one platform */
     bool abandoned;
-    bool restored; /* a restore of the volume that it names has made or adopted it */
+    bool restored;
     struct hub_marks hub;
 };
 

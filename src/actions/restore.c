@@ -131,9 +131,7 @@ static int try_to_finish(struct step *step, const char *volume_name)
         field_is(claim, "metadata.uid", record->claim.uid))
         return step_skip(
             step, "its new PVC is being deleted; it keeps Retain, and can be restored again");
-    if (!pointed &&
-        !(field_is(claim, "spec.volumeName", volume_name) &&
-          text_equal(json_string_value(annotation_get(claim, MARK_RESTORED_FROM)), volume_name)))
+    if (!pointed && !(field_is(claim, "spec.volumeName", volume_name) && claim_is_restored(claim)))
         return step_skip(step, "PVC %s is not the one that the restore made", name);
     if (!pointed)
         return point_at(step, volume, claim) < 0 && step->status != 409 ? -1 : 0;
@@ -283,9 +281,8 @@ static const struct action *nothing_to_restore(struct step *step,
     json_t *claim = NULL;
     if (step->meta.namespace)
         find_claim(step, step->meta.name, &claim);
-    const char *source = json_string_value(annotation_get(claim, MARK_RESTORED_FROM));
-    if (field_is(claim, "spec.volumeName", source) &&
-        (!request->volume || text_equal(request->volume, source)))
+    const char *source = field_text(claim, "spec.volumeName");
+    if (claim_is_restored(claim) && (!request->volume || text_equal(request->volume, source)))
         return conclude(step, OUTCOME_SKIPPED, 0,
                         pool_format(step->pool,
                                     "it has been restored already, with PersistentVolume %s",

@@ -54,6 +54,12 @@ static bool says_true(const json_t *mark)
     return text_equal(text, "true");
 }
 
+bool claim_is_restored(const json_t *claim)
+{
+    return field_is(claim, "spec.volumeName",
+                    json_string_value(annotation_get(claim, MARK_RESTORED_FROM)));
+}
+
 void marks_of_claim(const struct scanned *scanned, struct claim_facts *facts)
 {
     struct pool *pool = scanned->pool;
@@ -67,8 +73,7 @@ void marks_of_claim(const struct scanned *scanned, struct claim_facts *facts)
     if (by_name)
         facts->only_by_name =
             text_or(facts_quote(pool, by_name), "it is marked " MARK_ONLY_BY_NAME);
-    facts->restored = field_is(claim, "spec.volumeName",
-                               json_string_value(annotation_get(claim, MARK_RESTORED_FROM)));
+    facts->restored = claim_is_restored(claim);
     facts->restored_class = facts_quote(pool, annotation_get(claim, MARK_CLASS));
     facts->former_owner = facts_quote(pool, annotation_get(claim, MARK_FORMER_OWNER));
     for_each (entry, scanned->catalogue->marking) {
