@@ -35,7 +35,9 @@ def run(stage, command, kill_at=None, guarded=True):
         )
         output, _ = process.communicate(timeout=300)
     # A restore makes one write less when the controller binds the claim without being nudged.
-    killed = kill_at and len(relay.writes()) != kill_at[1] - 1
+    sent = b"".join(write.body or b"" for write in relay.writes())
+    unnudged = b"VolumeRestored" in sent and b"stranded/restored-at" not in sent
+    killed = kill_at and not (unnudged and len(relay.writes()) == kill_at[1] - 1)
     assert process.returncode == (-signal.SIGKILL if killed else 0), output
     if guarded and stage.volume_name:
         stage.assert_safe()
