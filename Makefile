@@ -29,7 +29,7 @@ EMBEDDED := $(sort $(wildcard sql/*.sql sql/*/*.sql src/*/*.yaml reports/report.
 	reports/report.css reports/report.js))
 OBJECTS := $(SOURCES:.c=.o) build/generated/embedded.o
 CHECKED_OBJECTS := $(addprefix build/checked/,$(OBJECTS))
-FUZZED_OBJECTS := $(patsubst %.c,build/fuzz/%.o,$(wildcard src/base/*.c) src/kube/kubeconfig.c)
+FUZZED_OBJECTS := $(patsubst %.c,build/fuzz/%.o,$(wildcard src/base/*.c) src/kube/kubeconfig.c src/plan/list.c)
 UNITS := $(patsubst tests/%.c,build/checked/unit/%,$(wildcard tests/*/test_*.c))
 
 .PHONY: all install dist deb schema image demo test test-all test-node test-programs bench faults fuzz example lint format clean libraries
@@ -92,7 +92,7 @@ install: build/stranded
 			install -m 644 "$$file" "$(ROOT)/share/doc/stranded/$$file"; done
 	chmod 755 "$(ROOT)/share/doc/stranded/cronjob/ask" "$(ROOT)/share/doc/stranded/cronjob/build-image"
 
-DIST := Makefile README.md CONTRIBUTING.md .ci .clang-format .clang-tidy cronjob docs include reports sql src tests
+DIST := Makefile README.md CHANGELOG.md CONTRIBUTING.md .ci .clang-format .clang-tidy cronjob docs include reports sql src tests
 
 dist:
 	@mkdir -p build

@@ -84,6 +84,14 @@ char *text_printable(const char *text, size_t limit_bytes);
 /* The word as a POSIX shell needs it in a command that we suggest. */
 char *text_shell_word(const char *word);
 
+/* The first UUID among `length` bytes, or NULL. */
+enum { UUID_BYTES = 36 };
+const char *text_find_uuid(const char *text, size_t length);
+
+/* FNV-1a. It starts from HASH_START, or goes on from an earlier result. */
+#define HASH_START UINT64_C(0xcbf29ce484222325)
+uint64_t text_hash(uint64_t hash, const char *text, size_t length);
+
 /* Edit distance, ignoring case, for "did you mean". */
 size_t text_distance(const char *a, const char *b);
 
@@ -304,6 +312,10 @@ bool glob_matches(const char *glob, const char *name);
 bool glob_matches_caseless(const char *glob, const char *name);
 bool glob_matches_any(struct texts globs, const char *name);
 
+/* Does it match any name of at most `limit` letters, digits and `inner` bytes, the last not at an
+ * end? */
+bool glob_can_match(const char *glob, const char *letters, const char *inner, size_t limit);
+
 /*
  * JSON and YAML streams, read in constant memory: the elements of a top-level `items` list are
  * handed over one at a time and freed. A NUL character is read as U+FFFD, so every string is a
@@ -334,6 +346,8 @@ struct document_visitor {
      * and selectors; NULL, or ends with NULL.
      */
     const char *const *unread;
+    /* Likewise, keys that JSON may give as one text: each string beneath, on a line of its own. */
+    const char *const *flattened;
 };
 
 /* Reads JSON with the faster reader, and whatever else there is as YAML. */

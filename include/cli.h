@@ -33,6 +33,7 @@ enum flag {
     FLAG_CONTACT = 1 << 26,
     FLAG_STATE = 1 << 27,
     FLAG_MIN_SIZE = 1 << 28,
+    FLAG_OVERRIDE = 1 << 29,
 };
 
 struct flag_row {

@@ -34,7 +34,7 @@ struct home_names {
 
 /* What one entry of the catalogue says about a kind, and about claims and namespaces. */
 struct catalogue_entry {
-    const char *name, *creator, *claim_creator;
+    const char *name, *creator, *claim_creator, *failed_at;
     json_t *stopped;        /* for path_condition_met */
     struct texts last_used; /* paths */
     LIST(struct reference_rule) claims, uses, stateful_sets;
@@ -57,7 +57,7 @@ struct kind {
     bool lends;        /* its claims count for the objects that use it */
     bool shared;       /* can be used from another namespace */
     bool must_resolve; /* a user named it, so its absence is more likely a slip than a fact */
-    bool searched;     /* the catalogue lacks it, so its objects are searched for claims */
+    bool searched;     /* the catalogue lacks it, so only the search reads its objects */
     LIST(struct catalogue_entry) entries;
 };
 
@@ -67,7 +67,8 @@ extern const struct kind kind_claim, kind_namespace, kind_pod, kind_stateful_set
     kind_autoscaler, kind_volume, kind_quota, kind_limit_range, kind_storage_class,
     kind_priority_class, kind_event, kind_notebook, kind_kubeflow_workspace,
     kind_kubeflow_workspace_kind, kind_jupyter_workspace, kind_jupyter_template, kind_job_set,
-    kind_train_job, kind_training_runtime, kind_cluster_training_runtime;
+    kind_train_job, kind_training_runtime, kind_cluster_training_runtime, kind_attachment,
+    kind_definition;
 
 /* Kubernetes' own, in the order in which they are listed. Ends with NULL. */
 extern const struct kind *const built_in_kinds[];
@@ -106,8 +107,9 @@ struct catalogue {
     size_t count;
     LIST(struct catalogue_entry) marking; /* those that know a claim or a namespace by its marks */
     LIST(struct keep_mark) keep_marks;
-    struct texts ownership_marks; /* patterns of label and annotation keys */
-    struct texts search_ignore;   /* patterns of the ids of kinds */
+    struct texts ownership_marks;                       /* patterns of label and annotation keys */
+    struct texts layer_marks;                           /* the same */
+    struct texts search_ignore, inventories, snapshots; /* patterns of the ids of kinds */
     struct texts contact_keys;
     struct texts policy_labels; /* the keys that `policies` match on */
     LIST(struct storage_row) storage_rows;
@@ -223,6 +225,10 @@ struct policy_subject {
 /* Both give the top-level policy when there is no such entry. */
 const struct policy *policy_matching(const struct policy *policy, struct policy_subject subject);
 const struct policy *policy_named(const struct policy *policy, const char *name);
+
+/* The entry that would apply in place of that one, were it not for the case of a label; or NULL. */
+const struct policy *policy_missed_by_case(const struct policy *policy,
+                                           struct policy_subject subject);
 
 /* Labels that went with a claim or a namespace may have been any, so each policy that could match
  * counts. */

@@ -130,6 +130,8 @@ struct action_details {
     /* Of an action on a claim. */
     const char *class, *storage_class, *contact, *former_owner, *namespace_uid, *volume;
     int64_t idle_since;
+    const char *overrides; /* the reason why it goes only by name, which naming it sets aside */
+    struct texts traces;   /* for its quarantine record */
     bool never_bound;
     bool alarm_marked;      /* its mark stranded/only-by-name is the alarm about Retain */
     const char *mark;       /* its stranded/delete-after */

@@ -138,10 +138,11 @@ bool schema_may_name_claim(const struct connection *connection,
 /* Reads one list from the API server, page by page. */
 
 struct pager {
-    const char *path;          /* of the list, with no query */
-    const char *selector;      /* a field selector, or NULL */
-    const char *kind;          /* of the items; an answer of another kind is a fault */
-    const char *const *unread; /* as in struct document_visitor */
+    const char *path;     /* of the list, with no query */
+    const char *selector; /* a field selector, or NULL */
+    const char *kind;     /* of the items; an answer of another kind is a fault */
+    const char *const *unread, *const *flattened; /* as in struct document_visitor */
+    bool metadata_only;                           /* the server may leave out all the rest */
 
     bool leads; /* every other list of its queue must be of a later moment */
     /* Makes it impatient. Once a list of that group has timed out, no other is begun. */

@@ -33,12 +33,41 @@ struct action_type {
     } event;
 };
 
+/* What a person saw of a claim in a file. All zero for one that they named themselves. */
+struct review {
+    int64_t at;                /* it was unused then; 0 if the file does not say */
+    int64_t snapshot;          /* of a saved plan */
+    struct optional last_used; /* in a row */
+    const char *listed_as;     /* its state, unless that is a stranded one */
+    const char *only_by_name;  /* in a row */
+    bool yields;               /* to such a reason, whether the row or the scan has it */
+    bool may_be_cut;           /* its name is the very end of the file */
+};
+
+/* Why the review does not stand for this claim, or NULL. */
+const char *review_lapse(struct pool *pool, const struct result *result,
+                         const struct review *review, const struct claim *claim);
+
 /* An object that an administrator named. A volume with a namespace is named by its former claim. */
 struct target {
     const struct action_type *type;
     struct object_meta object; /* a uid, if there is one, must match */
-    const char *listed_as; /* the state in which it was reviewed, unless that is a stranded one */
+    struct review review;
 };
+
+/* A line of a list that people keep of what to clean, or a row of a CSV report. */
+struct listed {
+    size_t line;
+    const char *word;         /* of a line; NULL for a row */
+    struct object_meta claim; /* of a row */
+    struct review review;
+};
+
+/* Cuts `text` up in place, and hands over each entry. `saved_at` dates a report that has no dates.
+ */
+typedef int listed_visitor(void *context, const struct listed *entry, struct error *err);
+int list_read(char *text, int64_t saved_at, listed_visitor *visit, void *context,
+              struct error *err);
 
 NAMED_LIST(targets, struct target);
 
@@ -61,6 +90,8 @@ struct approval {
     struct object_meta object;
     int64_t revert_to;
     const char *claim_uid; /* a volume may have served another claim since */
+    const char *overrides; /* as in struct action_details */
+    struct review review;
 };
 NAMED_LIST(approvals, struct approval);
 
@@ -87,8 +118,9 @@ struct planner {
     const struct catalogue *catalogue;
     const struct policy *policy;
     int64_t now;
-    bool complete;             /* the scan was */
-    struct object_meta target; /* all NULL in an unattended run */
+    bool complete;               /* the scan was */
+    struct object_meta target;   /* all NULL in an unattended run */
+    const struct review *review; /* of the target */
     LIST(struct deletion) deletions;
     LIST(struct tally) tallies;
     json_t *planned; /* for plan_count */

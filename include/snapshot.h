@@ -17,6 +17,7 @@ struct snapshot_request {
     json_t *proposals; /* the objects of `check`, to be laid over those of their names; or NULL */
     bool holders_only; /* only the kinds that can hold or protect a claim are read */
     enum outside_claims outside_claims;
+    bool looks_around; /* as in struct sink */
 };
 
 /* Makes the working tables, and the SQL functions that queries on them use. */
@@ -71,6 +72,7 @@ struct quarantine_record {
     const char *namespace_uid, *class, *former_owner, *contact, *attempt, *policy;
     struct optional seconds;
     json_t *annotations, *labels, *spec; /* of the claim */
+    struct texts traces;                 /* the holds of those that it was deleted in spite of */
 };
 layout_function quarantine_record_layout;
 
@@ -170,7 +172,7 @@ struct quarantine_facts {
     int64_t seconds, released_at, at;
     const char *held_at;
     const char *restoring, *restoring_in; /* the new claim's name and namespace */
-    struct texts holds, ignored;
+    struct texts holds, ignored, traces;
     struct hub_marks hub;
     bool has_labels; /* the record was made from the claim itself */
 };
@@ -270,6 +272,7 @@ enum holder_rank {
     RANK_OWNER = 5,
     RANK_COPY = 6,
     RANK_MENTION = 7, /* holds no claim, but keeps its volume from being purged */
+    RANK_TRACE = 8,   /* on its way into the table `trace` */
 };
 
 /* A pod that names a claim, in the column `pod` of claim_reference. */

@@ -19,6 +19,13 @@ extern const char *const coverage_status_names[];
 /* Between begin and end, discard forgets all that was taken since begin. */
 enum list_step { LIST_BEGIN, LIST_DISCARD, LIST_END };
 
+struct search_coverage {
+    const char *kind, *namespace;
+    const char *error;   /* the next two are set only with this */
+    const char *rule;    /* of RBAC, where that is what is missing */
+    bool may_name_claim; /* so nothing is deleted unattended */
+};
+
 /* Takes what a source reads, and tells it what is wanted. */
 struct sink {
     const struct catalogue *catalogue;
@@ -26,18 +33,20 @@ struct sink {
     bool holders_only;         /* only the kinds that can hold or protect a claim */
     bool pods_optional;        /* a dump without pods is no failure */
     bool wants_outside_claims; /* in spite of -n; a volume that is taken may set it */
+    /* In spite of -n, the search covers all namespaces; and with the above, so does every holder.
+     */
+    bool looks_around;
 
-    /* For struct document_visitor: the keys of that kind which need not be parsed. */
-    const char *const *(*unread)(const struct kind *kind);
+    /* The keys of that kind which need not be parsed, or not in full. */
+    void (*abridge)(const struct kind *kind, struct pager *pager);
     /* Fails only for what is no object at all. */
     int (*take)(struct sink *sink, const struct kind *kind, json_t *object, struct error *err);
     void (*list)(struct sink *sink, enum list_step step);
     /* An empty `namespace` is the whole cluster. A `problem` is logged at once. */
     void (*cover)(struct sink *sink, const struct kind *kind, const char *namespace,
                   enum coverage_status status, const char *problem);
-    /* The same for a kind that is searched. If it was not listed, it `may_name_claim` or not. */
-    void (*cover_search)(struct sink *sink, const struct kind *kind, const char *namespace,
-                         const char *problem, bool may_name_claim);
+    /* The same for a kind that is searched. */
+    void (*cover_search)(struct sink *sink, const struct search_coverage *coverage);
     void (*skip_file)(struct sink *sink, const char *path);
     /* Fails once the sink can store nothing more. */
     int (*check)(struct sink *sink, struct error *err);
@@ -91,6 +100,11 @@ struct hub_user {
     bool running;                   /* one of their servers is */
 };
 NAMED_LIST(hub_users, struct hub_user);
+
+/* Fails unless the Hub answers. `missing` gains the scopes that we read with and the token lacks.
+ */
+int hub_check_scopes(struct pool *pool, const struct hub *hub, struct texts *missing,
+                     struct error *err);
 
 /* Fails unless the answer is sure to have every user. */
 int hub_list_users(struct pool *pool, const struct hub *hub, struct hub_users *users,

@@ -52,7 +52,9 @@ struct claim_memory {
     const char *policy;             /* the entry of `policies` that applies */
     int64_t last_used;              /* 0 while it is in use */
     enum hub_standing hub_standing; /* of its user, when a JupyterHub last answered */
-    bool hub_vanished; /* they were missing from an answer that did not count, and are not back */
+    json_t *definitions;            /* the uid that the definition of each of `kinds` had */
+    int64_t condition_at;           /* of its Unused condition; 1 while that is False */
+    struct texts traces;            /* sentences; only of a stranded claim */
     enum abandonment { NOT_ABANDONED, ABANDONED, ABANDONMENT_VOID } abandonment;
 };
 
@@ -86,6 +88,12 @@ layout_function claim_layout, claim_timing_layout;
 
 /* Fills the table new_verdict. */
 void verdict_judge_claims(const struct evaluation *evaluation);
+
+/* Notes each entry of `policies` that applies to nothing. It comes after the volumes. */
+void verdict_note_idle_policies(const struct evaluation *evaluation);
+
+/* The names by which the traces of a claim, present or deleted, would hold its purge. */
+struct texts claim_trace_holds(struct pool *pool, struct db *db, const char *uid);
 
 const struct volume_policy *claim_policy(const struct policy *policy, const struct claim *claim);
 
@@ -128,11 +136,12 @@ enum purge_stance {
 
 struct purge_verdict {
     enum purge_stance stance;
-    const char *reason;   /* NULL when it is clear, or was not judged */
-    bool ends_in_command; /* so nothing may follow the reason */
-    bool unsearched;      /* a kind that could name its claim cannot be searched */
-    struct texts holds;   /* for the annotation stranded/held-by */
-    int64_t void_through; /* a quarantine that began no later than this does not count */
+    const char *reason;       /* NULL when it is clear, or was not judged */
+    bool ends_in_command;     /* so nothing may follow the reason */
+    bool unsearched;          /* a kind that could name its claim cannot be searched */
+    struct texts holds;       /* for the annotation stranded/held-by */
+    const char *only_by_name; /* why no unattended run may override its Retain */
+    int64_t void_through;     /* a quarantine that began no later than this does not count */
 
     const char *policy;
     int64_t period;                 /* of its quarantine */

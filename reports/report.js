@@ -351,7 +351,8 @@ function select(values, replace) {
 }
 
 function exportCsv(volumes) {
-  const columns = ["namespace", "name", "state", "class", "bytes", "storageClass", "monthlyCost", "contact", "lastUsedAt", "dueAt", "reason", "uid"];
+  const columns = ["namespace", "name", "state", "class", "bytes", "storageClass", "monthlyCost", "contact", "lastUsedAt", "dueAt", "reason", "uid",
+    "idleSince", "onlyByName"];
   const cell = value => `"${String(value ?? "").replace(/[\x00-\x1f\x7f]/g, " ").replace(/^ *[=+@-]/, "'$&").replaceAll('"', '""')}"`;
   const lines = [columns.join(), ...volumes.map(volume => columns.map(column => cell(volume[column])).join())];
   const link = element("a");

@@ -18,7 +18,7 @@ CREATE TABLE scanned (
     id INTEGER PRIMARY KEY, kind TEXT NOT NULL, namespace TEXT NOT NULL, name TEXT NOT NULL, uid TEXT NOT NULL,
     stem TEXT, ordinal INTEGER, -- of a name such as db-3
     facts TEXT NOT NULL,
-    spec TEXT, -- what admission needs of it; this never reaches the history
+    spec TEXT, -- what admission needs of it, or the names of a volume's storage; this never reaches the history
     controller_kind TEXT, controller TEXT,
     version TEXT, -- its resourceVersion
     UNIQUE (kind, namespace, name) ON CONFLICT REPLACE
@@ -34,8 +34,50 @@ CREATE TABLE claim_reference (
     rank INTEGER NOT NULL, -- enum holder_rank
     pod TEXT, -- struct pod_use
     why TEXT NOT NULL,
-    through TEXT -- the kind of the template that names the claim for the holder
+    through TEXT, -- the kind of the template that names the claim for the holder
+    guess INTEGER NOT NULL -- it rests on a mark of the claim's
 );
+
+-- A pod, or a template of one, mounts storage through no claim. src/snapshot/facts.h explains the key.
+CREATE TABLE inline_mount (
+    key TEXT NOT NULL, running INTEGER NOT NULL,
+    kind TEXT NOT NULL, namespace TEXT NOT NULL, name TEXT NOT NULL, uid TEXT NOT NULL, rank INTEGER NOT NULL, pod TEXT,
+    who TEXT NOT NULL
+);
+
+-- What holds a volume, whatever its claim: an attachment, or such a mount.
+CREATE TABLE volume_use (volume TEXT NOT NULL, kind TEXT, name TEXT, uid TEXT, rank INTEGER, pod TEXT, why TEXT NOT NULL);
+CREATE INDEX volume_use_of ON volume_use (volume);
+
+-- An Event shows that a pod used a volume, or asked for a claim.
+CREATE TABLE past_use (namespace TEXT NOT NULL, claim TEXT, volume TEXT, at INTEGER NOT NULL, why TEXT NOT NULL);
+CREATE INDEX past_use_of_claim ON past_use (claim);
+CREATE INDEX past_use_of_volume ON past_use (volume);
+
+-- When a holder failed.
+CREATE TABLE failure (uid TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
+
+-- Each CustomResourceDefinition. Its uid changes when it is installed again.
+CREATE TABLE definition (api_group TEXT NOT NULL, name TEXT NOT NULL, uid TEXT NOT NULL);
+CREATE INDEX definition_of ON definition (api_group);
+
+-- The claims, present or deleted, whose traces are looked for. `name` is NULL once another claim has it.
+CREATE TABLE sought (id INTEGER PRIMARY KEY, uid TEXT NOT NULL, namespace TEXT NOT NULL, name TEXT, volume TEXT, storage TEXT);
+CREATE INDEX sought_named ON sought (name, namespace);
+
+-- An object knows the data of a claim, by the uids of both.
+CREATE TABLE trace (
+    claim TEXT NOT NULL, uid TEXT NOT NULL,
+    owner TEXT, -- of that object
+    of_snapshot INTEGER NOT NULL, -- it holds only the purge
+    guess INTEGER NOT NULL, -- it rests on a mark of the claim's
+    why TEXT NOT NULL,
+    PRIMARY KEY (claim, uid)
+) WITHOUT ROWID;
+-- A Job and its pods only repeat their CronJob.
+CREATE VIEW first_trace AS
+SELECT *, 'trace:' || uid AS hold FROM trace AS t
+WHERE of_snapshot OR NOT EXISTS (SELECT 1 FROM trace WHERE (claim, uid) = (t.claim, t.owner) AND owner IS NOT t.uid);
 
 -- A claim of any namespace, in the scope or not, names a volume.
 CREATE TABLE volume_request (volume TEXT NOT NULL, claim TEXT NOT NULL, uid TEXT NOT NULL);
@@ -84,10 +126,7 @@ CREATE TABLE claim_mark (
 CREATE TABLE last_use (uid TEXT NOT NULL, at INTEGER NOT NULL, PRIMARY KEY (uid, at)) WITHOUT ROWID;
 
 -- Each JupyterHub that was asked. Its users count only where it has no problem.
-CREATE TABLE hub (
-    namespace TEXT PRIMARY KEY, problem TEXT, inactive_after INTEGER, missing_limit INTEGER NOT NULL,
-    distrusted INTEGER NOT NULL -- it answered, but too many users were missing
-);
+CREATE TABLE hub (namespace TEXT PRIMARY KEY, problem TEXT, inactive_after INTEGER, missing_limit INTEGER NOT NULL);
 CREATE TABLE hub_user (
     namespace TEXT NOT NULL, name TEXT NOT NULL, -- in lower case
     escaped TEXT NOT NULL, -- as in the label
@@ -130,7 +169,7 @@ CREATE VIEW undumped AS SELECT topic FROM coverage WHERE status = 'not-in-dump';
 CREATE TABLE skipped_file (path TEXT NOT NULL);
 
 -- What came of each list of a kind that is searched. A kind '*.group' stands for a group that did not answer.
-CREATE TABLE search_coverage (kind TEXT NOT NULL, namespace TEXT NOT NULL, error TEXT, may_name_claim INTEGER NOT NULL);
+CREATE TABLE search_coverage (kind TEXT NOT NULL, namespace TEXT NOT NULL, error TEXT, rule TEXT, may_name_claim INTEGER NOT NULL);
 CREATE INDEX search_coverage_failed ON search_coverage (namespace, may_name_claim) WHERE error IS NOT NULL;
 CREATE VIEW failed_search AS SELECT * FROM search_coverage WHERE error IS NOT NULL;
 
@@ -179,7 +218,7 @@ CREATE INDEX reservation_of ON reservation (namespace, name);
 -- Who holds each claim, by its id in scanned.
 CREATE TABLE hold (
     claim INTEGER NOT NULL, rank INTEGER NOT NULL, kind TEXT NOT NULL, name TEXT NOT NULL, uid TEXT, creator TEXT,
-    pod TEXT, why TEXT NOT NULL
+    pod TEXT, why TEXT NOT NULL, guess INTEGER NOT NULL
 );
 CREATE INDEX hold_of_claim ON hold (claim, rank, why);
 CREATE INDEX hold_by_platform ON hold (uid) WHERE rank < 2;
@@ -190,6 +229,13 @@ CREATE TABLE unlisted_template (namespace TEXT, topic TEXT, gap_namespace TEXT);
 -- Why a namespace, or '' for all, may have a holder that the scan did not see.
 CREATE TABLE unknown_holder (namespace TEXT NOT NULL, why TEXT NOT NULL, was_listed INTEGER NOT NULL);
 CREATE INDEX unknown_holder_in ON unknown_holder (namespace, why);
+
+-- What a label or annotation of a claim suggests about who holds it. A weak guess is only a trace.
+CREATE TABLE guess (namespace TEXT, claim TEXT, kind TEXT, name TEXT, uid TEXT, vendor TEXT, weak INTEGER, why TEXT);
+CREATE INDEX guess_of ON guess (claim, namespace, kind);
+
+-- What the verdicts have to say about the configuration.
+CREATE TABLE note (text TEXT UNIQUE ON CONFLICT IGNORE);
 
 -- The volumes that went with their claim in spite of Retain.
 CREATE TABLE vanished_volume (volume TEXT, storage_class TEXT);
@@ -217,7 +263,7 @@ CREATE TABLE once_protected (id TEXT PRIMARY KEY) WITHOUT ROWID;
 -- The struct purge_verdict of each volume in the scope that is in quarantine, or Released with Retain.
 CREATE TABLE purge_verdict (
     volume TEXT PRIMARY KEY, namespace TEXT, stance TEXT, reason TEXT, ends_in_command INTEGER, unsearched INTEGER,
-    holds TEXT, void_through INTEGER, policy TEXT, period INTEGER, purges_retained INTEGER, opted_in INTEGER
+    holds TEXT, only_by_name TEXT, void_through INTEGER, policy TEXT, period INTEGER, purges_retained INTEGER, opted_in INTEGER
 );
 
 ---- rules
@@ -335,6 +381,7 @@ CREATE INDEX template_reference_by ON template_reference (kind, holder);
 CREATE INDEX custom_object_named ON custom_object (namespace, name);
 CREATE INDEX custom_object_uid ON custom_object (uid);
 CREATE INDEX claim_mark_of ON claim_mark (namespace, vendor, claim) WHERE vendor IS NOT NULL;
+CREATE INDEX inline_mount_of ON inline_mount (running, key);
 CREATE INDEX scaler_of_set ON scaler (namespace, set_name);
 
 -- name: working_journal

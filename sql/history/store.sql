@@ -118,6 +118,10 @@ UNION ALL
 SELECT 'nothing is deleted or purged unattended while these kinds cannot be searched for PVCs: '
        || group_concat(kinds || ' (' || error || ')', '; ')
        || '. Allow listing them (stranded doctor --rbac scan prints the rules), or add them to search.ignore'
+       || coalesce('. Among the rules to add to a ClusterRole: '
+                   || (SELECT group_concat(rule, ', ')
+                       FROM (SELECT DISTINCT rule FROM failed_search WHERE may_name_claim AND rule IS NOT NULL
+                             ORDER BY kind NOT GLOB '*.k8s.io', kind LIMIT 5)), '')
 FROM (SELECT group_concat(kind, ', ') AS kinds, error
       FROM (SELECT kind, substr(min(error), 1, 200) AS error FROM failed_search AS f
             WHERE may_name_claim OR EXISTS (SELECT 1 FROM new_verdict WHERE instr(memory, '"search:' || f.kind || '"'))
@@ -129,6 +133,8 @@ SELECT 'the scan before this one is longer ago than volumes.maxGap, so that time
        || 'scan more often, or raise volumes.maxGap'
 WHERE (SELECT taken_at FROM snapshot WHERE source = $source ORDER BY id DESC LIMIT 1) < $now - :max_gap
   AND EXISTS (SELECT 1 FROM new_verdict WHERE idle_since < $now)
+UNION ALL
+SELECT * FROM (SELECT text FROM note ORDER BY rowid LIMIT 100)
 UNION ALL
 SELECT 'the PVCs of the JupyterHub in namespace ' || namespace || ' stay protected: ' || problem FROM hub
 WHERE problem IS NOT NULL

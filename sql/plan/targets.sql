@@ -14,3 +14,15 @@ SELECT name FROM (
                iif(namespace = '', '', namespace || '/') || name) AS name
     FROM scanned WHERE kind = :kind)
 WHERE name IS NOT NULL ORDER BY distance(name, coalesce(:namespace || '/', '') || :name), name LIMIT 1;
+
+-- name: target_longer
+SELECT name FROM scanned
+WHERE (kind, namespace) = (:kind, coalesce(:namespace, '')) AND name > :name AND name < :name || '~' LIMIT 1;
+
+-- name: target_last_wanted
+-- The last scan that saw the claim used or held.
+SELECT id AS snapshot, taken_at FROM snapshot
+WHERE source = $source
+  AND id <= (SELECT max(last_snapshot) FROM verdict
+             WHERE (source, namespace, name, uid) = ($source, :namespace, :name, :uid) AND state IN ('in-use', 'held'))
+ORDER BY id DESC LIMIT 1;

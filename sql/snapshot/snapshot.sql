@@ -21,7 +21,27 @@ INSERT INTO priority_class_reference VALUES (:kind, :namespace, :name, :class);
 
 -- name: snapshot_claim_reference
 INSERT INTO claim_reference
-VALUES (:claim_namespace, :claim, :numbered, :kind, :namespace, :name, :uid, :creator, :rank, :pod, :why, NULL);
+VALUES (:claim_namespace, :claim, :numbered, :kind, :namespace, :name, :uid, :creator, :rank, :pod, :why, NULL, FALSE);
+
+-- name: snapshot_inline_mount
+INSERT INTO inline_mount
+VALUES (:key, json_extract(:pod, '$.running') IS NOT NULL, :kind, :namespace, :name, :uid, :rank, :pod, :who);
+
+-- name: snapshot_attachment
+INSERT INTO volume_use
+VALUES (:volume, :kind, :name, :uid, 6, '{"running":true,"scheduled":true}',
+        'its volume is still attached to node ' || :node || ' (VolumeAttachment ' || :name || ')');
+
+-- name: snapshot_past_use
+INSERT INTO past_use VALUES (:namespace, :claim, :volume, :at,
+                             'an Event (' || coalesce(:reason, 'no reason') || ') shows that Pod ' || coalesce(:pod, '?')
+                                 || iif(:volume IS NULL, ' asked for it', ' used it'));
+
+-- name: snapshot_failure
+INSERT OR IGNORE INTO failure VALUES (:uid, :at);
+
+-- name: snapshot_definition
+INSERT INTO definition VALUES (substr(:name, instr(:name, '.') + 1), :name, :uid);
 
 -- name: snapshot_volume_request
 INSERT INTO volume_request VALUES (:volume, :namespace || '/' || :name, :uid);
@@ -49,12 +69,13 @@ VALUES (:kind, :namespace, :name, nullif(:uid, ''), nullif(:reason, ''), :messag
 INSERT INTO coverage VALUES (:topic, :namespace, :status, :error, :required, :hides_holders_in);
 
 -- name: snapshot_search_coverage
-INSERT INTO search_coverage VALUES (:kind, :namespace, :error, :may_name_claim);
+INSERT INTO search_coverage VALUES (:kind, :namespace, :error, :rule, :may_name_claim);
 
 -- name: snapshot_found_reference
 INSERT INTO claim_reference
-VALUES (:namespace, :claim, FALSE, :kind, :namespace, :name, :uid, NULL, 3, NULL,
-        kind_name(:kind) || ' ' || :name || ' names it in ' || :field || ' (found by search)', NULL);
+VALUES (:claim_namespace, :claim, FALSE, :kind, :namespace, :name, :uid, NULL, :rank, NULL,
+        kind_name(:kind) || ' ' || :name || iif(:namespace IN ('', :claim_namespace), '', ' in namespace ' || :namespace)
+            || ' names it in ' || :field || iif(:rank = 3, ' (found by search)', ''), NULL, FALSE);
 
 -- name: snapshot_custom_object
 INSERT INTO custom_object VALUES (:kind, :namespace, :name, :uid, :vendor, :members);
@@ -73,7 +94,7 @@ VALUES (:namespace, 'StatefulSet.apps', :name, :uid, 'whatever wrote the annotat
         'StatefulSet', :name, :replicas);
 
 -- name: snapshot_hub
-INSERT INTO hub VALUES (:namespace, :problem, :inactive_after, coalesce(:missing_limit, 50), FALSE);
+INSERT INTO hub VALUES (:namespace, :problem, :inactive_after, coalesce(:missing_limit, 50));
 
 -- name: snapshot_hub_user
 INSERT INTO hub_user VALUES (:namespace, lower(:name), :escaped, :last_activity, :created, :running);

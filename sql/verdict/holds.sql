@@ -54,39 +54,63 @@ DELETE FROM template_reference WHERE holder_namespace = '';
 INSERT INTO claim_reference
 SELECT u.holder_namespace, replace(n.claim, '{user}', u.holder), n.numbered, u.kind,
        u.holder_namespace, u.holder, u.uid, u.creator, n.rank, NULL,
-       u.who || ' names it through ' || kind_name(n.kind) || ' ' || n.holder, n.kind
+       u.who || ' names it through ' || kind_name(n.kind) || ' ' || n.holder, n.kind, FALSE
 FROM template_reference AS u
 CROSS JOIN claim_reference AS n ON (n.kind, n.holder) = (u.used_kind, u.used)
                       AND n.holder_namespace IN (u.used_namespace, '')
 WHERE n.rank < 2 AND n.namespace = n.holder_namespace;
 
 -- name: holds_by_name
+-- What failed more than a day ago is not under way. A snapshot that is seen says more than its finalizer on the claim.
+DELETE FROM claim_reference WHERE rank < 7 AND uid IN (SELECT uid FROM failure WHERE at < $now - 86400);
+DELETE FROM claim_reference AS r
+WHERE rank = 6 AND (kind, holder, holder_namespace) = ('PersistentVolumeClaim', claim, namespace)
+  AND EXISTS (SELECT 1 FROM claim_reference WHERE (claim, namespace) = (r.claim, r.namespace) AND uid IN (SELECT uid FROM failure));
+
 INSERT INTO hold
-SELECT claim.id, n.rank, n.kind, n.holder, n.uid, n.creator, n.pod, n.why
+SELECT claim.id, n.rank, n.kind, n.holder, n.uid, n.creator, n.pod, n.why, n.guess
 FROM claim_reference AS n
 CROSS JOIN scanned AS claim ON (claim.kind, claim.namespace, claim.name) = ('PersistentVolumeClaim', n.namespace, n.claim)
 WHERE NOT n.numbered AND n.namespace <> '*' AND n.rank < 7;
 
 -- The few references that are to more than one claim.
 INSERT INTO hold
-SELECT claim.id, n.rank, n.kind, n.holder, n.uid, n.creator, n.pod, n.why
+SELECT claim.id, n.rank, n.kind, n.holder, n.uid, n.creator, n.pod, n.why, n.guess
 FROM scanned AS claim
 CROSS JOIN claim_reference AS n ON n.claim IN (claim.name, claim.stem) AND n.namespace IN (claim.namespace, '*')
                       AND n.claim = iif(n.numbered, claim.stem, claim.name)
 WHERE EXISTS (SELECT 1 FROM claim_reference WHERE numbered OR namespace = '*')
   AND claim.kind = 'PersistentVolumeClaim' AND (n.numbered OR n.namespace = '*') AND n.rank < 7;
 
+-- name: holds_by_storage
+-- A mount counts if it is at or inside the volume's own folder. An agent's mount above it does not.
+INSERT INTO volume_use
+SELECT DISTINCT v.name, m.kind, m.name, m.uid, m.rank, m.pod,
+       m.who || iif(m.namespace IN ('', json_extract(v.facts, '$.claim.namespace')), '', ' in namespace ' || m.namespace)
+             || iif(m.running, ' mounts', ' names') || ' its storage directly, with no PVC'
+FROM scanned AS v, (SELECT '$.storage.places' AS path UNION ALL SELECT '$.storage.weak') AS role, json_each(v.facts, role.path) AS place,
+     (SELECT FALSE AS running UNION ALL SELECT TRUE) AS state
+CROSS JOIN inline_mount AS m ON m.rowid IN (
+    SELECT rowid FROM inline_mount WHERE running = state.running AND key BETWEEN place.value AND place.value || '~' LIMIT 20)
+WHERE EXISTS (SELECT 1 FROM inline_mount) AND v.kind = 'PersistentVolume';
+
+INSERT INTO hold
+SELECT c.id, u.rank, u.kind, u.name, u.uid, NULL, u.pod, u.why, FALSE
+FROM sought AS s
+CROSS JOIN volume_use AS u ON u.volume = s.volume
+CROSS JOIN scanned AS c ON (c.kind, c.namespace, c.name, c.uid) = ('PersistentVolumeClaim', s.namespace, s.name, s.uid);
+
 -- name: holds_by_sets
 INSERT INTO hold
 SELECT claim, iif(controller IS NULL, 2, 3), 'StatefulSet.apps', set_name, uid, NULL, NULL,
        'StatefulSet ' || set_name || iif(replicas = 0, ' is scaled to zero, and wants it when it returns',
-                                         ' wants it for ordinal ' || ordinal)
+                                         ' wants it for ordinal ' || ordinal), FALSE
 FROM set_claim WHERE replicas = 0 OR ordinal >= start AND ordinal < end_ordinal;
 
 INSERT INTO hold
 SELECT c.claim, iif(d.autoscaler, 5, 1), d.kind, d.holder, d.uid, d.creator, NULL,
        d.who || iif(d.autoscaler, ' may scale', ' scales') || ' StatefulSet ' || c.set_name || ' to '
-             || d.replicas || ', which takes in ordinal ' || c.ordinal
+             || d.replicas || ', which takes in ordinal ' || c.ordinal, FALSE
 FROM set_claim AS c
 CROSS JOIN set_scaler AS d ON (d.namespace, d.driven) = (c.namespace, c.set_name)
 WHERE c.ordinal >= c.start AND c.ordinal < c.start + d.replicas;
@@ -94,7 +118,7 @@ WHERE c.ordinal >= c.start AND c.ordinal < c.start + d.replicas;
 -- An operator may take its set away for a time, or use a kind of set that is not listed.
 INSERT INTO hold
 SELECT claim.id, 1, d.kind, d.holder, d.uid, d.creator, NULL,
-       d.who || ' wants it for its StatefulSet ' || tail.value || ', which is not there now'
+       d.who || ' wants it for its StatefulSet ' || tail.value || ', which is not there now', FALSE
 FROM scanned AS claim, json_each(name_tails(claim.stem)) AS tail
 CROSS JOIN scaler AS d ON d.namespace = claim.namespace
                       AND d.set_name IN (tail.value, name_stem(tail.value))
@@ -111,7 +135,7 @@ WITH ownership AS MATERIALIZED (
     WHERE claim.kind = 'PersistentVolumeClaim')
 INSERT INTO hold
 SELECT o.id, 5, o.kind, o.name, o.uid, NULL, NULL,
-       'its owner, ' || kind_name(o.kind) || ' ' || o.name || iif(owner.id IS NULL, ', cannot be checked', ', exists')
+       'its owner, ' || kind_name(o.kind) || ' ' || o.name || iif(owner.id IS NULL, ', cannot be checked', ', exists'), FALSE
 FROM ownership AS o
 LEFT JOIN scanned AS owner
        ON (owner.kind, owner.name) = (o.kind, o.name)
@@ -150,6 +174,6 @@ FROM unreadable_object AS d
 JOIN template_reference AS u ON (u.used_kind, u.used) = (d.kind, d.name) AND d.namespace IN (u.used_namespace, '');
 
 -- name: holds_of_claim
-SELECT rank, kind, name, uid, creator, pod, why,
+SELECT rank, kind, name, uid, creator, pod, why, guess,
        (SELECT max(at) FROM last_use WHERE last_use.uid = hold.uid AND at <= $now) AS used_at
 FROM hold WHERE claim = :claim ORDER BY rank, why;

@@ -1,7 +1,7 @@
 -- What each JupyterHub says about the users of its claims.
 
 -- name: hub_lookup
-SELECT problem, distrusted, missing_limit, inactive_after, count(u.name) > 0 AS exists_now, max(running) AS running,
+SELECT problem, inactive_after, count(u.name) > 0 AS exists_now, max(running) AS running,
        max(last_activity) AS last_activity, max(created) AS created
 FROM hub
 LEFT JOIN hub_user AS u ON u.namespace = hub.namespace AND (u.name IN (lower(:user), :label) OR u.escaped = :label)
@@ -18,8 +18,8 @@ LEFT JOIN verdict AS past ON (past.source, past.namespace, past.name, past.uid) 
 WHERE (c.kind, c.namespace) = ('PersistentVolumeClaim', :namespace);
 
 -- name: hub_distrust
-UPDATE hub SET problem = :problem, distrusted = TRUE WHERE namespace = :namespace;
+UPDATE hub SET problem = :problem WHERE namespace = :namespace;
 
 -- name: hub_distrust_empty
-UPDATE hub SET problem = 'it lists no user at all', distrusted = TRUE
+UPDATE hub SET problem = 'it lists no user at all'
 WHERE problem IS NULL AND NOT EXISTS (SELECT 1 FROM hub_user WHERE hub_user.namespace = hub.namespace);

@@ -36,7 +36,7 @@ VALUES ($source, :volume, :uid, :at, :void_through, :holds)
 ON CONFLICT DO UPDATE SET recorded_at = :at, void_through = :void_through, holds = :holds;
 
 INSERT OR REPLACE INTO purge_verdict
-VALUES (:volume, :namespace, :stance, :reason, :ends_in_command, :unsearched, :holds, :void_through, :policy, :period,
+VALUES (:volume, :namespace, :stance, :reason, :ends_in_command, :unsearched, :holds, :only_by_name, :void_through, :policy, :period,
         :purges_retained, :opted_in);
 
 -- name: purge_evidence
@@ -45,6 +45,8 @@ SELECT (SELECT facts FROM scanned WHERE (kind, namespace, name) = ('Namespace', 
            AS name_taken,
        EXISTS (SELECT 1 FROM failed_search WHERE namespace IN ('', :namespace) AND may_name_claim) AS unsearched,
        (SELECT min(claim) FROM volume_request WHERE volume = :volume AND uid <> :uid) AS requested_by,
+       coalesce((SELECT min(why) FROM volume_use WHERE volume = :volume),
+                (SELECT min(why) FROM trace WHERE claim = :uid AND of_snapshot)) AS user,
        (SELECT min(why) FROM unknown_holder WHERE namespace IN ('', :namespace) AND was_listed) AS not_understood,
        coalesce((SELECT min(why) FROM unknown_holder WHERE namespace IN ('', :namespace)),
                 (SELECT 'the PVCs of other namespaces could not be listed, and one of them may ask for it'

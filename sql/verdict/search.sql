@@ -2,10 +2,14 @@
 
 -- name: search_by_marks
 -- An operator may take its StatefulSet away while it is suspended. A living set speaks for its own claims.
-INSERT INTO claim_reference
-SELECT m.namespace, m.claim, FALSE, o.kind, o.namespace, o.name, o.uid, NULL, 3, NULL,
-       kind_name(o.kind) || ' ' || o.name || ' is named by its label ' || min(m.key)
-           || ', and may bring its StatefulSet back (found by search)', NULL
+-- A set is named after its object. And one that states no count is not suspended while pods run on the claim's siblings.
+INSERT INTO guess
+SELECT m.namespace, m.claim, o.kind, o.name, o.uid, o.vendor,
+       NOT instr(m.claim, o.name) OR o.members = 0 AND EXISTS (
+           SELECT 1 FROM claim_reference AS r
+           WHERE r.claim BETWEEN name_stem(m.claim) || '-0' AND name_stem(m.claim) || '-:' AND +r.namespace = m.namespace
+             AND json_extract(r.pod, '$.running')),
+       kind_name(o.kind) || ' ' || o.name || ' is named by its label ' || min(m.key) || ', and may bring its StatefulSet back'
 FROM claim_mark AS m
 CROSS JOIN custom_object AS o ON (o.namespace, o.name) = (m.namespace, m.value)
 WHERE m.of_a_set AND (m.is_label OR m.vendor = o.vendor)
@@ -17,10 +21,9 @@ WHERE m.of_a_set AND (m.is_label OR m.vendor = o.vendor)
 GROUP BY m.namespace, m.claim, o.uid;
 
 -- An operator's own mark names one of its objects, in its value or in its key.
-INSERT INTO claim_reference
-SELECT m.namespace, m.claim, FALSE, o.kind, o.namespace, o.name, o.uid, NULL, 3, NULL,
-       kind_name(o.kind) || ' ' || o.name || ' is named by its ' || iif(m.is_label, 'label ', 'annotation ')
-           || min(m.key) || ' (found by search)', NULL
+INSERT INTO guess
+SELECT m.namespace, m.claim, o.kind, o.name, o.uid, o.vendor, FALSE,
+       kind_name(o.kind) || ' ' || o.name || ' is named by its ' || iif(m.is_label, 'label ', 'annotation ') || min(m.key)
 FROM claim_mark AS m
 CROSS JOIN custom_object AS o
         ON o.namespace = m.namespace AND o.name IN (m.value, substr(m.key, instr(m.key, '/') + 1)) OR o.uid = m.value
@@ -31,14 +34,14 @@ GROUP BY m.namespace, m.claim, o.uid;
 -- which is gone rules that out: its value is part of the claim's name, or its key has the kind's name.
 WITH present AS MATERIALIZED (
     SELECT namespace, kind, vendor, min(name) AS name, uid, lower(kind_name(kind)) AS word FROM custom_object GROUP BY 1, 2)
-INSERT INTO claim_reference
-SELECT m.namespace, m.claim, FALSE, o.kind, o.namespace, o.name, o.uid, NULL, 3, NULL,
+INSERT INTO guess
+SELECT m.namespace, m.claim, o.kind, o.name, o.uid, o.vendor, FALSE,
        kind_name(o.kind) || ' ' || o.name || ' belongs to the operator that marked it with ' || min(m.key)
-           || ' (found by search)', NULL
 FROM present AS o
 CROSS JOIN claim_mark AS m ON (m.namespace, m.vendor) = (o.namespace, o.vendor)
 WHERE m.holds_alone AND NOT m.of_a_set
   AND NOT EXISTS (SELECT 1 FROM claim_reference AS r WHERE (r.claim, r.namespace, r.kind) = (m.claim, m.namespace, o.kind))
+  AND NOT EXISTS (SELECT 1 FROM guess AS g WHERE (g.claim, g.namespace, g.kind) = (m.claim, m.namespace, o.kind))
   AND NOT EXISTS (SELECT 1 FROM claim_mark AS other
                   WHERE (other.namespace, other.vendor, other.claim) = (m.namespace, m.vendor, m.claim)
                     AND (other.value <> '' AND instr('-' || m.claim || '-', '-' || other.value || '-')
@@ -46,6 +49,29 @@ WHERE m.holds_alone AND NOT m.of_a_set
                          OR instr(lower(substr(other.key, instr(other.key, '/'))), o.word)
                          OR instr(o.word, lower(substr(other.key, instr(other.key, '/') + 1)))))
 GROUP BY m.namespace, m.claim;
+
+-- A claim that was made for one run has the marks of the run and of its pipeline. Once the run is gone, the others tell little.
+WITH known AS MATERIALIZED (
+    SELECT DISTINCT kind, lower(kind_name(kind)) AS word FROM (
+        SELECT topic AS kind FROM coverage WHERE status <> 'failed' UNION SELECT kind FROM search_coverage WHERE error IS NULL
+        UNION SELECT kind FROM custom_object))
+UPDATE guess AS g SET weak = TRUE
+WHERE EXISTS (
+    SELECT 1 FROM claim_mark AS m
+    CROSS JOIN known AS k ON replace(lower(substr(m.key, instr(m.key, '/') + 1)), '-', '') IN (k.word, k.word || 'name')
+    WHERE (m.namespace, m.vendor, m.claim) = (g.namespace, g.vendor, g.claim) AND m.is_label AND k.kind GLOB '*.' || m.vendor
+      AND k.word NOT GLOB '*backup*' AND k.word NOT GLOB '*restore*' AND k.word NOT GLOB '*snapshot*'
+      AND NOT EXISTS (SELECT 1 FROM custom_object AS o WHERE o.namespace IN (m.namespace, '') AND (o.name, o.kind) = (m.value, k.kind))
+      AND NOT EXISTS (SELECT 1 FROM scanned AS o WHERE o.namespace IN (m.namespace, '') AND (o.name, o.kind) = (m.value, k.kind)));
+
+INSERT INTO claim_reference
+SELECT namespace, claim, FALSE, kind, namespace, name, uid, NULL, 3, NULL,
+       why || ' (found by search; this is a guess, which stranded/abandoned: "true" on the PVC lifts)', NULL, TRUE
+FROM guess WHERE NOT weak;
+
+INSERT OR IGNORE INTO trace
+SELECT s.uid, g.uid, NULL, FALSE, TRUE, g.why || ' (a guess)'
+FROM guess AS g CROSS JOIN sought AS s ON (s.name, s.namespace) = (g.claim, g.namespace) WHERE g.weak;
 
 -- name: search_discount_backups
 -- Finished backup Jobs that between them mounted every bound claim of a namespace chose none of them.

@@ -50,6 +50,30 @@ WHERE source = $source
              WHERE (source, namespace, name, uid, state) = ($source, :namespace, :name, :uid, 'in-use'))
 ORDER BY id DESC LIMIT 1;
 
+-- name: verdict_past_use
+SELECT at, why FROM past_use WHERE (claim = :name OR volume = :volume) AND +namespace = :namespace ORDER BY at DESC LIMIT 1;
+
+-- name: verdict_traces
+SELECT hold, why, guess FROM first_trace WHERE claim = :uid AND NOT of_snapshot ORDER BY guess, why;
+
+-- name: verdict_definition
+-- Only its name is read, which is a plural: Policy is policies, and Workspace is not workspacekinds.
+SELECT uid FROM definition
+WHERE api_group = substr(:kind, instr(:kind, '.') + 1)
+  AND instr(name, lower(substr(:kind, 1, instr(:kind, '.') - 2))) = 1
+ORDER BY length(name), name LIMIT 1;
+
+-- name: verdict_note
+INSERT INTO note VALUES (:text);
+
+-- name: verdict_policy_subjects
+SELECT o.namespace, o.facts, n.facts AS namespace_facts
+FROM scanned AS o LEFT JOIN scanned AS n ON (n.kind, n.namespace, n.name) = ('Namespace', o.namespace, o.namespace)
+WHERE o.kind IN ('PersistentVolumeClaim', 'StatefulSet.apps', 'Deployment.apps');
+
+-- name: verdict_policies_of_volumes
+SELECT DISTINCT policy FROM purge_verdict WHERE policy IS NOT NULL;
+
 -- name: verdict_owner_fate
 -- :kinds says of each former holder's kind whether the search found it. A dump cannot show that such a kind is gone.
 SELECT EXISTS (SELECT 1 FROM scanned WHERE (kind, name, uid) = (:kind, :name, :uid) AND namespace IN (:namespace, ''))

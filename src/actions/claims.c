@@ -21,7 +21,7 @@ static int confirm_stranded(struct step *step, enum look_age age)
     if (!details->named && unsearched->found)
         return step_skip(step, "%s could name it, and cannot be searched now: %s",
                          row_text(unsearched, "kind"), row_text(unsearched, "error"));
-    if (!details->named && claim->only_by_name)
+    if (claim->only_by_name && !details->overrides)
         return step_skip(step, "it is now deleted only if you name it: %s", claim->only_by_name);
     if (!details->named && field_time(condition_get(step->object, "Unused"), "lastTransitionTime") >
                                details->idle_since)

@@ -39,10 +39,13 @@ static void plan_deletion(struct candidate *candidate)
         countdown->details.holds = verdict.holds;
         plan_release(planner, claim, volume, verdict.reason);
     }
-    propose(countdown, &delete_volume, 0, "%s: %s; %s%s",
+    const char *overrides = countdown->details.overrides;
+    countdown->details.traces = claim_trace_holds(countdown->pool, planner->db, claim->meta.uid);
+    propose(countdown, &delete_volume, 0, "%s: %s; %s%s%s%s",
             quantity_describe_bytes(claim->bytes.value).text, claim->reason,
             claim->never_bound.value ? "it was never bound, so it holds no data"
                                      : "its volume goes into quarantine",
+            overrides ? OVERRIDES : "", text_or(overrides, ""),
             row_flag(candidate->row, "unsearched") ? "; warning: " UNSEARCHED : "");
 }
 
@@ -67,9 +70,19 @@ static void plan_unattended(struct candidate *candidate)
 static void plan_named(struct candidate *candidate)
 {
     const struct claim *claim = candidate->claim;
+    const struct review *review = candidate->countdown.planner->review;
+    const char *warning = candidate->countdown.details.overrides =
+        text_or(claim->only_by_name, review->only_by_name);
+    const char *lapse = review_lapse(candidate->countdown.pool,
+                                     candidate->countdown.planner->result, review, claim);
     if (!claim_is_stranded(claim))
         hold_back(&candidate->countdown, HELD_BY_VERDICT, 0, "it is %s: %s",
                   claim_state_names[claim->state], claim->reason);
+    else if (lapse)
+        hold_back(&candidate->countdown, HELD_BY_VERDICT, 0, "%s", lapse);
+    else if (warning && review->yields)
+        hold_back(&candidate->countdown, HELD_BY_ONLY_BY_NAME, 0,
+                  "%s; to delete it anyway, name it or add --override-only-by-name", warning);
     else if (quarantine_problem(candidate))
         hold_back(&candidate->countdown, HELD_BY_QUARANTINE, 0, "%s",
                   quarantine_problem(candidate));

@@ -34,13 +34,16 @@ static void plan_quarantine(struct retained *volume)
 {
     struct countdown *countdown = &volume->countdown;
     bool named = countdown->planner->target.name;
+    const char *overrides = countdown->details.overrides = volume->verdict->only_by_name;
+    countdown->details.traces =
+        claim_trace_holds(countdown->pool, countdown->planner->db, countdown->details.claim_uid);
     propose(countdown, &quarantine_volume, 0,
             "%s: %s; %s overrides its policy Retain, and its storage is deleted for good after %s "
-            "of quarantine%s",
+            "of quarantine%s%s%s",
             quantity_describe_bytes(volume->facts->bytes.value).text, countdown->claim->reason,
             named ? "naming it" : "volumes.purgeRetained",
-            duration_format(volume->verdict->period).text,
-            volume->verdict->unsearched ? "; warning: " UNSEARCHED : "");
+            duration_format(volume->verdict->period).text, overrides ? OVERRIDES : "",
+            text_or(overrides, ""), volume->verdict->unsearched ? "; warning: " UNSEARCHED : "");
     /* It has been through one quarantine already. */
     countdown->details.follows_on = true;
     if (!named && volume->facts->quarantine.claim.uid && volume->verdict->period == 0)
@@ -63,6 +66,9 @@ static void plan_unattended(struct retained *volume, bool opted_in)
         hold_back(countdown, HELD_BY_ONLY_BY_NAME, 0,
                   "its PVC was protected when it was deleted, so the volume is deleted only if you "
                   "name it");
+    else if (waits && volume->verdict->only_by_name)
+        hold_back(countdown, HELD_BY_ONLY_BY_NAME, 0, "it is deleted only if you name it: %s",
+                  volume->verdict->only_by_name);
     else if (waits && !is_ruled_out(volume) &&
              countdown_is_over(countdown, volume->verdict->unsearched))
         plan_quarantine(volume);

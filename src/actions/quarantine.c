@@ -86,6 +86,7 @@ static json_t *entry_patch(const struct step *step, const char *reclaim_policy)
         .attempt = details->attempt,
         .policy = details->policy,
         .seconds = KNOWN(policy_named(step->gate->policy, details->policy)->volumes.quarantine),
+        .traces = details->traces,
         .annotations = annotations,
         .labels = field(step->object, "metadata.labels"),
         .spec = field(step->object, "spec")};

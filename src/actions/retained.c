@@ -26,6 +26,9 @@ static const struct purge_verdict *confirm_retained(struct step *step)
                  text_or(verdict->reason, "Retain no longer keeps it"));
     else if (!step->details->named && verdict->unsearched)
         step_end(step, OUTCOME_SKIPPED, UNSEARCHED);
+    else if (!step->details->named && verdict->only_by_name)
+        step_end(step, OUTCOME_SKIPPED, "it is now deleted only if you name it: %s",
+                 verdict->only_by_name);
     else if (!step->details->named && !(verdict->purges_retained && verdict->opted_in))
         step_end(step, OUTCOME_SKIPPED, "its namespace is no longer opted in");
     else
@@ -68,6 +71,7 @@ static int enter(struct step *step)
         record.policy = verdict->policy;
         record.namespace_uid = step->details->namespace_uid;
         record.contact = step->details->contact;
+        record.traces = step->details->traces;
     }
     json_t *patch =
         quarantine_with_holds(quarantine_record_patch(&record), step->object, step->details->holds);

@@ -33,6 +33,8 @@ struct action_details details_of_volume(struct pool *pool, const struct planner 
 void plan_release(struct planner *planner, const struct claim *claim, struct object_meta volume,
                   const char *objection);
 
+#define OVERRIDES "; it goes only because you named it, as "
+
 enum { RESTORED_KEEP_DAYS = 30, CONFLICT_ATTEMPT_LIMIT = 5 };
 
 /* These serve a claim and a volume alike. `why` is the first sentence of the Warning Event. */

@@ -99,6 +99,6 @@ FILE *spool_open(struct error *err)
 int spool_rewind(FILE *spool, struct error *err)
 {
     if (fflush(spool) != 0 || ferror(spool) || fseek(spool, 0, SEEK_SET) != 0)
-        return error_set(err, "writing a temporary file: %s", strerror(errno));
+        return error_set(err, "writing a temporary file in $TMPDIR: %s", strerror(errno));
     return 0;
 }

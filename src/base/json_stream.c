@@ -220,6 +220,27 @@ static json_t *read_string(struct reader *in)
     return keep_string(in) < 0 ? NULL : json_stringn_nocheck(in->text + start, in->length - start);
 }
 
+/* Far cheaper than making a value of each part. Keys are left out. */
+static json_t *read_flattened(struct reader *in)
+{
+    size_t start = in->length;
+    long depth = 0;
+    do {
+        size_t before = in->length;
+        int byte = peek_token(in);
+        if ((byte == EOF && unexpected(in, "more") < 0) || check_room(in) < 0 ||
+            (byte == '"' && keep_string(in) < 0))
+            return NULL;
+        if (byte != '"')
+            depth += (byte == '{' || byte == '[') - (next_byte(in) == '}' || byte == ']');
+        else if (take_token(in, ':'))
+            in->length = before;
+        else
+            keep_byte(in, '\n');
+    } while (depth > 0);
+    return json_stringn_nocheck(in->text + start, in->length - start);
+}
+
 static json_t *read_scalar(struct reader *in)
 {
     size_t start = in->length;
@@ -304,8 +325,10 @@ static int read_member(struct reader *in, json_t *object, struct place place)
     if ((first == '{' || first == '[' || first == '"') && is_unread(in, in->text + key, place))
         return skip(in);
     place.in_free_map |= first == '{' && is_free_map(in->text + key);
+    bool flattens = (first == '{' || first == '[') && in->visitor && !place.in_free_map &&
+                    is_among(in->text + key, in->visitor->flattened);
     keep_byte(in, '\0');
-    json_t *value = read_value(in, place);
+    json_t *value = flattens ? read_flattened(in) : read_value(in, place);
     return value ? json_object_set_new_nocheck(object, in->text + key, value) : -1;
 }
 

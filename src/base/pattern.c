@@ -69,3 +69,31 @@ bool glob_matches_any(struct texts globs, const char *name)
             return true;
     return false;
 }
+
+static bool matches_one_of(const char *glob, const char *bytes)
+{
+    while (*bytes && !glob_matches(glob, (const char[]){*bytes, '\0'}))
+        bytes++;
+    return *bytes;
+}
+
+/* Of the part that stands for one byte. A bracket may have a ] as its first member. */
+static size_t part_length(const char *glob)
+{
+    const char *members = glob + 1 + (glob[1] == '!' || glob[1] == '^');
+    const char *end = *glob == '[' && *members ? strchr(members + 1, ']') : NULL;
+    return end ? (size_t)(end - glob) + 1 : 1;
+}
+
+bool glob_can_match(const char *glob, const char *letters, const char *inner, size_t limit)
+{
+    size_t count = 0;
+    for (const char *at = glob; *at; at += part_length(at)) {
+        scoped_text *part = allocated(strndup(at, part_length(at)));
+        bool at_end = at == glob || !at[part_length(at)];
+        if (!matches_one_of(part, letters) && (at_end || !matches_one_of(part, inner)))
+            return false;
+        count += *at != '*';
+    }
+    return count <= limit;
+}

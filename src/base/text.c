@@ -220,3 +220,27 @@ char *text_to_base64(const char *text)
     }
     return encoded;
 }
+
+static bool starts_with_uuid(const char *text)
+{
+    static const char shape[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+    for (size_t i = 0; shape[i]; i++)
+        if (shape[i] == '-' ? text[i] != '-' : !isxdigit((unsigned char)text[i]))
+            return false;
+    return true;
+}
+
+const char *text_find_uuid(const char *text, size_t length)
+{
+    for (size_t i = 0; i + UUID_BYTES <= length; i++)
+        if (starts_with_uuid(text + i))
+            return text + i;
+    return NULL;
+}
+
+uint64_t text_hash(uint64_t hash, const char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (unsigned char)text[i]) * 0x100000001b3U;
+    return hash;
+}

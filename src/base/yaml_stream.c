@@ -272,6 +272,12 @@ static const char *anchor_of(const yaml_event_t *event)
                                                    : NULL;
 }
 
+/* In a settings file. Labels and annotations are text, so 1.10 is not 1.1 there. */
+static bool is_label_value(const char *path)
+{
+    return path && (strcasestr(path, "labels.") || strstr(path, "annotations."));
+}
+
 /* Reads the node that starts at the current event. `path` is NULL unless lines are recorded. */
 static json_t *read_node(struct reader *in, const char *path, int depth)
 {
@@ -285,7 +291,9 @@ static json_t *read_node(struct reader *in, const char *path, int depth)
         value = read_alias(in, depth);
     } else if (in->event.type == YAML_SCALAR_EVENT) {
         in->weight.bytes += (json_int_t)in->event.data.scalar.length;
-        value = allocated(scalar_value(&in->event));
+        value = allocated(is_label_value(path) && in->event.data.scalar.length > 0
+                              ? string_value(&in->event)
+                              : scalar_value(&in->event));
     } else {
         value = read_container(in, path, depth);
     }

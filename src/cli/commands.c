@@ -51,7 +51,8 @@ enum status take_snapshot(struct invocation *call, struct texts namespaces, json
     struct snapshot_request request = {.db = call->db,
                                        .catalogue = call->catalogue,
                                        .scope = &call->scope,
-                                       .proposals = proposals};
+                                       .proposals = proposals,
+                                       .looks_around = !is_question};
     if (!is_question)
         request.outside_claims =
             call->command->plans ? OUTSIDE_CLAIMS_FOR_BOUND : OUTSIDE_CLAIMS_FOR_QUARANTINED;

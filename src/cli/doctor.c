@@ -127,6 +127,23 @@ static void check_permissions(struct doctor *doctor)
     check_purpose(doctor, survey, PURPOSE_CLEAN);
 }
 
+static void check_hub(struct doctor *doctor, const struct hub *hub)
+{
+    struct error problem;
+    struct texts missing = {0};
+    bool usable = hub_check_scopes(doctor->pool, hub, &missing, &problem) == 0;
+    scoped_text *scopes = texts_join(missing, ", ");
+    scoped_text *message =
+        !usable ? text_format("the PVCs in namespace %s stay protected: %s", hub->namespace,
+                              problem.message)
+        : *scopes
+            ? text_format(
+                  "the token for namespace %s lacks the scopes %s, which inactiveAfter would need",
+                  hub->namespace, scopes)
+            : text_format("the token for namespace %s has every scope", hub->namespace);
+    note(doctor, "jupyterhub", STATUS_DONE, usable && !*scopes, message);
+}
+
 static void check_database(struct doctor *doctor, const struct origin *origin)
 {
     struct error problem;
@@ -158,6 +175,9 @@ enum status command_doctor(struct invocation *call, struct error *err)
     } else {
         note(&doctor, "connection", STATUS_FAILED, false, problem.message);
     }
+    for_each (hub, call->policy->hubs)
+        if (!options->rbac)
+            check_hub(&doctor, hub);
     if (!options->rbac && (access || call->db_path))
         check_database(&doctor, &origin);
 

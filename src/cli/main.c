@@ -60,7 +60,7 @@ const struct command commands[] = {
                   "stranded clean --apply -n team-a pvc/lab-workspace sts/db"},
      .run = command_clean,
      .flags = REPORT_FLAGS | FLAG_APPLY | FLAG_DRY_RUN | FLAG_FROM | FLAG_NOW | FLAG_FILENAME |
-              FLAG_PLAN,
+              FLAG_PLAN | FLAG_OVERRIDE,
      .notifies = true,
      .plans = true},
     {.name = "purge",

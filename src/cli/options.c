@@ -20,6 +20,8 @@ const struct flag_row flag_rows[] = {
     {"apply", NULL, "make the changes; without it, nothing is changed", FLAG_APPLY, 0, NULL},
     {"plan", "FILE", "do only what is planned in FILE, the saved output of clean -o json",
      FLAG_PLAN, 0, NULL},
+    {"override-only-by-name", NULL,
+     "with -f: also delete the rows of a CSV whose PVC goes only by name", FLAG_OVERRIDE, 0, NULL},
     {"dry-run", NULL, "only show the plan (the default)", FLAG_DRY_RUN, 0, NULL},
     {"as", "NAME", "give the restored PVC this name", FLAG_AS, 0, NULL},
     {"volume", "NAME", "bind this Released PersistentVolume, whether or not it is in quarantine",
@@ -197,6 +199,7 @@ static const char *take_value(struct pool *pool, struct options *options, enum f
     case FLAG_VERSION:
     case FLAG_APPLY:
     case FLAG_DRY_RUN:
+    case FLAG_OVERRIDE:
         break;
     }
     return *value ? NULL : "a value";
@@ -290,6 +293,8 @@ int options_check(const struct options *options, const char *command, unsigned a
          given & (FLAG_SNAPSHOT | FLAG_NAMESPACE | VIEW_FLAGS | FLAG_FAIL_ON | FLAG_REPORT_DIR)))
         return error_set(err, "--saved prints a file as it is: give it only -o json, html, csv, "
                               "markdown or prometheus");
+    if (given & FLAG_OVERRIDE && !(given & FLAG_FILENAME))
+        return error_set(err, "--override-only-by-name is for the rows of -f");
     if (given & FLAG_NOW && !(given & FLAG_FROM))
         return error_set(err, "--now dates a dump, so it needs --from");
     if (given & FLAG_FROM && given & FLAG_SNAPSHOT)

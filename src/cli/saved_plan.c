@@ -30,10 +30,14 @@ static const struct action_type *type_of(const json_t *action)
 }
 
 static int add_approval(struct pool *pool, struct saved_plan *plan, json_t *action,
-                        struct error *err)
+                        struct review review, struct error *err)
 {
-    struct approval approval = {type_of(action), *FROM_JSON(object_meta, pool, action),
-                                field_int(action, "revertTo", 0), field_text(action, "claimUid")};
+    struct approval approval = {type_of(action),
+                                *FROM_JSON(object_meta, pool, action),
+                                field_int(action, "revertTo", 0),
+                                field_text(action, "claimUid"),
+                                field_text(action, "overrides"),
+                                review};
     if (!approval.type || !approval.object.name)
         return error_set(err, "this release knows no action %s on a %s",
                          field_string(action, "action"), field_string(action, "kind"));
@@ -55,7 +59,8 @@ static int read_plan(struct pool *pool, FILE *file, struct saved_plan *plan, str
     static const char *const unread[] = {"volumes", "findings", NULL};
     json_t *document = NULL;
     int status = document_read(
-        file, &(struct document_visitor){refuse_item, keep_document, (void *)&document, unread},
+        file,
+        &(struct document_visitor){refuse_item, keep_document, (void *)&document, .unread = unread},
         err);
     pool_json(pool, document);
     if (status < 0)
@@ -72,8 +77,11 @@ static int read_plan(struct pool *pool, FILE *file, struct saved_plan *plan, str
     for_each (namespace, plan->namespaces)
         if (!scope_is_namespace_name(*namespace))
             return error_set(err, "\"%s\" cannot be a namespace", *namespace);
+    struct review review = {.at = field_time(document, "snapshot.takenAt"),
+                            .snapshot = field_int(document, "snapshot.id", 0)};
     for_each_item (action, field(document, "actions"))
-        if (field_is(action, "outcome", "planned") && add_approval(pool, plan, action, err) < 0)
+        if (field_is(action, "outcome", "planned") &&
+            add_approval(pool, plan, action, review, err) < 0)
             return -1;
     if (plan->approvals.count == 0)
         log_message("the plan file has no planned action, so nothing is changed");

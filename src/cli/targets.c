@@ -2,6 +2,7 @@
 #include "cli.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 
 enum { TARGET_LIMIT = 100000 };
 
@@ -9,6 +10,7 @@ struct reading {
     struct pool *pool;
     struct texts namespaces; /* of -n */
     struct targets *targets;
+    bool overrides; /* a row stands for naming its claim */
 };
 
 /* The type whose prefix `*word` has; that is then taken off. */
@@ -75,126 +77,25 @@ static int add_line(const struct reading *reading, const char *line, struct erro
                       (struct object_meta){namespace, rest, NULL}, err);
 }
 
-static char *trim(char *text)
+static int add_listed(void *context, const struct listed *entry, struct error *err)
 {
-    text += strspn(text, " \t");
-    for (size_t length = strlen(text); length > 0 && strchr(" \t", text[length - 1]);)
-        text[--length] = '\0';
-    return text;
-}
-
-/* Cuts one row off `*text`, in place, without its empty last cells. NULL after an open quote. */
-static struct texts take_row(struct pool *pool, char **text, char separator)
-{
-    struct texts cells = {0};
-    size_t filled = 0;
-    char *at = *text;
-    for (char last = separator; last == separator;) {
-        char *cell = at;
-        char *end = at;
-        bool quoted = false;
-        for (; *at && (quoted || (*at != separator && *at != '\r' && *at != '\n')); at++) {
-            if (*at == '"' && (!quoted || at[1] != '"'))
-                quoted = !quoted;
-            else
-                *end++ = *(at += *at == '"');
-        }
-        if (quoted) {
-            *text = NULL;
-            return cells;
-        }
-        last = *at;
-        at += (last != '\0') + (last == '\r' && at[1] == '\n');
-        *end = '\0';
-        *list_add(pool, cells) = cell = trim(cell);
-        filled = *cell ? cells.count : filled;
-    }
-    *text = at;
-    cells.count = filled;
-    return cells;
-}
-
-/* The place of each column that matters, counted from 1; 0 for none. */
-struct columns {
-    size_t namespace, name, uid, state;
-};
-
-static int read_header(struct texts cells, struct columns *columns, struct error *err)
-{
-    static const char *const titles[] = {"namespace", "name", "uid", "state"};
-    size_t *places[] = {&columns->namespace, &columns->name, &columns->uid, &columns->state};
-    for (size_t i = 0; i < cells.count; i++) {
-        for (size_t which = 0; which < COUNT_OF(titles); which++) {
-            if (strcasecmp(cells.items[i], titles[which]) != 0)
-                continue;
-            if (*places[which])
-                return error_set(err, "there are two columns called %s", cells.items[i]);
-            *places[which] = i + 1;
-        }
-    }
-    return columns->name ? 0
-                         : error_set(err, "expected one NAMESPACE/NAME, or a header row with the "
-                                          "columns namespace and name");
-}
-
-static const char *cell_at(struct texts cells, size_t place)
-{
-    return place > 0 && place <= cells.count ? text_or(cells.items[place - 1], NULL) : NULL;
-}
-
-static int add_row(const struct reading *reading, struct texts cells, struct columns *columns,
-                   struct error *err)
-{
-    if (!columns->name && cells.count > 1)
-        return read_header(cells, columns, err);
-    if (!columns->name)
-        return add_line(reading, cells.items[0], err);
-    struct object_meta claim = {cell_at(cells, columns->namespace), cell_at(cells, columns->name),
-                                cell_at(cells, columns->uid)};
-    if (!claim.name || (columns->namespace && !claim.namespace))
-        return error_set(err, "the row has no %s", claim.name ? "namespace" : "name");
-    if (add_target(reading, type_for_claims(), claim, err) < 0)
+    const struct reading *reading = context;
+    if ((entry->word ? add_line(reading, entry->word, err)
+                     : add_target(reading, type_for_claims(), entry->claim, err)) < 0)
         return -1;
-    int state = word_index(claim_state_names, cell_at(cells, columns->state));
-    if (state >= 0 && state != CLAIM_ORPHAN && state != CLAIM_LEFTOVER)
-        reading->targets->items[reading->targets->count - 1].listed_as = claim_state_names[state];
+    struct review *review = &reading->targets->items[reading->targets->count - 1].review;
+    *review = entry->review;
+    review->yields &= !reading->overrides;
     return 0;
 }
 
-/* Outside a table, blanks what follows a #, and the line by which Excel names its separator. */
-static void blank_remark(char *line)
+static int64_t saved_at(FILE *file)
 {
-    size_t length = strcspn(line, "\r\n");
-    size_t kept = strncasecmp(line, "sep=", strlen("sep=")) == 0 ? 0 : strcspn(line, "#\r\n");
-    bool is_title = kept == 0 && strchr(",;\t", line[1]) && length > 1;
-    if (!is_title && (kept == 0 || strchr(" \t", line[kept - 1])))
-        memset(line + kept, ' ', length - kept);
+    struct stat status;
+    return fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) ? status.st_mtime : 0;
 }
 
-static int read_rows(const struct reading *reading, char *text, struct error *err)
-{
-    struct columns columns = {0};
-    char separator = '\0';
-    for (size_t number = 1; *text; number++) {
-        if (!columns.name) {
-            blank_remark(text);
-            /* No name has one of these, and no title of a column. */
-            const char *first = text + strspn(text, " \t");
-            separator = first[strcspn(first, ",;\t\r\n")];
-        }
-        scoped_pool pool = {0};
-        struct texts cells =
-            take_row(&pool, &text, (char)(separator && strchr(";\t", separator) ? separator : ','));
-        if (!text)
-            return error_set(
-                err, "line %zu: a quote is not closed, so the file seems to be cut short", number);
-        if (cells.count > 0 && add_row(reading, cells, &columns, err) < 0)
-            return error_wrap(err, "line %zu", number);
-    }
-    return 0;
-}
-
-static int read_file(const struct reading *reading, const char *path, struct error *err)
+static int read_file(struct reading *reading, const char *path, struct error *err)
 {
     bool is_stdin = text_equal(path, "-");
     scoped_file *file = is_stdin ? NULL : fopen(path, "re");
@@ -204,7 +105,7 @@ static int read_file(const struct reading *reading, const char *path, struct err
     size_t before = reading->targets->count;
     if (text && *text == '{')
         return error_set(err, "it is JSON; a saved plan goes with --plan");
-    if (!text || read_rows(reading, text, err) < 0)
+    if (!text || list_read(text, saved_at(is_stdin ? stdin : file), add_listed, reading, err) < 0)
         return -1;
     /* With no target at all, the run would be an unattended one. */
     return reading->targets->count > before
@@ -223,6 +124,7 @@ static int by_place(const void *left, const void *right)
     return order ? order : strcmp(text_or(b->object.uid, ""), text_or(a->object.uid, ""));
 }
 
+/* Of two rows for one claim, the one that keeps it counts. */
 static void drop_repeats(struct targets *targets)
 {
     if (targets->count == 0)
@@ -234,6 +136,8 @@ static void drop_repeats(struct targets *targets)
         like.object.uid = text_or(like.object.uid, targets->items[kept - 1].object.uid);
         if (by_place(&like, &targets->items[kept - 1]) != 0)
             targets->items[kept++] = targets->items[i];
+        else if (like.review.listed_as)
+            targets->items[kept - 1].review = like.review;
     }
     targets->count = kept;
 }
@@ -241,7 +145,8 @@ static void drop_repeats(struct targets *targets)
 int targets_read(const struct invocation *call, struct targets *targets, struct error *err)
 {
     const struct options *options = call->options;
-    struct reading reading = {call->pool, options->namespaces, targets};
+    struct reading reading = {call->pool, options->namespaces, targets,
+                              options->given & FLAG_OVERRIDE};
     for (int i = 1; i < options->word_count; i++) {
         const char *name = options->words[i];
         const struct action_type *type = take_prefix(&name);

@@ -12,7 +12,7 @@ static LAYOUT(reference_rule, MEMBER(each), MEMBER(path), MEMBER(template), MEMB
 static LAYOUT(marker, MEMBER(labels), MEMBER(annotations), MEMBER(name));
 static LAYOUT(home_names, MEMBER(patterns), MEMBER(namespace_labels));
 static LAYOUT(catalogue_entry, MEMBER(name), MEMBER(creator), MEMBER(claim_creator),
-              MEMBER(stopped), MEMBER(last_used), PARTS(claims, reference_rule),
+              MEMBER(stopped), MEMBER(last_used), MEMBER(failed_at), PARTS(claims, reference_rule),
               PARTS(uses, reference_rule), PARTS(stateful_sets, reference_rule),
               PARTS(protects, marker), PARTS(homes, marker), PARTS(storage_roots, marker),
               PART(home_names, home_names));
@@ -63,6 +63,12 @@ static struct storage_row storage_row_of(const json_t *given)
                                 .weak = field_true(given, "weak")};
 }
 
+static void add_globs(struct pool *pool, struct texts *globs, json_t *given)
+{
+    for_each_item (glob, given)
+        *list_add(pool, *globs) = json_string_value(glob);
+}
+
 static void entry_add(struct catalogue *catalogue, json_t *given, bool from_user)
 {
     struct pool *pool = &catalogue->pool;
@@ -72,14 +78,14 @@ static void entry_add(struct catalogue *catalogue, json_t *given, bool from_user
             .is_label = field(row, "label"),
             .key = text_or(field_text(row, "label"), field_text(row, "annotation")),
             .value = field_string(row, "value")};
-    for_each_item (glob, field(given, "ownershipMarks"))
-        *list_add(pool, catalogue->ownership_marks) = json_string_value(glob);
-    for_each_item (glob, field(given, "searchIgnore"))
-        *list_add(pool, catalogue->search_ignore) = json_string_value(glob);
+    add_globs(pool, &catalogue->ownership_marks, field(given, "ownershipMarks"));
+    add_globs(pool, &catalogue->layer_marks, field(given, "layerMarks"));
+    add_globs(pool, &catalogue->search_ignore, field(given, "searchIgnore"));
+    add_globs(pool, &catalogue->inventories, field(given, "inventories"));
+    add_globs(pool, &catalogue->snapshots, field(given, "snapshots"));
+    add_globs(pool, &catalogue->storage_settings, field(given, "storageSettings"));
     for_each_item (row, field(given, "storage"))
         *list_add(pool, catalogue->storage_rows) = storage_row_of(row);
-    for_each_item (glob, field(given, "storageSettings"))
-        *list_add(pool, catalogue->storage_settings) = json_string_value(glob);
     for_each (marker, entry->storage_roots)
         *list_add(pool, catalogue->storage_roots) = *marker;
     if (entry->protects.count || entry->homes.count || entry->claim_creator ||

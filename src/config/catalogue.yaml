@@ -1,7 +1,15 @@
 # The platforms that stranded knows. docs/platforms.md describes the format.
 
 - {kind: ReplicationController, claims: &pod-template [{podSpec: spec.template.spec}]}
-- {group: apps, kind: StatefulSet, claims: *pod-template}
+- group: apps
+  kind: StatefulSet
+  claims:
+    - podSpec: spec.template.spec
+    - &copied
+      each: spec.volumeClaimTemplates[].spec.dataSource
+      when: {path: kind, equals: PersistentVolumeClaim}
+      path: name
+    - {<<: *copied, each: "spec.volumeClaimTemplates[].spec.dataSourceRef"}
 - {group: apps, kind: Deployment, claims: *pod-template}
 - {group: apps, kind: ReplicaSet, claims: *pod-template}
 - {group: apps, kind: DaemonSet, claims: *pod-template}
@@ -296,11 +304,13 @@
 - name: CSI snapshots
   group: snapshot.storage.k8s.io
   kind: VolumeSnapshot
+  failedAt: status.error.time
   claims:
     - path: spec.source.persistentVolumeClaimName
       unless: {path: status.readyToUse, equals: true}
     # Some drivers lose a snapshot with its source.
     - {path: spec.source.persistentVolumeClaimName, onlyBlocksPurge: true}
+  snapshots: ["*.snapshot.storage.k8s.io", "*.groupsnapshot.storage.k8s.io"]
 
 - name: JupyterHub
   claimCreator: 'metadata.annotations["hub.jupyter.org/username"]'
@@ -343,20 +353,45 @@
 
 - {name: SkyPilot, protects: [{labels: {parent: skypilot}}]}
 
-# Every other custom resource is searched for claims, but for these.
+# The consumers of these claims are in another cluster, or use them through another volume.
+- name: a virtual cluster
+  protects:
+    - annotations: {vcluster.loft.sh/object-name: "*"}
+    - labels: {vcluster.loft.sh/managed-by: "*"}
+    - labels: {k3k.io/clusterName: "*"}
+    - annotations: {tenancy.x-k8s.io/cluster: "*"}
+
+# A provisioner calls a PersistentVolume pvc-UID, and names what backs it after that.
+- name: a guest cluster or another storage layer
+  protects:
+    - name: "*pvc-????????-????-????-????-????????????*"
+    - name: "????????-????-????-????-????????????-????????-????-????-????-????????????"
+    - labels: {nfs.openebs.io/nfs-pvc-name: "*"}
+  layerMarks: ["*pvc*name", "*pvc*namespace", "*pvc*uid", "*claim*name", "*claim*namespace", "*claim*uid",
+    "*pvname", "*pv?name", "*persistent*volume", "*object?name", "*object?uid", "*guest*cluster*",
+    "*virtual*cluster*", "*vcluster*", "*tenant*cluster*"]
+
+# Every custom resource is searched for claims, but for these.
 
 - name: Kubernetes
   searchIgnore: ["*.apps", "*.batch", "*.autoscaling", "*.policy", "*.extensions", "*.authorization.k8s.io",
-    "*.apiextensions.k8s.io", "*.admissionregistration.k8s.io",
+    "*.admissionregistration.k8s.io", "*.apiregistration.k8s.io", "*.apiserver.k8s.io", "*.authentication.k8s.io",
+    "*.node.k8s.io", "*.storagemigration.k8s.io", "*.migration.k8s.io",
     "*.certificates.k8s.io", "*.coordination.k8s.io", "*.discovery.k8s.io", "*.events.k8s.io", "*.metrics.k8s.io",
-    "*.networking.k8s.io", "*.resource.k8s.io", "*.scheduling.k8s.io", CSIStorageCapacity.storage.k8s.io]
+    "*.networking.k8s.io", "*.resource.k8s.io", "*.scheduling.k8s.io", "CSI*.storage.k8s.io", "*Class.*storage.k8s.io",
+    VolumePopulator.populator.storage.k8s.io]
 
 - name: What stranded never reads
-  searchIgnore: [Secret.*, ConfigMap.*]
+  searchIgnore: [Secret.*, ConfigMap.*, "*Token.*", "*.oauth.openshift.io"]
 
 - name: Reports, network state and catalogues
   searchIgnore: ["*Report.*", "*.cilium.io", "*.projectcalico.org", "*.istio.io", "*.operators.coreos.com",
     "*.authorization.openshift.io", "*.image.openshift.io", "*.kubescape.io"]
+
+# These know every volume, wanted or not.
+- name: Records of storage drivers and backup tools
+  inventories: ["*.longhorn.io", "*.trident.netapp.io", "*.openebs.io", "*.topolvm.io", "*.topolvm.cybozu.com",
+    "*.linstor.linbit.com", "*.cns.vmware.com", "*.directpv.min.io", "*.hwameistor.io", Snapshot.k8up.io]
 
 # Tools that deploy claims: how they are told to keep one, and how they know one as theirs.
 
@@ -377,6 +412,10 @@
   keepMarks:
     - {label: kustomize.toolkit.fluxcd.io/prune, value: disabled}
     - {annotation: kustomize.toolkit.fluxcd.io/prune, value: disabled}
+    - {label: kustomize.toolkit.fluxcd.io/reconcile, value: disabled}
+    - {annotation: kustomize.toolkit.fluxcd.io/reconcile, value: disabled}
+    - {label: kustomize.toolkit.fluxcd.io/ssa, value: Ignore}
+    - {annotation: kustomize.toolkit.fluxcd.io/ssa, value: Ignore}
   ownershipMarks: [fluxcd.io/*, "*.fluxcd.io/*"]
 
 - name: ClickHouse operator
@@ -389,12 +428,17 @@
   ownershipMarks: [applyset.kubernetes.io/*, kubectl.kubernetes.io/last-applied-configuration]
 
 - name: kapp
+  keepMarks:
+    - {annotation: kapp.k14s.io/delete-strategy, value: orphan}
   ownershipMarks: [kapp.k14s.io/app, kapp.k14s.io/association, kapp.k14s.io/identity, kapp.k14s.io/original*]
 
 - name: Fleet and Rancher
   ownershipMarks: [objectset.rio.cattle.io/*, fleet.cattle.io/*]
 
 - name: kpt and Config Sync
+  keepMarks:
+    - {annotation: cli-utils.sigs.k8s.io/on-remove, value: keep}
+    - {annotation: client.lifecycle.config.k8s.io/deletion, value: detach}
   ownershipMarks: [config.k8s.io/owning-inventory, configmanagement.gke.io/*, configsync.gke.io/*]
 
 - {name: Tanka, ownershipMarks: [tanka.dev/*]}

@@ -61,7 +61,12 @@ static const char *marker(const json_t *value)
 
 static const char *keep_mark(const json_t *row)
 {
-    return !field(row, "label") != !field(row, "annotation") ? NULL : "either label or annotation";
+    if (!field(row, "label") == !field(row, "annotation"))
+        return "either label or annotation";
+    scoped_text *part = text_format("*%s*", field_string(row, "value"));
+    return field(row, "label") && (strpbrk(part, "?[") || !shape_can_match_label(part))
+               ? "a value that a label can contain: letters, digits, and - _ ."
+               : NULL;
 }
 
 static const char *expression(const json_t *value)
@@ -173,22 +178,22 @@ static const struct shape stateful_set_keys[] = {
 };
 
 static const struct shape marker_keys[] = {
-    {.key = "labels", .test = shape_patterns_by_key},
-    {.key = "annotations", .test = shape_patterns_by_key},
-    {.key = "name", .test = shape_text},
+    {.key = "labels", .test = shape_label_patterns},
+    {.key = "annotations", .test = shape_annotation_patterns},
+    {.key = "name", .test = shape_name_glob},
     {0},
 };
 
 static const struct shape home_name_keys[] = {
-    {.key = "patterns", .test = shape_text, .list = true, .required = true},
-    {.key = "namespaceLabels", .test = shape_patterns_by_key},
+    {.key = "patterns", .test = shape_name_glob, .list = true, .required = true},
+    {.key = "namespaceLabels", .test = shape_label_patterns},
     {0},
 };
 
 /* The keys beside these take patterns, and one written here would protect nothing. */
 static const char *mark_key(const json_t *value)
 {
-    return strpbrk(text_or(json_string_value(value), ""), "*?[=: ")
+    return json_is_string(value) && !shape_is_key(json_string_value(value))
                ? "one whole key, with no pattern and no value"
                : shape_text(value);
 }
@@ -227,6 +232,7 @@ const struct shape catalogue_entry_keys[] = {
     {.key = "creator", .test = path},
     {.key = "stopped", .keys = condition_keys},
     {.key = "lastUsed", .test = path, .list = true},
+    {.key = "failedAt", .test = path},
     {.key = "claims", .test = claim_source, .keys = claim_keys, .list = true},
     {.key = "uses", .keys = use_keys, .list = true},
     {.key = "statefulSets", .test = name_source, .keys = stateful_set_keys, .list = true},
@@ -236,7 +242,10 @@ const struct shape catalogue_entry_keys[] = {
     {.key = "claimCreator", .test = path},
     {.key = "keepMarks", .test = keep_mark, .keys = keep_mark_keys, .list = true},
     {.key = "ownershipMarks", .test = shape_text, .list = true},
+    {.key = "layerMarks", .test = shape_text, .list = true},
     {.key = "searchIgnore", .test = shape_kind_glob, .list = true},
+    {.key = "inventories", .test = shape_kind_glob, .list = true},
+    {.key = "snapshots", .test = shape_kind_glob, .list = true},
     {.key = "storage", .test = storage_row, .keys = storage_keys, .list = true},
     {.key = "storageRoots", .test = marker, .keys = marker_keys, .list = true},
     {.key = "storageSettings", .test = shape_text, .list = true},
@@ -261,15 +270,16 @@ const char *catalogue_entry_test(const json_t *entry)
         field(entry, "claims") || field(entry, "uses") || field(entry, "statefulSets");
     if (!field(entry, "kind") && (describes_objects || field(entry, "group")))
         return "the key kind";
-    bool describes_claims = field(entry, "protects") || field(entry, "homes") ||
-                            field(entry, "homeNames") || field(entry, "claimCreator") ||
-                            field(entry, "keepMarks") || field(entry, "ownershipMarks") ||
-                            field(entry, "searchIgnore");
-    bool describes_storage =
-        field(entry, "storage") || field(entry, "storageRoots") || field(entry, "storageSettings");
-    return describes_objects || describes_claims || describes_storage
+    static const char *const others[] = {
+        "protects",       "homes",        "homeNames",      "claimCreator", "keepMarks",
+        "ownershipMarks", "layerMarks",   "searchIgnore",   "inventories",  "snapshots",
+        "storage",        "storageRoots", "storageSettings"};
+    bool describes_others = false;
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        describes_others = describes_others || field(entry, others[i]);
+    return describes_objects || describes_others
                ? NULL
                : "one of claims, uses, statefulSets, protects, homes, homeNames, claimCreator, "
-                 "keepMarks, ownershipMarks, searchIgnore, storage, storageRoots or "
-                 "storageSettings";
+                 "keepMarks, ownershipMarks, layerMarks, searchIgnore, inventories, snapshots, "
+                 "storage, storageRoots or storageSettings";
 }

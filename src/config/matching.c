@@ -15,6 +15,24 @@ bool patterns_match(json_t *patterns, const json_t *values)
     return true;
 }
 
+static bool patterns_match_caseless(json_t *patterns, const json_t *values)
+{
+    const char *key = NULL;
+    json_t *pattern = NULL;
+    json_object_foreach (patterns, key, pattern) {
+        scoped_text *glob = scalar_text(pattern);
+        bool found = false;
+        const char *other = NULL;
+        json_t *value = NULL;
+        json_object_foreach ((json_t *)values, other, value)
+            found = found || (strcasecmp(key, other) == 0 &&
+                              glob_matches_caseless(glob, text_or(json_string_value(value), "")));
+        if (!found)
+            return false;
+    }
+    return true;
+}
+
 static bool names_match(const struct policy *entry, struct policy_subject subject)
 {
     struct texts namespaces = entry->match.namespaces;
@@ -31,6 +49,21 @@ const struct policy *policy_matching(const struct policy *policy, struct policy_
             patterns_match(entry->match.namespace_labels, subject.namespace_labels))
             return entry;
     return policy;
+}
+
+const struct policy *policy_missed_by_case(const struct policy *policy,
+                                           struct policy_subject subject)
+{
+    const struct policy *exact = policy_matching(policy, subject);
+    for_each (entry, policy->policies) {
+        if (entry == exact)
+            break;
+        if (names_match(entry, subject) &&
+            patterns_match_caseless(entry->match.labels, subject.labels) &&
+            patterns_match_caseless(entry->match.namespace_labels, subject.namespace_labels))
+            return entry;
+    }
+    return NULL;
 }
 
 const struct policy *policy_named(const struct policy *policy, const char *name)
@@ -50,9 +83,9 @@ struct volume_policy policy_strictest(const struct policy *policy, struct policy
         if (entry == certain)
             break;
         if (names_match(entry, subject) &&
-            (!labels_known || patterns_match(entry->match.labels, subject.labels)) &&
+            (!labels_known || patterns_match_caseless(entry->match.labels, subject.labels)) &&
             (!namespace_known ||
-             patterns_match(entry->match.namespace_labels, subject.namespace_labels))) {
+             patterns_match_caseless(entry->match.namespace_labels, subject.namespace_labels))) {
             strictest.purge_retained &= entry->volumes.purge_retained;
             strictest.quarantine = time_later(strictest.quarantine, entry->volumes.quarantine);
         }

@@ -6,17 +6,6 @@
 /* A key of the stored record, beside the sections. */
 static const char quarantine_is_set[] = "quarantineIsSet";
 
-static const char *namespace_glob(const json_t *value)
-{
-    const char *glob = json_string_value(value);
-    if (text_is_empty(glob))
-        return shape_text(value);
-    /* A pattern that can match no namespace would silently exclude nothing. */
-    return glob[strspn(glob, "abcdefghijklmnopqrstuvwxyz0123456789-*?[]!^")]
-               ? "a namespace, or a pattern such as team-*"
-               : NULL;
-}
-
 static const char *some_namespaces(const json_t *value)
 {
     const json_t *include = field(value, "include");
@@ -148,11 +137,10 @@ static const struct shape entry_keys[] = {
     {.key = "match",
      .test = some_conditions,
      .required = true,
-     KEYS({SETTING("namespaces", namespace_glob, match.namespaces),
-           .schema = TEXT_LIKE("^[-a-z0-9*?\\\\[\\\\]!^]+$"), .list = true},
-          {SETTING("namespaceLabels", shape_patterns_by_key, match.namespace_labels)},
-          {SETTING("labels", shape_patterns_by_key, match.labels)},
-          {SETTING("storageClasses", shape_text, match.storage_classes), .list = true})},
+     KEYS({SETTING("namespaces", shape_namespace_glob, match.namespaces), .list = true},
+          {SETTING("namespaceLabels", shape_label_patterns, match.namespace_labels)},
+          {SETTING("labels", shape_label_patterns, match.labels)},
+          {SETTING("storageClasses", shape_name_glob, match.storage_classes), .list = true})},
     {.key = "volumes", KEYS(VOLUME_SETTINGS)},
     {.key = "scaleOuts", .keys = scale_out_keys},
     {0},
@@ -176,13 +164,10 @@ static const struct shape sections[] = {
     {.key = "contacts", KEYS({SETTING("keys", shape_text, contact_keys), .list = true})},
     {.key = "namespaces",
      .test = some_namespaces,
-     KEYS({SETTING("include", namespace_glob, scope.include),
-           .schema = TEXT_LIKE("^[-a-z0-9*?\\\\[\\\\]!^]+$"), .list = true},
-          {SETTING("exclude", namespace_glob, scope.exclude),
-           .schema = TEXT_LIKE("^[-a-z0-9*?\\\\[\\\\]!^]+$"), .list = true})},
+     KEYS({SETTING("include", shape_namespace_glob, scope.include), .list = true},
+          {SETTING("exclude", shape_namespace_glob, scope.exclude), .list = true})},
     {.key = "clean",
-     KEYS({SETTING("namespaces", namespace_glob, clean_namespaces),
-           .schema = TEXT_LIKE("^[-a-z0-9*?\\\\[\\\\]!^]+$"), .list = true})},
+     KEYS({SETTING("namespaces", shape_namespace_glob, clean_namespaces), .list = true})},
     {.key = "volumes", KEYS({SETTING("maxGap", shape_duration, max_gap)}, VOLUME_SETTINGS)},
     {.key = "scaleOuts", .keys = scale_out_keys},
     {.key = "resizes",

@@ -1,6 +1,11 @@
 /* The rows of a shape as JSON Schema, for Helm and for editors. */
 #include "shape.h"
 
+/* Helm would pass 1.10 on as 1.1, so a fraction needs quotes there. */
+#define PATTERNS_BY_KEY                                                                            \
+    "{\"type\": \"object\", \"minProperties\": 1, \"additionalProperties\": {\"type\": "           \
+    "[\"string\", \"integer\", \"boolean\"]}}"
+
 static const struct {
     shape_test *test;
     const char *schema;
@@ -17,9 +22,11 @@ static const struct {
      "{\"type\": [\"string\", \"number\"], \"minimum\": 0, \"pattern\": "
      "\"^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$\"}"},
     {shape_kind_glob, "{\"type\": \"string\", \"pattern\": \"^[A-Z*?\\\\[][^/, ]*$\"}"},
-    {shape_patterns_by_key,
-     "{\"type\": \"object\", \"minProperties\": 1, \"additionalProperties\": {\"type\": "
-     "[\"string\", \"number\", \"boolean\"]}}"},
+    {shape_name_glob, "{\"type\": \"string\", \"pattern\": \"^[a-z0-9*?\\\\[]\"}"},
+    {shape_namespace_glob,
+     "{\"type\": \"string\", \"pattern\": \"^([-a-z0-9*?]|\\\\[.+\\\\])+$\"}"},
+    {shape_label_patterns, PATTERNS_BY_KEY},
+    {shape_annotation_patterns, PATTERNS_BY_KEY},
 };
 
 /* A list or a mapping may be left blank. */

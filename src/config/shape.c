@@ -11,14 +11,65 @@ const char *shape_scalar(const json_t *value)
     return text ? NULL : "text, a number, true or false";
 }
 
-const char *shape_patterns_by_key(const json_t *value)
+/* A pattern that can match nothing would silently protect nothing. */
+
+#define LOWER_AND_DIGITS "abcdefghijklmnopqrstuvwxyz0123456789"
+#define LETTERS_AND_DIGITS LOWER_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define ONLY_GLOBS                                                                                 \
+    "a pattern has only *, ? and [a-z], and is neither negated nor a regular expression"
+
+enum { WORD_LIMIT_BYTES = 63, NAME_LIMIT_BYTES = 253 };
+
+const char *shape_namespace_glob(const json_t *value)
+{
+    if (shape_text(value) ||
+        glob_can_match(json_string_value(value), LOWER_AND_DIGITS, "-", WORD_LIMIT_BYTES))
+        return shape_text(value);
+    return "a namespace, or a pattern such as team-* (" ONLY_GLOBS
+           "; to leave out prod, write namespaces: {exclude: [prod]})";
+}
+
+const char *shape_name_glob(const json_t *value)
+{
+    if (shape_text(value) ||
+        glob_can_match(json_string_value(value), LOWER_AND_DIGITS, "-.", NAME_LIMIT_BYTES))
+        return shape_text(value);
+    return "a name in lower case, or a pattern such as fast-* (" ONLY_GLOBS ")";
+}
+
+bool shape_can_match_label(const char *glob)
+{
+    return glob_can_match(glob, LETTERS_AND_DIGITS, "-_.", WORD_LIMIT_BYTES);
+}
+
+bool shape_is_key(const char *key)
+{
+    const char *slash = strchr(key, '/');
+    const char *name = slash ? slash + 1 : key;
+    scoped_text *domain = allocated(strndup(key, slash ? (size_t)(slash - key) : 0));
+    return *name && slash != key && !strpbrk(key, "*?[") && shape_can_match_label(name) &&
+           glob_can_match(domain, LOWER_AND_DIGITS, "-.", NAME_LIMIT_BYTES);
+}
+
+const char *shape_annotation_patterns(const json_t *value)
 {
     bool valid = json_object_size(value) > 0;
     const char *key = NULL;
     json_t *pattern = NULL;
     json_object_foreach ((json_t *)value, key, pattern)
-        valid = valid && !shape_scalar(pattern);
-    return valid ? NULL : "keys with values, such as {app: db}; \"*\" matches any value";
+        valid = valid && shape_is_key(key) && !shape_scalar(pattern);
+    return valid ? NULL : "whole keys with values, such as {app: db}; \"*\" matches any value";
+}
+
+const char *shape_label_patterns(const json_t *value)
+{
+    const char *key = NULL;
+    json_t *pattern = NULL;
+    json_object_foreach ((json_t *)value, key, pattern)
+        if (json_is_string(pattern) && !shape_can_match_label(json_string_value(pattern)))
+            return "values that a label can have, such as {tier: gold} or {tier: \"g*\"} "
+                   "(" ONLY_GLOBS "; for two values, write two entries)";
+    return shape_annotation_patterns(value);
 }
 
 const char *shape_flag(const json_t *value)

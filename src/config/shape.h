@@ -28,7 +28,12 @@ struct shape {
 json_t *shape_load(struct pool *pool, FILE *file, const struct shape *keys, struct error *err);
 
 shape_test shape_text, shape_scalar, shape_flag, shape_count, shape_duration, shape_quantity,
-    shape_kind_glob, shape_patterns_by_key;
+    shape_kind_glob, shape_name_glob, shape_namespace_glob, shape_label_patterns,
+    shape_annotation_patterns;
+
+/* Of a label or an annotation. */
+bool shape_is_key(const char *key);
+bool shape_can_match_label(const char *glob);
 
 /* A JSON Schema that takes whatever the rows take, and refuses most of the rest. */
 json_t *shape_schema(const struct shape *keys);

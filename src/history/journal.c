@@ -37,7 +37,8 @@ LAYOUT(action_details, MEMBER(named), MEMBER(follows_on), MEMBER(attempted), MEM
        MEMBER(volume), NONZERO(idle_since), MEMBER(never_bound), MEMBER(alarm_marked), MEMBER(mark),
        MEMBER(notice), MEMBER(beside_another), MEMBER(attempt), MEMBER(claim), MEMBER(claim_uid),
        MEMBER(holds), MEMBER(held_at), NONZERO(not_before), MEMBER(after_deletion),
-       MEMBER(seen_released), MEMBER(recorded_at), NONZERO(void_through), INLINE(revert, revert));
+       MEMBER(seen_released), MEMBER(recorded_at), NONZERO(void_through), MEMBER(overrides),
+       MEMBER(traces), INLINE(revert, revert));
 
 /* The column `name` is the object's. */
 static LAYOUT(action, MEMBER(kind), INLINE(object, object_meta), ENUM(outcome, outcome_names),

@@ -122,6 +122,8 @@ static struct searchable *add_searchable(struct pool *pool, struct searchables *
     struct searchable *added = list_add(pool, *all);
     *added = (struct searchable){kind_parse(pool, pool_copy(pool, id)), endpoint, NULL};
     added->kind.searched = true;
+    added->kind.resource = pool_copy(pool, text_or(endpoint.resource, NULL));
+    added->kind.cluster_scoped = !endpoint.namespaced;
     return added;
 }
 
@@ -132,7 +134,7 @@ static void add_group(struct pool *pool, struct searchables *all, struct http *h
     scoped_text *whole_group = text_format("*.%s", group);
     scoped_json *seen = json_object();
     for_each_item (version, catalogue_searches(catalogue, whole_group) ? versions : NULL) {
-        struct endpoint endpoint = {0};
+        struct endpoint endpoint = {.namespaced = true};
         struct error problem;
         set_prefix(&endpoint, group, field_string(version, "version"));
         if (fetch_resources(http, version, endpoint.prefix, &problem) < 0) {
@@ -143,7 +145,7 @@ static void add_group(struct pool *pool, struct searchables *all, struct http *h
         for_each_item (resource, field(version, "resources")) {
             const char *name = read_resource(resource, &endpoint);
             scoped_text *id = text_format("%s.%s", text_or(name, ""), group);
-            if (name && endpoint.namespaced && array_has_text(field(resource, "verbs"), "list") &&
+            if (name && array_has_text(field(resource, "verbs"), "list") &&
                 !json_object_get(seen, id) && catalogue_searches(catalogue, id)) {
                 add_searchable(pool, all, id, endpoint);
                 set_flag(seen, id, true);

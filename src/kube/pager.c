@@ -15,6 +15,9 @@ enum {
     SMALL_PAGE_BYTES = AHEAD_LIMIT_BYTES / 512,
 };
 
+#define METADATA_LIST "PartialObjectMetadataList"
+#define ONLY_METADATA "application/json;as=" METADATA_LIST ";g=meta.k8s.io;v=v1,application/json"
+
 struct page {
     struct page *next;
     char *path;
@@ -31,6 +34,7 @@ struct list {
     char *path; /* with its selector, and ready for the next parameter */
     int page_size;
     char *impatient_group;
+    const char *accept;
     bool leads;
     bool has_moment;    /* its first page has come, and the others will be of that moment */
     bool one_at_a_time; /* its pages may not overlap */
@@ -108,6 +112,7 @@ static void insert_list(struct list_queue *queue, struct list **link, const stru
     *list = (struct list){.next = *link,
                           .path = list_path(pager),
                           .impatient_group = group ? text_format("%s", group) : NULL,
+                          .accept = pager->metadata_only ? ONLY_METADATA : NULL,
                           .page_size = PAGE_ITEMS,
                           .leads = pager->leads,
                           .one_at_a_time = group != NULL, /* it has no second try to spare */
@@ -141,6 +146,7 @@ static void start_transfer(struct list_queue *queue, const struct list *list, st
     page->transfer = transfer_start(
         queue->http,
         &(struct http_request){.path = page->path,
+                               .accept = list->accept,
                                .limit_bytes = list->page_size > 1 ? PAGE_LIMIT_BYTES : 0,
                                .impatient = list->impatient_group != NULL});
 }
@@ -333,7 +339,8 @@ static char *read_next_page(struct list_queue *queue, struct pager *pager, struc
     }
 
     struct reading reading = {queue, pager, NULL};
-    struct document_visitor visitor = {page_item, page_end, &reading, pager->unread};
+    struct document_visitor visitor = {page_item, page_end, &reading, pager->unread,
+                                       pager->flattened};
     int outcome = document_read_json(page->response.body, &visitor, err);
     scoped_json *envelope = reading.envelope;
     if (outcome < 0) {
@@ -343,8 +350,9 @@ static char *read_next_page(struct list_queue *queue, struct pager *pager, struc
     scoped_text *list_kind = text_format("%sList", pager->kind);
     const json_t *items = json_object_get(envelope, "items");
     const json_t *next = field(envelope, "metadata.continue");
-    if (field_is(envelope, "kind", list_kind) && (json_is_array(items) || json_is_null(items)) &&
-        (!next || json_is_string(next)))
+    bool is_list = field_is(envelope, "kind", list_kind) ||
+                   (pager->metadata_only && field_is(envelope, "kind", METADATA_LIST));
+    if (is_list && (json_is_array(items) || json_is_null(items)) && (!next || json_is_string(next)))
         return text_format("%s", field_string(envelope, "metadata.continue"));
     error_write(err, "the answer is not a %s (its kind is \"%.60s\")", list_kind,
                 field_string(envelope, "kind"));

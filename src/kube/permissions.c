@@ -60,8 +60,11 @@ static void add_kind(const struct surveyor *surveyor, const struct kind *kind,
     need.required = false;
     if (narrowed && own && kind->shared && !by_name)
         add_need(surveyor, need, false);
+    /* Whatever uses a volume may be in another namespace. */
+    need.purpose = PURPOSE_CLEAN;
+    if (narrowed && own && kind->holds && !kind->shared && !by_name)
+        add_need(surveyor, need, false);
     if (can_revert_through(kind)) {
-        need.purpose = PURPOSE_CLEAN;
         need.verb = "get";
         add_need(surveyor, need, endpoint->namespaced);
         need.verb = "patch";
@@ -135,7 +138,7 @@ const struct survey *permissions_survey(struct pool *pool, const struct connecti
                             .resource = each->endpoint.resource,
                             .searched = each->kind.id};
         if (!each->problem)
-            add_need(&surveyor, need, true);
+            add_need(&surveyor, need, false);
     }
     for (size_t i = 0; i < COUNT_OF(cleaning); i++) {
         struct need need = {

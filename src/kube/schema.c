@@ -24,7 +24,7 @@ static bool has_room_for_claim(json_t *schemas, json_t *part, json_t *followed)
     json_object_foreach (part, key, value) {
         bool is_type =
             text_equal(key, "x-kubernetes-group-version-kind") || text_equal(key, "$ref");
-        if (speaks_of_claims(key) || strcasestr(key, "scaleTarget") ||
+        if (speaks_of_claims(key) || strcasestr(key, "volume") || strcasestr(key, "scaleTarget") ||
             (!is_type && has_room_for_claim(schemas, value, followed)))
             return true;
     }
@@ -65,10 +65,16 @@ static int take_schema(void *context, size_t index, const struct http_response *
 {
     const struct fetched *fetched = context;
     struct document_visitor visitor = {refuse_item, note_harmless_kinds,
-                                       fetched->harmless.items[index], NULL};
+                                       .context = fetched->harmless.items[index]};
     if (response)
         document_read_json(response->body, &visitor, err);
     return 0;
+}
+
+static bool is_always_needed(const struct searchable *searchable)
+{
+    return kind_is(&searchable->kind, &kind_definition) ||
+           kind_is(&searchable->kind, &kind_attachment);
 }
 
 void schema_fetch(const struct connection *connection, struct searchables kinds)
@@ -78,7 +84,8 @@ void schema_fetch(const struct connection *connection, struct searchables kinds)
     struct fetched fetched = {0};
     for_each (each, kinds) {
         const char *prefix = each->endpoint.prefix;
-        if (each->problem || json_object_get(connection->harmless_kinds, prefix))
+        if (each->problem || is_always_needed(each) ||
+            json_object_get(connection->harmless_kinds, prefix))
             continue;
         json_t *harmless = json_object();
         json_object_set_new(connection->harmless_kinds, prefix, harmless);
@@ -93,5 +100,6 @@ void schema_fetch(const struct connection *connection, struct searchables kinds)
 bool schema_may_name_claim(const struct connection *connection, const struct searchable *searchable)
 {
     json_t *harmless = json_object_get(connection->harmless_kinds, searchable->endpoint.prefix);
-    return searchable->problem || !json_object_get(harmless, searchable->kind.id);
+    return searchable->problem || is_always_needed(searchable) ||
+           !json_object_get(harmless, searchable->kind.id);
 }

@@ -99,9 +99,20 @@ static void plan_target(struct planner *planner, const struct target *target)
     if (found.count == 1 &&
         (!object->uid || text_equal(object->uid, row_text(found.items, "uid")))) {
         action.object = planner->target = *FROM_ROW(object_meta, found.items);
-        if (target->listed_as)
-            plan_add(planner, action, "the file has it as %s, so nobody reviewed it as unused",
-                     target->listed_as);
+        planner->review = &target->review;
+        const char *longer = target->review.may_be_cut
+                                 ? row_text(db_row(&pool, planner->db, sql_target_longer,
+                                                   ARG(kind, kind->id), ARGS(object_meta, object)),
+                                            "name")
+                                 : NULL;
+        if (target->review.listed_as)
+            plan_add(planner, action, "the file has it as %.60s, so nobody reviewed it as unused",
+                     target->review.listed_as);
+        else if (longer)
+            plan_add(planner, action,
+                     "the file ends in this name with no line break, so it may be cut short in %s; "
+                     "if it is whole, add the line break",
+                     longer);
         else if (target->type->plan(planner) == 0)
             plan_add(planner, action, "%s", target->type->no_target);
     } else if (!planner->complete) {

@@ -7,6 +7,46 @@ static const char *key_of(struct pool *pool, const struct action_type *type, con
     return pool_format(pool, "%s %s", type->name, text_or(uid, ""));
 }
 
+const char *review_lapse(struct pool *pool, const struct result *result,
+                         const struct review *review, const struct claim *claim)
+{
+    if (!review->at)
+        return NULL;
+    const struct row *wanted =
+        db_row(pool, result->db, sql_target_last_wanted, ARGS(object_meta, &claim->meta));
+    int64_t last_used = claim->memory.last_used;
+    int64_t at = time_later(row_number(wanted, "taken_at"),
+                            time_later(last_used, claim->memory.condition_at));
+    int64_t known = time_later(review->at, review->last_used.value);
+    /* Times are in seconds, so within one second it takes another sign of change. */
+    bool changed = review->snapshot
+                       ? row_number(wanted, "snapshot") > review->snapshot
+                       : (review->last_used.known &&
+                          (last_used > review->last_used.value || claim->idle_since > review->at));
+    if (at < known || (at == known && !changed))
+        return NULL;
+    return pool_format(
+        pool, "it was used or referred to again at %s, after the file was made; review it again",
+        time_format(at).text);
+}
+
+/* Why an action that the file has is not the one that was reviewed, or NULL. */
+static const char *difference(struct pool *pool, const struct result *result,
+                              const struct approval *approval, const struct action *action)
+{
+    const struct action_details *details = action->details;
+    if (approval->revert_to != details->revert.revert_to ||
+        !text_equal(text_or(approval->claim_uid, ""), text_or(details->claim_uid, "")))
+        return "its count or its PVC is not the one that was reviewed";
+    if (details->overrides && !text_equal(details->overrides, approval->overrides))
+        return "the plan file does not have this reason why it goes only by name";
+    const struct result_claim *volume =
+        action->type->deletes
+            ? result_find_claim(pool, result, action->object.namespace, action->object.name)
+            : NULL;
+    return volume ? review_lapse(pool, result, &approval->review, &volume->claim) : NULL;
+}
+
 static const char *what_became_of(struct pool *pool, const struct result *result,
                                   const struct approval *approval)
 {
@@ -47,17 +87,13 @@ void plan_restrict(struct plan *plan, const struct result *result, struct approv
         const json_t *place = json_object_get(open, key);
         const struct approval *listed = place ? &approvals.items[json_integer_value(place)] : NULL;
         json_object_del(open, key);
-        bool approved =
-            listed && action->details && listed->revert_to == action->details->revert.revert_to &&
-            text_equal(text_or(listed->claim_uid, ""), text_or(action->details->claim_uid, ""));
-        if (action->outcome == OUTCOME_PLANNED && !approved) {
+        const char *obstacle = action->outcome != OUTCOME_PLANNED ? NULL
+                               : listed ? difference(pool, result, listed, action)
+                                        : "the plan file does not have it";
+        if (obstacle) {
             action->outcome = OUTCOME_SKIPPED;
             action->held_by = HELD_BY_PLAN;
-            action->reason =
-                pool_format(pool, "%s: %s",
-                            listed ? "its count or its PVC is not the one that was reviewed"
-                                   : "the plan file does not have it",
-                            action->reason);
+            action->reason = pool_format(pool, "%s: %s", obstacle, action->reason);
         }
         if (listed && action->outcome == OUTCOME_SKIPPED)
             report_lapse(pool, action);

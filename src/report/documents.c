@@ -135,7 +135,8 @@ json_t *document_volume(const struct result_claim *volume)
         {"holders", texts_to_json(claim->holders)},
         {"deletedAt", document_time(volume->deleted_at)},
         {"lastUsedAt", document_time(volume->last_used_at)},
-        {"policy", text_to_json(claim->memory.policy)});
+        {"policy", text_to_json(claim->memory.policy)},
+        {"traces", texts_to_json(claim->memory.traces)});
 }
 
 json_t *document_finding(const struct result_finding *finding)
@@ -169,5 +170,6 @@ json_t *document_action(const struct action *action)
         {"bytes", document_number(details->bytes)},
         {"monthlyCost", json_incref(details->monthly_cost)},
         {"claimUid", text_to_json(details->claim_uid)},
-        {"revertTo", revert_to ? json_integer(revert_to) : NULL});
+        {"revertTo", revert_to ? json_integer(revert_to) : NULL},
+        {"overrides", text_to_json(details->overrides)});
 }

@@ -187,6 +187,9 @@ static void print_volume(const struct result_claim *volume)
     terminal_field("Why", LABEL_WIDTH, "%s", claim->reason);
     for_each (holder, claim->holders)
         terminal_field(holder == claim->holders.items ? "Held by" : "", LABEL_WIDTH, "%s", *holder);
+    for_each (trace, claim->memory.traces)
+        terminal_field(trace == claim->memory.traces.items ? "Traces" : "", LABEL_WIDTH, "%s",
+                       *trace);
     if (owner)
         terminal_field("Former owner", LABEL_WIDTH, "%.*s %s", (int)strcspn(owner->kind, "."),
                        owner->kind, text_or(owner->name, ""));

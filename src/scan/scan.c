@@ -61,6 +61,9 @@ int scan_run(struct scan *scan, struct source *source, struct error *err)
     verdict_judge_claims(&evaluation);
     if (!scan->second_look)
         verdict_judge_volumes(&evaluation, NULL);
+    /* With -n, an entry may well be for another namespace. */
+    if (scan->request.looks_around && scan->request.scope->named.count == 0)
+        verdict_note_idle_policies(&evaluation);
     if (!scan->for_volumes) {
         rules_run(&evaluation);
         log_progress("storing the snapshot");

@@ -245,19 +245,26 @@ json_t *facts_of(const struct scanned *scanned, const struct object_facts *marks
     return TO_JSON(object_facts, marks, stored);
 }
 
-const char *const *facts_unread(const struct kind *kind)
+void facts_abridge(const struct kind *kind, struct pager *pager)
 {
     /* clang-format off */
-    static const char *const in_pods[] = {
-        "args", "command", "containerID", "dnsPolicy", "env", "envFrom", "hostIP", "hostIPs",
-        "imageID", "imagePullPolicy", "lifecycle", "livenessProbe", "podIP",
-        "podIPs", "ports", "preemptionPolicy", "projected", "qosClass", "readinessProbe",
-        "running", "schedulerName", "securityContext", "serviceAccount", "serviceAccountName",
-        "startTime", "startupProbe", "terminationMessagePath", "terminationMessagePolicy",
-        "tolerations", "volumeMounts", NULL};
+    static const char *const unread[] = {
+        "containerID", "dnsPolicy", "envFrom", "hostIP", "hostIPs", "imageID", "imagePullPolicy",
+        "livenessProbe", "mountPath", "podIP", "podIPs", "ports", "preemptionPolicy", "projected",
+        "qosClass", "readinessProbe", "running", "schedulerName", "securityContext",
+        "serviceAccount", "serviceAccountName", "startTime", "startupProbe",
+        "terminationMessagePath", "terminationMessagePolicy", "tolerations", NULL};
     /* clang-format on */
+    static const char *const flattened[] = {"args", "command", "env", "lifecycle", NULL};
+    static const char *const in_definitions[] = {"annotations", "spec", "status", NULL};
     bool has_pods = kind_is(kind, &kind_pod) || text_equal(kind->group, "apps") ||
                     text_equal(kind->group, "batch");
     /* The paths of a configured entry may lead anywhere. */
-    return has_pods && !kind->must_resolve ? in_pods : NULL;
+    if (has_pods && !kind->must_resolve) {
+        pager->unread = unread;
+        pager->flattened = flattened;
+    } else if (kind_is(kind, &kind_definition)) {
+        pager->unread = in_definitions;
+        pager->metadata_only = true;
+    }
 }

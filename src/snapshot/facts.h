@@ -21,8 +21,8 @@ enum { ITEM_LIMIT = 500 };
 json_t *bound_facts(const struct scanned *scanned, json_t *facts, bool *cut);
 json_t *bound_spec(const struct scanned *scanned, json_t *spec);
 
-/* The parts of that kind which nothing reads, and which need not be parsed. */
-const char *const *facts_unread(const struct kind *kind);
+/* Tells the pager which parts of that kind need not be parsed, or not in full. */
+void facts_abridge(const struct kind *kind, struct pager *pager);
 
 /* Lends the ownerReference of the object's controller, or NULL. */
 json_t *facts_controller(const json_t *object);
@@ -50,6 +50,7 @@ void marks_of_claim(const struct scanned *scanned, struct claim_facts *facts);
 const char *marks_contact(const struct scanned *scanned); /* by contacts.keys */
 const char *marks_warning(const struct scanned *scanned); /* its stranded/delete-after */
 struct hub_marks marks_of_hub(struct pool *pool, const json_t *labels, const json_t *annotations);
+bool marks_say_abandoned(const json_t *labels, const json_t *annotations);
 bool marks_match_any(struct markers markers, const json_t *object);
 
 /*
@@ -64,14 +65,58 @@ bool marks_match_any(struct markers markers, const json_t *object);
 json_t *storage_of_volume(const struct catalogue *catalogue, json_t *volume);
 json_t *storage_of_class(const json_t *class);
 
+/* The keys of what a pod's volume mounts with no claim, at `folder` in it. */
+json_t *storage_of_mount(const struct catalogue *catalogue, json_t *volume, const char *folder);
+
+/* {driver, handle, places} in plain text, for the column `spec`. A place is a folder or a disk. */
+json_t *storage_names(const struct catalogue *catalogue, json_t *volume);
+
 /* Records the claims that an object names, the templates it uses and the StatefulSets it scales. */
 void references_record(const struct scanned *scanned);
 
 /* Records an Event, if a rule reads such ones. */
 void event_record(struct db *db, const struct scope *scope, const json_t *event);
 
-/* Records what an object of a kind that is searched may hold. */
-void search_object(const struct scanned *scanned);
+/* Records what a custom object may hold. `known` has the names that its entry found, or is NULL. */
+void search_object(const struct scanned *scanned, json_t *known);
+
+/* A backup or a restore that is over tells of the past, and needs its source no more. */
+enum record_of_past { PAST_NONE, PAST_BACKUP, PAST_RESTORE };
+enum record_of_past object_tells_of_past(const struct scanned *scanned);
+
+/*
+ * Objects come in any order, so what each says goes into a spool. That is searched for traces once
+ * it is known which claims nothing uses.
+ */
+struct sayings {
+    FILE *spool;
+    uint64_t recent[4096]; /* hashes of what pods said: replicas repeat each other */
+};
+void sayings_add(struct sayings *sayings, const struct scanned *scanned);
+int traces_find(struct db *db, FILE *spool, struct error *err);
+
+/* The spool has texts that end in NUL: SPEAKER, the parts of a speaker, and then what it says. */
+enum speaker_part {
+    SPEAKER_KIND,
+    SPEAKER_NAMESPACE,
+    SPEAKER_NAME,
+    SPEAKER_UID,
+    SPEAKER_OWNER,
+    SPEAKER_OWNER_UID,
+    SPEAKER_PARTS
+};
+
+/* A saying is a field and a text. The field starts with two bytes: one of these, and one more than
+ * the number of bytes that it shares with the last field. */
+enum saying {
+    SPEAKER = 1,
+    SAYS_IDS,       /* a UID or the name of a volume counts */
+    SAYS_STORAGE,   /* and so does a handle or a folder */
+    SAYS_OWN_NAMES, /* and the name of a claim in the speaker's namespace */
+    SAYS_NAMES,     /* and that of another, beside its namespace */
+    SAYS_SOURCE,    /* of a snapshot: as SAYS_STORAGE */
+};
+enum { FIELD_LIMIT_BYTES = 250 };
 
 /* By the conditions and phases that Jobs and most operators use. */
 bool object_has_finished(const json_t *object);

@@ -52,6 +52,36 @@ static void distance(sqlite3_context *call, UNUSED int count, sqlite3_value **ar
     sqlite3_result_int(call, (int)text_distance(first_text(arguments), first_text(arguments + 1)));
 }
 
+/* "csi.trident.netapp.io" and "driver.longhorn.io" keep their records in the rest of their name. */
+static bool is_drivers_group(const char *group, const char *driver)
+{
+    scoped_text *without_csi = text_replace(driver, "csi.", "");
+    scoped_text *bare = text_replace(without_csi, "driver.", "");
+    return *group && (text_equal(group, driver) || text_equal(group, bare));
+}
+
+/* A name that a person chose proves less than one with a UUID: its consumer may have it too. */
+static bool is_named_after(const char *name, const char *volume, bool is_volume)
+{
+    return text_find_uuid(volume, strlen(volume))
+               ? text_starts_with(name, volume)
+               : is_volume && *volume && text_equal(name, volume);
+}
+
+/* is_record_of(kind, name, volume, storage): is that object the driver's own record of the volume?
+ */
+static void is_record_of(sqlite3_context *call, UNUSED int count, sqlite3_value **arguments)
+{
+    scoped_pool pool = {0};
+    struct kind kind = kind_parse(&pool, first_text(arguments));
+    const char *name = first_text(arguments + 1);
+    const json_t *storage = pool_json(&pool, json_from_text(first_text(arguments + 3)));
+    bool is_volume = strstr(kind.name, "Volume");
+    sqlite3_result_int(call, is_drivers_group(kind.group, field_string(storage, "driver")) ||
+                                 is_named_after(name, first_text(arguments + 2), is_volume) ||
+                                 is_named_after(name, field_string(storage, "handle"), is_volume));
+}
+
 /* sum() fails when it overflows, and any tenant can ask for 1e30 bytes. */
 static void saturating_step(sqlite3_context *call, UNUSED int count, sqlite3_value **arguments)
 {
@@ -75,6 +105,7 @@ void snapshot_prepare(struct db *db)
     sqlite3_create_function(handle, "name_stem", 1, flags, NULL, name_stem, NULL, NULL);
     sqlite3_create_function(handle, "name_tails", 1, flags, NULL, name_tails, NULL, NULL);
     sqlite3_create_function(handle, "distance", 2, flags, NULL, distance, NULL, NULL);
+    sqlite3_create_function(handle, "is_record_of", 4, flags, NULL, is_record_of, NULL, NULL);
     sqlite3_create_function(handle, "saturating_sum", 1, flags, NULL, NULL, saturating_step,
                             saturating_total);
     db_run(db, sql_working_schema);

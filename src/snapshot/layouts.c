@@ -22,7 +22,7 @@ LAYOUT(quarantine_facts, INLINE(claim, object_meta), MEMBER(reclaim_policy), NON
        NONZERO(released_at), NONZERO(at), MEMBER(held_at), MEMBER(holds), MEMBER(ignored),
        MEMBER(restoring), MEMBER(restoring_in), MEMBER(policy),
        ENUM(override_retain, retain_override_names), PART(hub, hub_marks), MEMBER(has_labels),
-       MEMBER(contact), MEMBER(namespace_uid));
+       MEMBER(contact), MEMBER(namespace_uid), MEMBER(traces));
 LAYOUT(volume_facts, INLINE(object, object_facts), MEMBER(phase), NONZERO(phase_since),
        MEMBER(bytes), MEMBER(storage_class), MEMBER(reclaim_policy), MEMBER(message),
        MEMBER(untrusted), PART(quarantine, quarantine_facts), PART(claim, object_meta),

@@ -54,6 +54,12 @@ static bool says_true(const json_t *mark)
     return text_equal(text, "true");
 }
 
+bool marks_say_abandoned(const json_t *labels, const json_t *annotations)
+{
+    return says_true(json_object_get(labels, MARK_ABANDONED)) ||
+           says_true(json_object_get(annotations, MARK_ABANDONED));
+}
+
 bool claim_is_restored(const json_t *claim)
 {
     return field_is(claim, "spec.volumeName",
@@ -66,8 +72,8 @@ void marks_of_claim(const struct scanned *scanned, struct claim_facts *facts)
     json_t *claim = scanned->object;
     const json_t *by_name = annotation_get(claim, MARK_ONLY_BY_NAME);
     facts->delete_after = marks_warning(scanned);
-    facts->abandoned = says_true(annotation_get(claim, MARK_ABANDONED)) ||
-                       says_true(label_get(claim, MARK_ABANDONED));
+    facts->abandoned =
+        marks_say_abandoned(field(claim, "metadata.labels"), field(claim, "metadata.annotations"));
     facts->hub =
         marks_of_hub(pool, field(claim, "metadata.labels"), field(claim, "metadata.annotations"));
     if (by_name)
@@ -163,6 +169,14 @@ static void read_platform_namespace(struct object_facts *facts, const struct sca
     }
 }
 
+static bool is_policy_label(const struct catalogue *catalogue, const char *key)
+{
+    for_each (label, catalogue->policy_labels)
+        if (strcasecmp(*label, key) == 0)
+            return true;
+    return false;
+}
+
 /* A volume in quarantine has the labels of its claim. */
 static json_t *labels_to_store(const struct scanned *scanned, size_t limit)
 {
@@ -174,7 +188,7 @@ static json_t *labels_to_store(const struct scanned *scanned, size_t limit)
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (labels, key, value)
-        if (json_object_size(stored) < limit || texts_have(scanned->catalogue->policy_labels, key))
+        if (json_object_size(stored) < limit || is_policy_label(scanned->catalogue, key))
             json_object_set_new(stored, key,
                                 json_string(text_or(facts_quote(scanned->pool, value), "")));
     return stored;

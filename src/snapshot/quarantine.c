@@ -9,7 +9,7 @@ const char *const retain_override_names[] = {"", "policy", "named", NULL};
 LAYOUT(quarantine_record, MEMBER(format), MEMBER(at), INLINE(claim, object_meta),
        MEMBER(reclaim_policy), MEMBER(namespace_uid), MEMBER(class), MEMBER(former_owner),
        MEMBER(contact), MEMBER(attempt), MEMBER(seconds), MEMBER(annotations), MEMBER(labels),
-       MEMBER(spec), MEMBER(policy), ENUM(override_retain, retain_override_names));
+       MEMBER(spec), MEMBER(policy), ENUM(override_retain, retain_override_names), MEMBER(traces));
 
 const struct quarantine_record *quarantine_record(struct pool *pool, const json_t *volume)
 {
@@ -131,6 +131,7 @@ struct quarantine_facts quarantine_facts_of(struct pool *pool, const json_t *vol
         .restoring_in = destination.name ? destination.namespace : NULL,
         .holds = quarantine_list(pool, volume, QUARANTINE_HELD_BY),
         .ignored = ignored,
+        .traces = record->traces,
         .has_labels = record->class,
         .hub = marks_of_hub(pool, record->labels, record->annotations)};
 }

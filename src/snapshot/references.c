@@ -20,6 +20,7 @@ struct holder {
     const char *place; /* JSON Pointer to where a rule about sets is being applied */
     bool controlled;
     json_t *repeats;
+    json_t *names; /* of the claims that its entries have spoken of */
     size_t claim_count;
     const char *unreadable; /* the first reason why it cannot be understood */
 };
@@ -92,6 +93,9 @@ static json_t *names_of(struct holder *holder, const struct reference_rule *rule
     json_t *names = json_array();
     for_each_item (item, values) {
         scoped_text *value = value_after_prefix(rule, json_string_value(item));
+        /* The search would take the name of a claim template for that of a claim. */
+        if (value && rule->template && !rule->replicas)
+            set_flag(holder->names, value, true);
         scoped_text *name = value ? text_replace(template, "{value}", value) : NULL;
         if (name && strlen(value) <= NAME_LIMIT_BYTES)
             json_array_append_new(names, json_string(name));
@@ -123,6 +127,7 @@ static void add_claim_reference(struct holder *holder, const char *namespace, co
     if (text_equal(namespace, "*") || strlen(text_or(namespace, "")) > NAME_LIMIT_BYTES ||
         strlen(claim) > 2UL * NAME_LIMIT_BYTES)
         return;
+    set_flag(holder->names, claim, true);
     /* With no namespace to go by, a cluster-scoped object holds that name wherever it occurs. */
     namespace = text_or(namespace, *own || lends ? own : "*");
     scoped_text *key = text_format("%s/%s %s %s", namespace, claim, holder->who, verb);
@@ -142,14 +147,65 @@ static void add_claim_reference(struct holder *holder, const char *namespace, co
            ARGS(holder, holder));
 }
 
+static enum holder_rank rank_of(const struct holder *holder)
+{
+    if (holder->pod)
+        return RANK_POD;
+    if (!holder->scanned->kind->version)
+        return RANK_PLATFORM;
+    return holder->controlled ? RANK_GENERATED_WORKLOAD : RANK_WORKLOAD;
+}
+
 static void add_catalogued_claim(struct holder *holder, const char *namespace, const char *claim,
                                  bool home)
 {
-    enum holder_rank rank = RANK_PLATFORM;
-    if (holder->scanned->kind->version)
-        rank = holder->controlled ? RANK_GENERATED_WORKLOAD : RANK_WORKLOAD;
-    add_claim_reference(holder, namespace, claim, home ? RANK_HOME : rank,
+    add_claim_reference(holder, namespace, claim, home ? RANK_HOME : rank_of(holder),
                         home ? "names it as its home volume" : "names it");
+}
+
+/* Of the claim that has this spec, or will be made from it. */
+static void record_sources(struct holder *holder, const json_t *spec, enum holder_rank rank,
+                           const char *verb)
+{
+    static const char *const sources[] = {"dataSource", "dataSourceRef"};
+    for (size_t i = 0; spec && i < COUNT_OF(sources); i++) {
+        const json_t *source = field(spec, sources[i]);
+        if (field_is(source, "kind", kind_claim.name))
+            add_claim_reference(holder, field_text(source, "namespace"),
+                                field_string(source, "name"), rank, verb);
+    }
+}
+
+static bool record_mount(struct holder *holder, json_t *volume, const char *folder)
+{
+    scoped_json *keys = storage_of_mount(holder->scanned->catalogue, volume, folder);
+    for_each_item (key, keys)
+        if (count_repeat(holder, json_string_value(key)) == 1)
+            db_run(holder->scanned->db, sql_snapshot_inline_mount, ARG(key, key),
+                   ARG(rank, (int)rank_of(holder)), ARGS(holder, holder));
+    return keys;
+}
+
+/* The volumes of a pod that reach data through no claim of their own. */
+static void record_other_volumes(struct holder *holder, json_t *pod_spec)
+{
+    static const char *const lists[] = {"containers", "initContainers"};
+    scoped_json *mounted = NULL;
+    for_each_item (volume, field(pod_spec, "volumes")) {
+        record_sources(holder, field(volume, "ephemeral.volumeClaimTemplate.spec"),
+                       holder->pod ? RANK_COPY : rank_of(holder),
+                       "names it as the source of a volume");
+        if (field(volume, "persistentVolumeClaim") || !record_mount(holder, volume, ""))
+            continue;
+        mounted = mounted ? mounted : json_object();
+        json_object_set(mounted, field_string(volume, "name"), volume);
+    }
+    for (size_t i = 0; mounted && i < COUNT_OF(lists); i++)
+        for_each_item (container, field(pod_spec, lists[i]))
+            for_each_item (mount, field(container, "volumeMounts"))
+                if (field_text(mount, "subPath"))
+                    record_mount(holder, json_object_get(mounted, field_string(mount, "name")),
+                                 field_text(mount, "subPath"));
 }
 
 /* Volume names that some container mounts at `folder`, as keys. */
@@ -181,6 +237,7 @@ static void record_pod_spec(struct holder *holder, const struct reference_rule *
                                  rule->home ||
                                      json_object_get(homes, field_string(volume, "name")));
     }
+    record_other_volumes(holder, pod_spec);
 }
 
 static void record_claims(struct holder *holder, const struct reference_rule *rule, json_t *context)
@@ -281,6 +338,10 @@ static void record_entry(struct holder *holder, const struct catalogue_entry *en
             pool_format(scanned->pool, "%s %s (stopped)", scanned->kind->name, holder->meta.name);
     for_each (path, entry->last_used)
         record_last_use(scanned, *path);
+    int64_t failed_at = time_of(
+        json_string_value(entry->failed_at ? path_first(scanned->object, entry->failed_at) : NULL));
+    if (failed_at)
+        db_run(scanned->db, sql_snapshot_failure, ARG(uid, holder->meta.uid), ARG(at, failed_at));
     for_each (rule, entry->claims)
         apply(holder, rule, record_claims);
     for_each (rule, entry->uses)
@@ -309,32 +370,24 @@ static void record_pod(struct holder *holder, json_t *pod)
             add_claim_reference(holder, NULL, claim, RANK_POD,
                                 use.running ? "uses it" : "has finished, but still names it");
     }
+    record_other_volumes(holder, field(pod, "spec"));
 }
 
 static void record_claim_sources(struct holder *holder, const json_t *claim)
 {
-    static const char *const sources[] = {"spec.dataSource", "spec.dataSourceRef"};
-    static const char *const finalizers[] = {
-        "snapshot.storage.kubernetes.io/pvc-as-source-protection",
-        "provisioner.storage.kubernetes.io/cloning-protection"};
+    /* A clone's finalizer tells nothing: the provisioner leaves it on the source for good. */
+    static const char finalizer[] = "snapshot.storage.kubernetes.io/pvc-as-source-protection";
     const char *volume = field_string(claim, "spec.volumeName");
     if (*volume)
         db_run(holder->scanned->db, sql_snapshot_volume_request, ARG(volume, volume),
                ARGS(holder, holder));
     bool done = field_is(claim, "status.phase", "Bound");
-    for (size_t i = 0; i < COUNT_OF(sources); i++) {
-        const json_t *source = field(claim, sources[i]);
-        if (field_is(source, "kind", kind_claim.name))
-            add_claim_reference(holder, field_text(source, "namespace"),
-                                field_string(source, "name"), done ? RANK_MENTION : RANK_COPY,
-                                done ? "was cloned from it" : "is being cloned from it");
-    }
-    for (size_t i = 0; i < COUNT_OF(finalizers); i++) {
-        if (array_has_text(field(claim, "metadata.finalizers"), finalizers[i])) {
-            holder->who = pool_format(holder->scanned->pool, "the finalizer %s", finalizers[i]);
-            add_claim_reference(holder, NULL, holder->meta.name, RANK_COPY,
-                                "shows that a copy of it is under way");
-        }
+    record_sources(holder, field(claim, "spec"), done ? RANK_MENTION : RANK_COPY,
+                   done ? "was cloned from it" : "is being cloned from it");
+    if (array_has_text(field(claim, "metadata.finalizers"), finalizer)) {
+        holder->who = pool_format(holder->scanned->pool, "the finalizer %s", finalizer);
+        add_claim_reference(holder, NULL, holder->meta.name, RANK_COPY,
+                            "shows that a copy of it is under way");
     }
 }
 
@@ -351,12 +404,16 @@ void references_record(const struct scanned *scanned)
     const struct kind *kind = scanned->kind;
     scoped_text *who = text_format("%s %s", kind->name, scanned->meta.name);
     scoped_json *repeats = json_object();
+    bool searched =
+        !kind->version && !glob_matches_any(scanned->catalogue->search_ignore, kind->id);
+    scoped_json *names = searched ? json_object() : NULL;
     struct holder holder = {.kind = kind->id,
                             .meta = scanned->meta,
                             .who = who,
                             .scanned = scanned,
                             .controlled = facts_controller(scanned->object),
-                            .repeats = repeats};
+                            .repeats = repeats,
+                            .names = names};
     for_each (entry, kind->entries)
         record_entry(&holder, entry);
     if (kind_is(kind, &kind_pod))
@@ -365,6 +422,8 @@ void references_record(const struct scanned *scanned)
         record_claim_sources(&holder, scanned->object);
     else if (kind_is(kind, &kind_stateful_set))
         check_stateful_set(&holder, scanned->object);
+    else if (searched && !holder.unreadable)
+        search_object(scanned, names);
     if (holder.unreadable) {
         scoped_text *why = text_format("%s cannot be understood (%s)", who, holder.unreadable);
         db_run(scanned->db, sql_snapshot_unreadable_object, ARG(why, why), ARGS(holder, &holder));

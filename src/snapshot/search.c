@@ -1,4 +1,4 @@
-/* Searches an object of a kind that the catalogue lacks for the names of claims. */
+/* Searches a custom object for references to claims. */
 #include "embedded.h"
 #include "facts.h"
 
@@ -23,7 +23,12 @@ struct trail {
 
 struct search {
     const struct scanned *scanned;
-    json_t *names;        /* found so far */
+    const char *namespace; /* its own; NULL for none */
+    const char *elsewhere; /* the namespace that the nearest part of its spec gives */
+    bool reaches;          /* it may refer to a claim there */
+    json_t *known;         /* the names that its entry has settled */
+    json_t *names;         /* found so far, after their namespaces */
+    json_t *parameters;    /* that stand in for the name of a claim */
     bool in_status;       /* there, inventories and messages mention claims that they do not hold */
     bool finished_backup; /* it needs its source no more */
     const char *unreadable;
@@ -39,22 +44,37 @@ static void append_trail(char **path, const struct trail *trail)
         text_append(path, "", "[%zu]", trail->index);
 }
 
-static void found(struct search *search, const char *name, const struct trail *trail)
+static void found_in(struct search *search, const char *namespace, const char *name,
+                     const struct trail *trail)
 {
-    if (text_is_empty(name) || name[strspn(name, NAME_BYTES)] || strlen(name) > NAME_LIMIT_BYTES ||
-        json_object_get(search->names, name))
+    scoped_text *key = text_format("%s/%s", namespace, name);
+    if (json_object_get(search->names, key))
         return;
     if (json_object_size(search->names) >= FOUND_NAME_LIMIT) {
         search->unreadable = "it may name more than 10,000 PVCs";
         return;
     }
-    set_flag(search->names, name, true);
+    set_flag(search->names, key, true);
     const struct scanned *scanned = search->scanned;
     scoped_text *path = NULL;
     append_trail(&path, trail);
     scoped_text *shown = text_printable(path, SHOWN_PATH_BYTES);
-    db_run(scanned->db, sql_snapshot_found_reference, ARG(claim, name), ARG(field, shown),
+    db_run(scanned->db, sql_snapshot_found_reference, ARG(claim_namespace, namespace),
+           ARG(claim, name), ARG(field, shown), ARG(rank, *namespace ? RANK_FOUND : RANK_TRACE),
            ARG(kind, scanned->kind->id), ARGS(object_meta, &scanned->meta));
+}
+
+static void found(struct search *search, const char *name, const struct trail *trail)
+{
+    if (text_is_empty(name) || name[strspn(name, NAME_BYTES)] || strlen(name) > NAME_LIMIT_BYTES ||
+        json_object_get(search->known, name))
+        return;
+    if (search->namespace)
+        found_in(search, search->namespace, name, trail);
+    /* A cluster-scoped object that gives no namespace may mean any. */
+    if (search->reaches && !search->in_status &&
+        (search->elsewhere || search->scanned->kind->cluster_scoped))
+        found_in(search, text_or(search->elsewhere, ""), name, trail);
 }
 
 /* These say something about a claim, and are not its name. */
@@ -102,10 +122,13 @@ static void search_text(struct search *search, const char *text, const struct tr
         bool wanted = (expected || values_left > 0) && !after_setting && !in_path;
         if (at == name_starts || (is_value && wanted))
             found(search, word, trail);
+        /* As in {{workflow.parameters.disk}} and $(params.disk). */
+        if (is_value && wanted && strstr(word, "param") && strchr(word, '.'))
+            set_flag(search->parameters, strrchr(word, '.') + 1, true);
         if (scheme_length(word, rest))
             name_starts = rest + scheme_length(word, rest);
         else if (*rest == '/' && (wanted || at == name_starts) &&
-                 text_equal(word, search->scanned->meta.namespace))
+                 text_equal(word, search->namespace))
             name_starts = rest + 1;
 
         after_setting = is_key && is_setting(word);
@@ -122,14 +145,26 @@ static void search_text(struct search *search, const char *text, const struct tr
 static void search_value(struct search *search, json_t *value, const struct trail *trail,
                          bool expected);
 
+static const char *namespace_given_by(const json_t *object)
+{
+    static const char *const keys[] = {"claimNamespace", "pvcNamespace", "namespace"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (scope_is_namespace_name(field_string(object, keys[i])))
+            return field_text(object, keys[i]);
+    return NULL;
+}
+
 static void search_members(struct search *search, json_t *object, const struct trail *trail,
                            bool expected)
 {
+    const char *above = search->elsewhere;
+    search->elsewhere = text_or(namespace_given_by(object), above);
     if (!search->in_status && field_is(object, "kind", kind_claim.name))
         found(search, text_or(field_text(object, "name"), field_text(object, "metadata.name")),
               trail);
     /* As in the environment of a container, and the parameters of a pipeline. */
-    bool is_parameter = speaks_of_claims(field_string(object, "name"));
+    const char *name = field_string(object, "name");
+    bool is_parameter = speaks_of_claims(name) || json_object_get(search->parameters, name);
     bool keyed_by_name = expected && text_ends_with(trail->key, "s");
     const char *key = NULL;
     json_t *value = NULL;
@@ -144,6 +179,7 @@ static void search_members(struct search *search, json_t *object, const struct t
                      speaks_of_claims(key) || (expected && !is_setting(key)) ||
                          (is_parameter && gives_value));
     }
+    search->elsewhere = above;
 }
 
 static void search_value(struct search *search, json_t *value, const struct trail *trail,
@@ -178,26 +214,50 @@ bool object_has_finished(const json_t *object)
     return field_true(object, "status.finished") || field_true(object, "status.complete");
 }
 
-void search_object(const struct scanned *scanned)
+enum record_of_past object_tells_of_past(const struct scanned *scanned)
 {
-    bool finished = object_has_finished(scanned->object);
-    if (finished && strstr(scanned->kind->name, "Restore"))
-        return;
-    search_index_object(scanned);
-    scoped_json *names = json_object();
-    struct search search = {.scanned = scanned,
-                            .names = names,
-                            .finished_backup = finished && strstr(scanned->kind->name, "Backup")};
-    /* What a claim owns exists for its sake, and goes with it. */
-    for_each_item (owner, field(scanned->object, "metadata.ownerReferences"))
-        set_flag(names, field_string(owner, "name"), field_is(owner, "kind", kind_claim.name));
+    const char *kind = scanned->kind->name;
+    enum record_of_past past = strstr(kind, "Restore") || strstr(kind, "Download") ? PAST_RESTORE
+                               : strstr(kind, "Backup") || strstr(kind, "Upload")  ? PAST_BACKUP
+                                                                                   : PAST_NONE;
+    return past && object_has_finished(scanned->object) ? past : PAST_NONE;
+}
+
+static void search_parts(struct search *search)
+{
     const char *key = NULL;
     json_t *value = NULL;
-    json_object_foreach (scanned->object, key, value) {
-        search.in_status = !text_equal(key, "spec");
+    json_object_foreach (search->scanned->object, key, value) {
+        search->in_status = !text_equal(key, "spec");
         if (!text_equal(key, "metadata") && !text_equal(key, "kind"))
-            search_value(&search, value, &(struct trail){.key = key}, speaks_of_claims(key));
+            search_value(search, value, &(struct trail){.key = key}, speaks_of_claims(key));
     }
+}
+
+void search_object(const struct scanned *scanned, json_t *known)
+{
+    const struct catalogue *catalogue = scanned->catalogue;
+    enum record_of_past past = object_tells_of_past(scanned);
+    if (past && strstr(scanned->kind->name, "Restore"))
+        return;
+    if (!known)
+        search_index_object(scanned);
+    struct search search = {
+        .scanned = scanned,
+        .namespace = text_or(field_text(scanned->object, "metadata.namespace"), NULL),
+        .reaches = !past && !glob_matches_any(catalogue->inventories, scanned->kind->id) &&
+                   !glob_matches_any(catalogue->snapshots, scanned->kind->id),
+        .known = known ? known : pool_json(scanned->pool, json_object()),
+        .names = pool_json(scanned->pool, json_object()),
+        .parameters = pool_json(scanned->pool, json_object()),
+        .finished_backup = past == PAST_BACKUP};
+    /* What a claim owns exists for its sake, and goes with it. */
+    for_each_item (owner, field(scanned->object, "metadata.ownerReferences"))
+        set_flag(search.known, field_string(owner, "name"),
+                 field_is(owner, "kind", kind_claim.name));
+    search_parts(&search);
+    if (json_object_size(search.parameters) > 0)
+        search_parts(&search);
     if (search.unreadable) {
         scoped_text *why = text_format("%s %s cannot be understood (%s)", scanned->kind->name,
                                        scanned->meta.name, search.unreadable);

@@ -149,8 +149,35 @@ static void index_marks(const struct scanned *scanned, struct object_meta claim,
     }
 }
 
+/* It names another claim or volume, and not as the source of a copy. */
+static bool shows_other_layer(const struct scanned *claim, const char *key, const char *value)
+{
+    static const char *const origins[] = {"backup", "restore",        "snapshot",  "clone",
+                                          "source", "kubernetes.io/", "stranded/", NULL};
+    if (!*value || has_any(key, origins) || text_equal(value, claim->meta.name) ||
+        text_equal(value, claim->meta.namespace) || text_equal(value, claim->meta.uid) ||
+        field_is(claim->object, "spec.volumeName", value))
+        return false;
+    for_each (glob, claim->catalogue->layer_marks)
+        if (glob_matches_caseless(*glob, key))
+            return true;
+    return text_starts_with(value, "pvc-") && text_find_uuid(value, strlen(value));
+}
+
+static void trace_layer_marks(const struct scanned *claim, const char *path, const char *noun)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (field(claim->object, path), key, value)
+        if (shows_other_layer(claim, key, text_or(json_string_value(value), "")))
+            db_run(claim->db, sql_trace_add_mark, ARG(uid, claim->meta.uid), ARG(mark, noun),
+                   ARG(key, key));
+}
+
 void search_index_claim(const struct scanned *scanned)
 {
+    trace_layer_marks(scanned, "metadata.labels", "label");
+    trace_layer_marks(scanned, "metadata.annotations", "annotation");
     index_marks(scanned, scanned->meta, field(scanned->object, "metadata.labels"), true);
     index_marks(scanned, scanned->meta, field(scanned->object, "metadata.annotations"), false);
 }
@@ -158,7 +185,8 @@ void search_index_claim(const struct scanned *scanned)
 void search_index_volume(const struct scanned *scanned)
 {
     const struct quarantine_record *record = quarantine_record(scanned->pool, scanned->object);
-    if (record && !field_is(scanned->object, "status.phase", "Bound")) {
+    if (record && !field_is(scanned->object, "status.phase", "Bound") &&
+        !marks_say_abandoned(record->labels, record->annotations)) {
         index_marks(scanned, record->claim, record->labels, true);
         index_marks(scanned, record->claim, record->annotations, false);
     }

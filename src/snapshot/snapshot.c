@@ -7,6 +7,7 @@ struct snapshot_sink {
     struct sink sink;
     const struct snapshot_request *request;
     size_t object_count;
+    struct sayings sayings;
 };
 
 static struct db *db_of(const struct sink *sink)
@@ -70,6 +71,8 @@ static void store(struct snapshot_sink *snapshot, const struct scanned *scanned)
     json_t *spec = bound_spec(
         scanned, pool_json(scanned->pool, admission_spec_of(scanned->kind, scanned->object,
                                                             request->proposals != NULL)));
+    if (kind_is(scanned->kind, &kind_volume))
+        spec = pool_json(scanned->pool, storage_names(scanned->catalogue, scanned->object));
     /* What was left out may have been an owner, a claim template or a limit. */
     if (cut && (kind_is(scanned->kind, &kind_claim) || kind_is(scanned->kind, &kind_stateful_set) ||
                 kind_is(scanned->kind, &kind_quota) || kind_is(scanned->kind, &kind_limit_range)))
@@ -98,6 +101,16 @@ static void store(struct snapshot_sink *snapshot, const struct scanned *scanned)
             purge_may_follow(request, FROM_JSON(volume_facts, scanned->pool, facts));
 }
 
+static void record_attachment(const struct scanned *scanned)
+{
+    const json_t *attachment = scanned->object;
+    const char *volume = field_text(attachment, "spec.source.persistentVolumeName");
+    if (volume && field_true(attachment, "status.attached"))
+        db_run(scanned->db, sql_snapshot_attachment, ARG(volume, volume),
+               ARG(kind, scanned->kind->id), ARGS(object_meta, &scanned->meta),
+               ARG(node, field_string(attachment, "spec.nodeName")));
+}
+
 static int take(struct sink *sink, const struct kind *kind, json_t *object, struct error *err)
 {
     struct snapshot_sink *snapshot = (struct snapshot_sink *)sink;
@@ -108,8 +121,8 @@ static int take(struct sink *sink, const struct kind *kind, json_t *object, stru
         return 0;
     }
     /* No object of a kind that is only searched may fail a scan. */
-    if (kind->searched &&
-        (!*field_string(object, "metadata.name") || !*field_string(object, "metadata.namespace")))
+    if (kind->searched && (!*field_string(object, "metadata.name") ||
+                           (!kind->cluster_scoped && !*field_string(object, "metadata.namespace"))))
         return 0;
     if (!*field_string(object, "metadata.name"))
         return error_set(err, "a %s has no metadata.name, or one that is not text", kind->name);
@@ -120,16 +133,21 @@ static int take(struct sink *sink, const struct kind *kind, json_t *object, stru
     scoped_pool pool = {0};
     struct scanned scanned = {&pool, db_of(sink), sink->catalogue,
                               kind,  object,      meta_of(&pool, kind, object)};
-    bool wanted = kind->shared || scope_covers(sink->scope, scanned.meta.namespace);
-    if (kind->searched) {
-        if (wanted)
-            search_object(&scanned);
+    if (kind_is(kind, &kind_attachment)) {
+        record_attachment(&scanned);
         return 0;
     }
-    /* From outside the scope, an object can still hold a claim inside it. */
-    if (wanted || kind->reaches || kind_is(kind, &kind_claim))
+    if (kind_is(kind, &kind_definition)) {
+        db_run(scanned.db, sql_snapshot_definition, ARGS(object_meta, &scanned.meta));
+        return 0;
+    }
+    /* From outside the scope, an object can still hold or know a claim inside it. */
+    sayings_add(&snapshot->sayings, &scanned);
+    if (kind->searched)
+        search_object(&scanned, NULL);
+    else
         references_record(&scanned);
-    if (wanted)
+    if (!kind->searched && (kind->shared || scope_covers(sink->scope, scanned.meta.namespace)))
         store(snapshot, &scanned);
     return 0;
 }
@@ -165,11 +183,12 @@ static void cover(struct sink *sink, const struct kind *kind, const char *namesp
            ARG(required, problem && kind->required && !outside), ARG(hides_holders_in, hides));
 }
 
-static void cover_search(struct sink *sink, const struct kind *kind, const char *namespace,
-                         const char *problem, bool may_name_claim)
+static LAYOUT(search_coverage, MEMBER(kind), MEMBER(namespace), MEMBER(error), MEMBER(rule),
+              MEMBER(may_name_claim));
+
+static void cover_search(struct sink *sink, const struct search_coverage *coverage)
 {
-    db_run(db_of(sink), sql_snapshot_search_coverage, ARG(kind, kind->id),
-           ARG(namespace, namespace), ARG(error, problem), ARG(may_name_claim, may_name_claim));
+    db_run(db_of(sink), sql_snapshot_search_coverage, ARGS(search_coverage, coverage));
 }
 
 static void skip_file(struct sink *sink, const char *path)
@@ -184,12 +203,17 @@ static int check(struct sink *sink, struct error *err)
 
 int snapshot_take(const struct snapshot_request *request, struct source *source, struct error *err)
 {
+    scoped_file *spool = spool_open(err);
+    if (!spool)
+        return -1;
     struct snapshot_sink snapshot = {.request = request,
+                                     .sayings.spool = spool,
                                      .sink = {.catalogue = request->catalogue,
                                               .scope = request->scope,
                                               .holders_only = request->holders_only,
                                               .pods_optional = request->proposals != NULL,
-                                              .unread = facts_unread,
+                                              .looks_around = request->looks_around,
+                                              .abridge = facts_abridge,
                                               .take = take,
                                               .list = list,
                                               .cover = cover,
@@ -211,8 +235,10 @@ int snapshot_take(const struct snapshot_request *request, struct source *source,
         if (take(&snapshot.sink, kind, object, err) < 0)
             return -1;
     }
+    if (!is_dump)
+        list(&snapshot.sink, LIST_BEGIN);
     db_run(request->db, sql_working_indexes);
-    if (is_dump)
-        list(&snapshot.sink, LIST_END);
-    return 0;
+    int outcome = traces_find(request->db, spool, err);
+    list(&snapshot.sink, LIST_END);
+    return outcome;
 }

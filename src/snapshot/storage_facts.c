@@ -12,18 +12,10 @@ struct key {
     char text[PART_WIDTH * PART_LIMIT + 1];
 };
 
-/* FNV-1a. A collision can only hold a purge back. */
-static uint64_t hash_more(uint64_t hash, const char *text, size_t length)
-{
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ (unsigned char)text[i]) * 0x100000001b3U;
-    return hash;
-}
-
+/* A collision can only hold a purge back. */
 static uint64_t hash_of(const char *type, const char *name)
 {
-    return hash_more(hash_more(0xcbf29ce484222325U, type, strlen(type) + 1), name,
-                     strlen(name) + 1);
+    return text_hash(text_hash(HASH_START, type, strlen(type) + 1), name, strlen(name) + 1);
 }
 
 static void key_append(struct key *key, uint64_t hash)
@@ -41,7 +33,7 @@ static void key_descend(struct key *key, uint64_t seed, const char *path)
     for (size_t length; *path; path += length + (path[length] != '\0')) {
         length = strcspn(path, "/\\");
         if (length > 2 || strspn(path, ".") < length)
-            key_append(key, hash_more(seed, path, length));
+            key_append(key, text_hash(seed, path, length));
         else if (length == 2 && strlen(key->text) > top)
             key->text[strlen(key->text) - PART_WIDTH] = '\0';
     }
@@ -130,18 +122,37 @@ static bool pattern_fits(struct fields *fields)
     return outcome > 0;
 }
 
-static bool add_row(json_t *storage, const struct storage_row *row, json_t *spec)
+/* Where a row says that the data is. False if it does not fit. */
+struct place {
+    const char *store, *path;
+};
+
+static bool read_row(struct pool *pool, const struct storage_row *row, json_t *spec, bool fold_case,
+                     struct place *place)
 {
     struct fields fields = {.row = row, .source = json_object_get(spec, row->source)};
     if (!fields.source ||
         (row->driver && !glob_matches(row->driver, field_string(fields.source, "driver"))))
         return false;
-    scoped_text *store = pattern_fits(&fields) ? fill(&fields, row->store, true) : NULL;
-    scoped_text *path = store ? fill(&fields, row->path, row->ignore_case) : NULL;
+    place->store =
+        pattern_fits(&fields) ? pool_take(pool, fill(&fields, row->store, fold_case)) : NULL;
+    place->path = place->store
+                      ? pool_take(pool, fill(&fields, row->path, fold_case && row->ignore_case))
+                      : NULL;
     pcre2_match_data_free(fields.match);
-    if (path)
-        add_place(storage, row->weak ? "weak" : "places", hash_of("store", store), path);
-    return path != NULL;
+    return place->path;
+}
+
+static bool add_row(json_t *storage, const struct storage_row *row, json_t *spec,
+                    const char *folder)
+{
+    scoped_pool pool = {0};
+    struct place place;
+    if (!read_row(&pool, row, spec, true, &place))
+        return false;
+    add_place(storage, row->weak ? "weak" : "places", hash_of("store", place.store),
+              pool_format(&pool, "%s/%s", place.path, folder));
+    return true;
 }
 
 /* The rules for any driver and any source */
@@ -214,7 +225,7 @@ static void add_csi(json_t *storage, const struct catalogue *catalogue, const js
     uint64_t driver = hash_of("driver", field_string(volume, "spec.csi.driver"));
     bool provisioned = is_provisioned(volume);
     set_flag(storage, "provisioned", provisioned);
-    add_place(storage, "places", hash_more(driver, handle, strlen(handle) + 1), "");
+    add_place(storage, "places", text_hash(driver, handle, strlen(handle) + 1), "");
     add_value(storage, "names", driver, field_string(volume, "metadata.name"));
     add_value(storage, "names", driver, handle);
     if (!listed && strchr(handle, '/'))
@@ -253,7 +264,7 @@ json_t *storage_of_volume(const struct catalogue *catalogue, json_t *volume)
     json_t *spec = field(volume, "spec");
     bool listed = false;
     for_each (row, catalogue->storage_rows)
-        listed |= add_row(storage, row, spec) && !text_equal(row->driver, "*");
+        listed |= add_row(storage, row, spec, "") && !text_equal(row->driver, "*");
     const char *key = NULL;
     json_t *source = NULL;
     json_object_foreach (spec, key, source) {
@@ -264,6 +275,36 @@ json_t *storage_of_volume(const struct catalogue *catalogue, json_t *volume)
             add_in_tree(storage, key, source);
     }
     return storage;
+}
+
+json_t *storage_of_mount(const struct catalogue *catalogue, json_t *volume, const char *folder)
+{
+    scoped_json *storage = json_object();
+    for_each (row, catalogue->storage_rows)
+        add_row(storage, row, volume, folder);
+    return json_incref(field(storage, "places"));
+}
+
+json_t *storage_names(const struct catalogue *catalogue, json_t *volume)
+{
+    scoped_pool pool = {0};
+    struct texts places = {0};
+    struct place place;
+    for_each (row, catalogue->storage_rows) {
+        if (!read_row(&pool, row, field(volume, "spec"), false, &place))
+            continue;
+        /* A store with no folders, such as "ebs vol-1", ends in the name of its disk. */
+        const char *disk = strrchr(place.store, ' ');
+        if (*row->path)
+            texts_add_once(&pool, &places, pool_format(&pool, "/%s", place.path));
+        else if (disk)
+            texts_add_once(&pool, &places, disk + 1);
+    }
+    json_t *names = json_object();
+    set_text(names, "driver", field_text(volume, "spec.csi.driver"));
+    set_text(names, "handle", field_text(volume, "spec.csi.volumeHandle"));
+    set_copy(names, "places", pool_json(&pool, texts_to_json(places)));
+    return names;
 }
 
 json_t *storage_of_class(const json_t *class)

@@ -16,7 +16,7 @@ struct cluster {
 
 /* Field selectors have no "or". */
 static const char *const wanted_events[] = {"type=Warning", "reason=TriggeredScaleUp",
-                                            "reason=Nominated"};
+                                            "reason=Nominated", "reason=SuccessfulAttachVolume"};
 
 struct listing {
     struct cluster *cluster;
@@ -53,19 +53,20 @@ static struct pager pager_of(struct pool *pool, struct listing *listing, const c
                              const char *selector)
 {
     const struct kind *kind = listing->kind;
-    return (struct pager){
+    struct pager pager = {
         .path =
             pool_format(pool, "%s%s%s/%s", listing->endpoint.prefix,
                         *namespace ? "/namespaces/" : "", namespace, listing->endpoint.resource),
         .selector = selector,
         .kind = kind->name,
-        .unread = listing->sink->unread(kind),
         /* A holder that is made in mid-scan must not be missed while its claim is seen. */
         .leads = kind_is(kind, &kind_claim) && !listing->outside_only,
         .impatient_group = kind->searched ? kind->group : NULL,
         .item = listing_item,
         .discard = listing_discard,
         .context = listing};
+    listing->sink->abridge(kind, &pager);
+    return pager;
 }
 
 static bool has_gone_silent(const struct cluster *cluster)
@@ -114,6 +115,33 @@ static int read_kind_in(struct listing *listing, const char *namespace)
     return 0;
 }
 
+static char *rule_for(const struct listing *listing, const char *verb)
+{
+    return text_format("{apiGroups: [\"%s\"], resources: [\"%s\"], verbs: [\"%s\"]}",
+                       listing->kind->group, listing->endpoint.resource, verb);
+}
+
+/* Of the list that has just failed. */
+static struct search_coverage search_failure(struct pool *pool, const struct listing *listing,
+                                             const char *namespace)
+{
+    bool denied = listing->status == 403;
+    return (struct search_coverage){
+        .kind = listing->kind->id,
+        .namespace = namespace,
+        .error = denied ? "HTTP 403 Forbidden" : pool_copy(pool, listing->failure.message),
+        .rule = denied ? pool_take(pool, rule_for(listing, "list")) : NULL,
+        .may_name_claim = true};
+}
+
+/* For a list that makes no scan incomplete, but may have shown a volume in use. */
+static void record_unseen_use(const struct listing *listing, const char *namespace)
+{
+    scoped_pool pool = {0};
+    struct search_coverage coverage = search_failure(&pool, listing, namespace);
+    listing->sink->cover_search(listing->sink, &coverage);
+}
+
 static void record_failure(const struct listing *listing, const char *namespace)
 {
     const struct kind *kind = listing->kind;
@@ -125,11 +153,12 @@ static void record_failure(const struct listing *listing, const char *namespace)
                                        : *namespace ? " in other namespaces"
                                                     : "",
                                        in_one ? namespace : "");
+    scoped_text *rule = rule_for(listing, verb);
+    if (kind_is(kind, &kind_event))
+        record_unseen_use(listing, namespace);
     if (listing->status == 403)
-        text_append(&message, "",
-                    "HTTP 403 Forbidden; add to a %s: {apiGroups: [\"%s\"], resources: [\"%s\"], "
-                    "verbs: [\"%s\"]}",
-                    in_one ? "Role" : "ClusterRole", kind->group, listing->endpoint.resource, verb);
+        text_append(&message, "", "HTTP 403 Forbidden; add to a %s: %s",
+                    in_one ? "Role" : "ClusterRole", rule);
     else
         text_append(&message, "", "%s", listing->failure.message);
     cover(listing, namespace, listing->status == 403 ? COVERAGE_REFUSED : COVERAGE_FAILED, message);
@@ -154,7 +183,8 @@ static bool can_narrow(const struct listing *listing)
 static bool is_narrowed(const struct listing *listing)
 {
     const struct kind *kind = listing->kind;
-    return can_narrow(listing) && listing->endpoint.namespaced && !kind->reaches && !kind->shared;
+    return can_narrow(listing) && listing->endpoint.namespaced && !kind->reaches && !kind->shared &&
+           !(kind->searched && listing->sink->looks_around);
 }
 
 static void read_served_kind(struct listing *listing)
@@ -197,18 +227,21 @@ static void read_kind(struct listing *listing)
     }
 }
 
-/* A claim of any namespace can ask for a volume by its name. */
-static void read_outside_claims(struct cluster *cluster, struct sink *sink)
+/* A claim of any namespace can ask for a volume by its name, and a pod can mount its folder. */
+static void read_outside(struct cluster *cluster, struct sink *sink, const struct kind *kind)
 {
-    const struct kind *kind = catalogue_find_id(sink->catalogue, kind_claim.id);
     struct listing listing = {.cluster = cluster, .sink = sink, .kind = kind, .outside_only = true};
-    if (sink->scope->named.count == 0 || kind->reaches || kind->shared)
+    bool of_claims = kind_is(kind, &kind_claim);
+    if (!(of_claims || (kind->holds && sink->looks_around)) || kind_is(kind, &kind_autoscaler) ||
+        locate(&listing) != PRESENCE_SERVED || !is_narrowed(&listing))
         return;
-    locate(&listing);
-    if (read_list(&listing, "", NULL) == 0)
+    bool listed = read_list(&listing, "", NULL) == 0;
+    if (of_claims && listed)
         cover(&listing, OTHER_NAMESPACES, COVERAGE_LISTED, NULL);
-    else
+    else if (of_claims)
         record_failure(&listing, OTHER_NAMESPACES);
+    else if (!listed)
+        record_unseen_use(&listing, "");
 }
 
 /* The namespaces in which the kind is listed; "" is the whole cluster. */
@@ -233,36 +266,60 @@ static void announce(struct listing *listing)
     }
 }
 
+struct search_outcome {
+    const struct searchable *of;
+    struct search_coverage coverage;
+};
+NAMED_LIST(search_outcomes, struct search_outcome);
+
+static bool search_in(struct pool *pool, struct listing *listing, const struct searchable *searched,
+                      struct texts places, struct search_outcomes *outcomes)
+{
+    bool whole = true;
+    for_each (namespace, places) {
+        struct search_coverage coverage = {
+            .kind = searched->kind.id, .namespace = *namespace, .error = searched->problem};
+        if (!searched->problem && read_list(listing, *namespace, NULL) < 0)
+            coverage = search_failure(pool, listing, *namespace);
+        *list_add(pool, *outcomes) = (struct search_outcome){searched, coverage};
+        whole &= !coverage.error;
+    }
+    return whole;
+}
+
 static void search_kinds(struct cluster *cluster, struct sink *sink, struct searchables all)
 {
-    struct outcome {
-        const struct searchable *of;
-        const char *namespace, *problem;
-    };
     scoped_pool pool = {0};
-    LIST(struct outcome) outcomes = {0};
+    struct search_outcomes outcomes = {0};
     struct searchables unlisted = {0};
     for_each (each, all) {
         struct listing listing = {cluster, sink, &each->kind, each->endpoint, .status = 0};
-        listing.endpoint.namespaced = true; /* not known of a group that was not discovered */
-        struct texts places = places_of(&listing);
-        bool failed = false;
-        for_each (namespace, places) {
-            const char *problem = each->problem;
-            if (!problem && read_list(&listing, *namespace, NULL) < 0)
-                problem = listing.status == 403 ? "HTTP 403 Forbidden"
-                                                : pool_copy(&pool, listing.failure.message);
-            *list_add(&pool, outcomes) = (struct outcome){each, *namespace, problem};
-            failed |= problem != NULL;
-        }
-        if (failed)
-            *list_add(&pool, unlisted) = *each;
+        if (search_in(&pool, &listing, each, places_of(&listing), &outcomes))
+            continue;
+        *list_add(&pool, unlisted) = *each;
+        if (listing.status == 403 && can_narrow(&listing) && !is_narrowed(&listing))
+            search_in(&pool, &listing, each, sink->scope->named, &outcomes);
     }
     if (!has_gone_silent(cluster))
         schema_fetch(cluster->connection, unlisted);
-    for_each (each, outcomes)
-        sink->cover_search(sink, &each->of->kind, each->namespace, each->problem,
-                           each->problem && schema_may_name_claim(cluster->connection, each->of));
+    for_each (each, outcomes) {
+        each->coverage.may_name_claim =
+            each->coverage.error && schema_may_name_claim(cluster->connection, each->of);
+        sink->cover_search(sink, &each->coverage);
+    }
+}
+
+/* Definitions matter only beside a history, and snapshots only to a purge. */
+static struct searchables kinds_to_search(struct pool *pool, const struct cluster *cluster,
+                                          const struct sink *sink)
+{
+    struct searchables all = discovery_searchable(pool, cluster->connection, sink->catalogue);
+    struct searchables wanted = {0};
+    for_each (each, all)
+        if ((sink->looks_around || !kind_is(&each->kind, &kind_definition)) &&
+            !(sink->holders_only && glob_matches_any(sink->catalogue->snapshots, each->kind.id)))
+            *list_add(pool, wanted) = *each;
+    return wanted;
 }
 
 static bool is_wanted(const struct sink *sink, const struct kind *kind)
@@ -275,7 +332,7 @@ static int cluster_read(struct source *source, struct sink *sink, struct error *
     struct cluster *cluster = (struct cluster *)source;
     const struct catalogue *catalogue = sink->catalogue;
     scoped_pool pool = {0};
-    struct searchables searched = discovery_searchable(&pool, cluster->connection, catalogue);
+    struct searchables searched = kinds_to_search(&pool, cluster, sink);
     cluster->queue = list_queue_open(cluster->connection->http);
     for (size_t i = 0; i < catalogue->count; i++) {
         struct listing listing = {.cluster = cluster, .sink = sink, .kind = &catalogue->kinds[i]};
@@ -293,8 +350,9 @@ static int cluster_read(struct source *source, struct sink *sink, struct error *
     }
     if (sink->check(sink, err) == 0)
         search_kinds(cluster, sink, searched);
-    if (sink->wants_outside_claims && sink->check(sink, err) == 0)
-        read_outside_claims(cluster, sink);
+    for (size_t i = 0;
+         i < catalogue->count && sink->wants_outside_claims && sink->check(sink, err) == 0; i++)
+        read_outside(cluster, sink, &catalogue->kinds[i]);
     list_queue_close(&cluster->queue);
     return sink->check(sink, err);
 }

@@ -86,8 +86,7 @@ static int check_ignored(const struct catalogue *catalogue, const json_t *object
     return 0;
 }
 
-/* A file does not say which kinds are namespaced, so one with no namespace is in the default one.
- */
+/* A file does not say which kinds are namespaced, so an object with no namespace counts as both. */
 static int take_uncatalogued(const struct dump_reader *reader, json_t *object, struct error *err)
 {
     scoped_pool pool = {0};
@@ -98,7 +97,8 @@ static int take_uncatalogued(const struct dump_reader *reader, json_t *object, s
                     catalogue_searches(reader->catalogue, kind.id);
     if (check_ignored(reader->catalogue, object, err) < 0)
         return -1;
-    if (!*field_string(object, "metadata.namespace"))
+    kind.cluster_scoped = !*field_string(object, "metadata.namespace");
+    if (kind.cluster_scoped)
         set_text(field(object, "metadata"), "namespace", reader->default_namespace);
     return kind.searched ? reader->object(reader->context, &kind, object, err) : 0;
 }

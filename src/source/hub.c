@@ -22,18 +22,20 @@ static json_t *ask(const struct session *session, const char *path, struct error
     return answer;
 }
 
+/* The first lists the users. Without the others, a Hub leaves out their activity, age and servers.
+ */
+static const char *const scopes[] = {"list:users", "read:users:activity", "read:users",
+                                     "read:servers"};
+
 /* A scope with a filter, such as list:users!group=a, gives a list that looks whole and is not. */
-static int check_scopes(const struct session *session, const struct hub *hub, struct error *err)
+static int find_missing_scopes(struct pool *pool, const struct session *session,
+                               struct texts *missing, struct error *err)
 {
-    const char *const needed[] = {"list:users",
-                                  hub->inactive_after.known ? "read:users:activity" : NULL};
     scoped_json *identity = ask(session, "/user", err);
-    if (!identity)
-        return -1;
-    for (size_t i = 0; i < COUNT_OF(needed) && needed[i]; i++)
-        if (!array_has_text(field(identity, "scopes"), needed[i]))
-            return error_set(err, "its token lacks the scope %s for all users", needed[i]);
-    return 0;
+    for (size_t i = 0; identity && i < COUNT_OF(scopes); i++)
+        if (!array_has_text(field(identity, "scopes"), scopes[i]))
+            *list_add(pool, *missing) = scopes[i];
+    return identity ? 0 : -1;
 }
 
 static struct hub_user user_of(struct pool *pool, const json_t *given)
@@ -88,8 +90,9 @@ static const char *api_address(struct pool *pool, const char *url)
                                                         : "/hub/api");
 }
 
-int hub_list_users(struct pool *pool, const struct hub *hub, struct hub_users *users,
-                   struct error *err)
+/* With no `users`, it asks only for the scopes. */
+static int consult(struct pool *pool, const struct hub *hub, struct texts *missing,
+                   struct hub_users *users, struct error *err)
 {
     const char *token = pool_take(pool, file_read_small(hub->token_file, err));
     if (!token)
@@ -103,7 +106,22 @@ int hub_list_users(struct pool *pool, const struct hub *hub, struct hub_users *u
     scoped_json *access = json_pack("{ss}", "server", api_address(pool, hub->url));
     scoped_http *http = http_open(access, TIMEOUT_MS, err);
     struct session session = {http, pool_format(pool, "Authorization: token %s", token)};
-    if (!http || check_scopes(&session, hub, err) < 0)
+    if (!http || find_missing_scopes(pool, &session, missing, err) < 0)
         return -1;
-    return read_pages(pool, &session, users, err);
+    if (texts_have(*missing, scopes[0]) || (hub->inactive_after.known && missing->count > 0))
+        return error_set(err, "its token lacks the scope %s for all users",
+                         pool_take(pool, texts_join(*missing, ", and the scope ")));
+    return users ? read_pages(pool, &session, users, err) : 0;
+}
+
+int hub_check_scopes(struct pool *pool, const struct hub *hub, struct texts *missing,
+                     struct error *err)
+{
+    return consult(pool, hub, missing, NULL, err);
+}
+
+int hub_list_users(struct pool *pool, const struct hub *hub, struct hub_users *users,
+                   struct error *err)
+{
+    return consult(pool, hub, &(struct texts){0}, users, err);
 }

@@ -15,32 +15,22 @@ static const char *const abandonment_names[] = {"", "seen", "void", NULL};
 /* Another installation's notice may be longer than this one's by so much. */
 enum { OTHER_NOTICE_LIMIT_SECONDS = 90 * DAY_SECONDS };
 
+/* So many fit into a quarantine record. Any others hold the purge. */
+enum { KNOWN_TRACE_LIMIT = 100 };
+
 LAYOUT(holder, MEMBER(rank), MEMBER(kind), MEMBER(name), MEMBER(uid), MEMBER(creator),
        MEMBER(blocked_by));
 LAYOUT(claim_memory, NONZERO(first_snapshot), PART(owner, holder), MEMBER(home), MEMBER(mounted),
        MEMBER(kinds), MEMBER(only_by_name), MEMBER(mark), MEMBER(retain_alarm), MEMBER(policy),
-       NONZERO(last_used), ENUM(hub_standing, hub_standing_names), MEMBER(hub_vanished),
-       ENUM(abandonment, abandonment_names));
+       NONZERO(last_used), ENUM(hub_standing, hub_standing_names),
+       ENUM(abandonment, abandonment_names), MEMBER(definitions), NONZERO(condition_at),
+       MEMBER(traces));
 LAYOUT(claim, INLINE(meta, object_meta), ENUM(state, claim_state_names),
        ENUM(class, claim_class_names), MEMBER(reason), MEMBER(bytes), MEMBER(storage_class),
        NONZERO(created_at), MEMBER(contact), MEMBER(never_bound), MEMBER(only_by_name),
        NONZERO(idle_since), NONZERO(unused_since), MEMBER(holders), PART(memory, claim_memory));
 LAYOUT(claim_timing, MEMBER(idle_seconds), NONZERO(warned_at), MEMBER(own_mark),
        NONZERO(refused_at), NONZERO(due_at), MEMBER(unmailed_mark));
-
-const struct policy *evaluation_policy(const struct evaluation *evaluation, const char *namespace,
-                                       const json_t *labels, const char *storage_class)
-{
-    if (evaluation->policy->policies.count == 0)
-        return evaluation->policy;
-    scoped_pool pool = {0};
-    const struct row *row =
-        db_row(&pool, evaluation->db, sql_verdict_namespace, ARG(namespace, namespace));
-    return policy_matching(evaluation->policy,
-                           (struct policy_subject){namespace, storage_class,
-                                                   FROM_COLUMN(object_facts, row, "facts")->labels,
-                                                   labels});
-}
 
 const struct volume_policy *claim_policy(const struct policy *policy, const struct claim *claim)
 {
@@ -54,6 +44,15 @@ const char *claim_plausible_mark(const char *mark, int64_t created, int64_t noti
                      date >= created - HOUR_SECONDS &&
                      date <= now + notice + OTHER_NOTICE_LIMIT_SECONDS;
     return plausible ? mark : NULL;
+}
+
+struct texts claim_trace_holds(struct pool *pool, struct db *db, const char *uid)
+{
+    struct texts holds = {0};
+    for_each_row (trace, db, sql_verdict_traces, ARG(uid, uid))
+        if (holds.count < KNOWN_TRACE_LIMIT)
+            *list_add(pool, holds) = pool_copy(pool, row_text(trace, "hold"));
+    return holds;
 }
 
 bool claim_is_stranded(const struct claim *claim)

@@ -30,17 +30,51 @@ static void remember_lone_pod(struct evidence *evidence, const char *pod)
         "Pod %s used it while no workload named it, so what made that pod may want it again", pod);
 }
 
+static bool lifts_guesses(const struct evidence *evidence)
+{
+    return evidence->facts->abandoned && evidence->claim->memory.abandonment != ABANDONMENT_VOID;
+}
+
+/* NULL where definitions were not listed. */
+static const char *definition_of(const struct evidence *evidence, const char *kind)
+{
+    return row_text(
+        db_row(evidence->pool, evidence->evaluation->db, sql_verdict_definition, ARG(kind, kind)),
+        "uid");
+}
+
+/* Kubernetes' own kinds cannot be uninstalled. */
+static void remember_kind(struct evidence *evidence, const char *id, int64_t rank)
+{
+    struct claim_memory *memory = &evidence->claim->memory;
+    const struct kind *kind = catalogue_find_id(evidence->evaluation->catalogue, id);
+    if (rank > RANK_PLATFORM && (rank != RANK_FOUND || (kind && kind->version)))
+        return;
+    texts_add_once(evidence->pool, &memory->kinds,
+                   pool_format(evidence->pool, "%s%s", kind ? "" : FOUND_BY_SEARCH, id));
+    const char *definition = definition_of(evidence, id);
+    if (!definition ||
+        text_equal(definition, json_string_value(json_object_get(memory->definitions, id))))
+        return;
+    memory->definitions = pool_json(
+        evidence->pool, memory->definitions ? json_copy(memory->definitions) : json_object());
+    set_text(memory->definitions, id, definition);
+}
+
 static void read_holds(struct evidence *evidence)
 {
     struct claim *claim = evidence->claim;
     struct claim_memory *memory = &claim->memory;
     struct pool *pool = evidence->pool;
     bool named = evidence->set_name;
+    const char *last_kind = NULL;
     for_each_row (hold, evidence->evaluation->db, sql_holds_of_claim,
                   ARG(claim, row_number(evidence->row, "id"))) {
         int64_t rank = row_number(hold, "rank");
         const char *why = row_text(hold, "why");
         const struct pod_use *pod = FROM_COLUMN(pod_use, hold, "pod");
+        if (row_flag(hold, "guess") && lifts_guesses(evidence))
+            continue;
         if (rank == RANK_MENTION) {
             evidence->backup_job = evidence->backup_job ? evidence->backup_job
                                                         : pool_copy(pool, row_text(hold, "name"));
@@ -63,12 +97,10 @@ static void read_holds(struct evidence *evidence)
             memory->mounted = true;
             memory->owner.blocked_by = NULL;
         }
-        if (rank <= RANK_PLATFORM)
-            texts_add_once(pool, &memory->kinds, row_text(hold, "kind"));
-        if (rank == RANK_FOUND &&
-            !catalogue_find_id(evidence->evaluation->catalogue, row_text(hold, "kind")))
-            texts_add_once(pool, &memory->kinds,
-                           pool_format(hold->pool, FOUND_BY_SEARCH "%s", row_text(hold, "kind")));
+        if (!text_equal(last_kind, row_text(hold, "kind")) && rank <= RANK_FOUND) {
+            last_kind = pool_copy(pool, row_text(hold, "kind"));
+            remember_kind(evidence, last_kind, rank);
+        }
 
         /* The list that failed may well have had the pod's controller in it, or the known owner. */
         bool had_holder =
@@ -115,11 +147,26 @@ static void read_retain_alarm(struct evidence *evidence)
         memory->retain_alarm = evidence->facts->only_by_name;
 }
 
+/* Deleting a definition deletes its objects, whatever their owners wanted. */
+static void read_reinstalls(struct evidence *evidence)
+{
+    const char *id = NULL;
+    json_t *before = NULL;
+    json_object_foreach (evidence->claim->memory.definitions, id, before) {
+        const char *now = definition_of(evidence, id);
+        if (now && !text_equal(now, json_string_value(before)))
+            evidence->claim->memory.only_by_name =
+                pool_format(evidence->pool,
+                            "its holder's whole kind, %s, was uninstalled and installed again", id);
+    }
+}
+
 static void read_owner_fate(struct evidence *evidence)
 {
     struct claim *claim = evidence->claim;
     if (claim->holders.count > 0 || !claim->memory.owner.rank.known)
         return;
+    read_reinstalls(evidence);
     /* A kind that was searched, and is now catalogued or vouched for, is not lost. */
     json_t *kinds = pool_json(evidence->pool, json_object());
     for_each (kind, claim->memory.kinds) {
@@ -149,15 +196,6 @@ static void read_hub(struct evidence *evidence)
     struct claim *claim = evidence->claim;
     evidence->hub =
         hub_ask(evidence->pool, evidence->evaluation, claim->meta.namespace, evidence->facts->hub);
-    /* After a Hub has lost its database, those who have not logged in yet look like those who left.
-     */
-    claim->memory.hub_vanished |= evidence->hub.vanished && claim->memory.hub_standing != HUB_GONE;
-    if (evidence->hub.standing == HUB_GONE && claim->memory.hub_vanished &&
-        !evidence->hub.vouched_for)
-        evidence->hub = (struct hub_answer){
-            HUB_UNKNOWN, .problem = "the user went missing along with most others; if they did "
-                                    "leave, set missingLimit to 100 for one scan"};
-    claim->memory.hub_vanished &= evidence->hub.standing <= HUB_UNKNOWN;
     if (evidence->hub.standing > HUB_UNKNOWN)
         claim->memory.hub_standing = evidence->hub.standing;
     /* Earlier releases remembered a user's server like any other bare pod. */
@@ -170,6 +208,26 @@ static void read_hub(struct evidence *evidence)
     }
 }
 
+static void read_events(struct evidence *evidence)
+{
+    const struct row *use =
+        db_row(evidence->pool, evidence->evaluation->db, sql_verdict_past_use,
+               ARGS(object_meta, &evidence->claim->meta), ARG(volume, evidence->facts->volume));
+    int64_t at = row_number(use, "at");
+    if (at >= evidence->facts->object.created)
+        evidence->event_at = at < evidence->evaluation->now ? at : evidence->evaluation->now;
+}
+
+void evidence_read_traces(struct evidence *evidence)
+{
+    struct texts *traces = &evidence->claim->memory.traces;
+    for_each_row (trace, evidence->evaluation->db, sql_verdict_traces,
+                  ARG(uid, evidence->claim->meta.uid))
+        if (traces->count < LISTED_HOLDER_LIMIT &&
+            !(row_flag(trace, "guess") && lifts_guesses(evidence)))
+            texts_add_once(evidence->pool, traces, row_text(trace, "why"));
+}
+
 void evidence_gather(struct evidence *evidence)
 {
     read_hub(evidence);
@@ -177,6 +235,9 @@ void evidence_gather(struct evidence *evidence)
     read_retain_alarm(evidence);
     read_holds(evidence);
     read_owner_fate(evidence);
+    if (!evidence->user)
+        read_events(evidence);
+    evidence->claim->memory.traces = (struct texts){0};
     /* Whoever uses a claim that was given up has come back. */
     enum abandonment *mark = &evidence->claim->memory.abandonment;
     if (!evidence->facts->abandoned)

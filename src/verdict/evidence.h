@@ -13,8 +13,8 @@ struct hub_answer {
     enum hub_standing standing;
     const char *problem; /* why it is unknown */
     int64_t last_activity;
-    bool vanished;    /* the user is missing, and so are too many others */
-    bool vouched_for; /* the administrator says that no number is too many */
+    int64_t seen_at;                /* that, or else when the user was added */
+    struct optional inactive_after; /* of that Hub */
 };
 
 struct hub_answer hub_ask(struct pool *pool, const struct evaluation *evaluation,
@@ -38,8 +38,10 @@ struct evidence {
     const char *unknown_holder; /* why there may be a holder that the scan did not see */
     struct claim *claim;        /* the verdict so far */
 
-    const char *user; /* the first hold by a pod that has not finished */
-    int64_t used_at;  /* the latest date that a holder gives */
+    const char *user;      /* the first hold by a pod that has not finished */
+    int64_t used_at;       /* the latest date that a holder gives */
+    int64_t event_at;      /* the latest at which an Event shows a pod using it */
+    const char *near_miss; /* of policy_near_miss */
 
     /* Where nothing holds the claim any more. */
     bool owner_alive;
@@ -49,6 +51,13 @@ struct evidence {
 };
 
 layout_function holder_layout, claim_memory_layout;
+
+/* Why the object may be under the wrong policy, or NULL. The snapshot gets a note too. */
+const char *policy_near_miss(struct pool *pool, const struct evaluation *evaluation,
+                             struct policy_subject subject);
+
+/* For a claim that turns out to be stranded. */
+void evidence_read_traces(struct evidence *evidence);
 
 /* Reads the claim's holders, and brings its memory up to date. */
 void evidence_gather(struct evidence *evidence);

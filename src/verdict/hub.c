@@ -23,11 +23,9 @@ struct hub_answer hub_ask(struct pool *pool, const struct evaluation *evaluation
                                    ARG(user, marks.user), ARG(label, marks.label));
     struct hub_answer answer = {.problem = row_text(row, "problem"),
                                 .last_activity = row_number(row, "last_activity")};
-    answer.vanished = row_flag(row, "distrusted") && !row_flag(row, "exists_now");
-    answer.vouched_for = row_number(row, "missing_limit") == 100;
-    struct optional limit = row_optional(row, "inactive_after");
-    int64_t seen_at =
-        time_later(answer.last_activity, answer.last_activity ? 0 : row_number(row, "created"));
+    struct optional limit = answer.inactive_after = row_optional(row, "inactive_after");
+    int64_t seen_at = answer.seen_at =
+        answer.last_activity ? answer.last_activity : row_number(row, "created");
     if (!row->found)
         answer.standing = HUB_NOT_ASKED;
     else if (answer.problem)

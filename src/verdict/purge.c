@@ -19,8 +19,8 @@ static const char *const stance_names[] = {[PURGE_UNKNOWN] = "unknown",
                                            NULL};
 
 static LAYOUT(purge_verdict, ENUM(stance, stance_names), MEMBER(reason), MEMBER(ends_in_command),
-              MEMBER(unsearched), MEMBER(holds), MEMBER(void_through), MEMBER(policy),
-              MEMBER(period), MEMBER(purges_retained), MEMBER(opted_in));
+              MEMBER(unsearched), MEMBER(holds), MEMBER(only_by_name), MEMBER(void_through),
+              MEMBER(policy), MEMBER(period), MEMBER(purges_retained), MEMBER(opted_in));
 
 struct inquiry {
     const struct evaluation *evaluation;
@@ -29,6 +29,7 @@ struct inquiry {
     const struct volume_facts *facts;
     const struct quarantine_facts *quarantine;
     struct purge_verdict verdict;
+    bool is_foreseen; /* its claim is yet to be deleted */
 };
 
 /*
@@ -113,6 +114,44 @@ static struct hub_answer ask_hub(const struct inquiry *inquiry)
                    inquiry->quarantine->hub);
 }
 
+/* An Event counts until a quarantine has begun after it. */
+static const char *use_since_deletion(const struct inquiry *inquiry)
+{
+    const struct quarantine_facts *quarantine = inquiry->quarantine;
+    const struct row *use =
+        db_row(inquiry->pool, inquiry->evaluation->db, sql_verdict_past_use,
+               ARGS(quarantine_facts, quarantine), ARG(volume, inquiry->volume));
+    int64_t since = quarantine->held_at ? time_of(quarantine->held_at) + 1
+                                        : time_later(quarantine->at, quarantine->released_at);
+    return use->found && !inquiry->is_foreseen && row_number(use, "at") >= since
+               ? row_text(use, "why")
+               : NULL;
+}
+
+/* Whoever named the claim has overruled the traces that it had then. */
+static const char *new_trace(struct inquiry *inquiry)
+{
+    const struct quarantine_facts *quarantine = inquiry->quarantine;
+    const char *first = NULL;
+    struct texts holds = {0};
+    for_each_row (trace, inquiry->evaluation->db, sql_verdict_traces,
+                  ARG(uid, quarantine->claim.uid)) {
+        const char *hold = row_text(trace, "hold");
+        if (texts_have(quarantine->traces, hold) || texts_have(quarantine->ignored, hold))
+            continue;
+        first = first ? first : pool_copy(inquiry->pool, row_text(trace, "why"));
+        *list_add(inquiry->pool, holds) = pool_copy(inquiry->pool, hold);
+    }
+    if (first && !quarantine->at)
+        inquiry->verdict.only_by_name =
+            pool_format(inquiry->pool, "there is a trace of its use: %s", first);
+    if (!first || !quarantine->at)
+        return NULL;
+    return pool_format(inquiry->pool,
+                       "there is a new trace of its use: %s; if that wants no data: %s", first,
+                       command_to_lift(inquiry, pool_take(inquiry->pool, texts_join(holds, ","))));
+}
+
 /* Who is seen to want the data, or NULL. */
 static const char *seen_objection(struct inquiry *inquiry, const struct row *evidence)
 {
@@ -139,6 +178,9 @@ static const char *seen_objection(struct inquiry *inquiry, const struct row *evi
                            command_to_lift(inquiry, HOLD_OLD_NAME));
     if (holder)
         return pool_format(pool, "the old PVC is still referred to: %s", holder);
+    const char *user = text_or(row_text(evidence, "user"), use_since_deletion(inquiry));
+    if (user)
+        return user;
     if (ask_hub(inquiry).standing == HUB_ACTIVE)
         return pool_format(
             pool, "JupyterHub has its user again; restore it, or if they do not want the data: %s",
@@ -229,6 +271,7 @@ static void apply_policy(struct inquiry *inquiry, const struct row *evidence)
     verdict->period = time_later(time_later(strictest.quarantine, recorded->volumes.quarantine),
                                  may_shorten ? 0 : quarantine->seconds);
     verdict->purges_retained = strictest.purge_retained;
+    verdict->only_by_name = policy_near_miss(inquiry->pool, inquiry->evaluation, subject);
     verdict->opted_in = policy_opts_in(all, subject.namespace, namespace->opted_in);
 }
 
@@ -259,11 +302,17 @@ static enum purge_stance decide(struct inquiry *inquiry)
     verdict->reason = seen_objection(inquiry, evidence);
     if (verdict->reason)
         return PURGE_WANTED;
+    const char *doubt = NULL;
     for_each (hold, verdict->holds) {
         enum purge_stance stance = check_hold(inquiry, *hold);
-        if (stance != PURGE_CLEAR)
+        if (stance == PURGE_WANTED)
             return stance;
+        doubt = stance == PURGE_UNKNOWN ? verdict->reason : doubt;
     }
+    const char *trace = new_trace(inquiry);
+    verdict->reason = text_or(trace, doubt);
+    if (verdict->reason)
+        return trace ? PURGE_WANTED : PURGE_UNKNOWN;
     if (!evidence->found || row_text(evidence, "not_listed")) {
         verdict->reason =
             pool_format(inquiry->pool, NOT_KNOWN, text_or(row_text(evidence, "not_listed"), ""));
@@ -304,7 +353,7 @@ void verdict_judge_volumes(const struct evaluation *evaluation, const char *only
         const struct quarantine_facts *quarantine =
             facts->quarantine.claim.uid ? &facts->quarantine : &as_if;
         struct inquiry inquiry = {evaluation, row->pool,  row_text(row, "name"),
-                                  facts,      quarantine, {0}};
+                                  facts,      quarantine, .is_foreseen = false};
         struct purge_verdict *verdict = &inquiry.verdict;
         const struct row *memory =
             db_row(row->pool, evaluation->db, sql_purge_memory, ARG(volume, inquiry.volume),
@@ -350,7 +399,7 @@ struct purge_verdict purge_foresee(struct pool *pool, const struct evaluation *e
                                    const struct volume_facts *facts)
 {
     struct quarantine_facts quarantine = {.claim = claim->meta};
-    struct inquiry inquiry = {evaluation, pool, volume, facts, &quarantine, {0}};
+    struct inquiry inquiry = {evaluation, pool, volume, facts, &quarantine, .is_foreseen = true};
     for_each (kind, claim->memory.kinds)
         remember_kind(&inquiry, *kind,
                       text_starts_with(*kind, FOUND_BY_SEARCH) ? "" : HOLD_CONFIGURED);

@@ -200,6 +200,29 @@ static bool may_be_kept_as_a_sets(const struct evidence *evidence)
             (is_named_as_a_sets(evidence) && evidence->facts->labelled));
 }
 
+/* By default a Hub deletes a claim with its user, so one that stays was renamed, lost or kept. */
+static const char *awaits_hub_user(const struct evidence *evidence)
+{
+    const struct claim *claim = evidence->claim;
+    struct optional limit = evidence->hub.inactive_after;
+    if (!hub_lets_go(evidence) || evidence->facts->abandoned)
+        return NULL;
+    if (!hub_user_is_in(evidence->facts->hub, claim->meta.name))
+        return "its name is not its user's, so other users of the Hub may share it";
+    if (!limit.known)
+        return "a user who is missing from JupyterHub may have been renamed, or lost with its "
+               "database, and the Hub's entry has no inactiveAfter";
+    int64_t last = time_later(claim->memory.last_used, evidence->hub.seen_at);
+    int64_t end = (last ? last : claim->unused_since) + limit.value;
+    /* A second look has no history to tell the last use. */
+    if (end <= evidence->evaluation->now || (evidence->evaluation->second_look && !last))
+        return NULL;
+    return pool_format(
+        evidence->pool,
+        "its last known use will be older than JupyterHub's inactiveAfter only from %s",
+        time_format(end).text);
+}
+
 static const char *reason_to_go_by_name(const struct evidence *evidence)
 {
     const struct claim_facts *facts = evidence->facts;
@@ -210,9 +233,13 @@ static const char *reason_to_go_by_name(const struct evidence *evidence)
         return memory->only_by_name;
     if (facts->only_by_name && !claim_mark_is_retain_alarm(facts->only_by_name))
         return facts->only_by_name;
-    if (hub_lets_go(evidence) && !facts->abandoned &&
-        !hub_user_is_in(facts->hub, evidence->claim->meta.name))
-        return "its name is not its user's, so other users of the Hub may share it";
+    if (memory->traces.count > 0)
+        return pool_format(evidence->pool, "there is a trace of its use: %s",
+                           memory->traces.items[0]);
+    const char *doubt = text_or(
+        evidence->near_miss, claim_is_stranded(evidence->claim) ? awaits_hub_user(evidence) : NULL);
+    if (doubt)
+        return doubt;
     if (evidence->backup_job && evidence->claim->holders.count == 0)
         return pool_format(
             evidence->pool,
@@ -234,7 +261,8 @@ static const char *reason_to_go_by_name(const struct evidence *evidence)
 static void set_times(const struct evidence *evidence, const struct state_rule *rule)
 {
     int64_t now = evidence->evaluation->now;
-    int64_t unused_at = evidence->facts->unused_at > now ? now : evidence->facts->unused_at;
+    int64_t unused_at = time_later(
+        evidence->event_at, evidence->facts->unused_at > now ? now : evidence->facts->unused_at);
 
     int64_t idle_since = row_number(evidence->row, "idle_since");
     idle_since = !idle_since && rule->idle == IDLE_COUNTS ? now : idle_since;
@@ -246,7 +274,7 @@ static void set_times(const struct evidence *evidence, const struct state_rule *
         evidence->claim->unused_since = unused_since ? unused_since : now;
 }
 
-/* A tenant can write most of these dates, so no deletion rests on this. */
+/* A tenant can write most of these dates, so this never replaces a grace period. */
 static int64_t last_use(const struct evidence *evidence)
 {
     const struct claim *claim = evidence->claim;
@@ -259,7 +287,12 @@ static int64_t last_use(const struct evidence *evidence)
             last, row_number(db_row(evidence->pool, evidence->evaluation->db,
                                     sql_verdict_last_seen_in_use, ARGS(object_meta, &claim->meta)),
                              "taken_at"));
-    const int64_t dates[] = {evidence->facts->unused_at, evidence->hub.last_activity};
+    /* The controller also sets the condition when it first sees a claim, so only a change is use.
+     */
+    int64_t before = claim->memory.condition_at;
+    int64_t unused_at = evidence->facts->unused_at;
+    const int64_t dates[] = {before && unused_at > before ? unused_at : 0, evidence->event_at,
+                             evidence->hub.last_activity};
     for (size_t i = 0; i < COUNT_OF(dates); i++)
         last = dates[i] <= evidence->evaluation->now ? time_later(last, dates[i]) : last;
     return last;
@@ -293,10 +326,9 @@ static void judge_claim(const struct evaluation *evaluation, const struct row *r
     if (!past->first_snapshot)
         claim.memory.first_snapshot = evaluation->snapshot;
     const struct namespace_facts *namespace = FROM_COLUMN(namespace_facts, row, "namespace_facts");
-    const struct policy *policy =
-        policy_matching(evaluation->policy,
-                        (struct policy_subject){claim.meta.namespace, facts->storage_class,
-                                                namespace->object.labels, facts->object.labels});
+    struct policy_subject subject = {claim.meta.namespace, facts->storage_class,
+                                     namespace->object.labels, facts->object.labels};
+    const struct policy *policy = policy_matching(evaluation->policy, subject);
     claim.memory.policy = policy->name;
     struct evidence evidence = {.evaluation = evaluation,
                                 .row = row,
@@ -304,6 +336,7 @@ static void judge_claim(const struct evaluation *evaluation, const struct row *r
                                 .facts = facts,
                                 .namespace = namespace,
                                 .policy = &policy->volumes,
+                                .near_miss = policy_near_miss(row->pool, evaluation, subject),
                                 .set_name = row_text(row, "set_name"),
                                 .unknown_holder = row_text(row, "unknown_holder"),
                                 .claim = &claim};
@@ -320,9 +353,12 @@ static void judge_claim(const struct evaluation *evaluation, const struct row *r
     claim.contact =
         text_or(claim.memory.owner.creator, text_or(facts->creator, evidence.namespace->owner));
     claim.never_bound = is_never_bound(&evidence);
-    claim.only_by_name = reason_to_go_by_name(&evidence);
     set_times(&evidence, rule);
     claim.memory.last_used = last_use(&evidence);
+    claim.memory.condition_at = facts->used ? 1 : facts->unused_at;
+    if (claim_is_stranded(&claim))
+        evidence_read_traces(&evidence);
+    claim.only_by_name = reason_to_go_by_name(&evidence);
     db_run(evaluation->db, sql_verdict_add, ARG(memory, memory_to_store(&evidence, past)),
            ARGS(claim, &claim));
 }
@@ -341,6 +377,7 @@ void verdict_judge_claims(const struct evaluation *evaluation)
     db_run(db, sql_search_by_marks);
     db_run(db, sql_holds_by_name);
     db_run(db, sql_search_discount_backups);
+    db_run(db, sql_holds_by_storage);
     db_run(db, sql_holds_by_sets);
     db_run(db, sql_holds_by_owners);
     db_run(db, sql_holds_unknown, ARG(cluster_templates, cluster_templates));

@@ -23,7 +23,8 @@ static json_t *events_of(reader *read, const char *single_quoted, struct error *
     scoped_file *file = fmemopen(text, strlen(text), "r");
     scoped_json *events = json_array();
     const struct document_visitor visitor = {record_item, record_end, events,
-                                             (const char *const[]){"unread", NULL}};
+                                             (const char *const[]){"unread", NULL},
+                                             (const char *const[]){"flat", NULL}};
     return read(file, &visitor, err) < 0 ? NULL : json_incref(events);
 }
 
@@ -153,6 +154,14 @@ TEST(no_label_annotation_or_selector_is_unread)
         "[[null, {'m': {'labels': {'a': 'b', 'unread': 'c'}, 'annotations': {'unread': "
         "''}}, 'selector': {'matchLabels': {}, 'unread': 'e'}, 'nodeSelector': "
         "{'unread': 'f'}, 'g': {'h': 1.0}}], {'items': []}]");
+}
+
+TEST(a_flattened_member_is_its_strings)
+{
+    expect_events(document_read_json,
+                  "[{'flat': [{'key' : 'a]', 'n': 1}, ['b\\nc'], {}], 'labels': {'flat': []}}]",
+                  "[[null, {'flat': 'a]\\nb\\nc\\n', 'labels': {'flat': []}}], {'items': []}]");
+    expect_error(document_read_json, "[{'flat': [{'key': 'a'", "cut short");
 }
 
 TEST(json_cut_anywhere_is_an_error)
@@ -297,6 +306,7 @@ int main(void)
         cmocka_unit_test(json_items_lose_their_managed_fields),
         cmocka_unit_test(unread_members_go_and_their_neighbours_stay),
         cmocka_unit_test(no_label_annotation_or_selector_is_unread),
+        cmocka_unit_test(a_flattened_member_is_its_strings),
         cmocka_unit_test(json_cut_anywhere_is_an_error),
         cmocka_unit_test(json_errors_give_the_line),
         cmocka_unit_test(json_says_that_a_quantity_needs_quotes),

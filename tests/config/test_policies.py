@@ -124,3 +124,48 @@ def test_a_disabled_rule_gives_no_finding_and_changes_no_verdict(stranded):
 def test_a_slip_in_the_configuration_is_named(stranded, text, complaint):
     message = refusal(stranded, "scan", "--config", stranded.write("p.yaml", text), status=2)
     assert complaint in message and "hunter2" not in message
+
+
+@pytest.mark.parametrize("text, advice", [
+    ('clean: {namespaces: ["*", "!prod"]}', "exclude: [prod]"),
+    ('namespaces: {exclude: ["^prod"]}', "regular expression"),
+    ('namespaces: {exclude: ["prod-"]}', "a namespace"),
+    ('namespaces: {exclude: ["[prod"]}', "a namespace"),
+    ('namespaces: {exclude: ["[_]*"]}', "a namespace"),
+    ('policies: [{name: p, match: {labels: {tier: "a|b"}}}]', "two entries"),
+    ('policies: [{name: p, match: {namespaceLabels: {tier: "!dev"}}}]', "negated"),
+    ('policies: [{name: p, match: {labels: {"tier*": a}}}]', "whole keys"),
+    ('policies: [{name: p, match: {storageClasses: [Gold]}}]', "lower case"),
+    ('platforms: [{protects: [{name: "^db-.*$"}]}]', "regular expression"),
+    ('platforms: [{protects: [{labels: {a: "x, y"}}]}]', "a label can have"),
+    ('platforms: [{keepMarks: [{label: a, value: "x y"}]}]', "a label can contain"),
+])
+def test_a_pattern_that_can_match_nothing_is_refused(stranded, text, advice):
+    assert advice in refusal(stranded, *scan_arguments(stranded, policy=text), status=2)
+
+
+def test_an_unquoted_label_value_is_the_text_that_was_typed(stranded):
+    policy = ("policies: [{name: p, match: {labels: {v: 1.10}, namespaces: ['[!x]*']}}]\n"
+              "volumes: {pricePerGiBMonth: {default: 0.10}}")
+    report = scan(stranded, claim("ml/a", labels={"v": "1.10"}), claim("ml/b", labels={"v": "1.1"}),
+                  policy=policy)
+    assert [(v["policy"], v["monthlyCost"]) for v in report["volumes"]] == [("p", 0.1), (None, 0.1)]
+
+
+def test_an_entry_that_applies_to_nothing_gets_a_note(stranded):
+    def idle(*flags):
+        report = scan(stranded, claim("class-a/home"), *stuck_set("shop/db"), SHOP, policy=POLICY,
+                      flags=flags)
+        return {note.split()[2] for note in report["snapshot"]["notes"] if "applies to no" in note}
+
+    assert idle() == {"fast", "scratch"}
+    assert idle("-n", "shop") == set()
+
+
+@pytest.mark.parametrize("labels", [{"tier": "Production"}, {"Tier": "production"}])
+def test_an_entry_that_misses_only_by_letter_case_holds_deletions_back(stranded, labels):
+    report = scan(stranded, namespace("shop", labels=labels), claim("shop/data"), claim("ml/data"),
+                  policy=POLICY)
+    assert "policy production" in report.volume("shop/data")["onlyByName"]
+    assert [v["dueAt"] for v in report["volumes"]] == [day(10), None]
+    assert any("shop" in note and "letter case" in note for note in report["snapshot"]["notes"])

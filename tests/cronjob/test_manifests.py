@@ -24,7 +24,7 @@ def plain():
 def test_reading_modes_may_list_the_catalogue_and_nothing_else(plain, mode):
     kinds = {(group, resource) for (group, _), resource in manifests.BUILT_IN.items()}
     kinds |= {(e["group"], manifests.resource_of(e)) for e in manifests.custom_kinds()}
-    assert grants(plain[mode]) == {("list", *kind) for kind in kinds}
+    assert grants(plain[mode]) == {("list", *kind) for kind in kinds | manifests.EVIDENCE}
     assert not {"secrets", "configmaps"} & {resource for _, resource in kinds}
 
 

@@ -44,7 +44,8 @@ static inline json_t *fuzz_documents(fuzz_reader *read, const void *data, size_t
     scoped_json *found = json_pack("{s[]s[]}", "pending", "documents");
     scoped_file *file = allocated(fmemopen((void *)data, size, "r"));
     struct error err = {0};
-    if (read(file, &(struct document_visitor){fuzz_item, fuzz_end, found, unread}, &err) == 0)
+    if (read(file, &(struct document_visitor){fuzz_item, fuzz_end, found, .unread = unread},
+             &err) == 0)
         return json_incref(json_object_get(found, "documents"));
     require(*err.message);
     return NULL;

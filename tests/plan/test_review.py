@@ -99,3 +99,20 @@ def test_many_claims_share_a_second_look_which_still_sees_a_mark(site, ns, clust
             if "deletionTimestamp" not in claim["metadata"]] == ["data-f"]
     assert table.splitlines()[-1].startswith("23 PVCs deleted: 23 GiB, 11.50 a month")
     assert looks < len(names)
+
+
+def test_a_saved_plan_lapses_for_a_claim_that_was_used_or_marked_since(site, ns):
+    names = "used", "marked", "idle"
+    for name in names:
+        ns.claim(name)
+    flags = ["--config", site.stranded.write("policy.yaml", PRICED), "--db", "state.db"]
+    site.stranded.write("plan.json", site.stranded.json(
+        "clean", "-n", ns.name, *(f"pvc/{name}" for name in names), *flags))
+    ns.notebook("lab", "used")
+    site.stranded.run("scan", "-n", ns.name, *flags)
+    ns.delete("Notebook", "lab")
+    ns.patch(CLAIM, "marked", metadata={"annotations": {"helm.sh/resource-policy": "keep"}})
+    actions = site.stranded.json("clean", "--apply", "--plan", "plan.json", *flags)["actions"]
+    assert done(actions, "delete-volume") == {"idle"}
+    reasons = {action["name"]: action["reason"] for action in actions}
+    assert "after the file was made" in reasons["used"] and "only by name" in reasons["marked"]

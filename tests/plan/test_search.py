@@ -11,7 +11,8 @@ ID = f"{KIND}.{GROUP}"
 AT_ONCE = {"minAge": "0s", "grace": "0s", "notice": "0s", "delete": ["other"], "quarantine": "7d"}
 KNOWN_GROUPS = ("", "apps", "batch", "autoscaling", "storage.k8s.io", "scheduling.k8s.io",
                 "kubeflow.org", "trainer.kubeflow.org", "apps.nebula-graph.io",
-                "workspace.jupyter.org", "studio.example.com", "tensorboard.kubeflow.org")
+                "workspace.jupyter.org", "studio.example.com", "tensorboard.kubeflow.org",
+                "apiextensions.k8s.io")
 
 
 @pytest.fixture(scope="module", autouse=True)

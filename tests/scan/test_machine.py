@@ -155,7 +155,7 @@ def test_a_temporary_database_that_finds_no_room_stores_nothing(stranded, small_
     many = [claim(f"ml/{'long-' * 45}{number}") for number in range(12_000)]
     call = [*scan_arguments(stranded, *many), "--db", "state.db"]
     message = refusal(small_disk(PAGE), *call, env={"TMPDIR": "disk"}, status=1)
-    assert "disk is full" in message and "$TMPDIR" in message
+    assert re.search("disk is full|No space left", message) and "$TMPDIR" in message
     assert not (stranded.home / "state.db").exists()
 
 

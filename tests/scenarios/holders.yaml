@@ -181,12 +181,12 @@
     e: orphan
     copy-a: orphan
 
-- name: the finalizer of a clone or snapshot under way holds
+- name: the finalizer of a snapshot under way holds, and that of a clone does not
   add:
     - {Claim: a, finalizers: [provisioner.storage.kubernetes.io/cloning-protection]}
     - {Claim: b, finalizers: [kubernetes.io/pvc-protection, snapshot.storage.kubernetes.io/pvc-as-source-protection]}
     - {Claim: c, finalizers: [kubernetes.io/pvc-protection]}
-  claims: {a: held, b: held, c: orphan}
+  claims: {a: orphan, b: held, c: orphan}
 
 - name: a claim younger than minAge is held
   steps:

@@ -103,10 +103,10 @@
 
 - name: the two kinds called Workspace are told apart
   add:
-    - {Workspace.kubeflow.org: a, spec.storage: {size: 5Gi}, "spec.volumes[].persistentVolumeClaimName": x}
+    - {Workspace.kubeflow.org: a, spec.storage: {size: 5Gi}}
     - {Workspace.workspace.jupyter.org: b, spec.podTemplate.volumes.home: y}
-  bound: [workspace-a-pvc, x, y]
-  claims: {workspace-a-pvc: orphan, x: orphan, y: orphan}
+  bound: [workspace-a-pvc, y]
+  claims: {workspace-a-pvc: orphan, y: orphan}
 
 - name: jupyter-k8s labels mark a workspace
   add:

@@ -29,7 +29,7 @@
     c: held
     d: held
     e: held
-    f: orphan
+    f: {state: held, reason: ~found by search}
     g: held
 
 - name: podSpec and homeAt

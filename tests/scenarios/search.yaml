@@ -80,7 +80,7 @@
   bound: [a, b]
   claims: {a: held, b: held}
 
-- name: a catalogued kind follows its entry, and an ignored one is not searched
+- name: an entry adds to the search, and an ignored one is not searched
   config:
     search: {ignore: ["*.ignored.example.com"]}
     platforms: [{group: example.com, kind: Studio, claims: [{path: spec.disk}]}]
@@ -88,7 +88,7 @@
     - {Studio.example.com: s, spec: {disk: a, oldClaim: b}}
     - {Sim.ignored.example.com: run, spec.pvc: c}
   bound: [a, b, c]
-  claims: {a: held, b: orphan, c: orphan}
+  claims: {a: held, b: held, c: orphan}
 
 - name: a label names the object whose StatefulSet is gone, up to its count
   add:

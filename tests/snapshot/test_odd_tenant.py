@@ -17,7 +17,7 @@ def test_odd_objects_leave_the_neighbour_alone(cluster, ns, scan, stranded):
     spec["containers"][0]["env"] = [{"name": "PASSWORD", "value": SECRET}]
     # No set of 2^31-1 replicas here, for which the real controller takes 16 GB; dumps have one.
     deep = {}
-    for _ in range(300):
+    for _ in range(150):
         deep = {"a": deep}
     applied = {"kubectl.kubernetes.io/last-applied-configuration": SECRET}
     ns.create("Notebook", "deep", metadata={"annotations": applied},

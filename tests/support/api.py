@@ -13,7 +13,7 @@ BUILT_IN = {
     "batch/v1": "CronJob Job",
     "autoscaling/v2": "HorizontalPodAutoscaler",
     "scheduling.k8s.io/v1": "PriorityClass",
-    "storage.k8s.io/v1": "CSINode StorageClass",
+    "storage.k8s.io/v1": "CSINode StorageClass VolumeAttachment",
     "rbac.authorization.k8s.io/v1": "ClusterRole ClusterRoleBinding Role RoleBinding",
     "apiextensions.k8s.io/v1": "CustomResourceDefinition",
 }

@@ -77,7 +77,8 @@ class Cluster:
         group, version = api_version.split("/")
         name = f"{plural(kind)}.{group}"
         schema = schema or {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-        self.api.create("CustomResourceDefinition", name, spec={
+        approval = {"annotations": {"api-approved.kubernetes.io": "unapproved, for tests"}}
+        self.api.create("CustomResourceDefinition", name, metadata=approval, spec={
             "group": group,
             "scope": scope,
             "names": {"kind": kind, "plural": plural(kind)},
@@ -273,10 +274,16 @@ class Namespace:
         self.wait(lambda: not self.get(kind, name))
 
     def wait_unschedulable(self, pod, text):
-        self.wait(lambda: any(
-            condition["type"] == "PodScheduled" and text in condition.get("message", "")
-            for condition in self._status("Pod", pod).get("conditions", [])
-        ), reclaim=False)
+        began = time.monotonic()
+
+        def is_said():
+            # The scheduler can miss the binding of the pod's claim, and tries again for a node.
+            if waited := int(time.monotonic() - began) // 10:
+                self.api.patch("Node", self.name, metadata={"labels": {"waited": str(waited)}})
+            return any(condition["type"] == "PodScheduled" and text in condition.get("message", "")
+                       for condition in self._status("Pod", pod).get("conditions", []))
+
+        self.wait(is_said, reclaim=False)
 
     def wait_event(self, name, text):
         self.wait(lambda: any(

@@ -11,7 +11,8 @@ from support.control_plane import conda_programs, free_ports
 
 SCOPES = {
     "admin": ["admin:users", "admin:groups"],
-    "reader": ["list:users", "read:users:activity"],
+    "reader": ["list:users", "read:users", "read:servers"],
+    "activity-only": ["list:users", "read:users:activity"],
     "names-only": ["list:users"],
     "one-group": ["list:users!group=staff", "read:users:activity!group=staff"],
 }

@@ -19,6 +19,13 @@ BUILT_IN = {
 }
 
 
+# The search reads these in every cluster that has them.
+EVIDENCE = {("storage.k8s.io", "volumeattachments"),
+            ("apiextensions.k8s.io", "customresourcedefinitions")}
+SNAPSHOT_CONTENT = {"group": "snapshot.storage.k8s.io", "kind": "VolumeSnapshotContent",
+                    "scope": "Cluster"}
+
+
 def resource_of(entry):
     kind = entry["kind"].lower()
     plural = kind + ("es" if kind.endswith(("s", "ch")) else "s")
@@ -26,7 +33,8 @@ def resource_of(entry):
 
 
 def custom_kinds():
-    return [e for e in CATALOGUE if "kind" in e and (e.get("group", ""), e["kind"]) not in BUILT_IN]
+    return [e for e in [*CATALOGUE, SNAPSHOT_CONTENT]
+            if "kind" in e and (e.get("group", ""), e["kind"]) not in BUILT_IN]
 
 
 def tool(name):

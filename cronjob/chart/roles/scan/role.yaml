@@ -15,7 +15,8 @@ rules:
   - {verbs: [list], apiGroups: [autoscaling], resources: [horizontalpodautoscalers]}
   - {verbs: [list], apiGroups: [batch], resources: [cronjobs, jobs]}
   - {verbs: [list], apiGroups: [scheduling.k8s.io], resources: [priorityclasses]}
-  - {verbs: [list], apiGroups: [storage.k8s.io], resources: [storageclasses]}
+  - {verbs: [list], apiGroups: [storage.k8s.io], resources: [storageclasses, volumeattachments]}
+  - {verbs: [list], apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions]}
 
   # The kinds of src/config/catalogue.yaml. A rule for one that is not installed has no effect.
   - {verbs: [list], apiGroups: [acid.zalan.do], resources: [postgresqls]}
@@ -37,7 +38,7 @@ rules:
     resources: [alertmanagers, prometheusagents, prometheuses, thanosrulers]
   - {verbs: [list], apiGroups: [rabbitmq.com], resources: [rabbitmqclusters]}
   - {verbs: [list], apiGroups: [serving.kserve.io], resources: [inferenceservices]}
-  - {verbs: [list], apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshots]}
+  - {verbs: [list], apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshotcontents, volumesnapshots]}
   - {verbs: [list], apiGroups: [tekton.dev], resources: [pipelineruns, taskruns]}
   - {verbs: [list], apiGroups: [tensorboard.kubeflow.org], resources: [tensorboards]}
   - verbs: [list]
