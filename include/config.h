@@ -68,7 +68,7 @@ extern const struct kind kind_claim, kind_namespace, kind_pod, kind_stateful_set
     kind_priority_class, kind_event, kind_notebook, kind_kubeflow_workspace,
     kind_kubeflow_workspace_kind, kind_jupyter_workspace, kind_jupyter_template, kind_job_set,
     kind_train_job, kind_training_runtime, kind_cluster_training_runtime, kind_attachment,
-    kind_definition;
+    kind_definition, kind_pod_template;
 
 /* Kubernetes' own, in the order in which they are listed. Ends with NULL. */
 extern const struct kind *const built_in_kinds[];
@@ -129,7 +129,7 @@ const struct kind *catalogue_find(const struct catalogue *catalogue, const char 
 
 const struct kind *catalogue_find_id(const struct catalogue *catalogue, const char *id);
 
-/* True for a kind of an API group that is neither in the catalogue nor ignored. */
+/* True for a kind of an API group, or PodTemplate, that is neither in the catalogue nor ignored. */
 bool catalogue_searches(const struct catalogue *catalogue, const char *id);
 
 /* Does it contain "pvc" or "claim", in any case? */

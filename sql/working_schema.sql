@@ -40,7 +40,9 @@ CREATE TABLE claim_reference (
 
 -- A pod, or a template of one, mounts storage through no claim. src/snapshot/facts.h explains the key.
 CREATE TABLE inline_mount (
-    key TEXT NOT NULL, running INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    claim TEXT, through TEXT, -- for a folder of a claim: its name, while `key` is the folder, and then its volume
+    running INTEGER NOT NULL,
     kind TEXT NOT NULL, namespace TEXT NOT NULL, name TEXT NOT NULL, uid TEXT NOT NULL, rank INTEGER NOT NULL, pod TEXT,
     who TEXT NOT NULL
 );
@@ -58,26 +60,28 @@ CREATE INDEX past_use_of_volume ON past_use (volume);
 CREATE TABLE failure (uid TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
 
 -- Each CustomResourceDefinition. Its uid changes when it is installed again.
-CREATE TABLE definition (api_group TEXT NOT NULL, name TEXT NOT NULL, uid TEXT NOT NULL);
+CREATE TABLE definition (api_group TEXT NOT NULL, name TEXT NOT NULL, uid TEXT NOT NULL, created INTEGER NOT NULL);
 CREATE INDEX definition_of ON definition (api_group);
 
 -- The claims, present or deleted, whose traces are looked for. `name` is NULL once another claim has it.
 CREATE TABLE sought (id INTEGER PRIMARY KEY, uid TEXT NOT NULL, namespace TEXT NOT NULL, name TEXT, volume TEXT, storage TEXT);
 CREATE INDEX sought_named ON sought (name, namespace);
+CREATE INDEX sought_in ON sought (namespace);
 
 -- An object knows the data of a claim, by the uids of both.
 CREATE TABLE trace (
     claim TEXT NOT NULL, uid TEXT NOT NULL,
-    owner TEXT, -- of that object
+    sign TEXT NOT NULL, -- name, uid, volume, storage or mark
+    kind TEXT, owner TEXT, -- of that object
     of_snapshot INTEGER NOT NULL, -- it holds only the purge
     guess INTEGER NOT NULL, -- it rests on a mark of the claim's
     why TEXT NOT NULL,
-    PRIMARY KEY (claim, uid)
+    PRIMARY KEY (claim, uid, sign)
 ) WITHOUT ROWID;
 -- A Job and its pods only repeat their CronJob.
 CREATE VIEW first_trace AS
-SELECT *, 'trace:' || uid AS hold FROM trace AS t
-WHERE of_snapshot OR NOT EXISTS (SELECT 1 FROM trace WHERE (claim, uid) = (t.claim, t.owner) AND owner IS NOT t.uid);
+SELECT *, 'trace:' || uid || ':' || sign AS hold FROM trace AS t
+WHERE of_snapshot OR NOT EXISTS (SELECT 1 FROM trace WHERE (claim, uid, sign) = (t.claim, t.owner, t.sign) AND owner IS NOT t.uid);
 
 -- A claim of any namespace, in the scope or not, names a volume.
 CREATE TABLE volume_request (volume TEXT NOT NULL, claim TEXT NOT NULL, uid TEXT NOT NULL);

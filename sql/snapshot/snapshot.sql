@@ -25,7 +25,7 @@ VALUES (:claim_namespace, :claim, :numbered, :kind, :namespace, :name, :uid, :cr
 
 -- name: snapshot_inline_mount
 INSERT INTO inline_mount
-VALUES (:key, json_extract(:pod, '$.running') IS NOT NULL, :kind, :namespace, :name, :uid, :rank, :pod, :who);
+VALUES (:key, :claim, NULL, json_extract(:pod, '$.running') IS NOT NULL, :kind, :namespace, :name, :uid, :rank, :pod, :who);
 
 -- name: snapshot_attachment
 INSERT INTO volume_use
@@ -41,7 +41,7 @@ INSERT INTO past_use VALUES (:namespace, :claim, :volume, :at,
 INSERT OR IGNORE INTO failure VALUES (:uid, :at);
 
 -- name: snapshot_definition
-INSERT INTO definition VALUES (substr(:name, instr(:name, '.') + 1), :name, :uid);
+INSERT INTO definition VALUES (substr(:name, instr(:name, '.') + 1), :name, :uid, :created);
 
 -- name: snapshot_volume_request
 INSERT INTO volume_request VALUES (:volume, :namespace || '/' || :name, :uid);

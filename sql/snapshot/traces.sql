@@ -30,8 +30,11 @@ WHERE rank = 3 AND holder_namespace <> namespace
                 AND is_record_of(kind, holder, s.volume, s.storage));
 
 INSERT OR IGNORE INTO trace
-SELECT s.uid, r.uid, NULL, FALSE, FALSE, r.why || ', with no namespace'
-FROM claim_reference AS r CROSS JOIN sought AS s ON s.name = r.claim WHERE r.rank = 8;
+SELECT s.uid, r.uid, 'name', r.kind, NULL, FALSE, FALSE, r.why || ', with no namespace'
+FROM claim_reference AS r CROSS JOIN sought AS s ON s.name = r.claim WHERE r.rank = 8 AND r.namespace = '';
+INSERT OR IGNORE INTO trace
+SELECT s.uid, r.uid, 'name', r.kind, NULL, FALSE, FALSE, r.why || ', if its placeholders are filled in'
+FROM claim_reference AS r CROSS JOIN sought AS s ON s.namespace = r.namespace AND s.name GLOB r.claim WHERE r.rank = 8;
 DELETE FROM claim_reference WHERE rank = 8;
 
 -- name: trace_sought
@@ -40,7 +43,7 @@ SELECT * FROM sought;
 -- name: trace_add
 -- What a claim or its volume owns exists for its sake.
 INSERT OR IGNORE INTO trace
-SELECT uid, :uid, :owner_uid, :of_snapshot, FALSE,
+SELECT uid, :uid, :code, :kind, :owner_uid, :of_snapshot, FALSE,
        kind_name(:kind) || ' ' || :name || iif(:namespace IN ('', namespace), '', ' in namespace ' || :namespace)
            || iif(:of_snapshot, ' is a snapshot of it', ' has ' || :sign || ' in ' || :field)
 FROM sought
@@ -49,4 +52,4 @@ WHERE id = :sought AND uid NOT IN (:uid, :owner_uid)
 
 -- name: trace_add_mark
 INSERT OR IGNORE INTO trace
-VALUES (:uid, :uid, NULL, FALSE, TRUE, 'its ' || :mark || ' ' || :key || ' suggests that another layer made it for a consumer there');
+VALUES (:uid, :uid, 'mark', NULL, NULL, FALSE, TRUE, 'its ' || :mark || ' ' || :key || ' suggests that another layer made it for a consumer there');

@@ -83,15 +83,25 @@ WHERE EXISTS (SELECT 1 FROM claim_reference WHERE numbered OR namespace = '*')
   AND claim.kind = 'PersistentVolumeClaim' AND (n.numbered OR n.namespace = '*') AND n.rank < 7;
 
 -- name: holds_by_storage
+INSERT INTO inline_mount
+SELECT key_below(place.value, m.key), NULL, v.name, m.running, m.kind, m.namespace, m.name, m.uid, m.rank, m.pod, m.who
+FROM inline_mount AS m
+CROSS JOIN scanned AS c ON (c.kind, c.namespace, c.name) = ('PersistentVolumeClaim', m.namespace, m.claim)
+CROSS JOIN scanned AS v ON (v.kind, v.namespace, v.name) = ('PersistentVolume', '', json_extract(c.facts, '$.volume')),
+     json_each(v.facts, '$.storage.places') AS place;
+DELETE FROM inline_mount WHERE claim IS NOT NULL;
+
 -- A mount counts if it is at or inside the volume's own folder. An agent's mount above it does not.
 INSERT INTO volume_use
 SELECT DISTINCT v.name, m.kind, m.name, m.uid, m.rank, m.pod,
        m.who || iif(m.namespace IN ('', json_extract(v.facts, '$.claim.namespace')), '', ' in namespace ' || m.namespace)
-             || iif(m.running, ' mounts', ' names') || ' its storage directly, with no PVC'
+             || iif(m.running, ' mounts', ' names') || ' its storage '
+             || coalesce('as a folder of PersistentVolume ' || m.through, 'directly, with no PVC')
 FROM scanned AS v, (SELECT '$.storage.places' AS path UNION ALL SELECT '$.storage.weak') AS role, json_each(v.facts, role.path) AS place,
      (SELECT FALSE AS running UNION ALL SELECT TRUE) AS state
 CROSS JOIN inline_mount AS m ON m.rowid IN (
-    SELECT rowid FROM inline_mount WHERE running = state.running AND key BETWEEN place.value AND place.value || '~' LIMIT 20)
+    SELECT rowid FROM inline_mount WHERE running = state.running AND key BETWEEN place.value AND place.value || '~'
+                                     AND through IS NOT v.name LIMIT 20)
 WHERE EXISTS (SELECT 1 FROM inline_mount) AND v.kind = 'PersistentVolume';
 
 INSERT INTO hold

@@ -70,7 +70,7 @@ SELECT namespace, claim, FALSE, kind, namespace, name, uid, NULL, 3, NULL,
 FROM guess WHERE NOT weak;
 
 INSERT OR IGNORE INTO trace
-SELECT s.uid, g.uid, NULL, FALSE, TRUE, g.why || ' (a guess)'
+SELECT s.uid, g.uid, 'mark', NULL, NULL, FALSE, TRUE, g.why || ' (a guess)'
 FROM guess AS g CROSS JOIN sought AS s ON (s.name, s.namespace) = (g.claim, g.namespace) WHERE g.weak;
 
 -- name: search_discount_backups

@@ -54,11 +54,11 @@ ORDER BY id DESC LIMIT 1;
 SELECT at, why FROM past_use WHERE (claim = :name OR volume = :volume) AND +namespace = :namespace ORDER BY at DESC LIMIT 1;
 
 -- name: verdict_traces
-SELECT hold, why, guess FROM first_trace WHERE claim = :uid AND NOT of_snapshot ORDER BY guess, why;
+SELECT hold, kind, why, guess FROM first_trace WHERE claim = :uid AND NOT of_snapshot ORDER BY guess, why;
 
 -- name: verdict_definition
 -- Only its name is read, which is a plural: Policy is policies, and Workspace is not workspacekinds.
-SELECT uid FROM definition
+SELECT uid, created FROM definition
 WHERE api_group = substr(:kind, instr(:kind, '.') + 1)
   AND instr(name, lower(substr(:kind, 1, instr(:kind, '.') - 2))) = 1
 ORDER BY length(name), name LIMIT 1;

@@ -276,6 +276,23 @@ int options_parse(struct pool *pool, struct options *options, int count, char **
     return 0;
 }
 
+/* A flag that needs another, or rules it out. */
+static const struct {
+    unsigned flag, other;
+    bool needed;
+    const char *complaint;
+} pairs[] = {
+    {FLAG_REPORT_KEEP, FLAG_REPORT_DIR, true, "--report-keep needs --report-dir"},
+    {FLAG_OVERRIDE, FLAG_FILENAME, true, "--override-only-by-name is for the rows of -f"},
+    {FLAG_NOW, FLAG_FROM, true, "--now dates a dump, so it needs --from"},
+    {FLAG_FROM, FLAG_SNAPSHOT, false,
+     "--from makes a new snapshot, so it cannot go with --snapshot"},
+    {FLAG_APPLY, FLAG_DRY_RUN, false, "give either --apply or --dry-run"},
+    {FLAG_APPLY, FLAG_FROM, false,
+     "--apply cannot go with --from: stranded never changes a cluster based on a dump"},
+    {FLAG_NAMESPACE, FLAG_ALL_NAMESPACES, false, "give either --namespace or --all-namespaces"},
+};
+
 int options_check(const struct options *options, const char *command, unsigned accepted,
                   struct error *err)
 {
@@ -286,31 +303,19 @@ int options_check(const struct options *options, const char *command, unsigned a
                              flag_rows[i].name, command);
     if (options->format && options->format != format_find("json") && !(accepted & FLAG_REPORT_DIR))
         return error_set(err, "%s prints only -o table or json", command);
-    if (given & FLAG_REPORT_KEEP && !(given & FLAG_REPORT_DIR))
-        return error_set(err, "--report-keep needs --report-dir");
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        if (given & pairs[i].flag && (bool)(given & pairs[i].other) != pairs[i].needed)
+            return error_set(err, "%s", pairs[i].complaint);
     if (given & FLAG_SAVED &&
         (!options->format ||
          given & (FLAG_SNAPSHOT | FLAG_NAMESPACE | VIEW_FLAGS | FLAG_FAIL_ON | FLAG_REPORT_DIR)))
         return error_set(err, "--saved prints a file as it is: give it only -o json, html, csv, "
                               "markdown or prometheus");
-    if (given & FLAG_OVERRIDE && !(given & FLAG_FILENAME))
-        return error_set(err, "--override-only-by-name is for the rows of -f");
-    if (given & FLAG_NOW && !(given & FLAG_FROM))
-        return error_set(err, "--now dates a dump, so it needs --from");
-    if (given & FLAG_FROM && given & FLAG_SNAPSHOT)
-        return error_set(err, "--from makes a new snapshot, so it cannot go with --snapshot");
     if (given & FLAG_PLAN && (given & (FLAG_FILENAME | FLAG_FROM) || options->word_count > 1))
         return error_set(err, "--plan says what is to be done on the cluster, so it goes with no "
                               "target, -f or --from");
     if (texts_have(options->files, "-") && texts_have(options->from, "-"))
         return error_set(err, "-f and --from cannot both read standard input");
-    if (given & FLAG_APPLY && given & FLAG_DRY_RUN)
-        return error_set(err, "give either --apply or --dry-run");
-    if (given & FLAG_APPLY && given & FLAG_FROM)
-        return error_set(
-            err, "--apply cannot go with --from: stranded never changes a cluster based on a dump");
-    if (given & FLAG_NAMESPACE && given & FLAG_ALL_NAMESPACES)
-        return error_set(err, "give either --namespace or --all-namespaces");
     return 0;
 }
 

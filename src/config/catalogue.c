@@ -194,8 +194,8 @@ const struct kind *catalogue_find_id(const struct catalogue *catalogue, const ch
 
 bool catalogue_searches(const struct catalogue *catalogue, const char *id)
 {
-    return strchr(id, '.') && !catalogue_find_id(catalogue, id) &&
-           !glob_matches_any(catalogue->search_ignore, id);
+    return (strchr(id, '.') || text_equal(id, kind_pod_template.id)) &&
+           !catalogue_find_id(catalogue, id) && !glob_matches_any(catalogue->search_ignore, id);
 }
 
 bool speaks_of_claims(const char *key)

@@ -1,15 +1,7 @@
 # The platforms that stranded knows. docs/platforms.md describes the format.
 
 - {kind: ReplicationController, claims: &pod-template [{podSpec: spec.template.spec}]}
-- group: apps
-  kind: StatefulSet
-  claims:
-    - podSpec: spec.template.spec
-    - &copied
-      each: spec.volumeClaimTemplates[].spec.dataSource
-      when: {path: kind, equals: PersistentVolumeClaim}
-      path: name
-    - {<<: *copied, each: "spec.volumeClaimTemplates[].spec.dataSourceRef"}
+- {group: apps, kind: StatefulSet, claims: *pod-template}
 - {group: apps, kind: Deployment, claims: *pod-template}
 - {group: apps, kind: ReplicaSet, claims: *pod-template}
 - {group: apps, kind: DaemonSet, claims: *pod-template}
@@ -386,12 +378,13 @@
 
 - name: Reports, network state and catalogues
   searchIgnore: ["*Report.*", "*.cilium.io", "*.projectcalico.org", "*.istio.io", "*.operators.coreos.com",
-    "*.authorization.openshift.io", "*.image.openshift.io", "*.kubescape.io"]
+    "*.authorization.openshift.io", "*.image.openshift.io", "*.kubescape.io", ResourceGroup.kpt.dev]
 
 # These know every volume, wanted or not.
 - name: Records of storage drivers and backup tools
   inventories: ["*.longhorn.io", "*.trident.netapp.io", "*.openebs.io", "*.topolvm.io", "*.topolvm.cybozu.com",
-    "*.linstor.linbit.com", "*.cns.vmware.com", "*.directpv.min.io", "*.hwameistor.io", Snapshot.k8up.io]
+    "*.linstor.linbit.com", "*.cns.vmware.com", "*.directpv.min.io", "*.hwameistor.io", Snapshot.k8up.io,
+    "RestorePoint*.apps.kio.kasten.io"]
 
 # Tools that deploy claims: how they are told to keep one, and how they know one as theirs.
 
@@ -440,6 +433,10 @@
     - {annotation: cli-utils.sigs.k8s.io/on-remove, value: keep}
     - {annotation: client.lifecycle.config.k8s.io/deletion, value: detach}
   ownershipMarks: [config.k8s.io/owning-inventory, configmanagement.gke.io/*, configsync.gke.io/*]
+
+- {name: werf, keepMarks: [{annotation: werf.io/resource-policy, value: keep}]}
+
+- {name: Gardener, keepMarks: [{annotation: resources.gardener.cloud/keep-object, value: "true"}]}
 
 - {name: Tanka, ownershipMarks: [tanka.dev/*]}
 

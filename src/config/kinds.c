@@ -28,6 +28,7 @@ const struct kind
     kind_priority_class = {BUILT_IN("PriorityClass", "scheduling.k8s.io", "v1", "priorityclasses"),
                            .cluster_scoped = true},
     kind_event = {BUILT_IN("Event", "", "v1", "events")},
+    kind_pod_template = {BUILT_IN("PodTemplate", "", "v1", "podtemplates")},
     kind_attachment = {CUSTOM("VolumeAttachment", "storage.k8s.io")},
     kind_definition = {CUSTOM("CustomResourceDefinition", "apiextensions.k8s.io")},
     kind_notebook = {CUSTOM("Notebook", "kubeflow.org")},

@@ -212,5 +212,11 @@ struct searchables discovery_searchable(struct pool *pool, const struct connecti
     json_object_foreach (connection->groups, group, versions)
         if (*group)
             add_group(pool, &all, connection->http, catalogue, group, versions);
+    struct endpoint endpoint;
+    struct error unused;
+    if (catalogue_searches(catalogue, kind_pod_template.id) &&
+        discovery_locate(connection->http, connection->groups, &kind_pod_template, &endpoint,
+                         &unused) == PRESENCE_SERVED)
+        add_searchable(pool, &all, kind_pod_template.id, endpoint);
     return all;
 }

@@ -74,7 +74,8 @@ static int take_schema(void *context, size_t index, const struct http_response *
 static bool is_always_needed(const struct searchable *searchable)
 {
     return kind_is(&searchable->kind, &kind_definition) ||
-           kind_is(&searchable->kind, &kind_attachment);
+           kind_is(&searchable->kind, &kind_attachment) ||
+           kind_is(&searchable->kind, &kind_pod_template);
 }
 
 void schema_fetch(const struct connection *connection, struct searchables kinds)

@@ -20,6 +20,9 @@ struct cells {
 
 static char *trim(char *text)
 {
+    /* A spreadsheet may have a no-break space where someone typed a space. */
+    for (char *at = text; (at = strstr(at, "\u00a0"));)
+        at[0] = at[1] = ' ';
     text += strspn(text, " \t");
     for (size_t length = strlen(text); length > 0 && strchr(" \t", text[length - 1]);)
         text[--length] = '\0';

@@ -9,12 +9,12 @@ static int64_t first_time_of(const json_t *event, const char *a, const char *b, 
     return time ? time : field_time(event, c);
 }
 
-/* The name in `persistentvolumeclaim "NAME"` or `volume "NAME"`; or NULL. */
-static const char *quoted_after(struct pool *pool, const char *message, const char *start)
+/* The name that follows `start`, or NULL. */
+static const char *name_after(struct pool *pool, const char *message, const char *start)
 {
     const char *name = strstr(message, start);
     name = name ? name + strlen(start) : NULL;
-    return name ? pool_format(pool, "%.*s", (int)strcspn(name, "\""), name) : NULL;
+    return name ? pool_format(pool, "%.*s", (int)strcspn(name, "\": "), name) : NULL;
 }
 
 void event_record(struct db *db, const struct scope *scope, const json_t *event)
@@ -48,8 +48,9 @@ void event_record(struct db *db, const struct scope *scope, const json_t *event)
            ARG(last_at, last_at ? last_at : first_at));
     /* An Event outlives its pod, which may have come and gone between two scans. */
     const char *said = text_or(facts_quote(&pool, message), "");
-    const char *claim = quoted_after(&pool, said, "persistentvolumeclaim \"");
-    const char *volume = quoted_after(&pool, said, "volume \"");
+    const char *claim = text_or(name_after(&pool, said, "persistentvolumeclaim \""),
+                                name_after(&pool, said, pool_format(&pool, "PVC %s/", own)));
+    const char *volume = name_after(&pool, said, "volume \"");
     if (field_is(about, "kind", kind_pod.name) && (claim || volume))
         db_run(db, sql_snapshot_past_use, ARG(namespace, own), ARG(claim, claim),
                ARG(volume, volume), ARG(pod, facts_quote(&pool, field(about, "name"))),

@@ -1,12 +1,22 @@
 /* The few fields of an object that rules read. Nothing else of it is ever stored. */
 #include "facts.h"
 
+#include <ctype.h>
+
 enum { QUOTED_LIMIT_BYTES = 1000 };
 
 const char *facts_quote(struct pool *pool, const json_t *value)
 {
     scoped_text *text = scalar_text(value);
     return text ? text_or(pool_take(pool, text_printable(text, QUOTED_LIMIT_BYTES)), NULL) : NULL;
+}
+
+const char *facts_shown_key(const char *key)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)key[length]) || (key[length] && strchr("./_-", key[length])))
+        length++;
+    return key[length] ? "*" : key;
 }
 
 static struct optional bytes_of(const json_t *size)

@@ -68,11 +68,26 @@ json_t *storage_of_class(const json_t *class);
 /* The keys of what a pod's volume mounts with no claim, at `folder` in it. */
 json_t *storage_of_mount(const struct catalogue *catalogue, json_t *volume, const char *folder);
 
+/* The key of a folder inside the place that has that key. */
+char *storage_key_below(const char *place, const char *folder);
+
 /* {driver, handle, places} in plain text, for the column `spec`. A place is a folder or a disk. */
 json_t *storage_names(const struct catalogue *catalogue, json_t *volume);
 
 /* Records the claims that an object names, the templates it uses and the StatefulSets it scales. */
 void references_record(const struct scanned *scanned);
+
+/* Records the storage that a pod's spec mounts inline, and the folders that it takes of its claims.
+ */
+struct mounter {
+    const char *who;
+    enum holder_rank rank;
+    json_t *pod; /* struct pod_use */
+};
+void mounts_record(const struct scanned *scanned, json_t *pod_spec, struct mounter mounter);
+
+/* A map's key as a path may show it. It could be anything, such as a URL with a password. */
+const char *facts_shown_key(const char *key);
 
 /* Records an Event, if a rule reads such ones. */
 void event_record(struct db *db, const struct scope *scope, const json_t *event);
@@ -111,7 +126,8 @@ enum speaker_part {
 enum saying {
     SPEAKER = 1,
     SAYS_IDS,       /* a UID or the name of a volume counts */
-    SAYS_STORAGE,   /* and so does a handle or a folder */
+    SAYS_OF_VOLUME, /* and so does the name of a claim, beside its namespace */
+    SAYS_STORAGE,   /* as SAYS_IDS, and a handle or a folder counts too */
     SAYS_OWN_NAMES, /* and the name of a claim in the speaker's namespace */
     SAYS_NAMES,     /* and that of another, beside its namespace */
     SAYS_SOURCE,    /* of a snapshot: as SAYS_STORAGE */

@@ -1,6 +1,6 @@
 /* The SQL functions that queries on the working database use. */
 #include "embedded.h"
-#include "snapshot.h"
+#include "facts.h"
 
 /* SQLite has already checked the number of arguments. */
 #define UNUSED __attribute__((unused))
@@ -52,6 +52,12 @@ static void distance(sqlite3_context *call, UNUSED int count, sqlite3_value **ar
     sqlite3_result_int(call, (int)text_distance(first_text(arguments), first_text(arguments + 1)));
 }
 
+static void key_below(sqlite3_context *call, UNUSED int count, sqlite3_value **arguments)
+{
+    sqlite3_result_text(call, storage_key_below(first_text(arguments), first_text(arguments + 1)),
+                        -1, free);
+}
+
 /* "csi.trident.netapp.io" and "driver.longhorn.io" keep their records in the rest of their name. */
 static bool is_drivers_group(const char *group, const char *driver)
 {
@@ -60,12 +66,16 @@ static bool is_drivers_group(const char *group, const char *driver)
     return *group && (text_equal(group, driver) || text_equal(group, bare));
 }
 
-/* A name that a person chose proves less than one with a UUID: its consumer may have it too. */
-static bool is_named_after(const char *name, const char *volume, bool is_volume)
+/*
+ * A name that a person chose proves less than one with a UUID: its consumer may have it too. A
+ * driver's workloads add words to the name, but so do people for their own custom resources.
+ */
+static bool is_named_after(const char *name, const char *volume, const struct kind *kind)
 {
-    return text_find_uuid(volume, strlen(volume))
-               ? text_starts_with(name, volume)
-               : is_volume && *volume && text_equal(name, volume);
+    bool is_volume = strstr(kind->name, "Volume");
+    if (!text_find_uuid(volume, strlen(volume)))
+        return is_volume && *volume && text_equal(name, volume);
+    return strchr(kind->group, '.') ? text_equal(name, volume) : text_starts_with(name, volume);
 }
 
 /* is_record_of(kind, name, volume, storage): is that object the driver's own record of the volume?
@@ -76,10 +86,9 @@ static void is_record_of(sqlite3_context *call, UNUSED int count, sqlite3_value 
     struct kind kind = kind_parse(&pool, first_text(arguments));
     const char *name = first_text(arguments + 1);
     const json_t *storage = pool_json(&pool, json_from_text(first_text(arguments + 3)));
-    bool is_volume = strstr(kind.name, "Volume");
     sqlite3_result_int(call, is_drivers_group(kind.group, field_string(storage, "driver")) ||
-                                 is_named_after(name, first_text(arguments + 2), is_volume) ||
-                                 is_named_after(name, field_string(storage, "handle"), is_volume));
+                                 is_named_after(name, first_text(arguments + 2), &kind) ||
+                                 is_named_after(name, field_string(storage, "handle"), &kind));
 }
 
 /* sum() fails when it overflows, and any tenant can ask for 1e30 bytes. */
@@ -105,6 +114,7 @@ void snapshot_prepare(struct db *db)
     sqlite3_create_function(handle, "name_stem", 1, flags, NULL, name_stem, NULL, NULL);
     sqlite3_create_function(handle, "name_tails", 1, flags, NULL, name_tails, NULL, NULL);
     sqlite3_create_function(handle, "distance", 2, flags, NULL, distance, NULL, NULL);
+    sqlite3_create_function(handle, "key_below", 2, flags, NULL, key_below, NULL, NULL);
     sqlite3_create_function(handle, "is_record_of", 4, flags, NULL, is_record_of, NULL, NULL);
     sqlite3_create_function(handle, "saturating_sum", 1, flags, NULL, NULL, saturating_step,
                             saturating_total);

@@ -176,36 +176,15 @@ static void record_sources(struct holder *holder, const json_t *spec, enum holde
     }
 }
 
-static bool record_mount(struct holder *holder, json_t *volume, const char *folder)
-{
-    scoped_json *keys = storage_of_mount(holder->scanned->catalogue, volume, folder);
-    for_each_item (key, keys)
-        if (count_repeat(holder, json_string_value(key)) == 1)
-            db_run(holder->scanned->db, sql_snapshot_inline_mount, ARG(key, key),
-                   ARG(rank, (int)rank_of(holder)), ARGS(holder, holder));
-    return keys;
-}
-
 /* The volumes of a pod that reach data through no claim of their own. */
 static void record_other_volumes(struct holder *holder, json_t *pod_spec)
 {
-    static const char *const lists[] = {"containers", "initContainers"};
-    scoped_json *mounted = NULL;
-    for_each_item (volume, field(pod_spec, "volumes")) {
+    for_each_item (volume, field(pod_spec, "volumes"))
         record_sources(holder, field(volume, "ephemeral.volumeClaimTemplate.spec"),
                        holder->pod ? RANK_COPY : rank_of(holder),
                        "names it as the source of a volume");
-        if (field(volume, "persistentVolumeClaim") || !record_mount(holder, volume, ""))
-            continue;
-        mounted = mounted ? mounted : json_object();
-        json_object_set(mounted, field_string(volume, "name"), volume);
-    }
-    for (size_t i = 0; mounted && i < COUNT_OF(lists); i++)
-        for_each_item (container, field(pod_spec, lists[i]))
-            for_each_item (mount, field(container, "volumeMounts"))
-                if (field_text(mount, "subPath"))
-                    record_mount(holder, json_object_get(mounted, field_string(mount, "name")),
-                                 field_text(mount, "subPath"));
+    mounts_record(holder->scanned, pod_spec,
+                  (struct mounter){holder->who, rank_of(holder), holder->pod});
 }
 
 /* Volume names that some container mounts at `folder`, as keys. */
@@ -327,6 +306,19 @@ static void record_last_use(const struct scanned *scanned, const char *path)
                ARG(at, json_is_number(date) && at > UINT32_MAX ? at / 1000 : at));
 }
 
+/* An error that has no date is as old as its object. */
+static void record_failure(const struct scanned *scanned, const char *path)
+{
+    const char *last = strrchr(path, '.');
+    scoped_text *error = last ? text_format("%.*s", (int)(last - path), path) : NULL;
+    int64_t at = time_of(json_string_value(path_first(scanned->object, path)));
+    if (!at && error && strchr(error, '.') && path_is_valid(error) &&
+        path_first(scanned->object, error))
+        at = field_time(scanned->object, "metadata.creationTimestamp");
+    if (at)
+        db_run(scanned->db, sql_snapshot_failure, ARG(uid, scanned->meta.uid), ARG(at, at));
+}
+
 static void record_entry(struct holder *holder, const struct catalogue_entry *entry)
 {
     const struct scanned *scanned = holder->scanned;
@@ -338,10 +330,8 @@ static void record_entry(struct holder *holder, const struct catalogue_entry *en
             pool_format(scanned->pool, "%s %s (stopped)", scanned->kind->name, holder->meta.name);
     for_each (path, entry->last_used)
         record_last_use(scanned, *path);
-    int64_t failed_at = time_of(
-        json_string_value(entry->failed_at ? path_first(scanned->object, entry->failed_at) : NULL));
-    if (failed_at)
-        db_run(scanned->db, sql_snapshot_failure, ARG(uid, holder->meta.uid), ARG(at, failed_at));
+    if (entry->failed_at)
+        record_failure(scanned, entry->failed_at);
     for_each (rule, entry->claims)
         apply(holder, rule, record_claims);
     for_each (rule, entry->uses)
@@ -391,9 +381,12 @@ static void record_claim_sources(struct holder *holder, const json_t *claim)
     }
 }
 
-/* The API server lets none of this through, but a dump can be edited. */
-static void check_stateful_set(struct holder *holder, json_t *set)
+static void record_stateful_set(struct holder *holder, json_t *set)
 {
+    for_each_item (template, field(set, "spec.volumeClaimTemplates"))
+        record_sources(holder, field(template, "spec"), rank_of(holder),
+                       "names it as the source of a volume");
+    /* The API server lets none of this through, but a dump can be edited. */
     json_decref(select_texts(holder, set, "spec.volumeClaimTemplates[].metadata.name"));
     if (field(set, "spec.replicas") && !json_is_number(field(set, "spec.replicas")))
         note_mistyped(holder, "spec.replicas");
@@ -421,7 +414,7 @@ void references_record(const struct scanned *scanned)
     else if (kind_is(kind, &kind_claim))
         record_claim_sources(&holder, scanned->object);
     else if (kind_is(kind, &kind_stateful_set))
-        check_stateful_set(&holder, scanned->object);
+        record_stateful_set(&holder, scanned->object);
     else if (searched && !holder.unreadable)
         search_object(scanned, names);
     if (holder.unreadable) {

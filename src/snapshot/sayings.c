@@ -87,9 +87,13 @@ static enum saying saying_under(const struct speech *speech, const char *key, en
         "subPathExpr", "volumeAttributes", "options", NULL};
     if (is_among(key, silent) || text_starts_with(key, "stranded/") ||
         text_starts_with(key, "pv.kubernetes.io/") ||
+        text_starts_with(key, "csi.storage.k8s.io/") ||
         strstr(key, "kubernetes.io/storage-provisioner") ||
         (speech->skips_source && strncasecmp(key, "source", strlen("source")) == 0))
         return 0;
+    /* A backup that is over still needs the place that it wrote to. */
+    if (above == SAYS_OWN_NAMES && (strcasestr(key, "destination") || strcasestr(key, "repo")))
+        return SAYS_NAMES;
     if (!speech->scanned->kind->version || above != SAYS_STORAGE)
         return above;
     if (is_among(key, free_text))
@@ -104,8 +108,18 @@ static bool is_chosen(const struct speech *speech, const char *key, const char *
            (strpbrk(key, "-./0123456789") || text_ends_with(parent, "s"));
 }
 
+/* Inventories and reports list volumes and claims by reference, outside their spec. */
+static bool is_listed(const struct speech *speech, const json_t *value)
+{
+    return !speech->scanned->kind->version &&
+           text_starts_with(field_text(value, "kind"), kind_volume.name) &&
+           strncmp(speech->field, "spec", strlen("spec")) != 0;
+}
+
 static void say_all(struct speech *speech, const char *name, json_t *value, enum saying saying)
 {
+    if (is_listed(speech, value))
+        return;
     size_t length = speech->length;
     if (json_is_string(value))
         say(speech, saying, json_string_value(value));
@@ -125,7 +139,7 @@ static void say_all(struct speech *speech, const char *name, json_t *value, enum
         if (is_chosen(speech, key, name))
             say(speech, under, key);
         extend_field(speech, ".");
-        extend_field(speech, key);
+        extend_field(speech, facts_shown_key(key));
         say_all(speech, key, member, under);
         cut_field(speech, length);
     }
@@ -155,6 +169,12 @@ static void say_of_built_in(struct speech *speech)
     say_path(speech, "metadata.annotations", stores ? SAYS_IDS : SAYS_STORAGE);
     if (!stores && (kind->holds && !kind_is(kind, &kind_namespace)))
         say_path(speech, "spec", SAYS_STORAGE);
+    if (kind_is(kind, &kind_storage_class))
+        say_path(speech, "parameters", SAYS_STORAGE);
+    if (kind_is(kind, &kind_volume) && field_is(speech->scanned->object, "status.phase", "Bound")) {
+        say_path(speech, "spec.csi.volumeHandle", SAYS_OF_VOLUME);
+        say_path(speech, "spec.csi.volumeAttributes", SAYS_OF_VOLUME);
+    }
 }
 
 static void say_of_custom(struct speech *speech)
@@ -167,7 +187,9 @@ static void say_of_custom(struct speech *speech)
     json_t *value = NULL;
     json_object_foreach (speech->scanned->object, key, value)
         if (!is_among(key, apart))
-            say_part(speech, key, value, text_equal(key, "spec") ? SAYS_NAMES : SAYS_STORAGE);
+            say_part(speech, facts_shown_key(key), value,
+                     text_equal(key, "spec") || text_equal(key, "template") ? SAYS_NAMES
+                                                                            : SAYS_STORAGE);
 }
 
 void sayings_add(struct sayings *sayings, const struct scanned *scanned)

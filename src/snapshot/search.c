@@ -29,7 +29,8 @@ struct search {
     json_t *known;         /* the names that its entry has settled */
     json_t *names;         /* found so far, after their namespaces */
     json_t *parameters;    /* that stand in for the name of a claim */
-    bool in_status;       /* there, inventories and messages mention claims that they do not hold */
+    bool in_status; /* there, inventories and messages mention claims that they do not hold */
+    bool finds_mounts;
     bool finished_backup; /* it needs its source no more */
     const char *unreadable;
 };
@@ -39,7 +40,7 @@ static void append_trail(char **path, const struct trail *trail)
     if (trail->parent)
         append_trail(path, trail->parent);
     if (trail->key)
-        text_append(path, ".", "%.*s", SHOWN_KEY_BYTES, trail->key);
+        text_append(path, ".", "%.*s", SHOWN_KEY_BYTES, facts_shown_key(trail->key));
     else
         text_append(path, "", "[%zu]", trail->index);
 }
@@ -60,7 +61,8 @@ static void found_in(struct search *search, const char *namespace, const char *n
     append_trail(&path, trail);
     scoped_text *shown = text_printable(path, SHOWN_PATH_BYTES);
     db_run(scanned->db, sql_snapshot_found_reference, ARG(claim_namespace, namespace),
-           ARG(claim, name), ARG(field, shown), ARG(rank, *namespace ? RANK_FOUND : RANK_TRACE),
+           ARG(claim, name), ARG(field, shown),
+           ARG(rank, *namespace && !strchr(name, '*') ? RANK_FOUND : RANK_TRACE),
            ARG(kind, scanned->kind->id), ARGS(object_meta, &scanned->meta));
 }
 
@@ -75,6 +77,23 @@ static void found(struct search *search, const char *name, const struct trail *t
     if (search->reaches && !search->in_status &&
         (search->elsewhere || search->scanned->kind->cluster_scoped))
         found_in(search, text_or(search->elsewhere, ""), name, trail);
+}
+
+/* A name such as data-{{user}} or data-$(params.user) may be any that fits. */
+static void found_template(struct search *search, const char *text, const struct trail *trail)
+{
+    scoped_text *glob = NULL;
+    size_t literal = 0;
+    while (text_starts_with(text, "{{") || text_starts_with(text, "$") ||
+           strspn(text, NAME_BYTES)) {
+        size_t length = strspn(text, NAME_BYTES);
+        text_append(&glob, "", "%.*s", length ? (int)length : 1, length ? text : "*");
+        literal += length;
+        text += length ? length : strcspn(text, "})");
+        text += length ? 0 : strspn(text, "})");
+    }
+    if (glob && !*text && strchr(glob, '*') && literal > 1 && search->namespace)
+        found_in(search, search->namespace, glob, trail);
 }
 
 /* These say something about a claim, and are not its name. */
@@ -165,6 +184,15 @@ static void search_members(struct search *search, json_t *object, const struct t
     /* As in the environment of a container, and the parameters of a pipeline. */
     const char *name = field_string(object, "name");
     bool is_parameter = speaks_of_claims(name) || json_object_get(search->parameters, name);
+    if (strlen(field_string(object, "claimName")) <= SHOWN_PATH_BYTES)
+        found_template(search, field_string(object, "claimName"),
+                       &(struct trail){trail, "claimName", 0});
+    if (search->finds_mounts && field(object, "containers"))
+        mounts_record(
+            search->scanned, object,
+            (struct mounter){pool_format(search->scanned->pool, "%s %s",
+                                         search->scanned->kind->name, search->scanned->meta.name),
+                             .rank = RANK_FOUND});
     bool keyed_by_name = expected && text_ends_with(trail->key, "s");
     const char *key = NULL;
     json_t *value = NULL;
@@ -228,7 +256,8 @@ static void search_parts(struct search *search)
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (search->scanned->object, key, value) {
-        search->in_status = !text_equal(key, "spec");
+        search->in_status = !text_equal(key, "spec") && !text_equal(key, "template");
+        search->finds_mounts = !search->in_status && search->reaches;
         if (!text_equal(key, "metadata") && !text_equal(key, "kind"))
             search_value(search, value, &(struct trail){.key = key}, speaks_of_claims(key));
     }

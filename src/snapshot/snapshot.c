@@ -138,7 +138,8 @@ static int take(struct sink *sink, const struct kind *kind, json_t *object, stru
         return 0;
     }
     if (kind_is(kind, &kind_definition)) {
-        db_run(scanned.db, sql_snapshot_definition, ARGS(object_meta, &scanned.meta));
+        db_run(scanned.db, sql_snapshot_definition, ARGS(object_meta, &scanned.meta),
+               ARG(created, field_time(object, "metadata.creationTimestamp")));
         return 0;
     }
     /* From outside the scope, an object can still hold or know a claim inside it. */

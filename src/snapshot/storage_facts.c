@@ -52,8 +52,16 @@ static void add_place(json_t *storage, const char *role, uint64_t store, const c
 {
     struct key key = {""};
     key_append(&key, store);
-    key_descend(&key, store, path);
+    key_descend(&key, text_hash(HASH_START, key.text, PART_WIDTH), path);
     add_key(storage, role, &key);
+}
+
+char *storage_key_below(const char *place, const char *folder)
+{
+    struct key key = {""};
+    snprintf(key.text, sizeof key.text, "%s", place);
+    key_descend(&key, text_hash(HASH_START, key.text, PART_WIDTH), folder);
+    return text_format("%s", key.text);
 }
 
 /* The catalogue's rows */
@@ -268,7 +276,7 @@ json_t *storage_of_volume(const struct catalogue *catalogue, json_t *volume)
     const char *key = NULL;
     json_t *source = NULL;
     json_object_foreach (spec, key, source) {
-        if (text_equal(key, "csi"))
+        if (text_equal(key, "csi") && json_is_object(source))
             add_csi(storage, catalogue, volume, listed);
         else if (json_is_object(source) && !text_equal(key, "capacity") &&
                  !text_equal(key, "claimRef") && !text_equal(key, "nodeAffinity"))

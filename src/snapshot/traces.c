@@ -10,19 +10,25 @@ enum { FILTER_BYTES = 1 << 18, SHORTEST_STORAGE_NAME = 4, TRACES_OF_A_SIGN_LIMIT
 enum sign_type {
     SIGN_PREFIX, /* the first words of a longer sign */
     SIGN_NAMESPACE,
-    SIGN_ANY_NAME, /* of a claim in some namespace */
-    SIGN_NAME,     /* those two hashed together */
+    SIGN_ANY_NAME,  /* of a claim in some namespace */
+    SIGN_NAME,      /* those two hashed together */
+    SIGN_FULL_NAME, /* NAMESPACE/NAME, in an annotation */
     SIGN_UID,
     SIGN_VOLUME,
+    SIGN_PLAIN_VOLUME, /* its name is an ordinary word, so the field must be for volumes */
     SIGN_STORAGE,
     SIGN_FOLDER, /* it must follow a slash */
 };
 
-static const char *const sign_names[] = {[SIGN_NAME] = "its name",
-                                         [SIGN_UID] = "its UID",
-                                         [SIGN_VOLUME] = "the name of its PersistentVolume",
-                                         [SIGN_STORAGE] = "its storage",
-                                         [SIGN_FOLDER] = "its folder"};
+static const struct {
+    const char *code, *words;
+} sign_names[] = {[SIGN_NAME] = {"name", "its name"},
+                  [SIGN_FULL_NAME] = {"name", "its name"},
+                  [SIGN_UID] = {"uid", "its UID"},
+                  [SIGN_VOLUME] = {"volume", "the name of its PersistentVolume"},
+                  [SIGN_PLAIN_VOLUME] = {"volume", "the name of its PersistentVolume"},
+                  [SIGN_STORAGE] = {"storage", "its storage"},
+                  [SIGN_FOLDER] = {"storage", "its folder"}};
 
 /* A sign is a run of whole words. A collision of hashes can only hold a deletion back. */
 struct sign {
@@ -114,13 +120,18 @@ static void add_sought(struct finder *finder, const struct row *row)
     const char *volume = text_or(row_text(row, "volume"), "");
     const char *uid = row_text(row, "uid");
     const json_t *storage = row_json(row, "storage");
-    if (row_text(row, "name"))
+    const char *namespace = row_text(row, "namespace");
+    const char *name = row_text(row, "name");
+    if (name) {
         add_sign(finder,
-                 hash_pair(add_words(finder, row_text(row, "namespace"), SIGN_NAMESPACE, 0),
-                           add_words(finder, row_text(row, "name"), SIGN_ANY_NAME, 0)),
+                 hash_pair(add_words(finder, namespace, SIGN_NAMESPACE, 0),
+                           add_words(finder, name, SIGN_ANY_NAME, 0)),
                  SIGN_NAME, id);
+        add_words(finder, pool_format(row->pool, "%s/%s", namespace, name), SIGN_FULL_NAME, id);
+    }
     add_words(finder, uid, SIGN_UID, id);
-    add_words(finder, volume, SIGN_VOLUME, id);
+    add_words(finder, volume, strpbrk(volume, "-.0123456789") ? SIGN_VOLUME : SIGN_PLAIN_VOLUME,
+              id);
     /* The volume of a restored claim is named after an earlier one. */
     const char *uuid = text_find_uuid(volume, strlen(volume));
     if (uuid && !text_starts_with(uuid, uid))
@@ -186,18 +197,32 @@ static void add_trace(struct finder *finder, struct sign *sign, const char *fiel
            ARG(kind, speaker[SPEAKER_KIND]), ARG(namespace, speaker[SPEAKER_NAMESPACE]),
            ARG(name, speaker[SPEAKER_NAME]), ARG(uid, speaker[SPEAKER_UID]),
            ARG(owner, speaker[SPEAKER_OWNER]), ARG(owner_uid, speaker[SPEAKER_OWNER_UID]),
-           ARG(sign, sign_names[sign->type]), ARG(field, shown), ARG(of_snapshot, of_snapshot));
+           ARG(code, sign_names[sign->type].code), ARG(sign, sign_names[sign->type].words),
+           ARG(field, shown), ARG(of_snapshot, of_snapshot));
     if (!of_snapshot && sqlite3_changes(db_handle(finder->db)) > 0)
         sign->traces++;
 }
 
-static bool counts(enum sign_type type, enum saying saying, bool after_slash)
+static bool reaches(enum saying saying)
 {
-    bool is_name = type == SIGN_NAMESPACE || type == SIGN_ANY_NAME;
-    if (is_name || saying == SAYS_OWN_NAMES)
-        return is_name && (saying == SAYS_OWN_NAMES || saying == SAYS_NAMES);
+    return saying == SAYS_NAMES || saying == SAYS_OF_VOLUME;
+}
+
+static bool counts(const struct finder *finder, enum sign_type type, bool after_slash)
+{
+    enum saying saying = finder->saying;
+    const char *key = text_or(strrchr(finder->field, '.'), finder->field);
+    if (type == SIGN_NAMESPACE || type == SIGN_ANY_NAME)
+        return saying == SAYS_OWN_NAMES || reaches(saying);
+    if (saying == SAYS_OWN_NAMES)
+        return false;
+    if (type == SIGN_FULL_NAME)
+        return saying == SAYS_STORAGE && text_starts_with(finder->field, "metadata.annotations");
+    if (type == SIGN_PLAIN_VOLUME)
+        return strcasestr(key, "volume") || strcasestr(key, "pv");
     return type == SIGN_UID || type == SIGN_VOLUME ||
-           (saying != SAYS_IDS && (type == SIGN_STORAGE || (type == SIGN_FOLDER && after_slash)));
+           (saying >= SAYS_STORAGE &&
+            (type == SIGN_STORAGE || (type == SIGN_FOLDER && after_slash)));
 }
 
 /* True when more words may make a sign of it. */
@@ -208,12 +233,11 @@ static bool look_up(struct finder *finder, uint64_t hash, bool after_slash)
     {
         goes_on |= sign->type == SIGN_PREFIX;
         if (sign->last_speaker == finder->speaker_number ||
-            !counts(sign->type, finder->saying, after_slash))
+            !counts(finder, sign->type, after_slash))
             continue;
         sign->last_speaker = finder->speaker_number;
         struct pool *pool = &finder->speaker_pool;
-        struct mention mention = {sign, pool_copy(pool, finder->field),
-                                  finder->saying == SAYS_NAMES};
+        struct mention mention = {sign, pool_copy(pool, finder->field), reaches(finder->saying)};
         if (sign->type == SIGN_NAMESPACE)
             *list_add(pool, finder->namespaces) = mention;
         else if (sign->type == SIGN_ANY_NAME)

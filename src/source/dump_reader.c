@@ -91,10 +91,11 @@ static int take_uncatalogued(const struct dump_reader *reader, json_t *object, s
 {
     scoped_pool pool = {0};
     const char *api_version = field_string(object, "apiVersion");
-    struct kind kind = kind_parse(&pool, pool_format(&pool, "%s.%.*s", field_string(object, "kind"),
-                                                     (int)strcspn(api_version, "/"), api_version));
-    kind.searched = reader->searches && strchr(api_version, '/') &&
-                    catalogue_searches(reader->catalogue, kind.id);
+    int group_length = strchr(api_version, '/') ? (int)strcspn(api_version, "/") : 0;
+    struct kind kind =
+        kind_parse(&pool, pool_format(&pool, "%s%s%.*s", field_string(object, "kind"),
+                                      group_length ? "." : "", group_length, api_version));
+    kind.searched = reader->searches && catalogue_searches(reader->catalogue, kind.id);
     if (check_ignored(reader->catalogue, object, err) < 0)
         return -1;
     kind.cluster_scoped = !*field_string(object, "metadata.namespace");

@@ -164,7 +164,8 @@ static void read_reinstalls(struct evidence *evidence)
 static void read_owner_fate(struct evidence *evidence)
 {
     struct claim *claim = evidence->claim;
-    if (claim->holders.count > 0 || !claim->memory.owner.rank.known)
+    if (claim->holders.count > 0 ||
+        (!claim->memory.owner.rank.known && claim->memory.kinds.count == 0))
         return;
     read_reinstalls(evidence);
     /* A kind that was searched, and is now catalogued or vouched for, is not lost. */
@@ -222,10 +223,13 @@ void evidence_read_traces(struct evidence *evidence)
 {
     struct texts *traces = &evidence->claim->memory.traces;
     for_each_row (trace, evidence->evaluation->db, sql_verdict_traces,
-                  ARG(uid, evidence->claim->meta.uid))
+                  ARG(uid, evidence->claim->meta.uid)) {
         if (traces->count < LISTED_HOLDER_LIMIT &&
             !(row_flag(trace, "guess") && lifts_guesses(evidence)))
             texts_add_once(evidence->pool, traces, row_text(trace, "why"));
+        if (row_text(trace, "kind"))
+            remember_kind(evidence, pool_copy(evidence->pool, row_text(trace, "kind")), RANK_FOUND);
+    }
 }
 
 void evidence_gather(struct evidence *evidence)

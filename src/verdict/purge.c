@@ -3,7 +3,8 @@
 #include "evidence.h"
 
 /* A hold is remembered as the id of its kind, perhaps after FOUND_BY_SEARCH, or as one of these. */
-#define HOLD_CONFIGURED "platforms:" /* before an id: only a configured entry shows the holder */
+#define HOLD_CONFIGURED "platforms:"    /* before an id: only a configured entry shows the holder */
+#define HOLD_REINSTALLED "reinstalled:" /* before an id */
 #define HOLD_RESTORED "restore"
 #define HOLD_HUB "jupyterhub"
 /* These are never remembered, but they can be ignored like them. */
@@ -140,6 +141,7 @@ static const char *new_trace(struct inquiry *inquiry)
         if (texts_have(quarantine->traces, hold) || texts_have(quarantine->ignored, hold))
             continue;
         first = first ? first : pool_copy(inquiry->pool, row_text(trace, "why"));
+        remember_kind(inquiry, row_text(trace, "kind"), FOUND_BY_SEARCH);
         *list_add(inquiry->pool, holds) = pool_copy(inquiry->pool, hold);
     }
     if (first && !quarantine->at)
@@ -216,6 +218,15 @@ static enum purge_stance check_hold(struct inquiry *inquiry, const char *hold)
         return PURGE_CLEAR;
     if (text_equal(hold, HOLD_HUB))
         return check_hub(inquiry);
+    if (text_starts_with(hold, HOLD_REINSTALLED)) {
+        inquiry->verdict.reason =
+            pool_format(inquiry->pool,
+                        "an object of kind %s held it, and that kind was installed again, so it "
+                        "may have lost its "
+                        "objects; if none of them wants the data: %s",
+                        hold + strlen(HOLD_REINSTALLED), command_to_lift(inquiry, hold));
+        return PURGE_WANTED;
+    }
     if (text_equal(hold, HOLD_RESTORED)) {
         inquiry->verdict.reason = pool_format(
             inquiry->pool,
@@ -326,6 +337,25 @@ static enum purge_stance decide(struct inquiry *inquiry)
     return verdict->unsearched ? PURGE_UNKNOWN : PURGE_CLEAR;
 }
 
+/* Deleting a definition deletes its objects, whatever their owners wanted. */
+static void remember_reinstalls(struct inquiry *inquiry, int64_t void_through)
+{
+    int64_t wanted_at = time_later(time_of(inquiry->quarantine->held_at), void_through + 1);
+    if (wanted_at == 1 || inquiry->quarantine->released_at > void_through)
+        return;
+    struct texts *holds = &inquiry->verdict.holds;
+    for (size_t i = holds->count; i-- > 0;) {
+        const char *colon = strchr(holds->items[i], ':');
+        const char *id = colon ? colon + 1 : holds->items[i];
+        const struct row *definition =
+            db_row(inquiry->pool, inquiry->evaluation->db, sql_verdict_definition, ARG(kind, id));
+        if (row_number(definition, "created") > wanted_at &&
+            !texts_have(inquiry->quarantine->ignored, holds->items[i]))
+            texts_add_once(inquiry->pool, holds,
+                           pool_format(inquiry->pool, HOLD_REINSTALLED "%s", id));
+    }
+}
+
 /* A run that only reads cannot stop the clock on the volume, and etcd can forget that one did. */
 static int64_t void_through(const struct inquiry *inquiry, const struct row *memory)
 {
@@ -372,6 +402,7 @@ void verdict_judge_volumes(const struct evaluation *evaluation, const char *only
         if (row_flag(memory, "was_restored"))
             texts_add_once(row->pool, &verdict->holds, HOLD_RESTORED);
 
+        remember_reinstalls(&inquiry, row_number(memory, "void_through"));
         verdict->stance = decide(&inquiry);
         verdict->void_through = void_through(&inquiry, memory);
         db_run(evaluation->db, sql_purge_remember, ARGS(purge_verdict, verdict),

@@ -86,7 +86,7 @@ def test_what_does_not_exist_is_an_error_and_the_rest_goes_on(stranded, clean):
 
 @pytest.mark.parametrize("state", ["in-use", "keep", "in use", "", "orph"])
 def test_only_a_row_that_says_orphan_or_leftover_goes(stranded, clean, state):
-    stranded.write("f", f"namespace,name,state\nml,a,orphan\nml,a,{state}\nml,b,Orphan\n")
+    stranded.write("f", f"namespace,name,State\u00a0\nml,a,orphan\nml,a,{state}\nml,b,Orphan\n")
     report = stranded.json(*clean, "-f", "f")
     assert planned(report) == {"ml/b"}
     assert f"the file has it as {state or 'nothing'}" in report["actions"][0]["reason"]

@@ -168,17 +168,31 @@ def test_a_released_volume_with_a_trace_goes_only_by_name(site, ns):
     site.assert_purged(site.clean(), volume)
 
 
-def test_a_kind_that_was_installed_again_between_two_scans(site, ns, cluster):
+def test_an_object_that_was_overruled_holds_the_purge_with_a_new_trace(site, ns):
     ns.claim("data")
-    ns.create("Export", "share", spec={"claimName": "data"})
-    assert kept(site)["state"] == "held"
+    ns.create("Export", "share", spec={"disk": "data"})
+    (volume,) = site.quarantine("data")
+    ns.patch("Export", "share", spec={"volume": volume})
+    site.assert_held(site.clean(), volume, reason="in spec.volume")
+
+
+@pytest.mark.parametrize("key", ["claimName", "disk"])
+def test_a_kind_that_was_installed_again_between_two_scans(site, ns, cluster, key):
+    volume = site.quarantined("old")
+    ns.claim("data")
+    for name in "data", "old":
+        ns.create("Export", name, spec={key: name})
+    assert kept(site)["dueAt"] is None
+    let_pass(1)
     cluster.uninstall("Export")
     cluster.install("Export", *KINDS["Export"])
     assert "Export.files.example.org, was uninstalled and installed" in kept(site)["onlyByName"]
+    site.assert_held(site.clean(), volume, reason="may have lost its objects")
 
 
 @pytest.mark.parametrize("lacking", [
-    "volumeattachments", "customresourcedefinitions", "volumesnapshotcontents", "mirrors", "events"])
+    "volumeattachments", "customresourcedefinitions", "volumesnapshotcontents", "mirrors", "events",
+    "podtemplates"])
 def test_a_job_that_lacks_one_permission_says_so_and_deletes_nothing(site, ns, cluster, lacking):
     ns.claim("data")
     grants = manifests.grants(manifests.kustomize("apply"))

@@ -68,7 +68,7 @@ METADATA = {
 TOP_FIELDS = {
     "metadata", "spec", "status", "template",
     "type", "reason", "message", "eventTime", "firstTimestamp", "lastTimestamp", "series",
-    "value", "globalDefault", "provisioner", "volumeBindingMode",
+    "value", "globalDefault", "parameters", "provisioner", "volumeBindingMode",
 }
 # Phase, whether it has a node, whether it is Ready.
 POD_STATES = {

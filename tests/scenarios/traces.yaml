@@ -190,3 +190,73 @@
     - at: 4h
       add: [{Claim: old, status.conditions: [{type: Unused, status: "True", lastTransitionTime: T+3h}]}]
       claims: {old: {lastUsedAt: T+3h}}
+
+- name: a folder of another volume, by any way to write it
+  config: *any
+  add:
+    - {Claim: root, volume: {spec.csi: null, spec.nfs: {server: filer, path: /exports}}}
+    - {Claim: a, volume: {spec.csi: null, spec.nfs: {server: filer, path: /exports/a}}}
+    - {Claim: b, volume: {spec.csi: null, spec.nfs: {server: filer, path: /exports/b}}}
+    - {Claim: c, volume: {spec.csi: null, spec.nfs: {server: filer, path: /exports/c}}}
+    - {Claim: d, volume: {spec.csi: null, spec.nfs: {server: filer, path: /exports/d}}}
+    - Pod: reader
+      spec.volumes: [{name: v, persistentVolumeClaim: {claimName: root}}]
+      spec.containers[].env: [{name: DIR, value: b}]
+      spec.containers[].volumeMounts: [{name: v, mountPath: /x, subPath: a/in}, {name: v, mountPath: /y, subPathExpr: $(DIR)/$(POD)}]
+    - Sim.example.com: far/run
+      spec.pod: {volumes: [{name: v, nfs: {server: filer, path: /exports}}], containers: [{volumeMounts: [{name: v, subPath: c}]}]}
+  claims:
+    root: {holders: [Pod reader uses it]}
+    a: {state: in-use, reason: ~Pod reader & as a folder of PersistentVolume}
+    b: in-use
+    c: {state: held, reason: ~Sim run}
+    d: *due
+
+- name: volumes, classes, templates and annotations leave traces too
+  config: *any
+  add:
+    - {Claim: front, volume: {spec.csi.volumeHandle: ml/a, spec.csi.volumeAttributes: {backend: b, in: ml}}}
+    - {Claim: c, volume: {spec.csi: null, spec.nfs: {server: filer, path: /exports/c}}}
+    - {StorageClass: on-c, parameters: {share: /exports/c}}
+    - {Claim: d, volume: {name: pvc-0a1b2c3d-0000-4000-8000-000000000001}}
+    - {Mirror.example.com: /pvc-0a1b2c3d-0000-4000-8000-000000000001-dr, spec: {namespace: ml, claimName: d}}
+    - {Backup.example.com: far/b, spec: {source: ml/x, destination: {namespace: ml, claimName: e}}, status.phase: Completed}
+    - StatefulSet: far/db
+      replicas: 1
+      spec.volumeClaimTemplates: [{metadata: {name: data}, spec: {dataSourceRef: {kind: PersistentVolumeClaim, namespace: ml, name: f}}}]
+    - {Sim.example.com: run, spec.claimName: "home-{{workflow.parameters.user}}"}
+    - {Sim.example.com: far/noted, annotations: {example.com/source: ml/g}}
+    - {Sim.example.com: keyed, spec.targets: {"postgres://u:hunter2@db": h}}
+    - {PodTemplate: worker, template.spec.volumes: [{name: v, persistentVolumeClaim: {claimName: i}}]}
+    - {Claim: j, annotations: {werf.io/resource-policy: keep}}
+  bound: [a, b, e, f, g, h, i, home-ann, x]
+  secret: hunter2
+  claims: {a: *traced, b: *traced, c: *traced, d: held, e: *traced, f: held, g: *traced, h: *traced, i: held,
+           j: *marked, home-ann: *traced, x: *due, front: *due}
+
+- name: inventories and ordinary words are no traces of a volume
+  config: *any
+  add:
+    - {Claim: a, volume: {name: disk-a}}
+    - {Claim: b, volume: {name: data}}
+    - {Claim: c, volume: {name: logs}}
+    - {Application.argoproj.io: argo/app, status.resources: [{kind: PersistentVolume, name: disk-a}]}
+    - {ResourceGroup.kpt.dev: inventory, spec.resources: [{kind: PersistentVolumeClaim, namespace: ml, name: a}]}
+    - {Sim.example.com: far/run, spec: {script: ls /data, volumeName: logs}}
+  claims: {a: *due, b: *due, c: *traced}
+
+- name: a snapshot's error with no date is as old as the snapshot
+  config: *any
+  add:
+    - {Claim: a, finalizers: *copying}
+    - {VolumeSnapshot.snapshot.storage.k8s.io: old, spec.source.persistentVolumeClaimName: a, status.error.message: lost}
+  claims: {a: *due}
+
+- name: the kubelet's Event about a claim is use
+  missing: [Pod short]
+  config: *any
+  steps:
+    - bound: [a]
+    - at: 2h
+      add: [{Event: late, about: Pod short, since: T+1h, reason: FailedMount, message: "error processing PVC ml/a: PVC is not bound"}]
+      claims: {a: {lastUsedAt: T+1h}}

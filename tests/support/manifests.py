@@ -20,7 +20,7 @@ BUILT_IN = {
 
 
 # The search reads these in every cluster that has them.
-EVIDENCE = {("storage.k8s.io", "volumeattachments"),
+EVIDENCE = {("storage.k8s.io", "volumeattachments"), ("", "podtemplates"),
             ("apiextensions.k8s.io", "customresourcedefinitions")}
 SNAPSHOT_CONTENT = {"group": "snapshot.storage.k8s.io", "kind": "VolumeSnapshotContent",
                     "scope": "Cluster"}

@@ -8,7 +8,7 @@ rules:
   - verbs: [list]
     apiGroups: [""]
     resources: [events, limitranges, namespaces, persistentvolumeclaims, persistentvolumes,
-                pods, replicationcontrollers, resourcequotas]
+                pods, podtemplates, replicationcontrollers, resourcequotas]
   - verbs: [list]
     apiGroups: [apps]
     resources: [daemonsets, deployments, replicasets, statefulsets]
