@@ -183,7 +183,7 @@ def test_a_kind_that_was_installed_again_between_two_scans(site, ns, cluster, ke
     for name in "data", "old":
         ns.create("Export", name, spec={key: name})
     assert kept(site)["dueAt"] is None
-    let_pass(1)
+    let_pass(2)
     cluster.uninstall("Export")
     cluster.install("Export", *KINDS["Export"])
     assert "Export.files.example.org, was uninstalled and installed" in kept(site)["onlyByName"]
