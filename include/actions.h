@@ -9,6 +9,9 @@ extern const struct action_type *const action_types[];
 /* The one that the command `purge` names. */
 extern const struct action_type *const action_purge;
 
+/* All that they need to be allowed. */
+struct grant_list actions_grants(struct pool *pool);
+
 /* A quarantined volume, under the name of its former claim. */
 struct restorable {
     const char *namespace, *name, *volume;
@@ -18,7 +21,9 @@ struct restorable {
     int64_t purge_at;      /* 0 while no purge is in sight */
     const char *restoring; /* the name of the claim that an unfinished restore makes */
     const char *held_at, *reclaim_policy;
-    bool overrides_retain;
+    bool retained; /* it is never purged */
+    enum stage stage;
+    const char *uid, *claim_uid;
 };
 
 NAMED_LIST(restorables, struct restorable);
@@ -33,6 +38,9 @@ struct restore_request {
 int restore_list(struct pool *pool, const struct gate *gate, struct restorables *volumes,
                  struct error *err);
 
-/* NULL if no action was begun. `err` is also set when it failed. It can be run again. */
-const struct action *restore_volume(struct pool *pool, const struct gate *gate,
-                                    const struct restore_request *request, struct error *err);
+/*
+ * Makes the plan of a restore, which can be run again. Where the request fits several volumes, it
+ * fails, and the plan only stops their quarantines.
+ */
+int restore_plan(struct plan *plan, const struct gate *gate, const struct restore_request *request,
+                 struct error *err);

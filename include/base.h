@@ -250,6 +250,10 @@ char *array_join(json_t *texts, const char *separator);
 /* A string, number or boolean as new text; NULL for anything else. */
 char *scalar_text(const json_t *value);
 
+/* The same as one printable line that cannot swell the database, for what a tenant chose; NULL if
+ * empty. */
+const char *value_quote(struct pool *pool, const json_t *value);
+
 /* Setters leave out what is NULL, empty, zero or false, which keeps stored facts small. */
 void set_text(json_t *object, const char *key, const char *text);
 void set_format(json_t *object, const char *key, const char *format, ...) PRINTF_LIKE(3);

@@ -124,6 +124,7 @@ struct command {
 /* Ends with an empty row. */
 extern const struct command commands[];
 
+int open_working_database(struct invocation *call, struct error *err); /* in place of any other */
 int connect_cluster(struct invocation *call, struct error *err);
 enum status database_failure(const struct invocation *call, struct error *err);
 

@@ -39,6 +39,7 @@ struct catalogue_entry {
     struct texts last_used; /* paths */
     LIST(struct reference_rule) claims, uses, stateful_sets;
     struct markers protects, homes, storage_roots;
+    struct markers deploys, may_deploy, operates; /* workloads */
     struct home_names home_names;
 };
 
@@ -105,7 +106,8 @@ struct catalogue {
     struct pool pool;
     struct kind *kinds; /* in the order in which they are listed */
     size_t count;
-    LIST(struct catalogue_entry) marking; /* those that know a claim or a namespace by its marks */
+    LIST(struct catalogue_entry) marking;  /* those that know a claim or a namespace by its marks */
+    LIST(struct catalogue_entry) counting; /* those that know a workload by its marks */
     LIST(struct keep_mark) keep_marks;
     struct texts ownership_marks;                       /* patterns of label and annotation keys */
     struct texts layer_marks;                           /* the same */

@@ -7,7 +7,7 @@ struct gate {
     struct connection *connection;
     const struct catalogue *catalogue;
     const struct policy *policy;
-    struct db *db; /* with the history locked; NULL for a restore */
+    struct db *db; /* with the history attached */
 };
 
 /* Fails when this machine's clock and the server's are more than five minutes apart. */
@@ -40,6 +40,8 @@ struct step {
     const struct action_type *type;
     const char *reason;
     struct action_details *details;
+    int64_t
+        once_below; /* for a second look: its set was once seen to end below this ordinal; or 0 */
 
     json_t *object;            /* as `recheck` read it; the Event is about this */
     const char *event_message; /* in place of the reason */
@@ -78,10 +80,12 @@ json_t *step_write(struct step *step, const char *method, const char *path,
 json_t *step_patch_at(struct step *step, const char *path, const char *content_type,
                       const json_t *object, json_t *patch);
 
-/* The same for a merge patch to a built-in kind, and for one annotation; NULL removes it. */
+/* The same for a merge patch to an object of any kind in the catalogue. */
 #define MERGE_PATCH "application/merge-patch+json"
 json_t *step_patch(struct step *step, const json_t *object, json_t *patch);
-int step_annotate(struct step *step, const json_t *object, const char *key, const char *value);
+
+/* For the action's own object. Gives 0 or -1. */
+int step_change(struct step *step, json_t *patch);
 
 /* False if the Event could not be made; the outcome is left alone. */
 bool step_event(const struct step *step, const json_t *object, bool warning, const char *reason,

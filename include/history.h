@@ -91,65 +91,84 @@ enum outcome {
     OUTCOME_FAILED,
 };
 
-/* Why an action was skipped. docs/safety.md explains each. */
-enum held_by {
-    HELD_BY_NOTHING,
-    HELD_BY_CLASS,
-    HELD_BY_CONFIGURATION,
-    HELD_BY_GRACE,
-    HELD_BY_INCOMPLETE_SCAN,
-    HELD_BY_LIMITS,
-    HELD_BY_MAY_BE_WANTED,
-    HELD_BY_NOTICE,
-    HELD_BY_ONLY_BY_NAME,
-    HELD_BY_OPERATOR,
-    HELD_BY_OPT_IN,
-    HELD_BY_PLAN,
-    HELD_BY_QUARANTINE,
-    HELD_BY_RECHECK,
-    HELD_BY_REFUSED_BEFORE,
-    HELD_BY_REVERTED_BEFORE,
-    HELD_BY_UNSAFE,
-    HELD_BY_UNSEARCHED,
-    HELD_BY_VERDICT,
-};
 extern const char *const outcome_names[], *const held_by_names[];
 
-/* What the gate needs to carry out an action, and what later runs read of it in the journal. */
+struct planner; /* see plan.h */
+struct step;    /* see gate.h */
+
+/* One kind of action: all that any part of the program knows of it. actions.h has the table. */
+struct action_type {
+    const char *name;
+    const struct kind *kind;  /* of its object */
+    layout_function *details; /* of its own details, if it has any */
+    struct grants grants;     /* that it needs, besides creating its Event */
+
+    /* Gives 0 if it has nothing to say of a target. NULL when another action's planner adds this
+     * one. */
+    size_t (*plan)(struct planner *planner);
+    enum stride stride;     /* the move of the life cycle that it makes */
+    const char *targets[4]; /* how `clean` names its object: "pvc/" */
+    const char *no_target;  /* what to say when the planner gives 0 */
+
+    /* The first reads the object again. Either may take a second look. Both give 0 or -1. */
+    int (*recheck)(struct step *step);
+    int (*carry_out)(struct step *step);
+
+    /* The Event that the object then gets. Its message is the action's reason, by default. */
+    struct {
+        const char *reason;
+        bool warning;
+    } event;
+
+    /* SQL by which a later scan sets went_through and effect of its rows in open_action; or NULL.
+     */
+    const char *settle;
+    enum stage leads_to; /* what it makes of a volume, for the totals and the mail */
+    enum spending { SPENDS_NOTHING, SPENDS_VOLUMES, SPENDS_REVERTS } spends; /* which daily limit */
+    bool ends_finding;                                                       /* about its object */
+    bool deletes;                                                            /* its object */
+    const char *frees; /* for the last line, such as "purged"; its details then have a size */
+};
+
+/* Tells the queries about the journal what each action is. `types` ends with NULL. */
+void journal_declare(struct db *db, const struct action_type *const *types);
+extern const char *const spending_names[];
+
+/* Finds out what came of the actions whose end is open. It follows history_store_objects. */
+void journal_settle(const struct evaluation *evaluation, const struct action_type *const *types);
+
+/* Of a warning or a deletion. */
+struct notice {
+    const char *mail; /* the address that is to be told */
+    int64_t mailed_at, mailed_in;
+    const char *manifest;   /* of the claim by which an owner asks for the volume back */
+    const char *mark;       /* the date on the object */
+    struct optional notice; /* that the warning gave */
+    int64_t idle_since;
+    bool beside_another; /* another database's mark is left in place */
+};
+
+/* What the gate, the reports and later runs read of any action. */
 struct action_details {
     bool named;      /* an administrator named its object */
     bool follows_on; /* it is skipped unless the action before it, on the same object, was done */
-    bool attempted;  /* its decisive write was sent, so it may count even if it failed */
+    bool after_deletion; /* it is skipped unless this run deleted the claim */
+    bool attempted;      /* its decisive write was sent, so it may count even if it failed */
 
-    const char *policy; /* the entry of `policies` under which it was planned */
+    const char *policy;    /* the entry of `policies` under which it was planned */
+    const char *overrides; /* the reason why it goes only by name, which naming it sets aside */
+    int64_t revert_to;
+
+    const char *volume, *claim, *claim_uid; /* those that are not its object */
     struct optional bytes;
     json_t *monthly_cost;
-    const char *mail;     /* the address that is to be told; SQL adds mailedAt and mailedIn */
-    const char *manifest; /* of the claim by which an owner asks for the volume back */
-
-    /* Of an action on a claim. */
-    const char *class, *storage_class, *contact, *former_owner, *namespace_uid, *volume;
-    int64_t idle_since;
-    const char *overrides; /* the reason why it goes only by name, which naming it sets aside */
-    struct texts traces;   /* for its quarantine record */
-    bool never_bound;
-    bool alarm_marked;      /* its mark stranded/only-by-name is the alarm about Retain */
-    const char *mark;       /* its stranded/delete-after */
-    struct optional notice; /* that the warning gave */
-    bool beside_another;    /* another database's mark is left in place */
-    const char *attempt;    /* identifies this run's quarantine record */
-
-    /* Of an action on a volume. */
-    const char *claim, *claim_uid;
-    struct texts holds;
-    const char *held_at;
-    int64_t not_before;  /* the earliest start of a quarantine that counts */
-    bool after_deletion; /* it is skipped unless this run deleted the claim */
-    bool seen_released;
-    struct optional recorded_at; /* of the record whose quarantine was interrupted */
+    const char *storage_class, *contact;
+    bool never_bound, seen_released;
+    struct notice told;
+    struct optional recorded_at; /* of the record whose quarantine it interrupted */
     int64_t void_through;
 
-    struct revert revert;
+    void *own; /* as its type's `details` say */
 };
 
 struct action {
@@ -165,14 +184,21 @@ struct action {
     int64_t due_at;
     struct action_details *details;
 
+    bool denied; /* RBAC forbade its last request */
+
     /* These come from the journal. */
     int64_t at;
     const char *effect; /* what later scans saw come of it */
+    enum stage leaves;  /* its volume at, as far as those scans saw */
 };
 
 NAMED_LIST(actions, struct action);
 
-layout_function action_details_layout;
+layout_function action_details_layout, coverage_layout;
+
+/* Both parts, as the journal has them. */
+json_t *action_details_to_json(const struct action_type *type,
+                               const struct action_details *details);
 
 /* Outside a transaction, each is on the disk when it returns. `snapshot` is 0 for a restore. */
 void journal_intend(struct db *db, const struct action *action, int64_t snapshot, int64_t at);

@@ -209,10 +209,19 @@ struct survey {
     struct texts unsearched; /* the kinds that cannot be listed, and could name a claim */
 };
 
+/* What a write needs: verbs with spaces between them, and perhaps a subresource. */
+struct grants {
+    struct grant {
+        const struct kind *kind;
+        const char *verbs, *subresource;
+    } each[4];
+};
+NAMED_LIST(grant_list, struct grant);
+
 /* With `namespaces`, what is namespaced is asked about in each of them. NULL on failure. */
 const struct survey *permissions_survey(struct pool *pool, const struct connection *connection,
                                         const struct catalogue *catalogue, struct texts namespaces,
-                                        struct error *err);
+                                        struct grant_list cleaning, struct error *err);
 
 /* The user as the server sees it: {username, groups}. */
 json_t *permissions_identity(const struct connection *connection, struct error *err);

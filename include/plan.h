@@ -6,33 +6,6 @@
 
 #include "result.h"
 
-struct planner;
-struct step; /* see gate.h */
-
-/* One kind of action. actions.h has the table of them. */
-struct action_type {
-    const char *name;
-    const struct kind *kind; /* of its object */
-    bool deletes;            /* that object */
-    const char *frees;       /* for the totals, such as "purged"; its details then have a size */
-
-    /* Gives 0 if it has nothing to say of a target. NULL when another action's planner adds this
-     * one. */
-    size_t (*plan)(struct planner *planner);
-    const char *targets[4]; /* how `clean` names its object: "pvc/" */
-    const char *no_target;  /* what to say when the planner gives 0 */
-
-    /* The first reads the object again. Either may take a second look. Both give 0 or -1. */
-    int (*recheck)(struct step *step);
-    int (*carry_out)(struct step *step);
-
-    /* The Event that the object then gets. Its message is the action's reason, by default. */
-    struct {
-        const char *reason;
-        bool warning;
-    } event;
-};
-
 /* What a person saw of a claim in a file. All zero for one that they named themselves. */
 struct review {
     int64_t at;                /* it was unused then; 0 if the file does not say */
@@ -137,6 +110,3 @@ void plan_add(struct planner *planner, struct action action, const char *format,
 
 /* The number of actions of that type that are planned so far; on that uid, unless it is NULL. */
 int64_t plan_count(const struct planner *planner, const struct action_type *type, const char *uid);
-
-#define NOT_OPTED_IN                                                                               \
-    "its namespace has not opted in, with the label stranded/clean=enabled or in clean.namespaces"

@@ -133,6 +133,18 @@ struct argument argument_number(const char *name, int64_t number);
 struct argument argument_optional(const char *name, struct optional number);
 struct argument argument_json(const char *name, const json_t *value);
 
+/*
+ * Runs statements that make views. In them, MEMBERS(record, column) stands for a column for each
+ * member of the record that `column` has as JSON; those of a part are named PART_MEMBER. So a query
+ * that names a member which does not exist fails when it is prepared.
+ */
+#define db_define(db, sql, ...) db_define_with(db, sql, ARGUMENTS(__VA_ARGS__))
+#define VIEW_OF(type) ((struct argument){.name = #type, .layout = type##_layout()})
+void db_define_with(struct db *db, const char *sql, const struct argument *layouts);
+
+/* The text lasts as long as the database. */
+const char *db_keep(struct db *db, char *sql);
+
 /* For a text or a number that many statements share. */
 void db_set(struct db *db, struct argument setting);
 

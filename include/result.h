@@ -77,7 +77,9 @@ void result_filter(struct result *result, struct result_filter filter);
 /* A row of result_claim. */
 struct result_claim {
     struct claim claim;
-    struct claim_timing timing;
+    struct countdown countdown;
+    enum stage stage;
+    int64_t due_at;
     json_t *monthly_cost; /* a real, or NULL */
     int64_t last_used_at, deleted_at;
 };
@@ -96,9 +98,9 @@ struct result_finding {
 
 layout_function result_claim_layout, result_finding_layout;
 
-/* What the history says about a stranded claim. The history must still be open. */
-const struct claim_timing *result_timing(struct pool *pool, const struct result *result,
-                                         const struct claim *claim);
+/* What the history says about an unused volume. It must still be open. */
+struct countdown result_countdown(struct pool *pool, const struct result *result,
+                                  const struct volume *volume);
 
 /* NULL when the result has no such claim. */
 const struct result_claim *result_find_claim(struct pool *pool, const struct result *result,

@@ -9,6 +9,9 @@ extern const char *const severity_names[];
 /* Fails for the first name in rules.disable that is no rule's. */
 int rules_check_disabled(const struct policy *policy, struct error *err);
 
+/* Fills the table volume_rule. */
+void rules_declare(struct db *db);
+
 /* Fills the table new_finding. The verdicts must have been given. */
 void rules_run(struct evaluation *evaluation);
 
@@ -38,4 +41,12 @@ struct revert {
     const char *revert_command;
     const char *policy;
 };
-layout_function scalable_layout, revert_layout;
+/* The details of a finding about a claim or a PersistentVolume. */
+struct volume_details {
+    struct optional bytes;
+    const char *storage_class, *contact, *policy, *holder;
+    const char *phase, *reclaim_policy, *claim, *requested_by, *purge_obstacle, *purge_at;
+    bool quarantined;
+    enum stage stage;
+};
+layout_function scalable_layout, revert_layout, volume_details_layout;

@@ -7,6 +7,8 @@ struct scan {
     struct snapshot_request
         request; /* what to read; its scope must outlast the queries on its db */
     const struct policy *policy;
+    const struct action_type *const
+        *actions;     /* that the journal may have; NULL for a second look */
     const char *path; /* of the history; NULL keeps nothing */
     int64_t now;      /* 0 takes the clock */
 

@@ -1,6 +1,7 @@
 /* Reduces each object of a source to bounded facts and references, in the working database. */
 #pragma once
 
+#include "lifecycle.h"
 #include "source.h"
 
 /* A scan with -n lists the claims of other namespaces only where a purge may depend on them. */
@@ -31,80 +32,6 @@ void snapshot_ask_hubs(struct db *db, const struct policy *policy, const struct 
 
 /* Sets the scope, and reads. An object that is merely odd is recorded as unreadable. */
 int snapshot_take(const struct snapshot_request *request, struct source *source, struct error *err);
-
-/*
- * The record that a quarantined PersistentVolume carries. It is all that a restore or a purge
- * needs, so both work without the database. docs/safety.md has its format.
- */
-
-#define MARK_DELETE_AFTER "stranded/delete-after"
-#define MARK_ONLY_BY_NAME "stranded/only-by-name"
-#define MARK_CLASS "stranded/class"
-#define MARK_FORMER_OWNER "stranded/former-owner"
-#define MARK_ABANDONED "stranded/abandoned"
-#define MARK_RESTORED_AT "stranded/restored-at"
-#define MARK_KEEP_UNTIL "stranded/keep-until"
-#define MARK_RESTORED_FROM "stranded/restored-from"
-
-#define QUARANTINE_LABEL "stranded/quarantined"
-#define QUARANTINE_RECORD "stranded/quarantine"
-#define QUARANTINE_RELEASED_AT "stranded/released-at"
-#define QUARANTINE_RESTORING "stranded/restoring"
-#define QUARANTINE_HELD_AT "stranded/held-at"
-#define QUARANTINE_HELD_BY "stranded/held-by"
-#define QUARANTINE_IGNORE_HOLDS "stranded/ignore-holds"
-
-/* On a StorageClass; it lifts the alarm about a volume that vanished in spite of Retain. */
-#define MARK_TRUST_RETAIN "stranded/trust-retain"
-
-enum { QUARANTINE_FORMAT = 1 };
-
-/* Who decided that a volume is purged although its policy was Retain. */
-enum retain_override { RETAIN_STANDS, OVERRIDE_BY_POLICY, OVERRIDE_BY_NAME };
-extern const char *const retain_override_names[];
-
-struct quarantine_record {
-    int64_t format;
-    const char *at;
-    struct object_meta claim;
-    const char *reclaim_policy; /* that the volume had before */
-    enum retain_override override_retain;
-    const char *namespace_uid, *class, *former_owner, *contact, *attempt, *policy;
-    struct optional seconds;
-    json_t *annotations, *labels, *spec; /* of the claim */
-    struct texts traces;                 /* the holds of those that it was deleted in spite of */
-};
-layout_function quarantine_record_layout;
-
-/* NULL when the volume has no record, or one that this release cannot read. */
-const struct quarantine_record *quarantine_record(struct pool *pool, const json_t *volume);
-
-/* When the quarantine began; 0 until the volume was seen Released, and while it is held. */
-int64_t quarantine_released_at(const json_t *volume, const struct quarantine_record *record);
-
-/* The claim that an unfinished restore makes; it has no name if there is none. */
-struct object_meta quarantine_destination(struct pool *pool, const json_t *volume,
-                                          const struct quarantine_record *record);
-
-bool quarantine_is_over(int64_t started_at, int64_t seconds, int64_t now);
-
-/* Why Retain on this volume cannot be trusted, or NULL. */
-const char *quarantine_obstacle(const json_t *volume);
-
-/* Why a Released volume's storage cannot be reclaimed through a quarantine, or NULL. */
-const char *quarantine_override_obstacle(const json_t *volume);
-
-/* False when a record of this claim might not fit among a volume's annotations. */
-bool quarantine_has_room_for(const json_t *claim);
-#define QUARANTINE_NO_ROOM                                                                         \
-    "its annotations and labels are too large to be kept on its PersistentVolume for a restore; "  \
-    "make them smaller than 190 KiB"
-
-/* Whether a restore of the volume that the claim names has made or adopted it. */
-bool claim_is_restored(const json_t *claim);
-
-/* The words of one of the volume's annotations that are lists with commas. */
-struct texts quarantine_list(struct pool *pool, const json_t *volume, const char *annotation);
 
 /*
  * Facts: the few fields of an object that rules read, in the column `facts`. Nothing else of it is
@@ -150,31 +77,15 @@ struct claim_facts {
     bool pending, lost;
     bool unbound; /* Pending, and never given a volume */
     bool data_source, labelled, node_selected;
-    bool oversized; /* for a quarantine record */
     struct texts finalizers;
     LIST(struct owner_reference) owners; /* by the id of their kind */
     bool used;                           /* these two are from its Unused condition */
     int64_t unused_at;
-    const char *delete_after, *only_by_name, *restored_class, *former_owner; /* our own marks */
+    struct claim_marks marks;
     const char *protected_by, *creator, *kept_by_tool, *helm_release;
     bool home;
     bool protected_twice; /* by more than one platform */
-    bool abandoned;
-    bool restored;
     struct hub_marks hub;
-};
-
-/* A volume's record and marks. It names the deleted claim only if there is a record. */
-struct quarantine_facts {
-    struct object_meta claim;
-    const char *reclaim_policy, *policy, *contact, *namespace_uid;
-    enum retain_override override_retain;
-    int64_t seconds, released_at, at;
-    const char *held_at;
-    const char *restoring, *restoring_in; /* the new claim's name and namespace */
-    struct texts holds, ignored, traces;
-    struct hub_marks hub;
-    bool has_labels; /* the record was made from the claim itself */
 };
 
 struct volume_facts {
@@ -188,6 +99,9 @@ struct volume_facts {
     const char *delete_after;
     struct quarantine_facts quarantine;
     struct object_meta claim; /* its claimRef */
+    struct hub_marks hub;     /* of the claim in its record */
+    json_t *storage;          /* as src/snapshot/facts.h explains */
+    bool storage_root;
 };
 
 struct unscheduled {
@@ -258,8 +172,24 @@ struct set_facts {
     int64_t refused_since;
 };
 
-layout_function object_facts_layout, namespace_facts_layout, claim_facts_layout,
-    quarantine_facts_layout, volume_facts_layout, resize_layout, pod_facts_layout, set_facts_layout;
+/* Of the kinds that only SQL and admission read. */
+struct minor_facts {
+    struct object_facts object;
+    const char *target_kind, *target; /* of an autoscaler */
+    int64_t max_replicas;
+    bool finished_backup;         /* a Job */
+    json_t *hard, *used, *scopes; /* of a quota, in the cluster's own form */
+    bool counted;
+    json_t *limits;  /* of a LimitRange */
+    bool is_default; /* a PriorityClass or a StorageClass */
+    int64_t priority;
+    bool trusts_retain;
+    json_t *storage;
+};
+
+layout_function object_facts_layout, owner_reference_layout, namespace_facts_layout,
+    claim_facts_layout, minor_facts_layout, volume_facts_layout, resize_layout, pod_facts_layout,
+    set_facts_layout;
 
 /* The lower the rank, the better the holder tells whose a claim is. SQL has the numbers too. */
 enum holder_rank {

@@ -74,17 +74,7 @@ struct claim {
     struct claim_memory memory;
 };
 
-/* What the history adds to the verdict of a stranded claim. */
-struct claim_timing {
-    struct optional idle_seconds; /* that scans observed */
-    int64_t warned_at;            /* 0 unless this database gave a warning that still counts */
-    bool own_mark;                /* this database wrote the claim's mark */
-    int64_t refused_at;           /* when the server last denied its warning or deletion */
-    int64_t due_at;               /* of claim_due_at */
-    const char *unmailed_mark;    /* of a warning that stands, while its mail is still to be sent */
-};
-
-layout_function claim_layout, claim_timing_layout;
+layout_function claim_layout, claim_memory_layout;
 
 /* Fills the table new_verdict. */
 void verdict_judge_claims(const struct evaluation *evaluation);
@@ -97,68 +87,23 @@ struct texts claim_trace_holds(struct pool *pool, struct db *db, const char *uid
 
 const struct volume_policy *claim_policy(const struct policy *policy, const struct claim *claim);
 
-/* `mark` if a run, with this database or another, could have written that warning; else NULL. */
-const char *claim_plausible_mark(const char *mark, int64_t created, int64_t notice, int64_t now);
-
 /* An orphan or a leftover. */
 bool claim_is_stranded(const struct claim *claim);
 
-/* Does this value of stranded/only-by-name give the one reason that can be lifted? */
-bool claim_mark_is_retain_alarm(const char *mark);
-
-/* The earliest time at which an unattended run may delete it; 0 for never. */
-int64_t claim_due_at(const struct policy *policy, const struct claim *claim,
-                     const struct claim_timing *timing, int64_t now);
-
-/* The same whatever its class, and its two main parts. A notice that was not given would begin now.
- */
-int64_t claim_countdown_end(const struct policy *policy, const struct claim *claim,
-                            const struct claim_timing *timing, int64_t now);
-int64_t claim_grace_end(const struct policy *policy, const struct claim *claim,
-                        const struct claim_timing *timing, int64_t now);
-int64_t claim_notice_end(const struct policy *policy, const struct claim *claim,
-                         const struct claim_timing *timing, int64_t now);
-
-/* The snapshot has one note that names the kinds. */
-#define UNSEARCHED "a kind that could name the claim cannot be searched; see the notes"
-
-/* Only a scan that saw everything, and no objection, clears a volume for its purge. */
-enum purge_stance {
-    PURGE_UNKNOWN, /* a list is missing; this counts as an objection */
-    PURGE_WANTED,  /* the quarantine stops, and starts again in full once this lifts */
-    PURGE_NEVER,   /* nothing wants it, but its own policy was Retain */
-    PURGE_CLEAR,
-};
-
-/* Among the holds of a Released volume: its claim was protected, so only a name overrides Retain.
- */
-#define HOLD_WAS_PROTECTED "was-protected"
-
-struct purge_verdict {
-    enum purge_stance stance;
-    const char *reason;       /* NULL when it is clear, or was not judged */
-    bool ends_in_command;     /* so nothing may follow the reason */
-    bool unsearched;          /* a kind that could name its claim cannot be searched */
-    struct texts holds;       /* for the annotation stranded/held-by */
-    const char *only_by_name; /* why no unattended run may override its Retain */
-    int64_t void_through;     /* a quarantine that began no later than this does not count */
-
-    const char *policy;
-    int64_t period;                 /* of its quarantine */
-    bool purges_retained, opted_in; /* both must hold for an unattended run to override Retain */
-};
+/* Each gives the life cycle what the verdicts know. */
+struct volume volume_of_claim(const struct policy *policy, const struct claim *claim, int64_t now);
+struct volume volume_of_released(struct pool *pool, const struct evaluation *evaluation,
+                                 struct object_meta meta, const struct volume_facts *facts);
 
 /*
  * Judges each volume that is in quarantine, or Released with Retain, after the claims. The history
  * remembers what held it. `only` is the name of one, or NULL.
  */
 void verdict_judge_volumes(const struct evaluation *evaluation, const char *only);
-const struct purge_verdict *purge_verdict_of(struct pool *pool, struct db *db, const char *volume);
-
-/* Whose the claim of a Released volume was, or NULL. */
-const char *purge_contact(struct pool *pool, struct db *db, const struct volume_facts *facts);
+const struct volume_verdict *volume_verdict_of(struct pool *pool, struct db *db,
+                                               const char *volume);
 
 /* The verdict on the volume of `claim`, if that were deleted. */
-struct purge_verdict purge_foresee(struct pool *pool, const struct evaluation *evaluation,
-                                   const struct claim *claim, const char *volume,
-                                   const struct volume_facts *facts);
+struct volume_verdict purge_foresee(struct pool *pool, const struct evaluation *evaluation,
+                                    const struct claim *claim, const char *volume,
+                                    const struct volume_facts *facts);

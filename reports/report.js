@@ -373,6 +373,7 @@ function drawVolumes() {
     {label: "Idle", style: "number", key: volume => volume.idleSeconds,
       cell: volume => [duration(volume.idleSeconds), volume.state !== "in-use" && faint(volume.lastUsedAt && `used ${volume.lastUsedAt.slice(0, 10)}`)]},
     {label: "Due", style: "due dated", key: volume => fate(volume).at, cell: volume => [fate(volume).at?.slice(0, 10), faint(fate(volume).why)]},
+    {label: "Stage", style: "short", key: volume => volume.stage},
     {label: "Evidence", style: "long", key: volume => volume.reason, cell: evidence},
   ].filter(Boolean), "Size", 25, items => `${plural(items.length, "PVC")}, ${describeAmount(items)}`);
 

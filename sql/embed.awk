@@ -6,6 +6,7 @@ function start(name) {
     if (open && !declare) print "    ;"
     print (declare ? "extern const char " name "[];" : "const char " name "[] = \"\"")
     open = 1
+    if (name ~ /^sql_/) queries = queries name ", "
 }
 
 BEGIN { print (declare ? "#pragma once" : "#include \"embedded.h\"") }
@@ -33,4 +34,5 @@ declare || !in_text || /^--/ { next }
     print "    \"" line "\\n\""
 }
 
-END { if (!declare) print "    ;" }
+# For the test that prepares every query.
+END { print (declare ? "extern const char *const every_query[];" : "    ;\nconst char *const every_query[] = {" queries "0};") }

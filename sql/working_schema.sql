@@ -182,8 +182,15 @@ CREATE TABLE proposed (kind TEXT, namespace TEXT, name TEXT, old_facts TEXT, old
 
 ---- history
 
--- The journal's actions whose effect is still open, with the facts of their object and its volume.
-CREATE TABLE open_action (id INTEGER, uid TEXT, action TEXT, outcome TEXT, at INTEGER, details TEXT, facts TEXT, volume TEXT);
+-- What the queries need of each struct action_type.
+CREATE TABLE action_type (
+    name TEXT PRIMARY KEY ON CONFLICT IGNORE, leads_to TEXT, spends TEXT, ends_finding INTEGER, settles INTEGER
+) WITHOUT ROWID;
+
+-- The journal's actions whose end is still open. Each action's own query fills the last two columns.
+CREATE TABLE open_action (
+    id INTEGER PRIMARY KEY, action TEXT, kind TEXT, namespace TEXT, name TEXT, uid TEXT, went_through INTEGER, effect TEXT
+);
 
 -- The former claims of Released volumes, whose past is not pruned.
 CREATE TABLE released_claim (uid TEXT PRIMARY KEY, namespace TEXT NOT NULL) WITHOUT ROWID;
@@ -193,7 +200,7 @@ CREATE TABLE released_claim (uid TEXT PRIMARY KEY, namespace TEXT NOT NULL) WITH
 -- Each StatefulSet, with its range of ordinals. Its controller's kind is a bare name.
 CREATE TABLE stateful_set (
     namespace TEXT, name TEXT, uid TEXT, facts TEXT, spec TEXT, start INTEGER, replicas INTEGER, end_ordinal INTEGER,
-    stem TEXT, controller_kind TEXT, controller TEXT
+    stem TEXT, controller_kind TEXT, controller TEXT, templates TEXT, min_ready_seconds INTEGER, deleted INTEGER
 );
 CREATE INDEX stateful_set_named ON stateful_set (namespace, name);
 CREATE INDEX stateful_set_owned ON stateful_set (namespace, controller);
@@ -264,8 +271,8 @@ CREATE TABLE storage_key (
 -- The uids of claims, and the names of namespaces, that earlier scans saw protected.
 CREATE TABLE once_protected (id TEXT PRIMARY KEY) WITHOUT ROWID;
 
--- The struct purge_verdict of each volume in the scope that is in quarantine, or Released with Retain.
-CREATE TABLE purge_verdict (
+-- The struct volume_verdict of each volume in the scope that is in quarantine, or Released with Retain.
+CREATE TABLE volume_verdict (
     volume TEXT PRIMARY KEY, namespace TEXT, stance TEXT, reason TEXT, ends_in_command INTEGER, unsearched INTEGER,
     holds TEXT, only_by_name TEXT, void_through INTEGER, policy TEXT, period INTEGER, purges_retained INTEGER, opted_in INTEGER
 );
@@ -285,16 +292,8 @@ CREATE TABLE set_pod (
 );
 CREATE INDEX set_pod_member ON set_pod (namespace, set_name, ordinal);
 
-CREATE VIEW workspace AS
-SELECT * FROM scanned WHERE kind IN ('Notebook.kubeflow.org', 'Workspace.kubeflow.org', 'Workspace.workspace.jupyter.org');
-
--- Each verdict, with the Released volume that its claim asks for in vain.
-CREATE VIEW unheld_claim AS
-SELECT j.*, (SELECT v.name FROM scanned AS c
-             CROSS JOIN scanned AS v ON (v.kind, v.namespace, v.name) = ('PersistentVolume', '', json_extract(c.facts, '$.volume'))
-             WHERE (c.kind, c.namespace, c.name) = ('PersistentVolumeClaim', j.namespace, j.name)
-               AND json_extract(v.facts, '$.phase') = 'Released') AS awaited
-FROM new_verdict AS j;
+-- The rules whose findings are about volumes.
+CREATE TABLE volume_rule (rule TEXT PRIMARY KEY) WITHOUT ROWID;
 
 -- What a workspace's operator made for it. The workspace's finding stands for these.
 CREATE TABLE workspace_workload (kind TEXT, namespace TEXT, name TEXT);
@@ -317,7 +316,8 @@ CREATE TABLE result_claim (
     namespace TEXT, name TEXT, uid TEXT, state TEXT, class TEXT, reason TEXT, bytes INTEGER,
     storage_class TEXT, created_at INTEGER, contact TEXT, never_bound INTEGER, only_by_name TEXT,
     idle_since INTEGER, unused_since INTEGER, holders TEXT, memory TEXT,
-    idle_seconds INTEGER, warned_at INTEGER, own_mark INTEGER, refused_at INTEGER, due_at INTEGER, unmailed_mark TEXT,
+    idle_seconds INTEGER, warned_at INTEGER, own_mark INTEGER, refused_at INTEGER, unmailed_mark TEXT, -- struct countdown
+    stage TEXT, due_at INTEGER,
     monthly_cost REAL, last_used_at INTEGER,
     deleted_at INTEGER -- by the run that took the snapshot
 );
@@ -337,7 +337,8 @@ CREATE INDEX result_finding_stuck ON result_finding (namespace, name) WHERE rule
 CREATE TABLE result_storage (
     total TEXT, -- stranded, idle, released, quarantined or freed
     kind TEXT, namespace TEXT, name TEXT, contact TEXT, storage_class TEXT, bytes INTEGER, monthly_cost REAL,
-    key TEXT -- of its group
+    key TEXT, -- of its group
+    stage TEXT -- of a PersistentVolume
 );
 CREATE INDEX result_storage_named ON result_storage (kind, name, namespace);
 
@@ -348,7 +349,7 @@ CREATE TABLE result_label (kind TEXT, namespace TEXT, name TEXT, value TEXT, PRI
 
 -- What owners are to be told. A warning is known by its mark.
 CREATE TABLE mail_item (
-    address TEXT COLLATE NOCASE, action TEXT, kind TEXT, namespace TEXT, name TEXT, uid TEXT, mark TEXT, due_at INTEGER,
+    address TEXT COLLATE NOCASE, kind TEXT, namespace TEXT, name TEXT, uid TEXT, mark TEXT, due_at INTEGER,
     details TEXT, -- struct action_details
     journal_id INTEGER
 );
@@ -388,7 +389,3 @@ CREATE INDEX claim_mark_of ON claim_mark (namespace, vendor, claim) WHERE vendor
 CREATE INDEX inline_mount_of ON inline_mount (running, key);
 CREATE INDEX scaler_of_set ON scaler (namespace, set_name);
 
--- name: working_journal
--- A command that only reads does not upgrade the history, so format 1 gets an empty journal here.
-CREATE TABLE journal (id, at, snapshot, action, kind, namespace, name, uid, outcome, reason, details, effect,
-                      effect_snapshot);

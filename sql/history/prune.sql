@@ -15,9 +15,9 @@ WHERE id < :oldest AND source = coalesce(:source, source) AND id NOT IN (SELECT 
 DELETE FROM document WHERE id NOT IN (SELECT policy FROM snapshot) AND id NOT IN (SELECT coverage FROM snapshot);
 DELETE FROM released_claim;
 INSERT OR IGNORE INTO released_claim
-SELECT json_extract(facts, '$.claim.uid'), json_extract(facts, '$.claim.namespace') FROM object
-WHERE source IN ('cluster', 'dump') AND kind = 'PersistentVolume' AND last_snapshot IS NULL
-  AND json_extract(facts, '$.claim.uid') NOT IN (SELECT uid FROM verdict WHERE last_snapshot IS NULL AND state <> 'terminating');
+SELECT claim_uid, claim_namespace FROM stored_pv
+WHERE source IN ('cluster', 'dump') AND last_snapshot IS NULL
+  AND claim_uid NOT IN (SELECT uid FROM verdict WHERE last_snapshot IS NULL AND state <> 'terminating');
 DELETE FROM object
 WHERE last_snapshot < :oldest AND +source = coalesce(:source, source) AND uid NOT IN (SELECT uid FROM released_claim)
   AND NOT (kind = 'Namespace' AND name IN (SELECT namespace FROM released_claim));

@@ -91,7 +91,7 @@ SELECT $source, covered.namespace,
                 $now),
        $now
 FROM (SELECT namespace FROM new_verdict WHERE state IN ('orphan', 'leftover')
-      UNION SELECT namespace FROM purge_verdict WHERE stance = 'never') AS covered;
+      UNION SELECT namespace FROM volume_verdict WHERE stance = 'retained') AS covered;
 
 -- name: store_lists
 SELECT * FROM coverage ORDER BY rowid;
@@ -124,7 +124,7 @@ SELECT 'nothing is deleted or purged unattended while these kinds cannot be sear
                              ORDER BY kind NOT GLOB '*.k8s.io', kind LIMIT 5)), '')
 FROM (SELECT group_concat(kind, ', ') AS kinds, error
       FROM (SELECT kind, substr(min(error), 1, 200) AS error FROM failed_search AS f
-            WHERE may_name_claim OR EXISTS (SELECT 1 FROM new_verdict WHERE instr(memory, '"search:' || f.kind || '"'))
+            WHERE may_name_claim OR 'search:' || f.kind IN (SELECT value FROM judged, json_each(kinds))
             GROUP BY kind)
       GROUP BY error)
 GROUP BY TRUE
@@ -169,7 +169,7 @@ WHERE source = $source AND until < $now - :keep
   AND NOT EXISTS (SELECT 1 FROM verdict
                   WHERE (verdict.source, verdict.namespace) = (watch.source, watch.namespace)
                     AND idle_since <= watch.until)
-  AND namespace NOT IN (SELECT namespace FROM purge_verdict WHERE stance = 'never');
+  AND namespace NOT IN (SELECT namespace FROM volume_verdict WHERE stance = 'retained');
 
 DELETE FROM set_size
 WHERE source = $source AND NOT EXISTS (SELECT 1 FROM object WHERE kind = 'StatefulSet.apps' AND uid = set_uid)

@@ -9,11 +9,11 @@ WHERE NOT :complete;
 INSERT INTO notification
 SELECT json_array(action, uid, outcome, iif(outcome = 'failed', at / 86400, id || ' ' || at)), action || ' ' || outcome,
        kind || ' ' || iif(kind = 'PersistentVolume', '', namespace || '/') || name,
-       json_extract(details, '$.contact'), reason, FALSE, in_scope(namespace),
-       iif((action, outcome) = ('warn-volume', 'done'),
+       contact, reason, FALSE, in_scope(namespace),
+       iif((leads_to, outcome) = ('warned', 'done'),
            iif(kind = 'PersistentVolume', 'kubectl annotate pv ', 'kubectl -n ' || namespace || ' annotate pvc ')
                || name || ' stranded/keep=true', NULL)
-FROM journal WHERE $source = 'cluster' AND at > $now - 7 * 86400 AND outcome IN ('done', 'refused', 'failed')
+FROM entry WHERE $source = 'cluster' AND at > $now - 7 * 86400 AND outcome IN ('done', 'refused', 'failed')
 ORDER BY id;
 
 INSERT INTO notification
@@ -21,11 +21,11 @@ SELECT json_array(rule, kind, f.namespace, f.name, subject), rule || coalesce(' 
        kind || ' ' || iif(kind = 'PersistentVolume' OR f.namespace = '', '', f.namespace || '/') || f.name,
        v.contact, message, TRUE,
        -- Any incomplete scan holds up a purge, which is no news about that volume.
-       NOT pending AND in_scope(f.namespace) AND (:complete OR json_extract(details, '$.quarantined') IS NULL), NULL
-FROM finding AS f
+       NOT pending AND in_scope(f.namespace) AND (:complete OR NOT quarantined), NULL
+FROM stored_finding AS f
 LEFT JOIN result_claim AS v ON kind = 'PersistentVolumeClaim' AND (v.namespace, v.name) = (f.namespace, f.name)
 WHERE source = $source AND last_snapshot IS NULL AND severity <> 'info'
-ORDER BY severity <> 'critical', rule LIKE '%-volume', v.bytes DESC, f.namespace, f.name;
+ORDER BY severity <> 'critical', rule IN volume_rule, v.bytes DESC, f.namespace, f.name;
 
 -- An orphan that is out of sight for a time, in an incomplete scan or as unknown, is not announced again.
 DELETE FROM notified

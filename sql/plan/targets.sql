@@ -4,15 +4,13 @@
 SELECT namespace, name, uid FROM scanned WHERE (kind, namespace, name) = (:kind, coalesce(:namespace, ''), :name);
 
 -- name: target_by_claim
-SELECT v.namespace, v.name, v.uid FROM purge_verdict AS p
-CROSS JOIN scanned AS v ON (v.kind, v.namespace, v.name) = ('PersistentVolume', '', p.volume)
-WHERE p.namespace = :namespace AND json_extract(v.facts, '$.quarantine.name') = :name ORDER BY v.name;
+SELECT '' AS namespace, v.name, v.uid FROM volume_verdict AS p CROSS JOIN pv AS v ON v.name = p.volume
+WHERE p.namespace = :namespace AND v.quarantine_name = :name ORDER BY v.name;
 
 -- name: target_nearest
 SELECT name FROM (
-    SELECT iif(:by_claim, json_extract(facts, '$.quarantine.namespace') || '/' || json_extract(facts, '$.quarantine.name'),
-               iif(namespace = '', '', namespace || '/') || name) AS name
-    FROM scanned WHERE kind = :kind)
+    SELECT quarantine_namespace || '/' || quarantine_name AS name FROM pv WHERE :by_claim
+    UNION ALL SELECT iif(namespace = '', '', namespace || '/') || name FROM scanned WHERE kind = :kind AND NOT :by_claim)
 WHERE name IS NOT NULL ORDER BY distance(name, coalesce(:namespace || '/', '') || :name), name LIMIT 1;
 
 -- name: target_longer

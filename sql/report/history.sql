@@ -31,12 +31,12 @@ WHERE old.last_snapshot IN (SELECT id - 1 FROM result_snapshot)
 
 INSERT INTO result_change
 SELECT new.first_snapshot, 'scaled', 'StatefulSet', new.namespace, new.name,
-       'from ' || json_extract(old.facts, '$.replicas') || ' to ' || json_extract(new.facts, '$.replicas')
-FROM object AS old
-CROSS JOIN object AS new ON new.kind = 'StatefulSet.apps'
+       'from ' || old.replicas || ' to ' || new.replicas
+FROM stored_set AS old
+CROSS JOIN stored_set AS new ON new.kind = 'StatefulSet.apps'
                         AND (new.uid, new.source, new.first_snapshot) = (old.uid, old.source, old.last_snapshot + 1)
 WHERE old.kind = 'StatefulSet.apps' AND old.last_snapshot IN (SELECT id - 1 FROM result_snapshot)
-  AND json_extract(old.facts, '$.replicas') <> json_extract(new.facts, '$.replicas');
+  AND old.replicas <> new.replicas;
 
 -- The findings of orphans and leftovers would only repeat the changes of state.
 -- NOT MATERIALIZED lets the inner searches use the index of the findings.

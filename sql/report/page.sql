@@ -17,7 +17,7 @@ running AS MATERIALIZED (
 SELECT max(id) AS id, taken_at, max(bytes, 0) AS bytes, volumes
 FROM running JOIN snapshot USING (id)
 WHERE source = $source AND complete AND id <= $snapshot
-  AND coverage IN (SELECT id FROM document WHERE coalesce(json_extract(body, '$.scope.named'), '[]') IN ('[]', :scanned))
+  AND coverage IN (SELECT id FROM stored_coverage WHERE coalesce(scope_named, '[]') IN ('[]', :scanned))
 GROUP BY (taken_at - :observed_since) * 300 / max($now - :observed_since, 1);
 
 INSERT INTO result_quota
@@ -31,9 +31,9 @@ WHERE first_snapshot <= $snapshot AND in_scope(namespace)
 INSERT INTO result_charge
 WITH charge AS MATERIALIZED (
     SELECT v.namespace, v.storage_class || '.storageclass.storage.k8s.io/' AS class_prefix,
-           coalesce(json_extract(o.facts, '$.requested'), v.bytes) AS bytes
+           coalesce(o.requested, v.bytes) AS bytes
     FROM result_claim AS v
-    LEFT JOIN object AS o ON (o.source, o.kind, o.namespace, o.name, o.uid)
+    LEFT JOIN stored_pvc AS o ON (o.source, o.kind, o.namespace, o.name, o.uid)
                            = ($source, 'PersistentVolumeClaim', v.namespace, v.name, v.uid) AND o.last_snapshot IS NULL
     WHERE v.state IN ('orphan', 'leftover'))
 SELECT namespace, resource, total(amount) AS amount
@@ -49,16 +49,16 @@ SELECT taken_at AS at, bytes, volumes FROM result_trend ORDER BY taken_at;
 
 -- name: page_quotas
 SELECT q.namespace, q.name, hard.key AS resource, hard.value AS hard,
-       (SELECT value FROM json_each(q.facts, '$.used') WHERE key = hard.key) AS used,
+       (SELECT value FROM json_each(q.used) WHERE key = hard.key) AS used,
        (SELECT amount FROM result_charge WHERE (namespace, resource) = (q.namespace, hard.key)) AS stranded
-FROM result_quota AS q, json_each(q.facts, '$.hard') AS hard
+FROM result_quota_facts AS q, json_each(q.hard) AS hard
 WHERE typeof(hard.key) = 'text'
 ORDER BY 1, 2, 3;
 
 -- name: page_findings
 -- The table of volumes says all that the findings of orphans and leftovers do.
 SELECT * FROM result_finding WHERE rule NOT IN ('orphan-volume', 'leftover-volume') AND settled IS NULL
-ORDER BY weight DESC, rule LIKE '%-volume', rule, iif(rule = 'idle-volume', since, 0), namespace, name, kind;
+ORDER BY weight DESC, rule IN volume_rule, rule, iif(rule = 'idle-volume', since, 0), namespace, name, kind;
 
 -- name: page_owners
 SELECT contact, total, saturating_sum(bytes) AS bytes FROM result_storage WHERE total <> 'freed' GROUP BY 1, 2;

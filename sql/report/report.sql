@@ -4,10 +4,10 @@
 SELECT * FROM result_claim ORDER BY namespace, name;
 
 -- name: report_findings
-SELECT f.*, v.idle_seconds, v.due_at, v.class,
-       json_extract(v.memory, '$.owner.kind') AS owner_kind, json_extract(v.memory, '$.owner.name') AS owner_name
+SELECT f.*, v.idle_seconds, v.due_at, v.class, m.owner_kind, m.owner_name
 FROM result_finding AS f
 LEFT JOIN result_claim AS v ON f.kind = 'PersistentVolumeClaim' AND (v.namespace, v.name) = (f.namespace, f.name)
+LEFT JOIN result_memory AS m ON (m.namespace, m.name) = (v.namespace, v.name)
 ORDER BY weight DESC, rule, iif(rule = 'idle-volume', since, 0), f.namespace, f.name, f.kind;
 
 -- name: report_section

@@ -5,61 +5,52 @@
 INSERT INTO result_gap VALUES (:topic, coalesce(:namespace, ''));
 
 -- name: result_copy
-INSERT INTO result_claim
-SELECT namespace, name, uid, state, class, reason, bytes, storage_class, created_at, contact, never_bound, only_by_name,
-       iif(state IN ('orphan', 'leftover'), idle_since, NULL), unused_since, holders, memory, NULL, NULL, NULL, NULL, NULL, NULL,
-       round(bytes * price_per_byte(json_extract(memory, '$.policy'), storage_class), 4),
-       iif(state = 'in-use', $now, json_extract(memory, '$.lastUsed')), NULL
-FROM verdict AS v
-WHERE source = $source AND first_snapshot <= $snapshot AND coalesce(last_snapshot, $snapshot) >= $snapshot
+INSERT INTO result_claim (namespace, name, uid, state, class, reason, bytes, storage_class, created_at, contact, never_bound,
+                          only_by_name, idle_since, unused_since, holders, memory, stage, monthly_cost, last_used_at)
+SELECT namespace, name, uid, state, class, reason, bytes, storage_class, created_at, contact, never_bound, v.only_by_name,
+       iif(state IN ('orphan', 'leftover'), idle_since, NULL), unused_since, holders, memory, :stage,
+       round(bytes * price_per_byte(m.policy, storage_class), 4), iif(state = 'in-use', $now, m.last_used)
+FROM verdict AS v CROSS JOIN past_verdict AS m ON m.id = v.rowid
+WHERE source = $source AND v.first_snapshot <= $snapshot AND coalesce(last_snapshot, $snapshot) >= $snapshot
   AND in_scope(namespace) AND (:namespaces = '[]' OR namespace IN (SELECT value FROM json_each(:namespaces)))
   AND NOT EXISTS (SELECT 1 FROM result_gap AS g WHERE topic = 'PersistentVolumeClaim' AND g.namespace IN ('', v.namespace));
 
 INSERT INTO result_finding
 SELECT rule, severity, kind, iif(kind = 'PersistentVolume', NULL, nullif(namespace, '')), name, cause, message, advice,
        since, details, CASE severity WHEN 'critical' THEN 3 WHEN 'warning' THEN 2 ELSE 1 END,
-       round(json_extract(details, '$.bytes')
-             * price_per_byte(json_extract(details, '$.policy'), json_extract(details, '$.storageClass')), 4), NULL
-FROM finding AS f
+       round(bytes * price_per_byte(policy, storage_class), 4), NULL
+FROM stored_finding AS f
 WHERE source = $source AND first_snapshot <= $snapshot AND coalesce(last_snapshot, $snapshot) >= $snapshot AND NOT pending
   AND in_scope(namespace) AND (:namespaces = '[]' OR namespace IN (SELECT value FROM json_each(:namespaces)))
   AND NOT EXISTS (SELECT 1 FROM result_gap AS g WHERE topic = f.rule AND g.namespace IN ('', f.namespace));
 
--- name: result_stranded
-SELECT rowid AS id, * FROM result_claim WHERE state IN ('orphan', 'leftover');
+-- name: result_on_their_way
+SELECT rowid AS id, * FROM result_claim WHERE state IN ('orphan', 'leftover', 'terminating');
 
--- name: result_timing
-WITH entry AS NOT MATERIALIZED (
-    SELECT *, json_extract(details, '$.mark') AS mark FROM journal
-    WHERE $source = 'cluster' AND uid = :uid AND snapshot < $snapshot),
+-- name: result_countdown
+WITH own AS NOT MATERIALIZED (SELECT * FROM entry WHERE $source = 'cluster' AND uid = :uid AND snapshot < $snapshot),
 watched AS NOT MATERIALIZED (SELECT since, until FROM watch WHERE (source, namespace) = ($source, :namespace)),
 -- A warning counts while the claim bears its mark or a later one, and scans have watched it since.
 warning AS NOT MATERIALIZED (
-    SELECT at, mark, iif(lower(json_extract(details, '$.mail')) = lower(:address) AND json_extract(details, '$.mailedIn') < $snapshot,
-                         json_extract(details, '$.mailedAt'), NULL) AS mailed_at,
-           iif(json_extract(details, '$.mailedIn') < $snapshot, json_extract(details, '$.mailedAt'), NULL) AS any_mailed_at
-    FROM entry AS given
-    WHERE (action, outcome) = ('warn-volume', 'done') AND mark <= :mark
-      AND json_extract(details, '$.idleSince') = :idle_since AND json_extract(details, '$.notice') = :notice
+    SELECT at, mark, iif(lower(mail) = lower(:address) AND mailed_in < $snapshot, mailed_at, NULL) AS mailed_at,
+           iif(mailed_in < $snapshot, mailed_at, NULL) AS any_mailed_at
+    FROM own AS given
+    WHERE (leads_to, outcome) = ('warned', 'done') AND mark <= :mark AND idle_since = :idle_since AND notice = :notice
       -- One that was to be mailed, and now never can be, is given again.
-      AND (:address IS NOT NULL OR json_extract(details, '$.mail') IS NULL OR json_extract(details, '$.mailedAt') IS NOT NULL)
-      AND NOT EXISTS (SELECT 1 FROM entry WHERE id > given.id AND action IN ('warn-volume', 'unwarn-volume')
-                                            AND outcome NOT IN ('skipped', 'refused'))
+      AND (:address IS NOT NULL OR mail IS NULL OR given.mailed_at IS NOT NULL)
+      AND NOT EXISTS (SELECT 1 FROM own WHERE id > given.id AND leads_to IN ('warned', 'grace') AND outcome NOT IN ('skipped', 'refused'))
       AND EXISTS (SELECT 1 FROM watched WHERE since <= given.at AND until >= $now))
 SELECT (SELECT coalesce(sum(max(0, min(until, $now) - max(since, :idle_since))), 0) FROM watched WHERE until > :idle_since)
            AS idle_seconds,
        -- Where the contact can be mailed, the notice begins when the server takes the message.
        (SELECT iif(:address IS NULL, coalesce(any_mailed_at, at), coalesce(mailed_at, $now)) FROM warning) AS warned_at,
        (SELECT mark FROM warning WHERE :address IS NOT NULL AND mailed_at IS NULL) AS unmailed_mark,
-       EXISTS (SELECT 1 FROM entry WHERE action = 'warn-volume' AND outcome IN ('done', 'failed') AND mark = :mark
-                                     AND json_extract(details, '$.besideAnother') IS NULL) AS own_mark,
-       (SELECT at FROM entry WHERE action IN ('warn-volume', 'delete-volume', 'quarantine-volume') AND outcome = 'refused'
-        ORDER BY id DESC) AS refused_at,
-       NULL AS due_at;
+       EXISTS (SELECT 1 FROM own WHERE leads_to = 'warned' AND outcome IN ('done', 'failed') AND mark = :mark AND NOT beside_another) AS own_mark,
+       (SELECT at FROM own WHERE leads_to IN ('warned', 'quarantined') AND outcome = 'refused' ORDER BY id DESC) AS refused_at;
 
--- name: result_set_timing
-UPDATE result_claim SET (idle_seconds, warned_at, own_mark, refused_at, due_at, unmailed_mark)
-                      = (:idle_seconds, :warned_at, :own_mark, :refused_at, :due_at, :unmailed_mark) WHERE rowid = :id;
+-- name: result_set_stage
+UPDATE result_claim SET (idle_seconds, warned_at, own_mark, refused_at, unmailed_mark, stage, due_at)
+                      = (:idle_seconds, :warned_at, :own_mark, :refused_at, :unmailed_mark, :stage, nullif(:due_at, 0)) WHERE rowid = :id;
 
 -- name: result_summary
 SELECT (SELECT count(*) FROM result_claim) AS volumes, count(*) AS stranded_volumes, saturating_sum(bytes) AS stranded_bytes,

@@ -2,17 +2,15 @@
 
 -- name: storage_gather
 INSERT INTO result_storage
-SELECT 'stranded', 'PersistentVolumeClaim', namespace, name, contact, storage_class, bytes, monthly_cost, NULL
+SELECT 'stranded', 'PersistentVolumeClaim', namespace, name, contact, storage_class, bytes, monthly_cost, NULL, NULL
 FROM result_claim WHERE state IN ('orphan', 'leftover')
   -- A claim that asks for a Released volume is counted with that.
-  AND namespace || '/' || name NOT IN (SELECT coalesce(json_extract(details, '$.requestedBy'), '') FROM result_finding
-                                       WHERE rule = 'released-volume');
+  AND namespace || '/' || name NOT IN (SELECT requested_by FROM result_problem WHERE rule = 'released-volume' AND requested_by IS NOT NULL);
 
 INSERT INTO result_storage
-SELECT CASE WHEN rule = 'idle-volume' THEN 'idle' WHEN json_extract(details, '$.quarantined') THEN 'quarantined' ELSE 'released' END,
-       kind, namespace, name, json_extract(details, '$.contact'), json_extract(details, '$.storageClass'), json_extract(details, '$.bytes'),
-       json_extract(details, '$.bytes') * price_per_byte(json_extract(details, '$.policy'), json_extract(details, '$.storageClass')), NULL
-FROM finding AS f
+SELECT CASE WHEN rule = 'idle-volume' THEN 'idle' WHEN quarantined THEN 'quarantined' ELSE 'released' END,
+       kind, namespace, name, contact, storage_class, bytes, bytes * price_per_byte(policy, storage_class), NULL, stage
+FROM stored_finding
 WHERE source = $source AND first_snapshot <= $snapshot AND coalesce(last_snapshot, $snapshot) >= $snapshot
   AND rule IN ('idle-volume', 'released-volume')
   AND in_scope(namespace) AND (:namespaces = '[]' OR namespace IN (SELECT value FROM json_each(:namespaces)));
@@ -21,40 +19,32 @@ WHERE source = $source AND first_snapshot <= $snapshot AND coalesce(last_snapsho
 -- What the run that took the snapshot has since done.
 DELETE FROM result_storage WHERE total = 'freed';
 INSERT INTO result_storage
-SELECT 'freed', kind, namespace, name, NULL, json_extract(details, '$.storageClass'),
-       coalesce(json_extract(details, '$.bytes'),
-                (SELECT json_extract(earlier.details, '$.bytes') FROM journal AS earlier
-                 WHERE (earlier.uid, earlier.action) = (json_extract(j.details, '$.claimUid'), 'delete-volume'))),
-       json_extract(details, '$.monthlyCost'), NULL
-FROM journal AS j
-WHERE $source = 'cluster' AND (action, outcome) = ('purge-volume', 'done') AND snapshot <= $snapshot
+SELECT 'freed', kind, namespace, name, NULL, storage_class, bytes, monthly_cost, NULL, NULL FROM entry
+WHERE $source = 'cluster' AND (leads_to, outcome) = ('purging', 'done') AND snapshot <= $snapshot
   AND in_scope(namespace) AND (:namespaces = '[]' OR namespace IN (SELECT value FROM json_each(:namespaces)));
 
-UPDATE result_claim SET deleted_at = j.at FROM journal AS j
-WHERE (j.snapshot, j.action, j.outcome) = ($snapshot, 'delete-volume', 'done')
-  AND (j.namespace, j.name) = (result_claim.namespace, result_claim.name);
+UPDATE result_claim AS v SET deleted_at = j.at, stage = iif(j.never_bound, 'gone', j.leads_to) FROM entry AS j
+WHERE (j.snapshot, j.leads_to, j.outcome) = ($snapshot, 'quarantined', 'done') AND (j.namespace, j.name, j.uid) = (v.namespace, v.name, v.uid);
+UPDATE result_claim AS v SET stage = j.leads_to FROM entry AS j
+WHERE (j.snapshot, j.leads_to, j.outcome) = ($snapshot, 'warned', 'done') AND (j.namespace, j.name, j.uid) = (v.namespace, v.name, v.uid)
+  AND deleted_at IS NULL;
 
+WITH ended AS MATERIALIZED (
+    SELECT kind, namespace, name, pv FROM entry
+    WHERE (snapshot, outcome) = ($snapshot, 'done') AND action IN (SELECT name FROM action_type WHERE ends_finding))
 UPDATE result_finding SET settled = TRUE
-WHERE (kind, coalesce(namespace, ''), name) IN (
-    SELECT kind, iif(kind = 'PersistentVolume', '', namespace), name FROM journal
-    WHERE (snapshot, outcome) = ($snapshot, 'done')
-      AND action IN ('delete-volume', 'quarantine-volume', 'purge-volume', 'revert-scale-out', 'revert-resize', 'undo-revert', 'restore-volume')
-    UNION
-    SELECT 'PersistentVolume', '', json_extract(details, '$.volume') FROM journal
-    WHERE (snapshot, action, outcome) = ($snapshot, 'restore-volume', 'done'));
+WHERE (kind, coalesce(namespace, ''), name) IN (SELECT kind, namespace, name FROM ended UNION SELECT 'PersistentVolume', '', pv FROM ended);
 
-UPDATE result_storage
-SET total = iif(j.action IN ('delete-volume', 'quarantine-volume') AND json_extract(j.details, '$.neverBound') IS NULL, 'quarantined', NULL)
-FROM journal AS j
-WHERE (j.snapshot, j.outcome) = ($snapshot, 'done') AND total <> 'freed'
-  AND j.action IN ('delete-volume', 'quarantine-volume', 'restore-volume')
-  AND (j.kind, j.name, j.namespace) = (result_storage.kind, result_storage.name, result_storage.namespace);
+UPDATE result_storage AS s
+SET total = iif(j.leads_to = 'quarantined' AND NOT j.never_bound, 'quarantined', NULL), stage = iif(s.stage IS NULL, NULL, j.leads_to)
+FROM entry AS j
+WHERE (j.snapshot, j.outcome) = ($snapshot, 'done') AND total <> 'freed' AND j.leads_to IN ('quarantined', 'purging', 'wanted')
+  AND (j.kind, j.name, j.namespace) = (s.kind, s.name, s.namespace);
 
 DELETE FROM result_storage
 WHERE total IS NULL
    OR kind = 'PersistentVolume' AND total <> 'freed'
-      AND name IN (SELECT iif(action = 'restore-volume', json_extract(details, '$.volume'), name) FROM journal
-                   WHERE (snapshot, outcome) = ($snapshot, 'done') AND action IN ('purge-volume', 'restore-volume', 'finish-restore'));
+      AND name IN (SELECT pv FROM entry WHERE (snapshot, outcome) = ($snapshot, 'done') AND leads_to IN ('purging', 'wanted'));
 
 -- name: storage_total
 SELECT count(*) AS volumes, saturating_sum(bytes) AS bytes, round(sum(monthly_cost), 4) AS monthly_cost,
@@ -67,10 +57,10 @@ FROM result_storage WHERE total = :total;
 -- name: storage_read_labels
 INSERT OR IGNORE INTO result_label
 SELECT kind, namespace, name, label.value
-FROM (SELECT * FROM object
+FROM (SELECT kind, namespace, name, labels, first_snapshot FROM stored_pvc
       WHERE source = $source AND kind IN ('PersistentVolumeClaim', 'PersistentVolume', 'Namespace') AND last_snapshot IS NULL
-      UNION ALL SELECT * FROM object WHERE last_snapshot >= $snapshot AND +source = $source) AS o,
-     json_each(o.facts, '$.labels') AS label
+      UNION ALL SELECT kind, namespace, name, labels, first_snapshot FROM stored_pvc WHERE last_snapshot >= $snapshot AND +source = $source) AS o,
+     json_each(o.labels) AS label
 WHERE first_snapshot <= $snapshot AND label.key = :label;
 
 -- name: storage_set_keys

@@ -12,8 +12,8 @@ DELETE FROM priority_class_reference WHERE (kind, namespace, name) = (:kind, :na
 
 -- name: check_prepare
 -- A quota that is only changed goes on from what is used now.
-UPDATE scanned SET facts = json_set(facts, '$.used', json_extract(p.old_facts, '$.used'))
-FROM proposed AS p
+UPDATE scanned SET facts = json_set(facts, '$.used', json(p.used))
+FROM replaced AS p
 WHERE (p.kind, p.namespace, p.name) = (scanned.kind, scanned.namespace, scanned.name)
   AND p.kind = 'ResourceQuota' AND p.old_facts IS NOT NULL;
 

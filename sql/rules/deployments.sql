@@ -2,15 +2,13 @@
 
 -- name: deployments_gather
 INSERT INTO deployment
-SELECT d.id, d.namespace, d.name, d.uid, json_extract(d.facts, '$.replicas'),
-       count(json_extract(pod.facts, '$.scheduled')),
-       count(*) FILTER (WHERE json_extract(pod.facts, '$.ready') AND coalesce(json_extract(pod.facts, '$.trouble.until'), 0) <= $now)
-FROM scanned AS d
+SELECT d.id, d.namespace, d.name, d.uid, d.replicas, count(*) FILTER (WHERE pod.scheduled),
+       count(*) FILTER (WHERE pod.ready AND coalesce(pod.trouble_until, 0) <= $now)
+FROM workload AS d
 CROSS JOIN scanned AS rs ON (rs.namespace, rs.controller, rs.controller_kind) = (d.namespace, d.name, d.kind)
-LEFT JOIN scanned AS pod ON (pod.namespace, pod.controller, pod.controller_kind) = (rs.namespace, rs.name, rs.kind)
-                        AND json_extract(pod.facts, '$.deleted') IS NULL
-                        AND coalesce(json_extract(pod.facts, '$.phase'), '') NOT IN ('Succeeded', 'Failed')
-WHERE d.kind = 'Deployment.apps' AND json_extract(d.facts, '$.deleted') IS NULL
+LEFT JOIN pod ON (pod.namespace, pod.parent, pod.parent_kind) = (rs.namespace, rs.name, rs.kind)
+             AND pod.deleted IS NULL AND coalesce(pod.phase, '') NOT IN ('Succeeded', 'Failed')
+WHERE d.kind = 'Deployment.apps' AND d.deleted IS NULL
 GROUP BY d.id;
 
 INSERT OR IGNORE INTO set_size SELECT $source, uid, replicas, $snapshot FROM deployment;
@@ -33,10 +31,10 @@ SELECT o.kind, o.namespace, o.name, o.uid, o.facts, o.spec, d.scheduled, d.ready
        EXISTS (SELECT 1 FROM set_member WHERE (source, set_uid) = ($source, d.uid) AND ordinal >= d.scheduled) AS seen_scheduled,
        EXISTS (SELECT 1 FROM coverage_gap WHERE topic = 'Event' AND coverage_gap.namespace IN ('', d.namespace)) AS events_unread,
        EXISTS (SELECT 1 FROM scanned AS rs
-               CROSS JOIN scanned AS pod ON (pod.namespace, pod.controller, pod.controller_kind) = (rs.namespace, rs.name, rs.kind)
+               CROSS JOIN pod ON (pod.namespace, pod.parent, pod.parent_kind) = (rs.namespace, rs.name, rs.kind)
                CROSS JOIN event AS e ON (e.namespace, e.name, e.kind) = (pod.namespace, pod.name, 'Pod')
                WHERE (rs.namespace, rs.controller, rs.controller_kind) = (d.namespace, d.name, o.kind)
-                 AND json_extract(pod.facts, '$.scheduled') IS NULL AND e.reason IN ('TriggeredScaleUp', 'Nominated')) AS node_coming
+                 AND NOT pod.scheduled AND e.reason IN ('TriggeredScaleUp', 'Nominated')) AS node_coming
 FROM deployment AS d CROSS JOIN scanned AS o ON o.id = d.id
 WHERE d.scheduled < d.replicas
   AND NOT EXISTS (SELECT 1 FROM set_member WHERE (source, set_uid, ordinal) = ($source, d.uid, d.replicas - 1))

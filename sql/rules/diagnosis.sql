@@ -24,10 +24,8 @@ SELECT (SELECT json_group_array(json_set(facts, '$.name', name))
        (SELECT json_group_array(json_set(facts, '$.name', name))
         FROM (SELECT name, facts FROM scanned WHERE (kind, namespace) = ('LimitRange', :namespace) ORDER BY name LIMIT 50)) AS limit_ranges,
        (SELECT json_group_array(name) FROM scanned WHERE kind = 'PriorityClass.scheduling.k8s.io') AS priority_classes,
-       (SELECT name FROM scanned WHERE kind = 'PriorityClass.scheduling.k8s.io' AND json_extract(facts, '$.default')
-        ORDER BY json_extract(facts, '$.value') LIMIT 1) AS default_priority_class,
-       (SELECT name FROM scanned WHERE kind = 'StorageClass.storage.k8s.io' AND json_extract(facts, '$.default')
-        ORDER BY json_extract(facts, '$.created') DESC, name LIMIT 1) AS default_storage_class,
+       (SELECT name FROM minor WHERE kind = 'PriorityClass.scheduling.k8s.io' AND is_default ORDER BY coalesce(priority, 0) LIMIT 1) AS default_priority_class,
+       (SELECT name FROM minor WHERE kind = 'StorageClass.storage.k8s.io' AND is_default ORDER BY created DESC, name LIMIT 1) AS default_storage_class,
        (SELECT json_group_array(topic) FROM (
             SELECT topic FROM coverage_gap WHERE namespace IN ('', :namespace)
             UNION ALL SELECT topic FROM undumped WHERE topic = 'PriorityClass.scheduling.k8s.io'
@@ -55,7 +53,7 @@ WITH RECURSIVE part (id, kind, name) AS (
     CROSS JOIN scanned AS child ON (child.namespace, child.controller, child.controller_kind) = (:namespace, part.name, part.kind))
 SELECT s.kind, s.namespace, s.name, s.uid, s.facts, s.spec
 FROM part CROSS JOIN scanned AS s ON s.id = part.id
-WHERE coalesce(json_extract(s.facts, '$.phase'), '') NOT IN ('Succeeded', 'Failed')
+WHERE NOT EXISTS (SELECT 1 FROM pod WHERE id = s.id AND phase IN ('Succeeded', 'Failed'))
 ORDER BY s.kind, s.name;
 
 -- name: diagnosis_used
@@ -76,12 +74,11 @@ WHERE kind = 'WorkspaceTemplate.workspace.jupyter.org' AND namespace = :namespac
 -- name: diagnosis_started_workspaces
 -- Not where the rule is skipped, since its claims would remember a false cause.
 SELECT kind, namespace, name, uid, facts, spec FROM workspace AS w
-WHERE json_extract(facts, '$.deleted') IS NULL AND json_extract(facts, '$.stopped') IS NULL
+WHERE deleted IS NULL AND NOT stopped
   AND NOT EXISTS (SELECT 1 FROM coverage_gap AS gap WHERE topic = 'blocked-workspace' AND gap.namespace IN ('', w.namespace));
 
 -- name: diagnosis_jupyter_workspaces
-SELECT kind, namespace, name, uid, facts, spec FROM scanned
-WHERE kind = 'Workspace.workspace.jupyter.org' AND json_extract(facts, '$.deleted') IS NULL;
+SELECT kind, namespace, name, uid, facts, spec FROM workspace WHERE kind = 'Workspace.workspace.jupyter.org' AND deleted IS NULL;
 
 -- name: diagnosis_held_claims
 SELECT DISTINCT c.namespace, c.name, c.uid, c.facts
@@ -90,7 +87,7 @@ WHERE hold.uid = :uid AND rank < 2 AND c.namespace = :namespace ORDER BY c.name 
 
 -- name: diagnosis_remember_blocked
 UPDATE new_verdict SET memory = json_set(memory, '$.owner.blockedBy', :cause || ': ' || :text)
-WHERE (namespace, name) = (:namespace, :claim) AND json_extract(memory, '$.owner.uid') = :uid;
+WHERE (namespace, name) = (:namespace, :claim) AND :uid = (SELECT owner_uid FROM judged WHERE (namespace, name) = (:namespace, :claim));
 
 -- name: diagnosis_missing_classes
 -- A ReplicaSet or a Job that a scanned workload made would only repeat that workload's finding.
@@ -109,16 +106,15 @@ GROUP BY o.id;
 SELECT namespace, name, uid, facts FROM scanned WHERE kind = 'ResourceQuota';
 
 -- name: diagnosis_resizes
-SELECT namespace, name, uid, json_extract(facts, '$.resize') AS resize FROM scanned
-WHERE kind = 'Pod' AND instr(facts, '"resize":') AND json_extract(facts, '$.deleted') IS NULL
-  AND coalesce(json_extract(facts, '$.phase'), '') NOT IN ('Succeeded', 'Failed');
+SELECT namespace, name, uid, resize FROM pod
+WHERE resize IS NOT NULL AND deleted IS NULL AND coalesce(phase, '') NOT IN ('Succeeded', 'Failed');
 
 -- name: diagnosis_other_users
 SELECT group_concat(name, ', ') AS pods FROM (
     SELECT DISTINCT other.holder AS name FROM hold AS own
     CROSS JOIN scanned AS c ON c.id = own.claim
-    CROSS JOIN claim_reference AS other ON (other.claim, other.namespace, other.kind) = (c.name, c.namespace, 'Pod')
+    CROSS JOIN pod_reference AS other ON (other.claim, other.namespace, other.kind) = (c.name, c.namespace, 'Pod')
     WHERE own.claim IN (SELECT id FROM scanned WHERE (kind, namespace) = ('PersistentVolumeClaim', :namespace))
       AND (own.kind, own.name) = ('Pod', :name) AND other.holder <> :name
-      AND json_extract(other.pod, '$.running') AND json_extract(other.pod, '$.scheduled')
+      AND other.running AND other.scheduled
     ORDER BY 1 LIMIT 5);

@@ -1,3 +1,6 @@
+-- name: findings_declare
+INSERT INTO volume_rule VALUES (:rule);
+
 -- name: findings_skip
 INSERT INTO coverage (topic, namespace, status)
 SELECT DISTINCT :rule, namespace, 'skipped' FROM coverage_gap
@@ -22,29 +25,26 @@ SELECT * FROM unheld_claim WHERE state = 'leftover';
 
 -- name: findings_unused_claims
 -- Youth alone is no holder.
-SELECT j.*, json_extract(w.facts, '$.stopped') AS workspace_stopped, instr(c.facts, '"owners":') AS owned
+SELECT j.*, w.stopped AS workspace_stopped, c.owners IS NOT NULL AS owned
 FROM new_verdict AS j
-CROSS JOIN scanned AS c ON (c.kind, c.namespace, c.name) = ('PersistentVolumeClaim', j.namespace, j.name)
-LEFT JOIN workspace AS w ON (w.kind, w.namespace, w.name)
-                          = (json_extract(memory, '$.owner.kind'), j.namespace, json_extract(memory, '$.owner.name'))
+CROSS JOIN pvc AS c ON (c.namespace, c.name) = (j.namespace, j.name)
+CROSS JOIN judged AS m ON (m.namespace, m.name) = (j.namespace, j.name)
+LEFT JOIN workspace AS w ON (w.kind, w.namespace, w.name) = (m.owner_kind, j.namespace, m.owner_name)
 WHERE unused_since IS NOT NULL AND (state = 'protected' OR state = 'held' AND holders <> '[]');
 
 -- name: findings_terminating_claims
-SELECT c.namespace, c.name, c.uid, c.facts, json_extract(j.memory, '$.policy') AS policy,
+SELECT c.namespace, c.name, c.uid, c.facts, (SELECT policy FROM judged WHERE (namespace, name) = (j.namespace, j.name)) AS policy,
        (SELECT json_group_array(name) FROM (
-            SELECT DISTINCT name FROM hold WHERE claim = c.id AND json_extract(pod, '$.scheduled')
+            SELECT DISTINCT name FROM pod_hold WHERE claim = c.id AND scheduled
             ORDER BY name LIMIT 10)) AS pods
 FROM new_verdict AS j
 CROSS JOIN scanned AS c ON (c.kind, c.namespace, c.name) = ('PersistentVolumeClaim', j.namespace, j.name)
 WHERE j.state = 'terminating';
 
 -- name: findings_released_volumes
-SELECT coalesce(json_extract(facts, '$.claim.namespace'), '') AS namespace, name, uid, facts,
-       (SELECT min(claim) FROM volume_request AS r WHERE r.volume = name AND r.uid IS NOT json_extract(facts, '$.claim.uid'))
-           AS requested_by
-FROM scanned
-WHERE kind = 'PersistentVolume' AND json_extract(facts, '$.phase') IN ('Released', 'Failed')
-  AND in_scope(json_extract(facts, '$.claim.namespace'));
+SELECT coalesce(claim_namespace, '') AS namespace, name, uid, facts,
+       (SELECT min(r.claim) FROM volume_request AS r WHERE r.volume = pv.name AND r.uid IS NOT pv.claim_uid) AS requested_by
+FROM pv WHERE phase IN ('Released', 'Failed') AND in_scope(claim_namespace);
 
 -- name: findings_events
 SELECT reason, coalesce(message, '') AS message, first_at FROM event

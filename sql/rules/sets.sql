@@ -4,30 +4,26 @@
 INSERT INTO set_pod
 SELECT s.namespace, s.name AS set_name, s.uid AS set_uid, pod.ordinal, pod.name, pod.uid, pod.facts,
        pod.ordinal >= s.start AND pod.ordinal < s.end_ordinal AS in_range,
-       json_extract(pod.facts, '$.scheduled') IS NOT NULL AS scheduled,
-       json_extract(pod.facts, '$.ready') IS NOT NULL AND coalesce(json_extract(pod.facts, '$.trouble.until'), 0) <= $now
-           AND coalesce(json_extract(pod.facts, '$.readyChangedAt')
-                        + json_extract(s.facts, '$.minReadySeconds') <= $now, TRUE) AS available
+       pod.scheduled,
+       pod.ready AND coalesce(pod.trouble_until, 0) <= $now AND coalesce(pod.ready_changed_at + s.min_ready_seconds <= $now, TRUE) AS available
 FROM stateful_set AS s
-CROSS JOIN scanned AS pod ON (pod.kind, pod.namespace, pod.stem) = ('Pod', s.namespace, s.name)
-WHERE coalesce(json_extract(pod.facts, '$.controller.kind'), 'StatefulSet') = 'StatefulSet';
+CROSS JOIN pod ON (pod.namespace, pod.stem) = (s.namespace, s.name)
+WHERE coalesce(pod.controller_kind, 'StatefulSet') = 'StatefulSet';
 
 -- The sizes that each set had. One counts only if its claims were seen with it.
 INSERT OR IGNORE INTO set_size
 SELECT $source, uid, end_ordinal, $snapshot FROM stateful_set AS s
 WHERE EXISTS (SELECT 1 FROM coverage
               WHERE topic = 'PersistentVolumeClaim' AND namespace IN ('', s.namespace) AND status = 'listed')
-   OR json_extract(facts, '$.templates') IS NULL;
+   OR templates IS NULL;
 
 -- A pod names its set, so it counts even where the list of sets failed.
 INSERT INTO set_member
 SELECT $source, set_uid, ordinal, FALSE FROM set_pod WHERE scheduled
 UNION ALL
-SELECT $source, json_extract(facts, '$.controller.uid'), ordinal, FALSE
-FROM coverage_gap CROSS JOIN scanned AS pod ON pod.kind = 'Pod' AND coverage_gap.namespace IN ('', pod.namespace)
-WHERE topic = 'StatefulSet.apps' AND ordinal IS NOT NULL AND json_extract(facts, '$.scheduled')
-  AND json_extract(facts, '$.controller.kind') = 'StatefulSet'
-  AND json_extract(facts, '$.controller.uid') IS NOT NULL
+SELECT $source, controller_uid, ordinal, FALSE
+FROM coverage_gap CROSS JOIN pod ON coverage_gap.namespace IN ('', pod.namespace)
+WHERE topic = 'StatefulSet.apps' AND ordinal IS NOT NULL AND scheduled AND controller_kind = 'StatefulSet' AND controller_uid IS NOT NULL
 ON CONFLICT DO UPDATE SET retired = FALSE WHERE retired;
 
 -- A set at zero is only paused.
@@ -41,7 +37,7 @@ WHERE (source, set_uid, ordinal) IN (
 SELECT 'StatefulSet.apps' AS kind, namespace, name, uid, facts, spec
 FROM stateful_set AS s
 WHERE NOT EXISTS (SELECT 1 FROM workspace_workload WHERE (kind, namespace, name) = ('StatefulSet.apps', s.namespace, s.name))
-  AND json_extract(facts, '$.deleted') IS NULL
+  AND deleted IS NULL
   AND replicas > (SELECT count(*) FROM set_pod
                   WHERE (namespace, set_name) = (s.namespace, s.name) AND in_range AND available);
 
@@ -64,14 +60,11 @@ FROM (SELECT 1)
 LEFT JOIN set_pod AS pod ON (pod.namespace, pod.set_name, pod.ordinal) = (:namespace, :name, :ordinal);
 
 -- name: sets_member_claims
-SELECT c.namespace, c.name, c.uid, c.facts, json_extract(volume.facts, '$.created') AS volume_created,
-       json_extract(j.memory, '$.firstSnapshot') AS first_snapshot,
-       json_extract(j.memory, '$.mounted') AS seen_mounted
+SELECT c.namespace, c.name, c.uid, c.facts, volume.created AS volume_created, j.first_snapshot, j.mounted AS seen_mounted
 FROM set_claim AS m
-CROSS JOIN scanned AS c ON c.id = m.claim
-LEFT JOIN new_verdict AS j ON (j.namespace, j.name) = (c.namespace, c.name)
-LEFT JOIN scanned AS volume ON (volume.kind, volume.namespace, volume.name)
-                          = ('PersistentVolume', '', json_extract(c.facts, '$.volume'))
+CROSS JOIN pvc AS c ON c.id = m.claim
+LEFT JOIN judged AS j ON (j.namespace, j.name) = (c.namespace, c.name)
+LEFT JOIN pv AS volume ON volume.name = c.volume
 WHERE (m.namespace, m.set_name, m.ordinal) = (:namespace, :name, :ordinal)
 ORDER BY c.name;
 
@@ -91,12 +84,11 @@ WHERE (namespace, set_name) = (:namespace, :name) AND in_range AND ordinal > :or
 -- name: sets_last_seen_whole
 SELECT taken_at FROM snapshot
 WHERE source = $source AND taken_at > :since
-  AND id <= (SELECT max(last_snapshot) FROM object
+  AND id <= (SELECT max(last_snapshot) FROM stored_set
              WHERE last_snapshot >= (SELECT min(id) FROM snapshot WHERE source = $source AND taken_at > :since)
                AND +source = $source
                AND ((kind, namespace, name) = ('Pod', :namespace, :name || '-' || :ordinal)
-                    OR uid = :uid
-                       AND json_extract(facts, '$.start') + json_extract(facts, '$.replicas') <= :ordinal))
+                    OR uid = :uid AND start + replicas <= :ordinal))
 ORDER BY id DESC LIMIT 1;
 
 -- name: sets_scaler
@@ -113,14 +105,11 @@ GROUP BY d.uid, d.pointer ORDER BY autoscaler = :autoscaler_first DESC, d.kind, 
 -- name: sets_revert_evidence
 -- `altered` counts the members that differ from a new pod in more than the arguments that a count could change.
 SELECT count(*) FILTER (WHERE available) AS ready,
-       count(*) FILTER (WHERE json_extract(facts, '$.revision') IS :update_revision) AS updated,
-       count(*) FILTER (WHERE json_extract(facts, '$.revision') <> :update_revision) AS outdated,
-       count(*) FILTER (WHERE json_extract(facts, '$.revision') IS NOT :current_revision
-                           OR json_extract(facts, '$.shape') NOT IN (
-                                  SELECT :shape UNION ALL
-                                  SELECT json_extract(facts, '$.shape') FROM set_pod
-                                  WHERE (namespace, set_name, ordinal) = (:namespace, :name, :ordinal)
-                                    AND json_extract(facts, '$.revision') = :update_revision)) AS altered,
+       count(*) FILTER (WHERE revision IS :update_revision) AS updated,
+       count(*) FILTER (WHERE revision <> :update_revision) AS outdated,
+       count(*) FILTER (WHERE revision IS NOT :current_revision OR shape NOT IN (
+           SELECT :shape UNION ALL
+           SELECT shape FROM member WHERE (namespace, set_name, ordinal, revision) = (:namespace, :name, :ordinal, :update_revision))) AS altered,
        EXISTS (SELECT 1 FROM set_member WHERE (source, set_uid) = ($source, :uid)
                                           AND ordinal >= :ordinal AND ordinal < :start + :replicas) AS seen_scheduled,
        EXISTS (SELECT 1 FROM coverage_gap WHERE topic = 'Event' AND coverage_gap.namespace IN ('', :namespace)) AS events_unread,
@@ -128,7 +117,7 @@ SELECT count(*) FILTER (WHERE available) AS ready,
                CROSS JOIN event AS e ON (e.namespace, e.name, e.kind) = (new.namespace, new.name, 'Pod')
                WHERE (new.namespace, new.set_name) = (:namespace, :name) AND new.ordinal >= :ordinal
                  AND e.reason IN ('TriggeredScaleUp', 'Nominated')) AS node_coming
-FROM set_pod WHERE (namespace, set_name) = (:namespace, :name) AND in_range AND ordinal < :ordinal;
+FROM member WHERE (namespace, set_name) = (:namespace, :name) AND in_range AND ordinal < :ordinal;
 
 -- name: sets_unlisted_autoscaler
 SELECT kind FROM failed_search WHERE namespace IN ('', :namespace) AND kind_name(kind) LIKE '%scale%'
@@ -137,11 +126,11 @@ SELECT kind FROM failed_search WHERE namespace IN ('', :namespace) AND kind_name
 -- name: sets_unfinished_reverts
 -- The newest revert of each set, if no scan has yet seen it take effect or be undone.
 SELECT o.kind, o.namespace, o.name, o.uid, o.facts, o.spec, j.at, j.details,
-       EXISTS (SELECT 1 FROM set_pod WHERE (namespace, set_name) = (o.namespace, o.name) AND scheduled
-                                       AND ordinal >= json_extract(j.details, '$.ordinal')) AS scheduled,
+       EXISTS (SELECT 1 FROM set_pod WHERE (namespace, set_name) = (o.namespace, o.name) AND scheduled AND ordinal >= j.ordinal) AS scheduled,
        (SELECT max(put_back) FROM set_scaler
-        WHERE (namespace, driven, uid) = (o.namespace, o.name, json_extract(j.details, '$.drivenBy.uid'))) AS put_back
-FROM journal AS j
+        WHERE (namespace, driven, uid) = (o.namespace, o.name, j.driven_by_uid)) AS put_back
+FROM revert_entry AS j
 CROSS JOIN scanned AS o ON (o.kind, o.namespace, o.name, o.uid) = (kind_id(j.kind), j.namespace, j.name, j.uid)
-WHERE $source = 'cluster' AND (j.action, j.outcome) = ('revert-scale-out', 'done') AND j.effect IS NULL
+WHERE $source = 'cluster' AND j.action IN (SELECT name FROM action_type WHERE spends = 'reverts') AND j.kind <> 'Pod'
+  AND j.outcome = 'done' AND j.effect IS NULL
   AND j.id = (SELECT max(id) FROM journal WHERE (uid, action, outcome) = (j.uid, j.action, j.outcome));

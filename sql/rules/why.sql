@@ -13,15 +13,15 @@ FROM scanned WHERE (kind, namespace, name) = (:kind, :namespace, :name);
 
 -- name: why_narrow
 -- A pod's owner may have the finding about that pod, with better advice than the pod alone can give.
-DELETE FROM new_finding
-WHERE namespace <> :namespace OR rule IN ('orphan-volume', 'leftover-volume', 'idle-volume')
-   OR NOT (kind || '/' || name IN (SELECT value FROM json_each(:objects))
-           OR (:kind, :name) IS ('Pod', json_extract(details, '$.pod'))
-           OR (:kind, :namespace || '/' || :name) IS ('PersistentVolumeClaim', json_extract(details, '$.requestedBy')));
+DELETE FROM new_finding WHERE rowid IN (
+    SELECT id FROM new_problem
+    WHERE namespace <> :namespace OR rule IN ('orphan-volume', 'leftover-volume', 'idle-volume')
+       OR NOT (kind || '/' || name IN (SELECT value FROM json_each(:objects)) OR (:kind, :name) IS ('Pod', pod)
+               OR (:kind, :namespace || '/' || :name) IS ('PersistentVolumeClaim', requested_by)));
 UPDATE new_finding SET pending = FALSE;
 
 -- name: why_finding
-SELECT kind, name, json_extract(details, '$.pod') AS pod FROM new_finding ORDER BY severity <> 'critical', rowid;
+SELECT kind, name, pod FROM new_problem ORDER BY severity <> 'critical', id;
 
 -- name: why_link
 INSERT INTO chain VALUES (kind_name(:kind), :name, :state);

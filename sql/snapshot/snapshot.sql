@@ -25,7 +25,7 @@ VALUES (:claim_namespace, :claim, :numbered, :kind, :namespace, :name, :uid, :cr
 
 -- name: snapshot_inline_mount
 INSERT INTO inline_mount
-VALUES (:key, :claim, NULL, json_extract(:pod, '$.running') IS NOT NULL, :kind, :namespace, :name, :uid, :rank, :pod, :who);
+VALUES (:key, :claim, NULL, :running, :kind, :namespace, :name, :uid, :rank, :pod, :who);
 
 -- name: snapshot_attachment
 INSERT INTO volume_use

@@ -3,24 +3,20 @@
 -- name: trace_gather_sought
 -- A claim that a running pod names needs no search, unless a driver's record of it may have passed for a holder.
 INSERT INTO sought (uid, namespace, name, volume, storage)
-SELECT c.uid, c.namespace, c.name, json_extract(c.facts, '$.volume'),
-       (SELECT spec FROM scanned WHERE (kind, namespace, name) = ('PersistentVolume', '', json_extract(c.facts, '$.volume')))
-FROM scanned AS c
-WHERE kind = 'PersistentVolumeClaim'
-  AND (SELECT max(coalesce(json_extract(pod, '$.running'), FALSE)) AND min(holder_namespace = r.namespace)
-       FROM claim_reference AS r WHERE (r.claim, r.namespace) = (c.name, c.namespace)) IS NOT TRUE
+SELECT c.uid, c.namespace, c.name, c.volume, (SELECT spec FROM pv WHERE name = c.volume)
+FROM pvc AS c
+WHERE (SELECT max(running) AND min(holder_namespace = r.namespace)
+       FROM pod_reference AS r WHERE (r.claim, r.namespace) = (c.name, c.namespace)) IS NOT TRUE
   AND in_scope(c.namespace);
 
 -- Where a new claim has the old name, that name means the new one.
 WITH released AS (
-    SELECT name AS volume, spec,
-           coalesce(json_extract(facts, '$.quarantine.uid'), json_extract(facts, '$.claim.uid')) AS uid,
-           coalesce(json_extract(facts, '$.quarantine.namespace'), json_extract(facts, '$.claim.namespace')) AS namespace,
-           coalesce(json_extract(facts, '$.quarantine.name'), json_extract(facts, '$.claim.name')) AS name
-    FROM scanned WHERE kind = 'PersistentVolume' AND json_extract(facts, '$.phase') IS NOT 'Bound')
+    SELECT name AS volume, spec, coalesce(quarantine_uid, claim_uid) AS uid,
+           coalesce(quarantine_namespace, claim_namespace) AS namespace, coalesce(quarantine_name, claim_name) AS name
+    FROM pv WHERE phase IS NOT 'Bound')
 INSERT INTO sought (uid, namespace, name, volume, storage)
 SELECT uid, namespace,
-       iif(EXISTS (SELECT 1 FROM scanned WHERE (kind, namespace, name) = ('PersistentVolumeClaim', v.namespace, v.name)), NULL, name),
+       iif(EXISTS (SELECT 1 FROM pvc WHERE (namespace, name) = (v.namespace, v.name)), NULL, name),
        volume, spec
 FROM released AS v WHERE uid IS NOT NULL AND namespace IS NOT NULL AND in_scope(namespace);
 

@@ -2,15 +2,13 @@
 
 -- name: holds_index_sets
 INSERT INTO stateful_set
-SELECT namespace, name, uid, facts, spec, json_extract(facts, '$.start'), json_extract(facts, '$.replicas'),
-       json_extract(facts, '$.start') + json_extract(facts, '$.replicas'), stem,
-       json_extract(facts, '$.controller.kind'), json_extract(facts, '$.controller.name')
-FROM scanned WHERE kind = 'StatefulSet.apps';
+SELECT namespace, name, uid, facts, spec, start, replicas, start + replicas, stem, controller_kind, controller_name,
+       templates, min_ready_seconds, deleted
+FROM workload WHERE kind = 'StatefulSet.apps';
 
 INSERT INTO autoscaler
-SELECT namespace, kind, name, uid, 'HorizontalPodAutoscaler ' || name, 'spec.maxReplicas',
-       json_extract(facts, '$.targetKind'), json_extract(facts, '$.target'), json_extract(facts, '$.maxReplicas')
-FROM scanned WHERE kind = 'HorizontalPodAutoscaler.autoscaling';
+SELECT namespace, kind, name, uid, 'HorizontalPodAutoscaler ' || name, 'spec.maxReplicas', target_kind, target, max_replicas
+FROM minor WHERE kind = 'HorizontalPodAutoscaler.autoscaling';
 
 -- The target is a set, a set's controller, or an operator's resource that has a set's count.
 INSERT INTO scaler (namespace, set_name, numbered, kind, holder, uid, who, field, replicas, autoscaler)
@@ -33,7 +31,7 @@ CROSS JOIN scaler AS d ON d.namespace = s.namespace AND d.set_name IN (s.name, s
 INSERT INTO set_claim
 SELECT claim.id AS claim, claim.ordinal, s.namespace, s.name AS set_name, s.uid, s.start, s.replicas,
        s.end_ordinal, s.controller
-FROM stateful_set AS s, json_each(s.facts, '$.templates') AS template
+FROM stateful_set AS s, json_each(s.templates) AS template
 CROSS JOIN scanned AS claim ON (claim.kind, claim.namespace, claim.stem)
                           = ('PersistentVolumeClaim', s.namespace, template.value || '-' || s.name);
 
@@ -86,23 +84,22 @@ WHERE EXISTS (SELECT 1 FROM claim_reference WHERE numbered OR namespace = '*')
 INSERT INTO inline_mount
 SELECT key_below(place.value, m.key), NULL, v.name, m.running, m.kind, m.namespace, m.name, m.uid, m.rank, m.pod, m.who
 FROM inline_mount AS m
-CROSS JOIN scanned AS c ON (c.kind, c.namespace, c.name) = ('PersistentVolumeClaim', m.namespace, m.claim)
-CROSS JOIN scanned AS v ON (v.kind, v.namespace, v.name) = ('PersistentVolume', '', json_extract(c.facts, '$.volume')),
-     json_each(v.facts, '$.storage.places') AS place;
+CROSS JOIN pvc AS c ON (c.namespace, c.name) = (m.namespace, m.claim)
+CROSS JOIN pv AS v ON v.name = c.volume, json_each(v.storage, '$.places') AS place;
 DELETE FROM inline_mount WHERE claim IS NOT NULL;
 
 -- A mount counts if it is at or inside the volume's own folder. An agent's mount above it does not.
 INSERT INTO volume_use
 SELECT DISTINCT v.name, m.kind, m.name, m.uid, m.rank, m.pod,
-       m.who || iif(m.namespace IN ('', json_extract(v.facts, '$.claim.namespace')), '', ' in namespace ' || m.namespace)
+       m.who || iif(m.namespace IN ('', v.claim_namespace), '', ' in namespace ' || m.namespace)
              || iif(m.running, ' mounts', ' names') || ' its storage '
              || coalesce('as a folder of PersistentVolume ' || m.through, 'directly, with no PVC')
-FROM scanned AS v, (SELECT '$.storage.places' AS path UNION ALL SELECT '$.storage.weak') AS role, json_each(v.facts, role.path) AS place,
+FROM pv AS v, (SELECT '$.places' AS path UNION ALL SELECT '$.weak') AS role, json_each(v.storage, role.path) AS place,
      (SELECT FALSE AS running UNION ALL SELECT TRUE) AS state
 CROSS JOIN inline_mount AS m ON m.rowid IN (
     SELECT rowid FROM inline_mount WHERE running = state.running AND key BETWEEN place.value AND place.value || '~'
                                      AND through IS NOT v.name LIMIT 20)
-WHERE EXISTS (SELECT 1 FROM inline_mount) AND v.kind = 'PersistentVolume';
+WHERE EXISTS (SELECT 1 FROM inline_mount);
 
 INSERT INTO hold
 SELECT c.id, u.rank, u.kind, u.name, u.uid, NULL, u.pod, u.why, FALSE
@@ -138,11 +135,7 @@ WHERE claim.kind = 'PersistentVolumeClaim' AND claim.stem IS NOT NULL AND NOT d.
   AND NOT EXISTS (SELECT 1 FROM stateful_set WHERE (namespace, name) = (claim.namespace, tail.value));
 
 -- name: holds_by_owners
-WITH ownership AS MATERIALIZED (
-    SELECT claim.id, claim.namespace, json_extract(value, '$.kind') AS kind,
-           coalesce(json_extract(value, '$.name'), '') AS name, json_extract(value, '$.uid') AS uid
-    FROM scanned AS claim, json_each(claim.facts, '$.owners')
-    WHERE claim.kind = 'PersistentVolumeClaim')
+WITH ownership AS MATERIALIZED (SELECT claim AS id, namespace, kind, coalesce(name, '') AS name, uid FROM pvc_owner)
 INSERT INTO hold
 SELECT o.id, 5, o.kind, o.name, o.uid, NULL, NULL,
        'its owner, ' || kind_name(o.kind) || ' ' || o.name || iif(owner.id IS NULL, ', cannot be checked', ', exists'), FALSE

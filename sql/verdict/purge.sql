@@ -2,32 +2,17 @@
 
 -- name: purge_volumes
 -- Those in quarantine that no other claim has taken, whether or not their own is gone yet, and those that could be put there.
-SELECT name, facts FROM scanned
-WHERE (kind, namespace) = ('PersistentVolume', '') AND name BETWEEN coalesce(:only, '') AND coalesce(:only, x'ff')
-  AND iif(instr(facts, '"quarantine":{"namespace":'),
-          in_scope(json_extract(facts, '$.quarantine.namespace'))
-              AND coalesce(json_extract(facts, '$.claim.uid') = json_extract(facts, '$.quarantine.uid'), TRUE),
-          instr(facts, '"phase":"Released"') AND json_extract(facts, '$.reclaimPolicy') = 'Retain'
-              AND json_extract(facts, '$.claim.uid') <> '' AND json_extract(facts, '$.claim.name') <> ''
-              AND json_extract(facts, '$.claim.namespace') <> '' AND in_scope(json_extract(facts, '$.claim.namespace')));
+SELECT name, facts FROM pv
+WHERE name BETWEEN coalesce(:only, '') AND coalesce(:only, x'ff')
+  AND iif(quarantine_uid IS NOT NULL, in_scope(quarantine_namespace) AND coalesce(claim_uid = quarantine_uid, TRUE),
+          (phase, reclaim_policy) = ('Released', 'Retain') AND claim_uid <> '' AND claim_name <> '' AND claim_namespace <> ''
+              AND in_scope(claim_namespace));
 
 -- name: purge_memory
-WITH entry AS (
-    SELECT action, outcome, at, json_extract(details, '$.claimUid') AS claim_uid,
-           json_extract(details, '$.recordedAt') AS recorded_at, json_extract(details, '$.voidThrough') AS void_through
-    FROM journal
-    WHERE $source = 'cluster' AND action IN ('restore-volume', 'finish-restore', 'purge-volume')
-      AND :volume = iif(action = 'restore-volume', json_extract(details, '$.volume'), name))
-SELECT holds,
-       iif(coalesce(recorded_at, :at) = :at, void_through, 0) AS void_through,
-       -- Earlier releases journalled only the time of a failed restore.
-       (SELECT max(coalesce(void_through, at)) FROM entry
-        WHERE coalesce(recorded_at = :at, (action, outcome) = ('restore-volume', 'failed') AND at >= :at))
-           AS journal_void_through,
-       -- Earlier releases did not journal the claim's UID.
-       seen_rebound OR EXISTS (SELECT 1 FROM entry
-                               WHERE action <> 'purge-volume' AND outcome = 'done'
-                                 AND coalesce(entry.claim_uid = :uid, at >= :at)) AS was_restored
+WITH own AS (SELECT * FROM entry WHERE $source = 'cluster' AND leads_to IN ('wanted', 'purging') AND pv = :volume)
+SELECT holds, iif(coalesce(recorded_at, :at) = :at, void_through, 0) AS void_through,
+       (SELECT max(void_through) FROM own WHERE recorded_at = :at) AS journal_void_through,
+       seen_rebound OR EXISTS (SELECT 1 FROM own WHERE (leads_to, outcome, claim_uid) = ('wanted', 'done', :uid)) AS was_restored
 FROM quarantine WHERE (source, volume, claim_uid) = ($source, :volume, :uid);
 
 -- name: purge_remember
@@ -35,14 +20,13 @@ INSERT INTO quarantine (source, volume, claim_uid, recorded_at, void_through, ho
 VALUES ($source, :volume, :uid, :at, :void_through, :holds)
 ON CONFLICT DO UPDATE SET recorded_at = :at, void_through = :void_through, holds = :holds;
 
-INSERT OR REPLACE INTO purge_verdict
+INSERT OR REPLACE INTO volume_verdict
 VALUES (:volume, :namespace, :stance, :reason, :ends_in_command, :unsearched, :holds, :only_by_name, :void_through, :policy, :period,
         :purges_retained, :opted_in);
 
 -- name: purge_evidence
-SELECT (SELECT facts FROM scanned WHERE (kind, namespace, name) = ('Namespace', :namespace, :namespace)) AS namespace_facts,
-       EXISTS (SELECT 1 FROM scanned WHERE (kind, namespace, name) = ('PersistentVolumeClaim', :namespace, :name) AND uid <> :uid)
-           AS name_taken,
+SELECT (SELECT facts FROM space WHERE name = :namespace) AS namespace_facts,
+       EXISTS (SELECT 1 FROM pvc WHERE (namespace, name) = (:namespace, :name) AND uid <> :uid) AS name_taken,
        EXISTS (SELECT 1 FROM failed_search WHERE namespace IN ('', :namespace) AND may_name_claim) AS unsearched,
        (SELECT min(claim) FROM volume_request WHERE volume = :volume AND uid <> :uid) AS requested_by,
        coalesce((SELECT min(why) FROM volume_use WHERE volume = :volume),
@@ -62,7 +46,7 @@ SELECT why, kind, through FROM (
     UNION ALL
     SELECT 2, 'StatefulSet ' || s.name || ' wants it', iif(wanted - s.start < s.replicas, NULL, d.kind), NULL
     FROM (SELECT CAST(substr(:name, length(name_stem(:name)) + 2) AS INTEGER) AS wanted), json_each(name_tails(name_stem(:name))) AS tail
-    CROSS JOIN stateful_set AS s ON (s.namespace, s.name) = (:namespace, tail.value), json_each(s.facts, '$.templates') AS template
+    CROSS JOIN stateful_set AS s ON (s.namespace, s.name) = (:namespace, tail.value), json_each(s.templates) AS template
     LEFT JOIN set_scaler AS d ON (d.namespace, d.driven) = (s.namespace, s.name)
     WHERE template.value || '-' || s.name = name_stem(:name)
       AND (s.replicas = 0 OR wanted - s.start BETWEEN 0 AND max(s.replicas, coalesce(d.replicas, 0)) - 1)
@@ -85,20 +69,17 @@ SELECT max(listed) AS listed, max(failed) AS failed FROM (
 -- A namespace that is younger than the volume may be someone else's now.
 SELECT coalesce((SELECT contact FROM verdict WHERE (source, namespace, name, uid) = ($source, :namespace, :name, :uid)
                  ORDER BY first_snapshot DESC LIMIT 1),
-                (SELECT json_extract(facts, '$.owner') FROM scanned
-                 WHERE (kind, namespace, name) = ('Namespace', :namespace, :namespace)
-                   AND coalesce(json_extract(facts, '$.created'), 0) <= :created)) AS contact;
+                (SELECT owner FROM space WHERE name = :namespace AND coalesce(created, 0) <= :created)) AS contact;
 
--- name: purge_verdict
-SELECT * FROM purge_verdict WHERE volume = :volume;
+-- name: volume_verdict
+SELECT * FROM volume_verdict WHERE volume = :volume;
 
 -- name: purge_gather_protected
 -- This reads every range that has ended, so it waits for a Released volume that no scan has judged.
 INSERT OR IGNORE INTO once_protected
-SELECT iif(kind = 'Namespace', name, uid) FROM object
+SELECT iif(kind = 'Namespace', name, uid) FROM stored_pvc
 WHERE last_snapshot IS NOT NULL AND +source = $source AND +kind IN ('PersistentVolumeClaim', 'Namespace')
-  AND coalesce(json_extract(facts, '$.keep'), json_extract(facts, '$.protectedBy'), json_extract(facts, '$.keptByTool'),
-               nullif(json_extract(facts, '$.keepUntil') > $now, 0)) IS NOT NULL;
+  AND coalesce(keep, protected_by, kept_by_tool, nullif(keep_until > $now, 0)) IS NOT NULL;
 
 -- name: purge_claim_was_protected
 -- Its use hides a claim's protection, so its marks count unless it was last seen stranded.
@@ -106,4 +87,4 @@ SELECT 1 FROM (SELECT (SELECT state FROM verdict WHERE (source, namespace, name,
                        ORDER BY first_snapshot DESC LIMIT 1) AS state)
 WHERE state = 'protected' OR state NOT IN ('orphan', 'leftover') AND :uid IN once_protected
    OR :namespace IN once_protected
-      AND NOT EXISTS (SELECT 1 FROM scanned WHERE (kind, namespace, name) = ('Namespace', :namespace, :namespace));
+      AND NOT EXISTS (SELECT 1 FROM space WHERE name = :namespace);

@@ -6,9 +6,9 @@
 INSERT INTO guess
 SELECT m.namespace, m.claim, o.kind, o.name, o.uid, o.vendor,
        NOT instr(m.claim, o.name) OR o.members = 0 AND EXISTS (
-           SELECT 1 FROM claim_reference AS r
+           SELECT 1 FROM pod_reference AS r
            WHERE r.claim BETWEEN name_stem(m.claim) || '-0' AND name_stem(m.claim) || '-:' AND +r.namespace = m.namespace
-             AND json_extract(r.pod, '$.running')),
+             AND r.running),
        kind_name(o.kind) || ' ' || o.name || ' is named by its label ' || min(m.key) || ', and may bring its StatefulSet back'
 FROM claim_mark AS m
 CROSS JOIN custom_object AS o ON (o.namespace, o.name) = (m.namespace, m.value)
@@ -16,7 +16,7 @@ WHERE m.of_a_set AND (m.is_label OR m.vendor = o.vendor)
   AND (o.members = 0 OR CAST(substr(m.claim, length(name_stem(m.claim)) + 2) AS INTEGER) < o.members)
   AND NOT EXISTS (SELECT 1 FROM json_each(name_tails(name_stem(m.claim))) AS tail
                   CROSS JOIN stateful_set AS s ON (s.namespace, s.name) = (m.namespace, tail.value),
-                             json_each(s.facts, '$.templates') AS template
+                             json_each(s.templates) AS template
                   WHERE template.value || '-' || s.name = name_stem(m.claim))
 GROUP BY m.namespace, m.claim, o.uid;
 
@@ -76,18 +76,16 @@ FROM guess AS g CROSS JOIN sought AS s ON (s.name, s.namespace) = (g.claim, g.na
 -- name: search_discount_backups
 -- Finished backup Jobs that between them mounted every bound claim of a namespace chose none of them.
 WITH backup AS MATERIALIZED (
-    SELECT namespace, name, uid, json_extract(facts, '$.created') AS created FROM scanned
-    WHERE kind = 'Job.batch' AND json_extract(facts, '$.finishedBackup')),
+    SELECT namespace, name, uid, created FROM minor WHERE kind = 'Job.batch' AND finished_backup),
 part AS MATERIALIZED (
     SELECT namespace, uid FROM backup
     UNION ALL
     SELECT pod.namespace, pod.uid FROM backup
-    CROSS JOIN scanned AS pod ON (pod.namespace, pod.controller, pod.controller_kind) = (backup.namespace, backup.name, 'Job.batch')
-    WHERE json_extract(pod.facts, '$.phase') IN ('Succeeded', 'Failed')),
+    CROSS JOIN pod ON (pod.namespace, pod.parent, pod.parent_kind) = (backup.namespace, backup.name, 'Job.batch')
+    WHERE pod.phase IN ('Succeeded', 'Failed')),
 swept AS MATERIALIZED (
     SELECT namespace FROM (SELECT namespace, max(created) AS latest FROM backup GROUP BY 1) AS b
-    WHERE NOT EXISTS (SELECT 1 FROM scanned AS claim
-                      WHERE (claim.kind, claim.namespace) = ('PersistentVolumeClaim', b.namespace)
-                        AND json_extract(facts, '$.unbound') IS NULL AND json_extract(facts, '$.created') <= latest
+    WHERE NOT EXISTS (SELECT 1 FROM pvc AS claim
+                      WHERE claim.namespace = b.namespace AND NOT unbound AND created <= latest
                         AND NOT EXISTS (SELECT 1 FROM hold WHERE hold.claim = claim.id AND hold.uid IN (SELECT uid FROM backup))))
 UPDATE hold SET rank = 7 WHERE EXISTS (SELECT 1 FROM swept) AND uid IN (SELECT uid FROM part WHERE namespace IN swept);

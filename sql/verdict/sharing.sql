@@ -5,10 +5,10 @@ SELECT 1 FROM storage_key LIMIT 1;
 
 -- name: sharing_gather
 INSERT OR IGNORE INTO storage_key
-SELECT role.key, item.value, name, json_extract(facts, '$.storage.provisioned') IS NOT NULL,
-       json_extract(facts, '$.storageRoot') IS NOT NULL
-FROM scanned, json_each(facts, '$.storage') AS role, json_each(role.value) AS item
-WHERE kind IN ('PersistentVolume', 'StorageClass.storage.k8s.io') AND role.type = 'array';
+SELECT role.key, item.value, name, EXISTS (SELECT 1 FROM json_each(storage) WHERE key = 'provisioned'), storage_root
+FROM (SELECT name, storage, storage_root FROM pv UNION ALL SELECT name, storage, FALSE FROM minor WHERE kind = 'StorageClass.storage.k8s.io'),
+     json_each(storage) AS role, json_each(role.value) AS item
+WHERE role.type = 'array';
 
 -- This row says that the table has been filled, even if no volume has a key.
 INSERT INTO storage_key VALUES ('', '', '', FALSE, FALSE);
@@ -29,9 +29,9 @@ pair (own_role, other_role, guessed, nests) AS (VALUES
 -- Each key to look for. `around` is true when the other volume would contain this one.
 wanted (role, key, guessed, nests, around, provisioned) AS (
     SELECT other_role, own.key, guessed, nests, own_role = 'mentions', own.provisioned
-    FROM scanned CROSS JOIN pair CROSS JOIN json_each(facts, '$.storage.' || own_role) AS item
+    FROM pv CROSS JOIN pair CROSS JOIN json_each(storage, '$.' || own_role) AS item
     CROSS JOIN storage_key AS own ON (own.role, own.key, own.volume) = (own_role, item.value, :volume)
-    WHERE (kind, namespace, name) = ('PersistentVolume', '', :volume)
+    WHERE name = :volume
     UNION ALL
     SELECT role, substr(key, 1, length(key) - 8), guessed, nests, 1, provisioned FROM wanted
     WHERE nests AND length(key) > 8)

@@ -3,17 +3,13 @@ INSERT INTO former_template
 SELECT o.namespace, template.value || '-' || o.name AS stem,
        max(coalesce((SELECT taken_at FROM snapshot WHERE id > o.last_snapshot AND source = $source
                      ORDER BY id LIMIT 1), $now)) AS gone_at
-FROM object AS o, json_each(o.facts, '$.templates') AS template
+FROM stored_set AS o, json_each(o.templates) AS template
 WHERE o.kind = 'StatefulSet.apps' AND o.last_snapshot IS NOT NULL AND o.source = $source
 GROUP BY 1, 2;
 
-INSERT INTO reservation
-SELECT json_extract(facts, '$.claim.namespace') AS namespace, json_extract(facts, '$.claim.name') AS name
-FROM scanned WHERE kind = 'PersistentVolume';
+INSERT INTO reservation SELECT claim_namespace, claim_name FROM pv;
 
-INSERT INTO vanished_volume
-SELECT json_extract(details, '$.volume') AS volume, json_extract(details, '$.storageClass') AS storage_class
-FROM journal WHERE $source = 'cluster' AND effect = 'the volume vanished';
+INSERT INTO vanished_volume SELECT volume, storage_class FROM entry WHERE $source = 'cluster' AND effect = 'the volume vanished';
 
 -- name: verdict_evidence
 SELECT c.id, c.namespace, c.name, c.uid, c.facts, n.facts AS namespace_facts,
@@ -23,25 +19,24 @@ SELECT c.id, c.namespace, c.name, c.uid, c.facts, n.facts AS namespace_facts,
        EXISTS (SELECT 1 FROM home_name WHERE namespace = c.namespace AND c.name GLOB pattern) AS named_as_home,
        EXISTS (SELECT 1 FROM reservation WHERE (namespace, name) = (c.namespace, c.name)) AS reserved,
        EXISTS (SELECT 1 FROM coverage_gap WHERE topic = 'PersistentVolume') AS volumes_unread,
-       (SELECT min(volume) FROM vanished_volume WHERE storage_class IS json_extract(c.facts, '$.storageClass')) AS vanished,
-       json_extract(class.facts, '$.trustsRetain') AS retain_trusted,
+       (SELECT min(volume) FROM vanished_volume WHERE storage_class IS c.storage_class) AS vanished,
+       class.trusts_retain AS retain_trusted,
        c.stem,
        past.memory, past.class AS past_class, past.state = 'in-use' AS was_in_use,
        iif(past.last_snapshot IS NULL, past.idle_since, NULL) AS idle_since,
        iif(past.last_snapshot IS NULL, past.unused_since, NULL) AS unused_since
-FROM scanned AS c
-LEFT JOIN scanned AS n ON (n.kind, n.namespace, n.name) = ('Namespace', c.namespace, c.namespace)
-LEFT JOIN scanned AS class
-       ON (class.kind, class.namespace, class.name) = ('StorageClass.storage.k8s.io', '', json_extract(c.facts, '$.storageClass'))
+FROM pvc AS c
+LEFT JOIN space AS n ON n.name = c.namespace
+LEFT JOIN minor AS class ON (class.kind, class.namespace, class.name) = ('StorageClass.storage.k8s.io', '', c.storage_class)
 LEFT JOIN former_template AS former ON (former.namespace, former.stem) = (c.namespace, c.stem)
 LEFT JOIN set_claim AS s ON s.rowid = (SELECT min(rowid) FROM set_claim WHERE claim = c.id)
 LEFT JOIN verdict AS past ON past.rowid = (
     SELECT rowid FROM verdict WHERE (source, namespace, name, uid) = ($source, c.namespace, c.name, c.uid)
     ORDER BY first_snapshot DESC LIMIT 1)
-WHERE c.kind = 'PersistentVolumeClaim' AND in_scope(c.namespace);
+WHERE in_scope(c.namespace);
 
 -- name: verdict_namespace
-SELECT facts FROM scanned WHERE (kind, namespace, name) = ('Namespace', :namespace, :namespace);
+SELECT facts FROM space WHERE name = :namespace;
 
 -- name: verdict_last_seen_in_use
 SELECT taken_at FROM snapshot
@@ -68,11 +63,11 @@ INSERT INTO note VALUES (:text);
 
 -- name: verdict_policy_subjects
 SELECT o.namespace, o.facts, n.facts AS namespace_facts
-FROM scanned AS o LEFT JOIN scanned AS n ON (n.kind, n.namespace, n.name) = ('Namespace', o.namespace, o.namespace)
+FROM scanned AS o LEFT JOIN space AS n ON n.name = o.namespace
 WHERE o.kind IN ('PersistentVolumeClaim', 'StatefulSet.apps', 'Deployment.apps');
 
 -- name: verdict_policies_of_volumes
-SELECT DISTINCT policy FROM purge_verdict WHERE policy IS NOT NULL;
+SELECT DISTINCT policy FROM volume_verdict WHERE policy IS NOT NULL;
 
 -- name: verdict_owner_fate
 -- :kinds says of each former holder's kind whether the search found it. A dump cannot show that such a kind is gone.

@@ -6,7 +6,8 @@ static int confirm_stranded(struct step *step, enum look_age age)
 {
     const struct action_details *details = step->details;
     /* Whether the alarm in a mark was lifted, only the StorageClass says. */
-    struct db *db = step_scan_again(step, details->never_bound || details->alarm_marked, age);
+    struct db *db = step_scan_again(
+        step, details->never_bound || marks_of_claim(step->pool, step->object).alarm, age);
     if (!db)
         return -1;
     const struct claim *claim =
@@ -24,7 +25,7 @@ static int confirm_stranded(struct step *step, enum look_age age)
     if (claim->only_by_name && !details->overrides)
         return step_skip(step, "it is now deleted only if you name it: %s", claim->only_by_name);
     if (!details->named && field_time(condition_get(step->object, "Unused"), "lastTransitionTime") >
-                               details->idle_since)
+                               details->told.idle_since)
         return step_skip(step, "its Unused condition shows that a pod used it since the scan");
     return step_confirm_policy(step, claim->memory.policy);
 }
@@ -40,24 +41,34 @@ static int warn(struct step *step)
     return warning_give(step, "Nothing refers to this PVC", keep);
 }
 
-const struct action_type warn_volume = {
-    .name = "warn-volume", .kind = &kind_claim, .recheck = recheck_warning, .carry_out = warn};
+const struct action_type warn_volume = {.name = "warn-volume",
+                                        .kind = &kind_claim,
+                                        GRANTS(CHANGES(kind_claim)),
+                                        .stride = STRIDE_WARN,
+                                        .recheck = recheck_warning,
+                                        .carry_out = warn,
+                                        .leads_to = STAGE_WARNED};
 
 const struct action_type unwarn_volume = {.name = "unwarn-volume",
                                           .kind = &kind_claim,
+                                          GRANTS(CHANGES(kind_claim)),
+                                          .stride = STRIDE_UNWARN,
                                           .recheck = step_read_object,
                                           .carry_out = warning_remove,
+                                          .leads_to = STAGE_GRACE,
                                           .event = {.reason = "DeletionCancelled"}};
 
 static int mark(struct step *step)
 {
     step->event_message = pool_format(
         step->pool, "This PVC is deleted only if an administrator names it: %s", step->reason);
-    return step_annotate(step, step->object, MARK_ONLY_BY_NAME, step->reason);
+    return step_change(step, patch_only_by_name(step->reason));
 }
 
 const struct action_type mark_volume = {.name = "mark-volume",
                                         .kind = &kind_claim,
+                                        GRANTS(CHANGES(kind_claim)),
+                                        .stride = STRIDE_MARK,
                                         .recheck = step_read_object,
                                         .carry_out = mark,
                                         .event = {.reason = "OnlyByName"}};
@@ -97,18 +108,26 @@ static int delete_claim(struct step *step)
         has_data ? pool_format(step->pool,
                                "Deleted as unused. Its data is in quarantine. An administrator "
                                "gets it back with stranded restore %s/%s; or create this PVC: %s",
-                               step->meta.namespace, step->meta.name, step->details->manifest)
+                               step->meta.namespace, step->meta.name, step->details->told.manifest)
                  : "Deleted as unused. It was never bound, so it held no data.";
     return 0;
 }
 
-const struct action_type delete_volume = {.name = "delete-volume",
-                                          .kind = &kind_claim,
-                                          .deletes = true,
-                                          .frees = "deleted",
-                                          .plan = plan_claims,
-                                          .targets = {"pvc/", "persistentvolumeclaim/"},
-                                          .no_target = "it could not be checked",
-                                          .recheck = recheck_deletion,
-                                          .carry_out = delete_claim,
-                                          .event = {.reason = "ClaimDeleted"}};
+const struct action_type delete_volume = {
+    .name = "delete-volume",
+    .kind = &kind_claim,
+    .details = quarantine_details_layout,
+    GRANTS(MAY("get patch delete", kind_claim), CHANGES(kind_volume), MAY("get", kind_namespace)),
+    .stride = STRIDE_DELETE,
+    .settle = sql_settle_deletion,
+    .leads_to = STAGE_QUARANTINED,
+    .spends = SPENDS_VOLUMES,
+    .ends_finding = true,
+    .deletes = true,
+    .frees = "deleted",
+    .plan = plan_claims,
+    .targets = {"pvc/", "persistentvolumeclaim/"},
+    .no_target = "it could not be checked",
+    .recheck = recheck_deletion,
+    .carry_out = delete_claim,
+    .event = {.reason = "ClaimDeleted"}};

@@ -60,9 +60,8 @@ static enum held_by hold_always(struct stuck *stuck)
 /* Of both kinds: made in the last day, or planned. */
 static int64_t reverts_spent(const struct stuck *stuck)
 {
-    struct rows made =
-        db_rows(stuck->row->pool, stuck->planner->db, sql_plan_spent,
-                ARG(action, revert_scale_out.name), ARG(other_action, revert_resize.name));
+    struct rows made = db_rows(stuck->row->pool, stuck->planner->db, sql_plan_spent,
+                               ARG(spends, spending_names[SPENDS_REVERTS]));
     return (int64_t)made.count + plan_count(stuck->planner, &revert_scale_out, NULL) +
            plan_count(stuck->planner, &revert_deployment, NULL) +
            plan_count(stuck->planner, &revert_resize, NULL);
@@ -117,11 +116,13 @@ static void plan_revert(struct stuck *stuck, json_t *written)
     if (!held_by)
         set_flag(written, place, true);
 
+    struct action_details details = {
+        .policy = revert->policy, .revert_to = revert->revert_to, .own = (void *)revert};
     struct action action = {.type = stuck->kind->type,
                             .object = stuck->meta,
                             .held_by = held_by,
                             .due_at = stuck->due_at,
-                            .details = &(struct action_details){.revert = *revert}};
+                            .details = &details};
     const char *message = row_text(stuck->row, "message");
     if (held_by)
         plan_add(stuck->planner, action, "%s%s%s", stuck->reason,
@@ -172,11 +173,12 @@ size_t plan_undos(struct planner *planner)
     for_each_row (row, planner->db, sql_plan_stuck, ARG(action, undo_revert.name),
                   ARG(rule, "stuck-revert"), ARG(kind, undo_revert.kind->name),
                   ARGS(object_meta, &planner->target)) {
-        struct action_details details = {.revert = *FROM_COLUMN(revert, row, "details")};
+        struct revert *revert = FROM_COLUMN(revert, row, "details");
+        struct action_details details = {.own = revert};
         struct action action = {
             .type = &undo_revert, .object = *FROM_ROW(object_meta, row), .details = &details};
-        if (!details.revert.revert_obstacle)
-            plan_add(planner, action, "back to %lld: %s", (long long)details.revert.revert_to,
+        if (!revert->revert_obstacle)
+            plan_add(planner, action, "back to %lld: %s", (long long)revert->revert_to,
                      row_text(row, "message"));
     }
     return 0;

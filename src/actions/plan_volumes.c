@@ -1,193 +1,251 @@
-/* What becomes of the volumes that carry a quarantine record. None of it needs an opt-in. */
+/* Gives the life cycle its evidence about each claim and volume, and plans the moves that it makes.
+ */
 #include "types.h"
 
-static struct action as(const struct action_type *type, struct action action)
+struct walker {
+    struct planner *planner;
+    struct pool *pool;
+    struct evaluation evaluation;
+    struct action_details details;
+    struct quarantine_details own;
+
+    /* Of a claim. */
+    const struct claim *claim;
+    struct object_meta volume;
+    const struct volume_facts *volume_facts;
+};
+
+static const struct action_type *type_of(enum stride stride, const struct kind *kind)
 {
-    action.type = type;
-    return action;
+    const struct action_type *const *type = action_types;
+    while (*type && ((*type)->stride != stride || !kind_is((*type)->kind, kind)))
+        type++;
+    if (!*type)
+        bug("no action makes move %d on a %s", (int)stride, kind->name);
+    return *type;
 }
 
-static void plan_hold(struct planner *planner, struct action action, const char *reason)
+/* What follows the deletion of a claim. */
+static void plan_release(struct walker *walker)
 {
-    plan_add(planner, as(&hold_quarantine, action),
-             "the quarantine starts over once this is resolved: %s", reason);
-}
-
-static void plan_start(struct planner *planner, struct action action, int64_t seconds, bool again)
-{
-    plan_add(planner, as(&start_quarantine, action), "its quarantine of %s starts %s",
-             duration_format(seconds).text,
-             again ? "again, as nothing wants it any more" : "once it is Released");
-}
-
-void plan_release(struct planner *planner, const struct claim *claim, struct object_meta volume,
-                  const char *objection)
-{
+    const struct claim *claim = walker->claim;
+    struct volume_verdict verdict = purge_foresee(walker->pool, &walker->evaluation, claim,
+                                                  walker->volume.name, walker->volume_facts);
+    struct move move = volume_first_move(walker->pool, &verdict);
     struct action_details details = {
         .claim = claim->meta.name, .claim_uid = claim->meta.uid, .after_deletion = true};
-    struct action action = {.object = volume, .details = &details};
-    if (objection)
-        plan_hold(planner, action, objection);
-    else
-        plan_start(planner, action, claim_policy(planner->policy, claim)->quarantine, false);
+    walker->own.holds = verdict.holds;
+    plan_add(walker->planner,
+             (struct action){.type = type_of(move.stride, &kind_volume),
+                             .object = walker->volume,
+                             .details = &details},
+             "%s", move.reason);
 }
 
-struct action_details details_of_volume(struct pool *pool, const struct planner *planner,
-                                        const struct volume_facts *facts,
-                                        const struct purge_verdict *verdict)
+/* With no address, the administrator is told instead. */
+static void queue_warning_mail(const struct walker *walker, const struct volume *volume,
+                               struct action action, struct move move)
 {
-    struct object_meta claim = facts->quarantine.claim.uid ? facts->quarantine.claim : facts->claim;
-    const json_t *price = policy_price(&policy_named(planner->policy, verdict->policy)->volumes,
-                                       facts->storage_class);
-    double cost = json_number_value(price) * (double)facts->bytes.value / (1 << 30);
-    return (struct action_details){.policy = verdict->policy,
-                                   .bytes = facts->bytes,
-                                   .monthly_cost = price ? pool_json(pool, json_real(cost)) : NULL,
-                                   .storage_class = facts->storage_class,
-                                   .claim = claim.name,
-                                   .claim_uid = claim.uid,
-                                   .holds = verdict->holds,
-                                   .held_at = facts->quarantine.held_at,
-                                   .not_before =
-                                       verdict->void_through ? verdict->void_through + 1 : 0};
-}
-
-static void hold_purge(struct planner *planner, struct action purge,
-                       const struct purge_verdict *verdict)
-{
-    purge.held_by = verdict->unsearched && verdict->stance != PURGE_NEVER ? HELD_BY_UNSEARCHED
-                                                                          : HELD_BY_MAY_BE_WANTED;
-    plan_add(planner, purge, "%s", text_or(verdict->reason, "it could not be checked"));
-}
-
-static void plan_purge(struct planner *planner, struct action purge,
-                       const struct quarantine_facts *quarantine)
-{
-    plan_add(planner, purge, "the quarantine of PVC %s/%s %s; %s", quarantine->claim.namespace,
-             quarantine->claim.name, planner->target.name ? "is ended early" : "is over",
-             quarantine->override_retain
-                 ? "it gets the reclaim policy Delete in place of Retain, which destroys the data"
-                 : pool_format(&planner->plan->pool, "its reclaim policy goes back to %s%s",
-                               quarantine->reclaim_policy,
-                               text_equal(quarantine->reclaim_policy, "Retain")
-                                   ? ""
-                                   : ", which destroys the data"));
-}
-
-static void plan_released(struct planner *planner, const struct quarantine_facts *quarantine,
-                          const struct purge_verdict *verdict, struct action purge)
-{
-    const char *reason = text_or(verdict->reason, "it could not be checked");
-    int64_t period = verdict->period;
-    int64_t started_at = quarantine->released_at;
-    switch (verdict->stance) {
-    case PURGE_UNKNOWN:
-    case PURGE_WANTED:
-        if ((verdict->stance == PURGE_WANTED || planner->complete) &&
-            (!quarantine->held_at || verdict->holds.count > quarantine->holds.count))
-            plan_hold(planner, purge, reason);
-        break;
-    case PURGE_NEVER:
-    case PURGE_CLEAR:
-        if (started_at > verdict->void_through)
-            break;
-        plan_start(planner, purge, period, quarantine->held_at || verdict->void_through);
-        purge.details->follows_on = true;
-        started_at = planner->now;
-    }
-
-    /* plan_retained speaks for this one. */
-    if (verdict->stance == PURGE_NEVER && verdict->purges_retained && !quarantine->override_retain)
+    bool is_unreachable =
+        !action.details->told.mail && walker->planner->policy->mail.domains.count > 0;
+    if (!move.held_by || move.follows_on || move.held_by == HELD_BY_UNSEARCHED ||
+        !volume_is_warned(volume) ||
+        !(volume->countdown.unmailed_mark || (is_unreachable && move.due_at > volume->now)))
         return;
-    if (verdict->stance != PURGE_CLEAR) {
-        hold_purge(planner, purge, verdict);
-    } else if (!quarantine_is_over(started_at, period, planner->now)) {
-        purge.held_by = HELD_BY_QUARANTINE;
-        purge.due_at = started_at + period;
-        plan_add(planner, purge, "until then, stranded restore %s/%s brings it back",
-                 quarantine->claim.namespace, quarantine->claim.name);
-    } else {
-        plan_purge(planner, purge, quarantine);
-    }
+    scoped_json *details = TO_JSON(action_details, action.details, NULL);
+    db_run(walker->planner->db, sql_mail_add, ARG(address, action.details->told.mail),
+           ARG(kind, action.type->kind->name), ARGS(object_meta, &action.object),
+           ARG(mark, text_or(volume->countdown.unmailed_mark, volume->mark)),
+           ARG(due_at, move.due_at), ARG(details, details));
 }
 
-/* The quarantine is held first, so a request that cannot be served still keeps the data. */
-static void plan_request(struct planner *planner, const struct row *row,
-                         const struct volume_facts *facts)
+static bool take(void *context, const struct volume *volume, struct move move)
 {
-    const struct quarantine_facts *quarantine = &facts->quarantine;
-    struct action_details details = {.volume = row_text(row, "name"),
-                                     .claim = quarantine->claim.name,
-                                     .claim_uid = quarantine->claim.uid};
-    const struct row *request =
-        db_row(row->pool, planner->db, sql_plan_request, ARG(volume, details.volume),
-               ARGS(quarantine_facts, quarantine));
-    if (request->found && !facts->object.deleted.known)
-        plan_add(planner,
-                 (struct action){.type = &serve_request,
-                                 .object = *FROM_ROW(object_meta, request),
-                                 .details = &details},
-                 "it asks for PersistentVolume %s, the volume of the deleted PVC %s/%s",
-                 details.volume, quarantine->claim.namespace, quarantine->claim.name);
-}
-
-/* A name stands in for the waiting time, and for nothing else. */
-static void plan_early(struct planner *planner, const struct volume_facts *facts,
-                       const struct purge_verdict *verdict, struct action purge)
-{
-    if (text_equal(facts->phase, "Bound")) {
-        purge.held_by = HELD_BY_QUARANTINE;
-        plan_add(planner, purge, "it is Bound to a PVC");
-    } else if (verdict->stance != PURGE_CLEAR) {
-        hold_purge(planner, purge, verdict);
-    } else {
-        plan_purge(planner, purge, &facts->quarantine);
+    struct walker *walker = context;
+    struct planner *planner = walker->planner;
+    if (!planner->target.name)
+        move = limits_apply(walker->pool, planner, volume, move);
+    bool is_request = move.stride == STRIDE_RESTORE;
+    struct action_details details = walker->details;
+    struct action action = {
+        .type = type_of(move.stride, volume->is_claim || is_request ? &kind_claim : &kind_volume),
+        .object = is_request ? volume->asker : volume->meta,
+        .held_by = move.held_by,
+        .due_at = move.due_at,
+        .details = &details};
+    details.own = action.type->details ? &walker->own : NULL;
+    details.follows_on = move.follows_on;
+    details.volume = is_request ? volume->meta.name : details.volume;
+    if (move.stride == STRIDE_WARN || move.stride == STRIDE_DELETE) {
+        details.told.mail = policy_mail_address(planner->policy, volume->contact);
+        queue_warning_mail(walker, volume, action, move);
     }
+    if (move.stride == STRIDE_WARN) {
+        details.told.mark =
+            pool_copy(walker->pool,
+                      time_format(volume_warning_date(volume, &details.told.beside_another)).text);
+        details.told.notice = KNOWN(volume->policy->notice);
+    } else if (move.stride == STRIDE_UNWARN) {
+        details.told.mark =
+            volume->warning; /* a later plan tells by this whether a tenant had changed the date */
+    } else if (move.stride == STRIDE_DELETE && !move.held_by) {
+        details.told.mark = planner->target.name || volume->never_bound ? NULL : volume->mark;
+        details.overrides = volume->verdict.only_by_name;
+        walker->own.record.traces = claim_trace_holds(walker->pool, planner->db, volume->claim.uid);
+        if (volume->is_claim && !volume->never_bound)
+            plan_release(walker);
+    }
+    plan_add(planner, action, "%s", move.reason);
+    return !move.held_by;
 }
 
-static void plan_volume(struct planner *planner, const struct row *row)
+/* The row has the columns namespace_facts and namespace_uid. */
+static void walk(struct walker *walker, const struct row *row, struct volume volume,
+                 enum caller caller)
+{
+    const struct planner *planner = walker->planner;
+    volume.complete = planner->complete;
+    volume.verdict.opted_in =
+        policy_opts_in(planner->policy, text_or(volume.meta.namespace, ""),
+                       FROM_COLUMN(namespace_facts, row, "namespace_facts")->opted_in);
+    if (volume.countdown.refused_at)
+        volume.refusal =
+            row_text(db_row(row->pool, planner->db, sql_plan_refusal, ARG(uid, volume.meta.uid),
+                            ARG(refused_at, volume.countdown.refused_at)),
+                     "reason");
+    walker->details.policy = walker->own.record.policy = volume.verdict.policy;
+    walker->details.contact = walker->own.record.contact = volume.contact;
+    walker->details.bytes = volume.bytes;
+    walker->details.never_bound = volume.never_bound;
+    walker->details.told.idle_since = volume.idle_since;
+    walker->own.record.seconds = KNOWN(volume.verdict.period);
+    walker->own.record.namespace_uid = row_text(row, "namespace_uid");
+    volume_walk(row->pool, volume, planner->target.name ? caller : BY_RUN, take, walker);
+}
+
+static struct walker walker_for(struct planner *planner, const struct row *row)
+{
+    return (struct walker){
+        planner, row->pool,
+        .evaluation = {planner->db, planner->catalogue, planner->policy, .now = planner->now}};
+}
+
+/* NULL for a claim that holds no data, or whose data a quarantine would keep. */
+static const char *quarantine_problem(const struct claim *claim, const struct claim_facts *facts,
+                                      const struct volume_facts *volume)
+{
+    if (claim->never_bound.value)
+        return NULL;
+    if (!text_equal(volume->claim.uid, claim->meta.uid) || !text_equal(volume->phase, "Bound"))
+        return "it may hold data, but no PersistentVolume was seen bound to it that could be "
+               "quarantined";
+    return facts->marks.oversized ? QUARANTINE_NO_ROOM : volume->untrusted;
+}
+
+static void plan_claim(struct planner *planner, const struct row *row)
+{
+    const struct result_claim *result = FROM_ROW(result_claim, row);
+    const struct claim *claim = &result->claim;
+    const struct claim_facts *facts = FROM_COLUMN(claim_facts, row, "facts");
+    const struct holder *owner = &claim->memory.owner;
+    struct walker walker = walker_for(planner, row);
+    walker.claim = claim;
+    walker.volume =
+        (struct object_meta){claim->meta.namespace, facts->volume, row_text(row, "volume_uid")};
+    walker.volume_facts = FROM_COLUMN(volume_facts, row, "volume_facts");
+    walker.details = (struct action_details){.monthly_cost = result->monthly_cost,
+                                             .storage_class = claim->storage_class,
+                                             .volume = facts->volume};
+    walker.own.record.class = claim_class_names[claim->class];
+    if (owner->kind)
+        walker.own.record.former_owner =
+            pool_format(row->pool, "%s/%s", owner->kind, text_or(owner->name, ""));
+
+    struct volume volume = volume_of_claim(planner->policy, claim, planner->now);
+    volume.countdown = result->countdown;
+    volume.mark = facts->marks.delete_after;
+    volume.obstacle = quarantine_problem(claim, facts, walker.volume_facts);
+    volume.verdict.unsearched = row_flag(row, "unsearched");
+    volume.kept_by_marks = claim->only_by_name &&
+                           (facts->kept_by_tool || facts->marks.only_by_name || facts->marks.alarm);
+    if (!facts->marks.only_by_name)
+        volume.lasting = text_or(claim->memory.only_by_name,
+                                 facts->marks.alarm ? NULL : claim->memory.retain_alarm);
+    if (planner->target.name) {
+        volume.verdict.only_by_name = text_or(claim->only_by_name, planner->review->only_by_name);
+        volume.lapse = review_lapse(row->pool, planner->result, planner->review, claim);
+        volume.yields = planner->review->yields;
+        if (claim_is_stranded(claim) && volume.verdict.unsearched)
+            log_message("warning: %s/%s: %s", claim->meta.namespace, claim->meta.name, UNSEARCHED);
+    }
+    walk(&walker, row, volume, BY_NAME);
+}
+
+size_t plan_claims(struct planner *planner)
+{
+    limits_load_spent(planner);
+    size_t count = 0;
+    for_each_row (row, planner->db, sql_plan_claims, ARGS(object_meta, &planner->target),
+                  ARG(volume_limit, planner->policy->limits.volumes),
+                  ARG(byte_limit, planner->policy->limits.storage_bytes)) {
+        plan_claim(planner, row);
+        count++;
+    }
+    return count;
+}
+
+static void plan_volume(struct planner *planner, const struct row *row, enum caller caller)
 {
     const struct volume_facts *facts = FROM_COLUMN(volume_facts, row, "facts");
     const struct quarantine_facts *quarantine = &facts->quarantine;
-    const struct purge_verdict *verdict =
-        purge_verdict_of(row->pool, planner->db, row_text(row, "name"));
-    struct action_details details = details_of_volume(row->pool, planner, facts, verdict);
-    struct action purge = {
-        .type = &purge_volume, .object = *FROM_ROW(object_meta, row), .details = &details};
-    bool taken = facts->claim.uid && !text_equal(quarantine->claim.uid, facts->claim.uid);
-    bool taken_by_restore = text_equal(quarantine->restoring, facts->claim.name) &&
-                            text_equal(quarantine->restoring_in, facts->claim.namespace);
-    if (planner->target.name) {
-        plan_early(planner, facts, verdict, purge);
-    } else if (taken ? taken_by_restore : row_flag(row, "awaited")) {
-        plan_add(planner, as(&finish_restore, purge), "a restore was interrupted");
-    } else if (taken) {
-        plan_add(planner, as(&void_quarantine, purge),
-                 "another PVC has taken it, so it leaves the quarantine and keeps Retain");
-    } else if (!facts->claim.uid) {
-        const char *reason = "someone has made it available to a new PVC";
-        if (!quarantine->held_at)
-            plan_hold(planner, purge, reason);
-        purge.held_by = HELD_BY_MAY_BE_WANTED;
-        plan_add(planner, purge, "%s", reason);
-    } else if (!text_equal(facts->phase, "Bound")) {
-        plan_released(planner, quarantine, verdict, purge);
-        plan_request(planner, row, facts);
-    } else if (!row_flag(row, "claim_lives")) {
-        purge.held_by = HELD_BY_QUARANTINE;
-        plan_add(planner, purge, "its quarantine starts when its PVC is gone and it is Released");
-    } else if (plan_count(planner, &delete_volume, quarantine->claim.uid) == 0) {
-        plan_add(planner, as(&cancel_quarantine, purge),
-                 "its PVC was not deleted after all, so it gets its reclaim policy back");
+    struct walker walker = walker_for(planner, row);
+    struct volume volume =
+        volume_of_released(row->pool, &walker.evaluation, *FROM_ROW(object_meta, row), facts);
+    struct object_meta claim = quarantine->claim.uid ? quarantine->claim : facts->claim;
+    const json_t *price = policy_price(volume.policy, facts->storage_class);
+    double cost = json_number_value(price) * (double)facts->bytes.value / (1 << 30);
+    walker.details = (struct action_details){
+        .monthly_cost = price ? pool_json(row->pool, json_real(cost)) : NULL,
+        .storage_class = facts->storage_class,
+        .claim = claim.name,
+        .claim_uid = claim.uid};
+    walker.own = (struct quarantine_details){
+        .holds = volume.verdict.holds,
+        .held_at = quarantine->held_at,
+        .not_before = volume.verdict.void_through ? volume.verdict.void_through + 1 : 0};
+    if (volume.mark || volume.verdict.purges_retained)
+        volume.countdown = result_countdown(row->pool, planner->result, &volume);
+    if (quarantine->claim.uid) {
+        volume.claim_lives = row_flag(row, "claim_lives");
+        volume.awaited = row_flag(row, "awaited");
+        volume.deleting = plan_count(planner, &delete_volume, claim.uid) > 0;
+        volume.asker = *FROM_ROW(object_meta, db_row(row->pool, planner->db, sql_plan_request,
+                                                     ARG(volume, volume.meta.name),
+                                                     ARGS(quarantine_facts, quarantine)));
     }
+    walk(&walker, row, volume, caller);
+}
+
+static size_t plan_each_volume(struct planner *planner, enum caller caller)
+{
+    size_t count = 0;
+    for_each_row (row, planner->db, sql_plan_volumes, ARG(name, planner->target.name),
+                  ARG(needs_record, caller == BY_PURGE),
+                  ARG(volume_limit, planner->policy->limits.volumes),
+                  ARG(byte_limit, planner->policy->limits.storage_bytes)) {
+        plan_volume(planner, row, caller);
+        count++;
+    }
+    return count;
 }
 
 size_t plan_volumes(struct planner *planner)
 {
-    size_t count = 0;
-    for_each_row (row, planner->db, sql_plan_quarantined, ARG(name, planner->target.name)) {
-        plan_volume(planner, row);
-        count++;
-    }
-    return count;
+    limits_load_spent(planner);
+    return plan_each_volume(planner, BY_NAME);
+}
+
+size_t plan_purges(struct planner *planner)
+{
+    return planner->target.name ? plan_each_volume(planner, BY_PURGE) : 0;
 }

@@ -82,19 +82,11 @@ static json_t *obtain_claim(struct step *step, const json_t *volume,
         return NULL;
     }
     /* From here on, no purge touches it. */
-    json_t *patch = restore_record(step->pool, volume)
-                        ? json_pack("{s{ss}}", "spec", "persistentVolumeReclaimPolicy", "Retain")
-                        : quarantine_record_patch(record);
-    json_object_update_recursive(
-        patch, pool_json(step->pool, quarantine_hold_patch(volume, (struct texts){0})));
-    bool moves = !text_equal(step->meta.namespace, record->claim.namespace);
-    set_format(field(patch, "metadata.annotations"), QUARANTINE_RESTORING, "%s%s%s",
-               moves ? step->meta.namespace : "", moves ? "/" : "", step->meta.name);
-    json_t *marked = step_patch(step, volume, patch);
+    json_t *marked = step_patch(step, volume, patch_restoring(volume, record, step->meta));
     if (!marked)
         return NULL;
 
-    scoped_json *manifest = restore_claim(step, volume, record);
+    scoped_json *manifest = restore_claim(step->gate->catalogue, step->meta, volume, record);
     if (!claim)
         claim = step_write(step, "POST", step_path(step, &kind_claim, step->meta.namespace, NULL),
                            NULL, manifest, manifest);
@@ -107,8 +99,9 @@ static json_t *obtain_claim(struct step *step, const json_t *volume,
 static void nudge(const struct step *step, const json_t *claim)
 {
     struct step beside = step_beside(step);
-    if (!annotation_get(claim, MARK_RESTORED_AT))
-        step_annotate(&beside, claim, MARK_RESTORED_AT, time_format(time(NULL)).text);
+    json_t *patch = patch_restored(claim);
+    if (patch)
+        step_patch(&beside, claim, patch);
 }
 
 /* Gives 1 once the claim is Bound and the volume has its policy back, 0 while it is not, or -1. */
@@ -118,9 +111,10 @@ static int try_to_finish(struct step *step, const char *volume_name)
     const struct quarantine_record *record = quarantine_record(step->pool, volume);
     if (!record)
         return volume ? 1 : -1;
-    struct object_meta destination = quarantine_destination(step->pool, volume, record);
+    struct quarantine_facts marks = quarantine_facts_of(step->pool, volume);
+    struct object_meta destination = {marks.restoring_in, marks.restoring, NULL};
     const char *name = destination.name;
-    bool pointed = restore_has_bound(volume, record);
+    bool pointed = restore_has_bound(volume);
     if (!name || (!pointed && !field_is(volume, "spec.claimRef.uid", record->claim.uid)))
         return step_skip(step, "another PVC has taken the volume; it keeps Retain");
     destination.uid = pointed ? field_string(volume, "spec.claimRef.uid") : NULL;
@@ -131,7 +125,8 @@ static int try_to_finish(struct step *step, const char *volume_name)
         field_is(claim, "metadata.uid", record->claim.uid))
         return step_skip(
             step, "its new PVC is being deleted; it keeps Retain, and can be restored again");
-    if (!pointed && !(field_is(claim, "spec.volumeName", volume_name) && claim_is_restored(claim)))
+    if (!pointed && !(field_is(claim, "spec.volumeName", volume_name) &&
+                      marks_of_claim(step->pool, claim).restored))
         return step_skip(step, "PVC %s is not the one that the restore made", name);
     if (!pointed)
         return point_at(step, volume, claim) < 0 && step->status != 409 ? -1 : 0;
@@ -141,7 +136,7 @@ static int try_to_finish(struct step *step, const char *volume_name)
         nudge(step, claim);
         return 0;
     }
-    if (quarantine_leave(step, volume, record->reclaim_policy) < 0)
+    if (!step_patch(step, volume, patch_leave(record->reclaim_policy)))
         return step->status == 409 ? 0 : -1;
     scoped_text *message =
         text_format("Restored from quarantine, with PersistentVolume %s", volume_name);
@@ -173,14 +168,12 @@ static int finish_unattended(struct step *step)
     return finish(step, step->meta.name, UNATTENDED_BIND_LIMIT_SECONDS);
 }
 
-const struct action_type finish_restore = {
-    .name = "finish-restore", .kind = &kind_volume, .carry_out = finish_unattended};
-
-static bool is_released(const json_t *volume)
-{
-    return field_is(volume, "status.phase", "Released") ||
-           field_is(volume, "status.phase", "Failed");
-}
+const struct action_type finish_restore = {.name = "finish-restore",
+                                           .kind = &kind_volume,
+                                           GRANTS(CHANGES(kind_claim), CHANGES(kind_volume)),
+                                           .stride = STRIDE_FINISH_RESTORE,
+                                           .carry_out = finish_unattended,
+                                           .leads_to = STAGE_WANTED};
 
 static int bind_again(struct step *step)
 {
@@ -188,15 +181,14 @@ static int bind_again(struct step *step)
     if (!volume)
         return -1;
     const struct quarantine_record *record = restore_record(step->pool, volume);
-    if (annotation_get(volume, QUARANTINE_RECORD) && !quarantine_record(step->pool, volume))
+    if (quarantine_is_unreadable(volume))
         return step_fail(step, "it has a quarantine record that this release cannot read");
     if (!record && !(step->details->named && is_released(volume)))
         return step_fail(step, "it has just left the quarantine");
-    struct quarantine_record made = quarantine_record_from_volume(step->pool, volume);
+    struct quarantine_record made =
+        quarantine_record_from_volume(step->pool, (struct quarantine_record){0}, volume);
     record = record ? record : &made;
-    if (!step->type)
-        step->details->claim_uid = record->claim.uid;
-    else if (!text_equal(step->details->claim_uid, record->claim.uid))
+    if (!text_equal(step->details->claim_uid, record->claim.uid))
         return step_skip(step, "the volume has served another PVC since the scan");
     if (field(volume, "metadata.deletionTimestamp"))
         return step_fail(step,
@@ -208,7 +200,8 @@ static int bind_again(struct step *step)
         return -1;
     step->meta.uid = field_string(claim, "metadata.uid");
     return finish(step, step->details->volume,
-                  step->type ? UNATTENDED_BIND_LIMIT_SECONDS : BIND_LIMIT_SECONDS);
+                  step->type == &restore_named ? BIND_LIMIT_SECONDS
+                                               : UNATTENDED_BIND_LIMIT_SECONDS);
 }
 
 /* Kubernetes would bind a claim that does not fit, or leave it Pending for ever. */
@@ -250,117 +243,21 @@ static int bind_patiently(struct step *step)
     return bound;
 }
 
-const struct action_type serve_request = {.name = "restore-volume",
-                                          .kind = &kind_claim,
-                                          .recheck = recheck_request,
-                                          .carry_out = bind_patiently};
+#define RESTORES                                                                                   \
+    .name = "restore-volume", .kind = &kind_claim,                                                 \
+    GRANTS(MAY("get patch create", kind_claim), CHANGES(kind_volume), MAY("get", kind_namespace)), \
+    .leads_to = STAGE_WANTED, .ends_finding = true
 
-static const struct action *conclude(const struct step *step, enum outcome outcome, int64_t at,
-                                     const char *reason)
-{
-    struct action *action = pool_alloc(step->pool, sizeof *action);
-    *action = (struct action){.name = "restore-volume",
-                              .kind = kind_claim.name,
-                              .object = step->meta,
-                              .outcome = outcome,
-                              .reason = reason,
-                              .details = step->details,
-                              .at = at};
-    return action;
-}
+const struct action_type serve_request = {RESTORES, .stride = STRIDE_RESTORE,
+                                          .recheck = recheck_request, .carry_out = bind_patiently};
 
-/* A run that was killed after its last write has left nothing to do. */
-static const struct action *nothing_to_restore(struct step *step,
-                                               const struct restore_request *request,
-                                               const json_t *volume, struct error *err)
+static int restore_or_hold(struct step *step)
 {
-    if (!request->name) {
-        step->meta.namespace = field_text(volume, "spec.claimRef.namespace");
-        step->meta.name = field_string(volume, "spec.claimRef.name");
-    }
-    json_t *claim = NULL;
-    if (step->meta.namespace)
-        find_claim(step, step->meta.name, &claim);
-    const char *source = field_text(claim, "spec.volumeName");
-    if (claim_is_restored(claim) && (!request->volume || text_equal(request->volume, source)))
-        return conclude(step, OUTCOME_SKIPPED, 0,
-                        pool_format(step->pool,
-                                    "it has been restored already, with PersistentVolume %s",
-                                    source));
-    if (volume)
-        error_write(err,
-                    "PersistentVolume %s is %s, and only a Released one can be bound to a new PVC",
-                    request->volume, text_or(field_text(volume, "status.phase"), "Pending"));
-    else if (request->volume)
-        error_write(
-            err,
-            "PersistentVolume %s could not be read: no such volume is in quarantine or Released",
-            request->volume);
-    else
-        error_write(err, "no such volume is in quarantine; stranded restore with no argument lists "
-                         "those that are");
-    return NULL;
-}
-
-static const struct action *restore_one(struct step *step, const struct restorable *chosen,
-                                        struct error *err)
-{
-    int64_t at = time(NULL);
-    step->meta.namespace = text_or(step->meta.namespace, chosen->namespace);
-    step->meta.name = text_or(step->meta.name, chosen->name);
-    step->details->volume = chosen->volume;
-    step->details->claim = chosen->name;
     if (bind_patiently(step) == 0)
-        return conclude(
-            step, OUTCOME_DONE, at,
-            pool_format(step->pool,
-                        "it is Bound to PersistentVolume %s again, and protected for %d days",
-                        chosen->volume, RESTORED_KEEP_DAYS));
-    step->details->recorded_at = KNOWN(time_of(chosen->deleted_at));
-    quarantine_interrupt(step, chosen->volume, (struct texts){0});
-    error_write(err, "restoring %s: %s. Nothing was lost by trying. %s", chosen->volume,
-                step->problem,
-                step->status == 403 && strstr(step->problem, " cannot ")
-                    ? "This account may not restore: run it as an administrator, or switch the "
-                      "CronJob to the mode apply"
-                    : "The command can be run again");
-    return conclude(step, OUTCOME_FAILED, at, step->problem);
+        return 0;
+    quarantine_interrupt(step, step->details->volume, (struct texts){0});
+    step->outcome = OUTCOME_FAILED;
+    return -1;
 }
 
-const struct action *restore_volume(struct pool *pool, const struct gate *gate,
-                                    const struct restore_request *request, struct error *err)
-{
-    struct restorables all = {0};
-    struct restorables matching = {0};
-    if (gate_check_clock(gate->connection, err) < 0 || restore_list(pool, gate, &all, err) < 0)
-        return NULL;
-    for_each (entry, all)
-        if (request->volume ? text_equal(entry->volume, request->volume)
-                            : text_equal(entry->namespace, request->namespace) &&
-                                  text_equal(entry->name, request->name))
-            *list_add(pool, matching) = *entry;
-
-    struct step step = {.gate = gate,
-                        .pool = pool,
-                        .meta = {request->namespace, text_or(request->as, request->name), ""},
-                        .details = pool_alloc(pool, sizeof *step.details)};
-    step.details->named = request->volume;
-    const json_t *other =
-        request->volume && matching.count == 0 ? get_volume(&step, request->volume) : NULL;
-    if (is_released(other))
-        *list_add(pool, matching) = (struct restorable){
-            field_string(other, "spec.claimRef.namespace"),
-            field_string(other, "spec.claimRef.name"), .volume = request->volume};
-    if (matching.count == 0)
-        return nothing_to_restore(&step, request, other, err);
-    if (matching.count == 1)
-        return restore_one(&step, matching.items, err);
-    scoped_text *names = NULL;
-    for_each (entry, matching) {
-        text_append(&names, ", ", "%s (deleted %s)", entry->volume, text_or(entry->deleted_at, ""));
-        quarantine_interrupt(&step, entry->volume, (struct texts){0});
-    }
-    error_write(err, "%zu volumes of that PVC are in quarantine; choose one with --volume: %s",
-                matching.count, names);
-    return NULL;
-}
+const struct action_type restore_named = {RESTORES, .carry_out = restore_or_hold};

@@ -4,7 +4,7 @@
 #include <time.h>
 
 /* The verdict of the second look, or NULL. */
-static const struct purge_verdict *confirm_retained(struct step *step)
+static const struct volume_verdict *confirm_retained(struct step *step)
 {
     if (step_read_object(step) < 0)
         return NULL;
@@ -17,11 +17,11 @@ static const struct purge_verdict *confirm_retained(struct step *step)
         return NULL;
     }
     struct db *db = step_scan_again(step, true, LOOK_RECENT);
-    const struct purge_verdict *verdict =
-        db ? purge_verdict_of(step->pool, db, step->meta.name) : NULL;
+    const struct volume_verdict *verdict =
+        db ? volume_verdict_of(step->pool, db, step->meta.name) : NULL;
     if (!verdict || step_confirm_policy(step, verdict->policy) < 0)
         return NULL;
-    if (verdict->stance != PURGE_NEVER)
+    if (verdict->stance != STANCE_RETAINED)
         step_end(step, OUTCOME_SKIPPED, "%s",
                  text_or(verdict->reason, "Retain no longer keeps it"));
     else if (!step->details->named && verdict->unsearched)
@@ -47,11 +47,18 @@ static int warn(struct step *step)
                         pool_format(step->pool, "kubectl annotate pv %s", word));
 }
 
-const struct action_type warn_released = {
-    .name = "warn-volume", .kind = &kind_volume, .carry_out = warn};
+const struct action_type warn_released = {.name = "warn-volume",
+                                          .kind = &kind_volume,
+                                          GRANTS(CHANGES(kind_volume)),
+                                          .stride = STRIDE_WARN,
+                                          .carry_out = warn,
+                                          .leads_to = STAGE_WARNED};
 
 const struct action_type unwarn_released = {.name = "unwarn-volume",
                                             .kind = &kind_volume,
+                                            GRANTS(CHANGES(kind_volume)),
+                                            .stride = STRIDE_UNWARN,
+                                            .leads_to = STAGE_GRACE,
                                             .recheck = step_read_object,
                                             .carry_out = warning_remove,
                                             .event = {.reason = "DeletionCancelled"}};
@@ -59,39 +66,35 @@ const struct action_type unwarn_released = {.name = "unwarn-volume",
 /* The record still says Retain, so a release that does not know the override never purges it. */
 static int enter(struct step *step)
 {
-    const struct purge_verdict *verdict = confirm_retained(step);
+    const struct volume_verdict *verdict = confirm_retained(step);
     if (!verdict || warning_confirm(step) < 0)
         return -1;
-    const struct quarantine_record *own = quarantine_record(step->pool, step->object);
+    const struct quarantine_details *own = step->details->own;
+    const struct quarantine_record *earlier = quarantine_record(step->pool, step->object);
     struct quarantine_record record =
-        own ? *own : quarantine_record_from_volume(step->pool, step->object);
+        earlier ? *earlier : quarantine_record_from_volume(step->pool, own->record, step->object);
     record.override_retain = step->details->named ? OVERRIDE_BY_NAME : OVERRIDE_BY_POLICY;
     record.seconds = KNOWN(verdict->period);
-    if (!own) {
-        record.policy = verdict->policy;
-        record.namespace_uid = step->details->namespace_uid;
-        record.contact = step->details->contact;
-        record.traces = step->details->traces;
-    }
-    json_t *patch =
-        quarantine_with_holds(quarantine_record_patch(&record), step->object, step->details->holds);
-    json_t *marks = field(patch, "metadata.annotations");
-    set_text(marks, QUARANTINE_RELEASED_AT,
-             time_format(
-                 time_later(time(NULL), time_later(time_of(record.at), step->details->not_before)))
-                 .text);
-    json_object_del(marks, QUARANTINE_IGNORE_HOLDS);
     if (!text_equal(text_or(record.namespace_uid, "unknown"), "unknown"))
-        step->details->manifest = restore_request_manifest(step->pool, step->object, record.claim);
+        step->details->told.manifest =
+            restore_request_manifest(step->pool, step->object, record.claim);
     step->details->attempted = true;
-    return step_patch(step, step->object, patch) ? 0 : -1;
+    int64_t at = time_later(time(NULL), time_later(time_of(record.at), own->not_before));
+    return step_change(step, patch_enter(step->object, &record, own->holds, at));
 }
 
 const struct action_type quarantine_volume = {
     .name = "quarantine-volume",
     .kind = &kind_volume,
     .frees = "put in quarantine",
-    .plan = plan_retained,
+    .details = quarantine_details_layout,
+    GRANTS(CHANGES(kind_volume)),
+    .stride = STRIDE_DELETE,
+    .settle = sql_settle_override,
+    .leads_to = STAGE_QUARANTINED,
+    .spends = SPENDS_VOLUMES,
+    .ends_finding = true,
+    .plan = plan_volumes,
     .targets = {"pv/", "persistentvolume/"},
     .no_target = "its PVC was in a namespace that this run leaves out",
     .carry_out = enter,

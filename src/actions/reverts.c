@@ -1,6 +1,11 @@
 /* Takes back a scale-out, or a resize. */
 #include "types.h"
 
+static const struct revert *revert_of(const struct step *step)
+{
+    return step->details->own;
+}
+
 /* NULL when the second look has no such finding. */
 static const struct revert *found_again(struct step *step, struct db *db, const char *rule,
                                         const char *name)
@@ -27,7 +32,7 @@ static int confirm_set(struct step *step, struct db *db, const char *name)
     if (!now)
         return step_skip(step, "%s %s is no longer a stuck scale-out", step->type->kind->name,
                          name);
-    const char *change = what_changed(&step->details->revert, now);
+    const char *change = what_changed(revert_of(step), now);
     if (change)
         return step_skip(step, "%s %s changed since the scan (%s)", step->type->kind->name, name,
                          change);
@@ -42,10 +47,11 @@ static int confirm_set(struct step *step, struct db *db, const char *name)
 
 static int confirm_stuck(struct step *step)
 {
+    step->once_below = revert_of(step)->only_by_name ? revert_of(step)->ordinal.value : 0;
     struct db *db = step_scan_again(step, true, LOOK_FRESH);
     if (!db || confirm_set(step, db, step->meta.name) < 0)
         return -1;
-    for_each (name, step->details->revert.driven_by.sets)
+    for_each (name, revert_of(step)->driven_by.sets)
         if (confirm_set(step, db, *name) < 0)
             return -1;
     return 0;
@@ -54,7 +60,7 @@ static int confirm_stuck(struct step *step)
 /* `target` is the operator's resource, or else the set: its scale has its uid and version. */
 static int send_count(struct step *step, const char *path, const json_t *target)
 {
-    const struct revert *revert = &step->details->revert;
+    const struct revert *revert = revert_of(step);
     json_int_t count = revert->revert_to;
     json_t *answer = NULL;
     if (revert->driven_by.pointer) {
@@ -79,7 +85,7 @@ static int send_count(struct step *step, const char *path, const json_t *target)
 
 static int scale_back(struct step *step)
 {
-    const struct scalable *scaler = &step->details->revert.driven_by;
+    const struct scalable *scaler = &revert_of(step)->driven_by;
     const struct kind *kind = step->type->kind;
     struct object_meta meta = step->meta;
     if (scaler->pointer) {
@@ -90,7 +96,7 @@ static int scale_back(struct step *step)
     const json_t *target = path && scaler->pointer ? step_get(step, kind, meta) : step->object;
     if (!path || !target)
         return -1;
-    if (field_int(step->object, "spec.replicas", 1) != step->details->revert.replicas.value)
+    if (field_int(step->object, "spec.replicas", 1) != revert_of(step)->replicas.value)
         return step_skip(step, "its replica count was changed since the scan");
 
     path = scaler->pointer ? path : pool_format(step->pool, "%s/scale", path);
@@ -105,6 +111,11 @@ static int scale_back(struct step *step)
 const struct action_type revert_scale_out = {
     .name = "revert-scale-out",
     .kind = &kind_stateful_set,
+    .details = revert_layout,
+    GRANTS(MAY("get", kind_stateful_set), {&kind_stateful_set, "patch", "scale"}),
+    .settle = sql_settle_scale_back,
+    .spends = SPENDS_REVERTS,
+    .ends_finding = true,
     .plan = plan_scale_outs,
     .targets = {"sts/", "statefulset/", "statefulset.apps/"},
     .no_target = "no set of that name has a stuck-scale-out finding",
@@ -115,6 +126,11 @@ const struct action_type revert_scale_out = {
 const struct action_type revert_deployment = {
     .name = "revert-scale-out",
     .kind = &kind_deployment,
+    .details = revert_layout,
+    GRANTS(MAY("get", kind_deployment), {&kind_deployment, "patch", "scale"}),
+    .settle = sql_settle_scale_back,
+    .spends = SPENDS_REVERTS,
+    .ends_finding = true,
     .plan = plan_deployments,
     .targets = {"deploy/", "deployment/", "deployment.apps/"},
     .no_target = "it has no stuck-scale-out finding",
@@ -124,7 +140,7 @@ const struct action_type revert_deployment = {
 
 static int put_count_back(struct step *step)
 {
-    const struct revert *revert = &step->details->revert;
+    const struct revert *revert = revert_of(step);
     const struct scalable *scaler = &revert->driven_by;
     const struct kind *kind = catalogue_find(step->gate->catalogue, scaler->group, scaler->kind);
     struct object_meta meta = {step->meta.namespace, scaler->name, scaler->uid};
@@ -147,6 +163,10 @@ static int put_count_back(struct step *step)
 
 const struct action_type undo_revert = {.name = "undo-revert",
                                         .kind = &kind_stateful_set,
+                                        .details = revert_layout,
+                                        GRANTS(MAY("get", kind_stateful_set), MAY("get", kind_pod)),
+                                        .settle = sql_settle_undo,
+                                        .ends_finding = true,
                                         .plan = plan_undos,
                                         .recheck = step_read_object,
                                         .carry_out = put_count_back,
@@ -159,7 +179,7 @@ static int resize_back(struct step *step)
     if (!db)
         return -1;
     const struct revert *now = found_again(step, db, "stuck-resize", step->meta.name);
-    if (!now || !now->revert_patch || !json_equal(step->details->revert.changes, now->changes))
+    if (!now || !now->revert_patch || !json_equal(revert_of(step)->changes, now->changes))
         return step_skip(step, "its resize changed, or went through, since the scan");
     scoped_text *path =
         text_format("%s/resize", step_path(step, &kind_pod, step->meta.namespace, step->meta.name));
@@ -169,12 +189,17 @@ static int resize_back(struct step *step)
     return answer ? 0 : -1;
 }
 
-const struct action_type revert_resize = {.name = "revert-resize",
-                                          .kind = &kind_pod,
-                                          .plan = plan_resizes,
-                                          .targets = {"pod/"},
-                                          .no_target =
-                                              "no pod of that name has a stuck-resize finding",
-                                          .recheck = step_read_object,
-                                          .carry_out = resize_back,
-                                          .event = {"ResizeReverted", .warning = true}};
+const struct action_type revert_resize = {
+    .name = "revert-resize",
+    .kind = &kind_pod,
+    .details = revert_layout,
+    GRANTS(MAY("get", kind_pod), {&kind_pod, "patch", "resize"}),
+    .settle = sql_settle_resize,
+    .spends = SPENDS_REVERTS,
+    .ends_finding = true,
+    .plan = plan_resizes,
+    .targets = {"pod/"},
+    .no_target = "no pod of that name has a stuck-resize finding",
+    .recheck = step_read_object,
+    .carry_out = resize_back,
+    .event = {"ResizeReverted", .warning = true}};

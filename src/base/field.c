@@ -153,3 +153,10 @@ void set_int(json_t *object, const char *key, int64_t number)
 {
     json_object_set_new(object, key, json_integer(number));
 }
+
+const char *value_quote(struct pool *pool, const json_t *value)
+{
+    enum { LIMIT_BYTES = 1000 };
+    scoped_text *text = scalar_text(value);
+    return text ? text_or(pool_take(pool, text_printable(text, LIMIT_BYTES)), NULL) : NULL;
+}

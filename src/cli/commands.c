@@ -7,6 +7,18 @@ enum status database_failure(const struct invocation *call, struct error *err)
     return STATUS_FAILED;
 }
 
+int open_working_database(struct invocation *call, struct error *err)
+{
+    db_close(&call->db);
+    call->db = db_open_private(err);
+    if (!call->db)
+        return -1;
+    snapshot_prepare(call->db);
+    rules_declare(call->db);
+    journal_declare(call->db, action_types);
+    return 0;
+}
+
 int connect_cluster(struct invocation *call, struct error *err)
 {
     const struct options *options = call->options;
@@ -58,6 +70,7 @@ enum status take_snapshot(struct invocation *call, struct texts namespaces, json
             call->command->plans ? OUTSIDE_CLAIMS_FOR_BOUND : OUTSIDE_CLAIMS_FOR_QUARANTINED;
     struct scan scan = {.request = request,
                         .policy = call->policy,
+                        .actions = action_types,
                         .path = call->db_path,
                         .now = options->now,
                         .asked_kinds = call->asked_kinds,

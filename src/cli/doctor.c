@@ -110,8 +110,9 @@ static void check_permissions(struct doctor *doctor)
 {
     struct error problem;
     const struct invocation *call = doctor->call;
-    const struct survey *survey = permissions_survey(
-        doctor->pool, &call->connection, call->catalogue, call->options->namespaces, &problem);
+    const struct survey *survey =
+        permissions_survey(doctor->pool, &call->connection, call->catalogue,
+                           call->options->namespaces, actions_grants(doctor->pool), &problem);
     if (!survey) {
         note(doctor, "scan", STATUS_FAILED, false, problem.message);
         return;

@@ -141,10 +141,8 @@ static enum status run_with_room(const struct invocation *settings, struct error
                        text_equal(options->plan, "-");
     for (int attempt = 0;; attempt++) {
         struct invocation call = *settings;
-        call.db = db_open_private(err);
-        if (!call.db)
+        if (open_working_database(&call, err) < 0)
             return STATUS_FAILED;
-        snapshot_prepare(call.db);
         enum status status = call.command->run(&call, err);
         bool full = status == STATUS_FAILED && call.db_path && call.scanning && !call.published &&
                     db_ran_out_of_room(call.db);

@@ -15,6 +15,7 @@ static LAYOUT(catalogue_entry, MEMBER(name), MEMBER(creator), MEMBER(claim_creat
               MEMBER(stopped), MEMBER(last_used), MEMBER(failed_at), PARTS(claims, reference_rule),
               PARTS(uses, reference_rule), PARTS(stateful_sets, reference_rule),
               PARTS(protects, marker), PARTS(homes, marker), PARTS(storage_roots, marker),
+              PARTS(deploys, marker), PARTS(may_deploy, marker), PARTS(operates, marker),
               PART(home_names, home_names));
 
 const struct kind *catalogue_find(const struct catalogue *catalogue, const char *group,
@@ -91,6 +92,8 @@ static void entry_add(struct catalogue *catalogue, json_t *given, bool from_user
     if (entry->protects.count || entry->homes.count || entry->claim_creator ||
         entry->home_names.namespace_labels)
         *list_add(pool, catalogue->marking) = *entry;
+    if (entry->deploys.count || entry->may_deploy.count || entry->operates.count)
+        *list_add(pool, catalogue->counting) = *entry;
     if (!field(given, "kind"))
         return;
 

@@ -214,6 +214,7 @@
   kind: postgresql
   statefulSets:
     - {template: "{name}", replicas: spec.numberOfInstances, revert: true}
+  operates: [{labels: {application: spilo}}]
 
 - name: RabbitMQ operator
   group: rabbitmq.com
@@ -400,6 +401,12 @@
     - {annotation: argocd.argoproj.io/sync-options, value: Delete=false}
     - {annotation: argocd.argoproj.io/sync-options, value: Prune=false}
   ownershipMarks: [argocd.argoproj.io/*, app.kubernetes.io/instance]
+  deploys:
+    - {annotations: {argocd.argoproj.io/tracking-id: "*"}}
+    - {labels: {argocd.argoproj.io/instance: "*"}}
+    - {annotations: {argocd.argoproj.io/instance: "*"}}
+  # Release 2 marks only with this label, and applies a chart without making a Helm release.
+  mayDeploy: [{labels: {app.kubernetes.io/instance: "*"}}]
 
 - name: Flux
   keepMarks:
@@ -410,6 +417,7 @@
     - {label: kustomize.toolkit.fluxcd.io/ssa, value: Ignore}
     - {annotation: kustomize.toolkit.fluxcd.io/ssa, value: Ignore}
   ownershipMarks: [fluxcd.io/*, "*.fluxcd.io/*"]
+  deploys: [{labels: {kustomize.toolkit.fluxcd.io/name: "*"}}, {labels: {helm.toolkit.fluxcd.io/name: "*"}}]
 
 - name: ClickHouse operator
   keepMarks:

@@ -238,6 +238,9 @@ const struct shape catalogue_entry_keys[] = {
     {.key = "statefulSets", .test = name_source, .keys = stateful_set_keys, .list = true},
     {.key = "protects", .test = marker, .keys = marker_keys, .list = true},
     {.key = "homes", .test = marker, .keys = marker_keys, .list = true},
+    {.key = "deploys", .test = marker, .keys = marker_keys, .list = true},
+    {.key = "mayDeploy", .test = marker, .keys = marker_keys, .list = true},
+    {.key = "operates", .test = marker, .keys = marker_keys, .list = true},
     {.key = "homeNames", .keys = home_name_keys},
     {.key = "claimCreator", .test = path},
     {.key = "keepMarks", .test = keep_mark, .keys = keep_mark_keys, .list = true},
@@ -270,16 +273,11 @@ const char *catalogue_entry_test(const json_t *entry)
         field(entry, "claims") || field(entry, "uses") || field(entry, "statefulSets");
     if (!field(entry, "kind") && (describes_objects || field(entry, "group")))
         return "the key kind";
-    static const char *const others[] = {
-        "protects",       "homes",        "homeNames",      "claimCreator", "keepMarks",
-        "ownershipMarks", "layerMarks",   "searchIgnore",   "inventories",  "snapshots",
-        "storage",        "storageRoots", "storageSettings"};
-    bool describes_others = false;
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        describes_others = describes_others || field(entry, others[i]);
-    return describes_objects || describes_others
-               ? NULL
-               : "one of claims, uses, statefulSets, protects, homes, homeNames, claimCreator, "
-                 "keepMarks, ownershipMarks, layerMarks, searchIgnore, inventories, snapshots, "
-                 "storage, storageRoots or storageSettings";
+    /* The keys from `claims` on say what an entry is for. */
+    bool is_reached = false;
+    for (const struct shape *key = catalogue_entry_keys; key->key; key++)
+        if ((is_reached |= text_equal(key->key, "claims")) && field(entry, key->key))
+            return NULL;
+    return "one of claims, uses, statefulSets, protects, keepMarks, storage or another key that "
+           "says what it is for";
 }

@@ -69,10 +69,14 @@ static int run_action(const struct gate *gate, struct plan *plan, struct action 
                         .last_deletion_ms = last_deletion_ms};
     bool done = has_its_turn(plan, action) && carry_out(&step) == 0;
     action->outcome = done ? OUTCOME_DONE : step.outcome;
-    action->reason = done ? action->reason : pool_copy(&plan->pool, step.problem);
+    action->reason = pool_copy(&plan->pool, done ? step.reason : step.problem);
+    action->object.uid = pool_copy(&plan->pool, step.meta.uid); /* of a claim that it has made */
+    action->denied = !done && step.status == 403 && strstr(step.problem, " cannot ");
     action->held_by = action->outcome == OUTCOME_SKIPPED ? HELD_BY_RECHECK : HELD_BY_NOTHING;
     journal_conclude(gate->db, action);
-    action->details->attempt = action->details->manifest = NULL; /* they are in the step's pool */
+    /* These point into the step's pool. */
+    action->details->own = NULL;
+    action->details->told.manifest = NULL;
     if (db_check(gate->db, err) < 0)
         return error_wrap(err,
                           "%s of %s ended as \"%s\", and nothing more is changed, because the "

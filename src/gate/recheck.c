@@ -27,7 +27,6 @@ static int scan_namespace(struct look *look, const struct step *step, struct err
     look->scope = scope_of_all((struct texts){0});
     texts_add_once(&look->pool, &look->scope.named, step->meta.namespace);
     scoped_source *source = source_open_cluster(connection);
-    const struct revert *revert = &step->details->revert;
     struct scan scan = {.request = {.db = db,
                                     .catalogue = step->gate->catalogue,
                                     .scope = &look->scope,
@@ -37,8 +36,8 @@ static int scan_namespace(struct look *look, const struct step *step, struct err
                         .policy = step->gate->policy,
                         .second_look = true,
                         .for_volumes = look->of_volume,
-                        .once_smaller_uid = revert->only_by_name ? step->meta.uid : NULL,
-                        .once_smaller_ordinal = revert->ordinal.value};
+                        .once_smaller_uid = step->once_below ? step->meta.uid : NULL,
+                        .once_smaller_ordinal = step->once_below};
     int outcome = scan_run(&scan, source, err);
     look->taken_at = scan.now;
     return outcome;

@@ -59,9 +59,9 @@ json_t *step_get(struct step *step, const struct kind *kind, struct object_meta 
 {
     const char *path = step_path(step, kind, meta.namespace, meta.name);
     json_t *object = send_request(step, &(struct http_request){.path = path});
-    if (object &&
-        (!field_is(object, "kind", kind->name) || !*field_string(object, "metadata.uid") ||
-         !*field_string(object, "metadata.resourceVersion")))
+    if (object && (!kind_is(catalogue_kind_of(step->gate->catalogue, object), kind) ||
+                   !*field_string(object, "metadata.uid") ||
+                   !*field_string(object, "metadata.resourceVersion")))
         step_end(step, OUTCOME_FAILED, "the answer to %s is not that %s", path, kind->name);
     else if (object && meta.uid && !field_is(object, "metadata.uid", meta.uid))
         step_end(step, OUTCOME_SKIPPED, "it was deleted and created again after the scan");
@@ -116,16 +116,15 @@ json_t *step_patch_at(struct step *step, const char *path, const char *content_t
 
 json_t *step_patch(struct step *step, const json_t *object, json_t *patch)
 {
-    const char *path = step_path(step, kind_built_in(field_string(object, "kind")),
+    const char *path = step_path(step, catalogue_kind_of(step->gate->catalogue, object),
                                  field_string(object, "metadata.namespace"),
                                  field_string(object, "metadata.name"));
     return step_patch_at(step, path, MERGE_PATCH, object, patch);
 }
 
-int step_annotate(struct step *step, const json_t *object, const char *key, const char *value)
+int step_change(struct step *step, json_t *patch)
 {
-    json_t *patch = json_pack("{s{s{ss?}}}", "metadata", "annotations", key, value);
-    return step_patch(step, object, patch) ? 0 : -1;
+    return step_patch(step, step->object, patch) ? 0 : -1;
 }
 
 bool step_event(const struct step *step, const json_t *object, bool warning, const char *reason,

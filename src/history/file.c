@@ -11,9 +11,9 @@
 enum { APPLICATION_ID = 0x53545244 };
 
 /* Format N is made by the first N of these. A released one is never edited. */
-static const char *const migrations[] = {file_001_snapshots_sql, file_002_journal_sql,
-                                         file_003_told_sql,      file_004_quarantine_sql,
-                                         file_005_notified_sql,  file_006_lean_sql};
+static const char *const migrations[] = {
+    file_001_snapshots_sql, file_002_journal_sql, file_003_told_sql,      file_004_quarantine_sql,
+    file_005_notified_sql,  file_006_lean_sql,    file_007_life_cycle_sql};
 
 int64_t history_number(struct db *db, const char *sql, const char *column)
 {
@@ -80,6 +80,34 @@ static int64_t read_format(struct db *db, struct error *err)
     return format > 0 && check_columns(db, format, err) < 0 ? -1 : format;
 }
 
+static void define_views(struct db *db)
+{
+    db_define(db, sql_views_of_history, VIEW_OF(claim_memory), VIEW_OF(claim_facts),
+              VIEW_OF(volume_facts), VIEW_OF(set_facts), VIEW_OF(minor_facts), VIEW_OF(coverage),
+              VIEW_OF(volume_details), VIEW_OF(revert), VIEW_OF(action_details));
+}
+
+/* A command that only reads leaves the file as it is. */
+static int upgrade_a_copy(struct db *db, const char *path, int64_t format, struct error *err)
+{
+    scoped_db *original = db_open_private(err);
+    if (!original)
+        return -1;
+    attach(original, path);
+    db_run(db, sql_file_commit);
+    db_run(db, sql_file_detach);
+    attach(db, NULL);
+    sqlite3_backup *copy =
+        sqlite3_backup_init(db_handle(db), "history", db_handle(original), "history");
+    bool whole = copy && sqlite3_backup_step(copy, -1) == SQLITE_DONE;
+    if (sqlite3_backup_finish(copy) != SQLITE_OK || !whole)
+        return error_set(err, "copying it to $TMPDIR, to read its older format: %s",
+                         sqlite3_errmsg(db_handle(db)));
+    db_run(db, sql_file_begin_reading);
+    migrate(db, format, COUNT_OF(migrations));
+    return 0;
+}
+
 int history_open_for_reading(struct db *db, const char *path, struct error *err)
 {
     if (access(path, R_OK) < 0)
@@ -90,9 +118,11 @@ int history_open_for_reading(struct db *db, const char *path, struct error *err)
     int64_t format = read_format(db, err);
     if (format == 0)
         return error_set(err, "it holds no snapshot; run stranded scan first");
-    if (format == 1)
-        db_run(db, sql_working_journal);
-    return format < 0 ? -1 : 0;
+    if (format < 0 ||
+        (format < (int64_t)COUNT_OF(migrations) && upgrade_a_copy(db, path, format, err) < 0))
+        return -1;
+    define_views(db);
+    return 0;
 }
 
 static int check_cluster(struct db *db, const struct origin *origin, struct error *err)
@@ -134,6 +164,7 @@ int history_lock(struct db *db, const char *path, struct error *err)
 {
     attach(db, path);
     db_run(db, sql_file_begin_writing);
+    define_views(db);
     return read_format(db, err) > 0 ? 0 : -1;
 }
 
@@ -167,6 +198,7 @@ int history_open_for_writing(struct db *db, const char *path, const struct origi
     if (existed && format == 0)
         log_message("database %s is empty, so its history starts now", path);
     migrate(db, format, COUNT_OF(migrations));
+    define_views(db);
     db_run(db, sql_file_claim_cluster, ARGS(origin, origin));
     return db_check(db, err);
 }

@@ -31,29 +31,56 @@ const char *const held_by_names[] = {[HELD_BY_NOTHING] = "",
                                      [HELD_BY_VERDICT] = "verdict",
                                      NULL};
 
-LAYOUT(action_details, MEMBER(named), MEMBER(follows_on), MEMBER(attempted), MEMBER(policy),
-       MEMBER(bytes), MEMBER(monthly_cost), MEMBER(mail), MEMBER(manifest), MEMBER(class),
-       MEMBER(storage_class), MEMBER(contact), MEMBER(former_owner), MEMBER(namespace_uid),
-       MEMBER(volume), NONZERO(idle_since), MEMBER(never_bound), MEMBER(alarm_marked), MEMBER(mark),
-       MEMBER(notice), MEMBER(beside_another), MEMBER(attempt), MEMBER(claim), MEMBER(claim_uid),
-       MEMBER(holds), MEMBER(held_at), NONZERO(not_before), MEMBER(after_deletion),
-       MEMBER(seen_released), MEMBER(recorded_at), NONZERO(void_through), MEMBER(overrides),
-       MEMBER(traces), INLINE(revert, revert));
+const char *const spending_names[] = {"", "volumes", "reverts", NULL};
+
+static LAYOUT(notice, MEMBER(mail), NONZERO(mailed_at), NONZERO(mailed_in), MEMBER(manifest),
+              MEMBER(mark), MEMBER(notice), NONZERO(idle_since), MEMBER(beside_another));
+LAYOUT(action_details, MEMBER(named), MEMBER(follows_on), MEMBER(after_deletion), MEMBER(attempted),
+       MEMBER(policy), MEMBER(overrides), NONZERO(revert_to), MEMBER(volume), MEMBER(claim),
+       MEMBER(claim_uid), MEMBER(bytes), MEMBER(monthly_cost), MEMBER(storage_class),
+       MEMBER(contact), MEMBER(never_bound), MEMBER(seen_released), INLINE(told, notice),
+       MEMBER(recorded_at), NONZERO(void_through));
+static LAYOUT(action_type, MEMBER(name), ENUM(leads_to, stage_names), ENUM(spends, spending_names),
+              MEMBER(ends_finding), MEMBER(settle));
 
 /* The column `name` is the object's. */
 static LAYOUT(action, MEMBER(kind), INLINE(object, object_meta), ENUM(outcome, outcome_names),
-              MEMBER(reason), NONZERO(at), MEMBER(effect));
+              MEMBER(reason), NONZERO(at), MEMBER(effect), ENUM(leaves, stage_names));
+
+json_t *action_details_to_json(const struct action_type *type, const struct action_details *details)
+{
+    json_t *stored = TO_JSON(action_details, details, NULL);
+    return details->own ? record_write(type->details(), details->own, stored) : stored;
+}
+
+void journal_declare(struct db *db, const struct action_type *const *types)
+{
+    for (; *types; types++)
+        db_run(db, sql_journal_declare, ARGS(action_type, *types));
+}
+
+void journal_settle(const struct evaluation *evaluation, const struct action_type *const *types)
+{
+    struct db *db = evaluation->db;
+    /* This only bounds the time in which a volume that vanishes raises the alarm. */
+    db_set(db, ARG(quarantine, evaluation->policy->volumes.quarantine));
+    db_run(db, sql_journal_find_open);
+    for (; *types; types++)
+        if ((*types)->settle)
+            db_run(db, (*types)->settle, ARG(action, (*types)->name));
+    db_run(db, sql_journal_settle);
+}
 
 void journal_intend(struct db *db, const struct action *action, int64_t snapshot, int64_t at)
 {
-    scoped_json *details = TO_JSON(action_details, action->details, NULL);
+    scoped_json *details = action_details_to_json(action->type, action->details);
     db_run(db, sql_journal_intend, ARG(at, at), ARG(snapshot, snapshot), ARG(action, action->name),
            ARG(details, details), ARGS(action, action));
 }
 
 void journal_conclude(struct db *db, const struct action *action)
 {
-    scoped_json *details = TO_JSON(action_details, action->details, NULL);
+    scoped_json *details = action_details_to_json(action->type, action->details);
     db_run(db, sql_journal_conclude, ARG(details, details), ARGS(action, action));
 }
 

@@ -4,8 +4,8 @@
 
 static LAYOUT(list_coverage, MEMBER(topic), MEMBER(namespace), ENUM(status, coverage_status_names),
               MEMBER(error), MEMBER(required));
-static LAYOUT(coverage, PART(origin, origin), PART(scope, scope), PARTS(lists, list_coverage),
-              MEMBER(notes), NONZERO(unsearched_kinds), MEMBER(checked));
+LAYOUT(coverage, PART(origin, origin), PART(scope, scope), PARTS(lists, list_coverage),
+       MEMBER(notes), NONZERO(unsearched_kinds), MEMBER(checked));
 static LAYOUT(snapshot, MEMBER(id), MEMBER(taken_at), MEMBER(observed_since),
               ENUM(source, source_type_names), MEMBER(complete), MEMBER(policy),
               PART(coverage, coverage));
@@ -24,10 +24,6 @@ void history_store_objects(const struct evaluation *evaluation)
     struct db *db = evaluation->db;
     db_run(db, sql_store_objects);
     db_run(db, sql_quarantine_track);
-    db_run(db, sql_journal_find_open);
-    db_run(db, sql_journal_settle_outcomes);
-    /* This only bounds the time in which a volume that vanishes raises the alarm. */
-    db_run(db, sql_journal_settle_effects, ARG(quarantine, evaluation->policy->volumes.quarantine));
 }
 
 static json_t *coverage_document(struct db *db, const struct origin *origin,

@@ -3,22 +3,6 @@
 
 const char *const purpose_names[] = {"scan", "clean", NULL};
 
-static const struct {
-    const char *group, *resource, *verbs[5];
-    bool namespaced;
-} cleaning[] = {
-    {"", "persistentvolumeclaims", {"get", "patch", "delete", "create"}, true},
-    {"", "persistentvolumes", {"get", "patch"}, false},
-    {"", "events", {"create"}, true},
-    {"", "namespaces", {"get"}, true},
-    {"", "pods", {"get"}, true},
-    {"", "pods/resize", {"patch"}, true},
-    {"apps", "statefulsets", {"get"}, true},
-    {"apps", "statefulsets/scale", {"patch"}, true},
-    {"apps", "deployments", {"get"}, true},
-    {"apps", "deployments/scale", {"patch"}, true},
-};
-
 struct surveyor {
     struct pool *pool;
     struct survey *survey;
@@ -31,6 +15,28 @@ static void add_need(const struct surveyor *surveyor, struct need need, bool nam
     for (size_t i = 0; i == 0 || i < count; i++) {
         need.namespace = count ? surveyor->namespaces.items[i] : NULL;
         *list_add(surveyor->pool, surveyor->survey->needs) = need;
+    }
+}
+
+static void add_grant(const struct surveyor *surveyor, const struct grant *grant)
+{
+    const struct kind *kind = grant->kind;
+    struct need need = {
+        .purpose = PURPOSE_CLEAN,
+        .group = kind->group,
+        .resource = grant->subresource
+                        ? pool_format(surveyor->pool, "%s/%s", kind->resource, grant->subresource)
+                        : kind->resource};
+    scoped_text *verbs = text_format("%s", grant->verbs);
+    for (char *rest = verbs, *verb; (verb = strsep(&rest, " "));) {
+        bool known = false;
+        for_each (other, surveyor->survey->needs)
+            known |= other->purpose == need.purpose && text_equal(other->verb, verb) &&
+                     text_equal(other->resource, need.resource) &&
+                     text_equal(other->group, need.group);
+        need.verb = pool_copy(surveyor->pool, verb);
+        if (!known)
+            add_need(surveyor, need, !kind->cluster_scoped || kind_is(kind, &kind_namespace));
     }
 }
 
@@ -125,7 +131,7 @@ static void survey_kind(const struct surveyor *surveyor, const struct connection
 
 const struct survey *permissions_survey(struct pool *pool, const struct connection *connection,
                                         const struct catalogue *catalogue, struct texts namespaces,
-                                        struct error *err)
+                                        struct grant_list cleaning, struct error *err)
 {
     struct surveyor surveyor = {pool, pool_alloc(pool, sizeof(struct survey)), namespaces};
     for (size_t i = 0; i < catalogue->count; i++)
@@ -140,12 +146,8 @@ const struct survey *permissions_survey(struct pool *pool, const struct connecti
         if (!each->problem)
             add_need(&surveyor, need, false);
     }
-    for (size_t i = 0; i < COUNT_OF(cleaning); i++) {
-        struct need need = {
-            .purpose = PURPOSE_CLEAN, .group = cleaning[i].group, .resource = cleaning[i].resource};
-        for (const char *const *verb = cleaning[i].verbs; (need.verb = *verb); verb++)
-            add_need(&surveyor, need, cleaning[i].namespaced);
-    }
+    for_each (grant, cleaning)
+        add_grant(&surveyor, grant);
     struct http_requests reviews = {0};
     for_each (need, surveyor.survey->needs)
         *list_add(pool, reviews) = access_review(pool, need);

@@ -27,7 +27,7 @@ static void describe_warning(char **body, const struct row *item,
     scoped_text *keep = is_claim ? suggest_kubectl("annotate", "pvc", object)
                                  : text_format("kubectl annotate pv %s", object.name);
     say(body, "%s is unused, and will be deleted after %s.", what,
-        time_format(time_later(row_number(item, "due_at"), time_of(details->mark))).text);
+        time_format(time_later(row_number(item, "due_at"), time_of(details->told.mark))).text);
     say(body, "To keep it, %s:\r\n\r\n    %s stranded/keep=true\r\n",
         is_claim ? "run" : "ask an administrator to run", in_ascii(item->pool, keep));
     say(body,
@@ -49,7 +49,8 @@ static void describe_deletion(char **body, const struct row *item,
     }
     say(body, "Its data is kept for at least %s from then. After that it may be gone for good.",
         period);
-    scoped_json *manifest = details->manifest ? json_loads(details->manifest, 0, NULL) : NULL;
+    scoped_json *manifest =
+        details->told.manifest ? json_loads(details->told.manifest, 0, NULL) : NULL;
     scoped_text *indented =
         manifest ? allocated(json_dumps(manifest, JSON_INDENT(2) | JSON_ENSURE_ASCII)) : NULL;
     scoped_text *lines = indented ? text_replace(indented, "\n", "\r\n") : NULL;

@@ -104,26 +104,26 @@ static void gather(struct result *result)
 {
     bool applied = result->run == RUN_APPLIED;
     for_each (action, result->actions) {
-        bool is_warning = text_equal(action->name, "warn-volume");
+        bool is_warning = action->type->leads_to == STAGE_WARNED;
         if (action->outcome != (applied ? OUTCOME_DONE : OUTCOME_PLANNED) ||
-            (!is_warning && (!action->type->frees || action->type == action_purge)))
+            (!is_warning && action->type->leads_to != STAGE_QUARANTINED))
             continue;
         scoped_json *details = TO_JSON(action_details, action->details, NULL);
-        if (!action->details->mail)
+        if (!action->details->told.mail)
             texts_add_once(&result->pool, &result->without_contact,
                            pool_format(&result->pool, "%s/%s", action->object.namespace,
                                        text_or(action->details->claim, action->object.name)));
         else if (is_warning || !applied)
-            db_run(result->db, sql_mail_add, ARG(address, action->details->mail),
-                   ARG(action, action->name), ARG(kind, action->kind),
-                   ARGS(object_meta, &action->object),
-                   ARG(mark, is_warning ? action->details->mark : NULL),
+            db_run(result->db, sql_mail_add, ARG(address, action->details->told.mail),
+                   ARG(kind, action->kind), ARGS(object_meta, &action->object),
+                   ARG(mark, is_warning ? action->details->told.mark : NULL),
                    ARG(due_at, action->due_at), ARG(details, details));
     }
     db_run(result->db, sql_mail_gather, ARG(applied, applied));
     for_each_row (row, result->db, sql_mail_unreachable)
-        *list_add(&result->pool, result->without_contact) =
-            pool_format(&result->pool, "%s/%s", row_text(row, "namespace"), row_text(row, "name"));
+        *list_add(&result->pool, result->without_contact) = pool_format(
+            &result->pool, "%s/%s", row_text(row, "namespace"),
+            text_or(FROM_COLUMN(action_details, row, "details")->claim, row_text(row, "name")));
     for_each_row (row, result->db, sql_mail_addresses) {
         const char *to = policy_mail_address(result->policy, row_text(row, "address"));
         if (!to)

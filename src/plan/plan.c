@@ -6,10 +6,15 @@
 enum { SUGGESTION_LIMIT = 100 };
 
 /* The planners read one row at a time, so the plan keeps copies. */
-static struct action_details *copy_details(struct pool *pool, const struct action_details *details)
+static struct action_details *copy_details(struct pool *pool, const struct action *action)
 {
-    json_t *copy = details ? pool_json(pool, TO_JSON(action_details, details, NULL)) : NULL;
-    return FROM_JSON(action_details, pool, copy);
+    json_t *stored = action->details
+                         ? pool_json(pool, action_details_to_json(action->type, action->details))
+                         : NULL;
+    struct action_details *copy = FROM_JSON(action_details, pool, stored);
+    copy->own =
+        action->type->details ? record_read(pool, action->type->details(), NULL, stored) : NULL;
+    return copy;
 }
 
 static char *count_key(const struct action_type *type, const char *uid)
@@ -36,7 +41,7 @@ void plan_add(struct planner *planner, struct action action, const char *format,
                                          pool_copy(pool, action.object.uid)};
     action.outcome = action.held_by ? OUTCOME_SKIPPED : OUTCOME_PLANNED;
     action.reason = json_string_value(pool_json(pool, text_to_json(reason)));
-    action.details = action.held_by ? NULL : copy_details(pool, action.details);
+    action.details = action.held_by ? NULL : copy_details(pool, &action);
     if (action.details) {
         action.details->named = planner->target.name;
         count_planned(planner, action.type, NULL);

@@ -35,7 +35,7 @@ static const char *difference(struct pool *pool, const struct result *result,
                               const struct approval *approval, const struct action *action)
 {
     const struct action_details *details = action->details;
-    if (approval->revert_to != details->revert.revert_to ||
+    if (approval->revert_to != details->revert_to ||
         !text_equal(text_or(approval->claim_uid, ""), text_or(details->claim_uid, "")))
         return "its count or its PVC is not the one that was reviewed";
     if (details->overrides && !text_equal(details->overrides, approval->overrides))

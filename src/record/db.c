@@ -103,6 +103,11 @@ sqlite3 *db_handle(struct db *db)
     return db->handle;
 }
 
+const char *db_keep(struct db *db, char *sql)
+{
+    return pool_take(&db->pool, sql);
+}
+
 int db_check(const struct db *db, struct error *err)
 {
     return db->failed ? error_set(err, "%s", db->failure.message) : 0;

@@ -6,7 +6,7 @@ static const char *const columns[] = {
     "namespace",   "name",        "state",       "class",      "bytes",     "storageClass",
     "monthlyCost", "contact",     "formerOwner", "createdAt",  "idleSince", "idleSeconds",
     "dueAt",       "seenMounted", "neverBound",  "onlyByName", "reason",    "uid",
-    "lastUsedAt",  "policy",      "deletedAt"};
+    "lastUsedAt",  "policy",      "deletedAt",   "stage"};
 
 static void write_cell(FILE *out, const json_t *value)
 {

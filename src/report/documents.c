@@ -122,10 +122,10 @@ json_t *document_volume(const struct result_claim *volume)
         {"class", json_string(claim_class_names[claim->class])},
         {"bytes", document_number(claim->bytes)}, {"reason", text_to_json(claim->reason)},
         {"idleSince", document_time(claim->idle_since)},
-        {"idleSeconds", document_number(volume->timing.idle_seconds)},
+        {"idleSeconds", document_number(volume->countdown.idle_seconds)},
         {"storageClass", text_to_json(claim->storage_class)},
-        {"createdAt", document_time(claim->created_at)},
-        {"dueAt", document_time(volume->timing.due_at)}, {"contact", text_to_json(claim->contact)},
+        {"createdAt", document_time(claim->created_at)}, {"dueAt", document_time(volume->due_at)},
+        {"contact", text_to_json(claim->contact)},
         {"monthlyCost", json_incref(volume->monthly_cost)},
         {"formerOwner", owner ? document_owner(owner->kind, owner->name) : NULL},
         {"seenMounted", json_boolean(claim->memory.mounted)},
@@ -136,7 +136,8 @@ json_t *document_volume(const struct result_claim *volume)
         {"deletedAt", document_time(volume->deleted_at)},
         {"lastUsedAt", document_time(volume->last_used_at)},
         {"policy", text_to_json(claim->memory.policy)},
-        {"traces", texts_to_json(claim->memory.traces)});
+        {"traces", texts_to_json(claim->memory.traces)},
+        {"stage", json_string(stage_names[volume->stage])});
 }
 
 json_t *document_finding(const struct result_finding *finding)
@@ -155,7 +156,7 @@ json_t *document_action(const struct action *action)
 {
     const struct action_details *details =
         action->details ? action->details : &(struct action_details){0};
-    int64_t revert_to = details->revert.revert_to;
+    int64_t revert_to = details->revert_to;
     return DOCUMENT(
         {"action", text_to_json(action->name)}, {"kind", text_to_json(action->kind)},
         {"namespace", text_to_json(shown_namespace(action))},

@@ -74,13 +74,13 @@ static const char *next_for(struct pool *pool, const struct result_claim *volume
         break;
     }
     const struct volume_policy *settings = claim_policy(policy, claim);
-    struct short_text due = time_format(volume->timing.due_at);
+    struct short_text due = time_format(volume->due_at);
     if (claim->only_by_name)
         return pool_format(
             pool,
             "It is never deleted unattended, only by stranded clean --apply pvc/NAME, because %s.",
             claim->only_by_name);
-    if (!volume->timing.due_at)
+    if (!volume->due_at)
         return pool_format(
             pool,
             "It is never deleted unattended, because its class, %s, is not in volumes.delete.",
@@ -107,18 +107,19 @@ static void follow_journal(struct pool *pool, struct explanation *story)
                       (!volume || action->at >= story->result->snapshot.taken_at);
         if (!counts || (volume && !volume->deleted_at))
             continue;
-        if (text_equal(action->name, "delete-volume")) {
-            bool had_data = !text_ends_with(action->reason, "holds no data") && !action->effect;
-            story->state = had_data ? "deleted, and in quarantine" : "gone";
-            story->next = had_data ? pool_format(pool,
-                                                 "The PVC was deleted, and its volume is in "
-                                                 "quarantine. To get it back: stranded restore %s",
-                                                 name)
-                                   : "The PVC was deleted, and no volume of it is in quarantine.";
-        } else if (text_equal(action->name, "purge-volume")) {
+        if (action->leaves == STAGE_QUARANTINED) {
+            story->state = "deleted, and in quarantine";
+            story->next = pool_format(pool,
+                                      "The PVC was deleted, and its volume is in quarantine. To "
+                                      "get it back: stranded restore %s",
+                                      name);
+        } else if (action->leaves == STAGE_GONE) {
+            story->state = "gone";
+            story->next = "The PVC was deleted, and no volume of it is in quarantine.";
+        } else if (action->leaves == STAGE_PURGING) {
             story->state = "gone";
             story->next = "The PVC was deleted and its volume purged, so its data is gone.";
-        } else if (text_equal(action->name, "restore-volume")) {
+        } else if (action->leaves == STAGE_WANTED && text_equal(action->kind, kind_claim.name)) {
             story->state = "restored";
             story->next = pool_format(
                 pool, "Its volume was restored, as PVC %s. The next scan reports on that PVC.",
@@ -185,6 +186,7 @@ static void print_volume(const struct result_claim *volume)
 
     putchar('\n');
     terminal_field("Why", LABEL_WIDTH, "%s", claim->reason);
+    terminal_field("Stage", LABEL_WIDTH, "%s", stage_names[volume->stage]);
     for_each (holder, claim->holders)
         terminal_field(holder == claim->holders.items ? "Held by" : "", LABEL_WIDTH, "%s", *holder);
     for_each (trace, claim->memory.traces)
@@ -210,7 +212,7 @@ static void print_volume(const struct result_claim *volume)
                                             : "may hold data, though it was never seen mounted");
     if (claim->idle_since)
         terminal_field("Idle", LABEL_WIDTH, "%s observed, since %s",
-                       duration_format(volume->timing.idle_seconds.value).text,
+                       duration_format(volume->countdown.idle_seconds.value).text,
                        time_format(claim->idle_since).text);
 }
 

@@ -55,17 +55,17 @@ static void write_findings(FILE *out, const char *heading, struct db *db, bool i
 static void write_volumes(FILE *out, const char *heading, struct db *db, const char *section)
 {
     struct table table = {out, heading,
-                          "| PVC | State | Size | A month | Contact | Due | Evidence "
-                          "|\n|---|---|--:|--:|---|---|---|"};
+                          "| PVC | State | Size | A month | Contact | Stage | Due | Evidence |\n"
+                          "|---|---|--:|--:|---|---|---|---|"};
     for_each_row (row, db, sql_report_section, ARG(section, section), ARG(limit, INT64_MAX)) {
         const struct result_claim *volume = FROM_ROW(result_claim, row);
         const struct claim *claim = &volume->claim;
         const json_t *cost = volume->monthly_cost;
-        write_row(
-            &table, phrase_name(row->pool, claim->meta.namespace, claim->meta.name),
-            claim_state_names[claim->state], phrase_size(claim->bytes).text,
-            cost ? pool_format(row->pool, "%.2f", json_number_value(cost)) : "", claim->contact,
-            volume->timing.due_at ? time_format(volume->timing.due_at).text : "", claim->reason);
+        write_row(&table, phrase_name(row->pool, claim->meta.namespace, claim->meta.name),
+                  claim_state_names[claim->state], phrase_size(claim->bytes).text,
+                  cost ? pool_format(row->pool, "%.2f", json_number_value(cost)) : "",
+                  claim->contact, stage_names[volume->stage],
+                  volume->due_at ? time_format(volume->due_at).text : "", claim->reason);
     }
 }
 

@@ -106,6 +106,8 @@ void format_prometheus(FILE *out, const struct result *result)
     write_query(out, "volume_bytes", result, sql_metrics_volume_bytes, "The size of those PVCs.");
     write_query(out, "volume_monthly_cost", result, sql_metrics_volume_cost,
                 "Their cost, by volumes.pricePerGiBMonth.");
+    write_query(out, "stage_volumes", result, sql_metrics_stages,
+                "PVCs, and PVs with no PVC, at each stage.");
     write_query(out, "findings", result, sql_metrics_findings, "Open findings.");
     write_query(out, "finding_since_timestamp_seconds", result, sql_metrics_finding_since,
                 "Since when each finding that is not about a volume has lasted.");

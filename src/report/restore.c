@@ -10,7 +10,8 @@ static json_t *document_restorable(const struct restorable *volume)
         {"contact", text_to_json(volume->contact)}, {"deletedAt", text_to_json(volume->deleted_at)},
         {"purgeAt", document_time(volume->purge_at)},
         {"restoring", text_to_json(volume->restoring)}, {"heldAt", text_to_json(volume->held_at)},
-        {"reclaimPolicy", text_to_json(volume->reclaim_policy)});
+        {"reclaimPolicy", text_to_json(volume->reclaim_policy)},
+        {"stage", json_string(stage_names[volume->stage])});
 }
 
 static const char *fate_of(struct pool *pool, const struct restorable *volume)
@@ -19,7 +20,7 @@ static const char *fate_of(struct pool *pool, const struct restorable *volume)
         return "a restore is unfinished";
     if (volume->purge_at)
         return pool_format(pool, "kept until %s", time_format(volume->purge_at).text);
-    if (text_equal(volume->reclaim_policy, "Retain") && !volume->overrides_retain)
+    if (volume->retained)
         return "never purged, since its policy was Retain";
     return volume->held_at ? "stopped; the quarantine starts over once nothing wants it"
                            : "its quarantine starts with the next clean --apply";
@@ -41,8 +42,8 @@ void report_restorables(struct restorables volumes, bool as_json)
         terminal_print(PLAIN, 2, "%s/%s: %s on %s, %s", volume->namespace, volume->name,
                        quantity_describe_bytes(volume->bytes).text, text_or(volume->volume, ""),
                        text_or(volume->phase, ""));
-        terminal_print(DIM, 4, "deleted %s; %s", text_or(volume->deleted_at, ""),
-                       fate_of(&pool, volume));
+        terminal_print(DIM, 4, "stage %s; deleted %s; %s", stage_names[volume->stage],
+                       text_or(volume->deleted_at, ""), fate_of(&pool, volume));
     }
     if (volumes.count > 0)
         terminal_print(PLAIN, 0, "To get one back: stranded restore NAMESPACE/PVC [--as NAME]");

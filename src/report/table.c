@@ -94,18 +94,20 @@ static void print_volumes(struct db *db, const char *heading, const char *sectio
         const struct result_claim *volume = FROM_ROW(result_claim, row);
         const struct claim *claim = &volume->claim;
         const char *name = phrase_name(row->pool, claim->meta.namespace, claim->meta.name);
-        scoped_text *columns = text_format(
-            format, claim_state_names[claim->state], claim_class_names[claim->class],
-            phrase_size(claim->bytes).text, duration_format(volume->timing.idle_seconds.value).text,
-            volume->timing.due_at ? time_format(volume->timing.due_at).text : "-");
+        scoped_text *columns =
+            text_format(format, claim_state_names[claim->state], claim_class_names[claim->class],
+                        phrase_size(claim->bytes).text,
+                        duration_format(volume->countdown.idle_seconds.value).text,
+                        volume->due_at ? time_format(volume->due_at).text : "-");
         print_row(PLAIN, name, columns, name_width);
-        scoped_text *facts = claim->contact ? text_format("contact %s", claim->contact) : NULL;
+        scoped_text *facts = text_format("stage %s", stage_names[volume->stage]);
+        if (claim->contact)
+            text_append(&facts, "; ", "contact %s", claim->contact);
         if (volume->last_used_at)
             text_append(&facts, "; ", "last used %.10s", time_format(volume->last_used_at).text);
         if (volume->monthly_cost)
             text_append(&facts, "; ", "%.2f a month", json_number_value(volume->monthly_cost));
-        if (facts)
-            terminal_print(PLAIN, DETAIL_INDENT, "%s", facts);
+        terminal_print(PLAIN, DETAIL_INDENT, "%s", facts);
         terminal_print(DIM, DETAIL_INDENT, "%s", claim->reason);
     }
     terminal_rest(total, limit);

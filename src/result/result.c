@@ -2,8 +2,8 @@
 
 #include "embedded.h"
 
-LAYOUT(result_claim, INLINE(claim, claim), INLINE(timing, claim_timing), MEMBER(monthly_cost),
-       NONZERO(last_used_at), NONZERO(deleted_at));
+LAYOUT(result_claim, INLINE(claim, claim), INLINE(countdown, countdown), ENUM(stage, stage_names),
+       NONZERO(due_at), MEMBER(monthly_cost), NONZERO(last_used_at), NONZERO(deleted_at));
 LAYOUT(result_finding, MEMBER(rule), ENUM(severity, severity_names), MEMBER(kind),
        MEMBER(namespace), MEMBER(name), MEMBER(cause), MEMBER(message), MEMBER(advice),
        NONZERO(since), MEMBER(details), MEMBER(monthly_cost));
@@ -20,16 +20,25 @@ static void price_per_byte(sqlite3_context *call, int count, sqlite3_value **arg
         sqlite3_result_double(call, json_number_value(price) / (1 << 30));
 }
 
-const struct claim_timing *result_timing(struct pool *pool, const struct result *result,
-                                         const struct claim *claim)
+struct countdown result_countdown(struct pool *pool, const struct result *result,
+                                  const struct volume *volume)
 {
-    struct claim_timing *timing = FROM_ROW(
-        claim_timing, db_row(pool, result->db, sql_result_timing, ARGS(claim, claim),
-                             ARG(mark, claim->memory.mark),
-                             ARG(address, policy_mail_address(result->policy, claim->contact)),
-                             ARG(notice, claim_policy(result->policy, claim)->notice)));
-    timing->due_at = claim_due_at(result->policy, claim, timing, result->snapshot.taken_at);
-    return timing;
+    return *FROM_ROW(
+        countdown, db_row(pool, result->db, sql_result_countdown, ARGS(object_meta, &volume->meta),
+                          ARG(idle_since, volume->idle_since), ARG(mark, volume->warning),
+                          ARG(address, policy_mail_address(result->policy, volume->contact)),
+                          ARG(notice, volume->policy->notice)));
+}
+
+static void set_stage(const struct result *result, const struct row *row)
+{
+    const struct claim *claim = FROM_ROW(claim, row);
+    struct volume volume = volume_of_claim(result->policy, claim, result->snapshot.taken_at);
+    if (claim_is_stranded(claim))
+        volume.countdown = result_countdown(row->pool, result, &volume);
+    db_run(result->db, sql_result_set_stage, ARGS(countdown, &volume.countdown),
+           ARG(due_at, volume_due_at(&volume)), ARG(stage, stage_names[volume_stage(&volume)]),
+           ARG(id, row_number(row, "id")));
 }
 
 int result_load(struct result *result, struct db *db, int64_t snapshot, struct texts namespaces,
@@ -56,12 +65,10 @@ int result_load(struct result *result, struct db *db, int64_t snapshot, struct t
             (list->status == COVERAGE_NOT_IN_DUMP && text_equal(list->topic, kind_volume.id)))
             db_run(db, sql_result_add_gap, ARG(topic, list->topic),
                    ARG(namespace, list->namespace));
-    db_run(db, sql_result_copy, ARG(namespaces, pool_json(pool, texts_to_json(namespaces))));
-    for_each_row (row, db, sql_result_stranded)
-        db_run(db, sql_result_set_timing,
-               ARGS(claim_timing, result_timing(row->pool, result, FROM_ROW(claim, row))),
-               ARG(id, row_number(row, "id")));
     json_t *named = pool_json(pool, texts_to_json(namespaces));
+    db_run(db, sql_result_copy, ARG(namespaces, named), ARG(stage, stage_names[STAGE_WANTED]));
+    for_each_row (row, db, sql_result_on_their_way)
+        set_stage(result, row);
     db_run(db, sql_storage_gather, ARG(namespaces, named));
     result_settle(result);
     for_each_row (row, db, sql_storage_unknown_namespaces, ARG(namespaces, named)) {

@@ -12,7 +12,8 @@ struct rule {
     const struct kind *needs[5];
     const char *query; /* NULL for a rule that only proposals.c reports */
     void (*examine)(const struct evaluation *evaluation, const struct row *row);
-    bool in_check; /* `check` runs it too */
+    bool in_check;   /* `check` runs it too */
+    bool of_volumes; /* there can be thousands, so they come last, and get no metric each */
 };
 
 /* Every rule, in the order in which they run. Each is defined beside its `examine`. */

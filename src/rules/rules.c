@@ -48,6 +48,13 @@ int rules_check_disabled(const struct policy *policy, struct error *err)
     return 0;
 }
 
+void rules_declare(struct db *db)
+{
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (rules[i]->of_volumes)
+            db_run(db, sql_findings_declare, ARG(rule, rules[i]->id));
+}
+
 static void skip_where_lists_failed(struct db *db, const struct rule *rule)
 {
     scoped_json *needs = json_array();

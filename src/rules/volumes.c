@@ -8,20 +8,17 @@ static const char *volume_sized(struct pool *pool, struct optional bytes, const 
     return pool_format(pool, "%s: %s", quantity_describe_bytes(bytes.value).text, text);
 }
 
-static json_t *volume_details(struct pool *pool, struct optional bytes, const char *storage_class)
-{
-    json_t *details = pool_json(pool, json_object());
-    if (bytes.known)
-        set_int(details, "bytes", bytes.value);
-    set_text(details, "storageClass", storage_class);
-    return details;
-}
+LAYOUT(volume_details, MEMBER(bytes), MEMBER(storage_class), MEMBER(phase), MEMBER(reclaim_policy),
+       MEMBER(quarantined), MEMBER(purge_obstacle), MEMBER(purge_at), MEMBER(requested_by),
+       MEMBER(claim), MEMBER(contact), MEMBER(holder), ENUM(stage, stage_names), MEMBER(policy));
 
-static struct finding about_claim(struct pool *pool, const struct claim *claim, const char *text)
+static struct finding about_claim(struct pool *pool, const struct claim *claim, const char *text,
+                                  const char *holder)
 {
-    json_t *details = volume_details(pool, claim->bytes, claim->storage_class);
-    set_text(details, "contact", claim->contact);
-    return (struct finding){&kind_claim, claim->meta, .details = details,
+    struct volume_details details = {claim->bytes, claim->storage_class, claim->contact,
+                                     .holder = holder};
+    return (struct finding){&kind_claim, claim->meta,
+                            .details = pool_json(pool, TO_JSON(volume_details, &details, NULL)),
                             .policy = claim->memory.policy,
                             .message = volume_sized(pool, claim->bytes, text)};
 }
@@ -37,7 +34,7 @@ static const char *advise_binding(struct pool *pool, const char *claim, const ch
 static void examine_stranded(const struct evaluation *evaluation, const struct row *row)
 {
     const struct claim *claim = FROM_ROW(claim, row);
-    struct finding finding = about_claim(row->pool, claim, claim->reason);
+    struct finding finding = about_claim(row->pool, claim, claim->reason, NULL);
     scoped_text *annotate = suggest_kubectl("annotate", "pvc", claim->meta);
     finding.advice = pool_format(row->pool,
                                  "Ask %s whether the data is wanted; if not, delete it with "
@@ -59,12 +56,11 @@ const struct rule rule_orphan_volume = {"orphan-volume",
                                         SEVERITY_WARNING,
                                         {&kind_claim},
                                         sql_findings_orphans,
-                                        .examine = examine_stranded};
-const struct rule rule_leftover_volume = {"leftover-volume",
-                                          SEVERITY_WARNING,
-                                          {&kind_claim},
-                                          sql_findings_leftovers,
-                                          .examine = examine_stranded};
+                                        .examine = examine_stranded,
+                                        .of_volumes = true};
+const struct rule rule_leftover_volume = {
+    "leftover-volume",           SEVERITY_WARNING,  {&kind_claim}, sql_findings_leftovers,
+    .examine = examine_stranded, .of_volumes = true};
 
 /* Where a scan saw a pod come or go, a date that a tenant wrote cannot put that further back. */
 static int64_t idle_start(const struct claim *claim)
@@ -100,10 +96,9 @@ static void examine_idle(const struct evaluation *evaluation, const struct row *
     scoped_text *why = last_used ? text_format("it was last used on %.10s, but %s",
                                                time_format(last_used).text, claim->reason)
                                  : text_format("no pod was seen to use it, but %s", claim->reason);
-    struct finding finding = about_claim(row->pool, claim, why);
+    struct finding finding = about_claim(row->pool, claim, why, claim->reason);
     finding.advice = advise_on_idle(claim, row);
     finding.since = idle_start(claim);
-    set_text(finding.details, "holder", claim->reason);
     finding_add(evaluation, finding);
 }
 
@@ -111,7 +106,8 @@ const struct rule rule_idle_volume = {"idle-volume",
                                       SEVERITY_INFO,
                                       {&kind_claim, &kind_pod},
                                       sql_findings_unused_claims,
-                                      .examine = examine_idle};
+                                      .examine = examine_idle,
+                                      .of_volumes = true};
 
 static void examine_terminating(const struct evaluation *evaluation, const struct row *row)
 {
@@ -148,25 +144,6 @@ const struct rule rule_stuck_terminating = {"stuck-terminating",
                                             sql_findings_terminating_claims,
                                             .examine = examine_terminating};
 
-static char *describe_quarantine(const struct volume_facts *volume,
-                                 const struct purge_verdict *verdict, json_t *details)
-{
-    int64_t started_at = volume->quarantine.released_at;
-    int64_t period = verdict->period;
-    bool running = started_at > verdict->void_through;
-    set_flag(details, "quarantined", true);
-    set_text(details, "purgeObstacle", verdict->reason);
-    if (running)
-        set_text(details, "purgeAt", time_format(started_at + period).text);
-    if (verdict->reason)
-        return text_format("quarantined, and not purged, because %s", verdict->reason);
-    if (running)
-        return text_format("quarantined; it is kept until %s",
-                           time_format(started_at + period).text);
-    return text_format("quarantined; its %s start with the next clean --apply",
-                       duration_format(period).text);
-}
-
 static const char *advise_on_released(struct pool *pool, const char *name,
                                       const struct volume_facts *volume, const char *claim)
 {
@@ -187,51 +164,56 @@ static const char *advise_on_released(struct pool *pool, const char *name,
 static void examine_released(const struct evaluation *evaluation, const struct row *row)
 {
     struct pool *pool = row->pool;
-    struct object_meta meta = *FROM_ROW(object_meta, row);
-    const struct volume_facts *volume = FROM_COLUMN(volume_facts, row, "facts");
-    struct finding finding = {&kind_volume, meta, .since = volume->phase_since,
-                              .details =
-                                  volume_details(pool, volume->bytes, volume->storage_class)};
-    set_text(finding.details, "phase", volume->phase);
-    set_text(finding.details, "reclaimPolicy", volume->reclaim_policy);
+    const struct volume_facts *facts = FROM_COLUMN(volume_facts, row, "facts");
+    struct volume volume = volume_of_released(pool, evaluation, *FROM_ROW(object_meta, row), facts);
+    struct object_meta meta = volume.meta;
     const char *claim =
-        volume->claim.name ? pool_format(pool, "%s/%s", meta.namespace, volume->claim.name) : NULL;
+        facts->claim.name ? pool_format(pool, "%s/%s", meta.namespace, facts->claim.name) : NULL;
+    struct volume_details details = {facts->bytes,
+                                     facts->storage_class,
+                                     volume.contact,
+                                     .phase = facts->phase,
+                                     .reclaim_policy = facts->reclaim_policy,
+                                     .claim = claim,
+                                     .requested_by = row_text(row, "requested_by"),
+                                     .quarantined =
+                                         text_equal(facts->quarantine.claim.uid, facts->claim.uid),
+                                     .stage = volume_stage(&volume)};
+    struct finding finding = {&kind_volume, meta, .since = facts->phase_since,
+                              .policy =
+                                  evaluation_policy(evaluation, meta.namespace,
+                                                    facts->object.labels, facts->storage_class)
+                                      ->name};
     scoped_text *why = NULL;
-    bool ends_in_command = false;
-    if (text_equal(volume->quarantine.claim.uid, volume->claim.uid)) {
-        const struct purge_verdict *verdict = purge_verdict_of(pool, evaluation->db, meta.name);
+    if (details.quarantined) {
         scoped_text *word = text_shell_word(text_or(claim, ""));
-        why = describe_quarantine(volume, verdict, finding.details);
-        ends_in_command = verdict->ends_in_command;
-        finding.severity = verdict->reason ? SEVERITY_NONE : SEVERITY_INFO;
+        why = text_format("%s", volume_fate(pool, &volume));
+        details.purge_obstacle = volume.verdict.reason;
+        details.purge_at = volume_purge_at(&volume)
+                               ? pool_copy(pool, time_format(volume_purge_at(&volume)).text)
+                               : NULL;
+        finding.severity = volume.verdict.reason ? SEVERITY_NONE : SEVERITY_INFO;
         finding.advice = pool_format(pool, "To get it back: stranded restore %s", word);
     } else {
-        why = text_format("%s, and still takes up storage", volume->phase);
-        finding.advice = advise_on_released(pool, meta.name, volume, claim);
+        why = text_format("%s, and still takes up storage", facts->phase);
+        finding.advice = advise_on_released(pool, meta.name, facts, claim);
     }
-    const char *requester = row_text(row, "requested_by");
-    if (requester) {
-        if (!strstr(why, requester))
-            text_append(&why, "; ", "Pending PVC %s asks for it by name", requester);
-        finding.advice = advise_binding(pool, requester, meta.name);
-        set_text(finding.details, "requestedBy", requester);
+    if (details.requested_by) {
+        if (!details.quarantined)
+            text_append(&why, "; ", "Pending PVC %s asks for it by name", details.requested_by);
+        finding.advice = advise_binding(pool, details.requested_by, meta.name);
     }
-    finding.policy =
-        evaluation_policy(evaluation, meta.namespace, volume->object.labels, volume->storage_class)
-            ->name;
-    set_text(finding.details, "claim", claim);
-    set_text(finding.details, "contact", purge_contact(pool, evaluation->db, volume));
     /* Nothing may follow a command that is to be copied; the advice names the claim too. */
+    bool ends_in_command = details.quarantined && volume.verdict.ends_in_command;
     if (claim && !ends_in_command)
         text_append(&why, "; ", "its PVC was %s", claim);
-    if (volume->message && !ends_in_command)
-        text_append(&why, "; ", "%s", volume->message);
-    finding.message = volume_sized(pool, volume->bytes, why);
+    if (facts->message && !ends_in_command)
+        text_append(&why, "; ", "%s", facts->message);
+    finding.message = volume_sized(pool, facts->bytes, why);
+    finding.details = pool_json(pool, TO_JSON(volume_details, &details, NULL));
     finding_add(evaluation, finding);
 }
 
-const struct rule rule_released_volume = {"released-volume",
-                                          SEVERITY_WARNING,
-                                          {&kind_volume},
-                                          sql_findings_released_volumes,
-                                          .examine = examine_released};
+const struct rule rule_released_volume = {
+    "released-volume",           SEVERITY_WARNING,  {&kind_volume}, sql_findings_released_volumes,
+    .examine = examine_released, .of_volumes = true};

@@ -55,6 +55,8 @@ int scan_run(struct scan *scan, struct source *source, struct error *err)
     log_progress("judging");
     if (!scan->for_volumes)
         history_store_objects(&evaluation);
+    if (scan->actions)
+        journal_settle(&evaluation, scan->actions);
     if (scan->once_smaller_uid)
         db_run(db, sql_scan_remember_size, ARG(uid, scan->once_smaller_uid),
                ARG(ordinal, scan->once_smaller_ordinal));

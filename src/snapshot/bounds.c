@@ -3,7 +3,7 @@
 #include "facts.h"
 
 enum {
-    /* Above what facts_quote leaves, and above any name. */
+    /* Above what value_quote leaves, and above any name. */
     FACT_LIMIT_BYTES = 1100,
     NAME_LIMIT_BYTES = 320,
     /* The history stores all of an object's facts again whenever one of them changes. */

@@ -43,17 +43,17 @@ void event_record(struct db *db, const struct scope *scope, const json_t *event)
         first_time_of(event, "series.lastObservedTime", "lastTimestamp", "deprecatedLastTimestamp");
     db_run(db, sql_snapshot_event, ARG(kind, field_string(about, "kind")), ARG(namespace, own),
            ARG(name, field_string(about, "name")), ARG(uid, field_text(about, "uid")),
-           ARG(reason, field_text(event, "reason")), ARG(message, facts_quote(&pool, message)),
+           ARG(reason, field_text(event, "reason")), ARG(message, value_quote(&pool, message)),
            ARG(first_at, first_at ? first_at : last_at),
            ARG(last_at, last_at ? last_at : first_at));
     /* An Event outlives its pod, which may have come and gone between two scans. */
-    const char *said = text_or(facts_quote(&pool, message), "");
+    const char *said = text_or(value_quote(&pool, message), "");
     const char *claim = text_or(name_after(&pool, said, "persistentvolumeclaim \""),
                                 name_after(&pool, said, pool_format(&pool, "PVC %s/", own)));
     const char *volume = name_after(&pool, said, "volume \"");
     if (field_is(about, "kind", kind_pod.name) && (claim || volume))
         db_run(db, sql_snapshot_past_use, ARG(namespace, own), ARG(claim, claim),
-               ARG(volume, volume), ARG(pod, facts_quote(&pool, field(about, "name"))),
-               ARG(reason, facts_quote(&pool, field(event, "reason"))),
+               ARG(volume, volume), ARG(pod, value_quote(&pool, field(about, "name"))),
+               ARG(reason, value_quote(&pool, field(event, "reason"))),
                ARG(at, time_later(first_at, last_at)));
 }

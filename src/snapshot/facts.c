@@ -3,14 +3,6 @@
 
 #include <ctype.h>
 
-enum { QUOTED_LIMIT_BYTES = 1000 };
-
-const char *facts_quote(struct pool *pool, const json_t *value)
-{
-    scoped_text *text = scalar_text(value);
-    return text ? text_or(pool_take(pool, text_printable(text, QUOTED_LIMIT_BYTES)), NULL) : NULL;
-}
-
 const char *facts_shown_key(const char *key)
 {
     size_t length = 0;
@@ -57,7 +49,7 @@ static void write_claim(json_t *stored, const struct scanned *scanned)
         .bytes = capacity.known ? capacity : requested,
         .requested = capacity.known && capacity.value != requested.value ? requested.value : 0,
         .storage_class =
-            text_or(facts_quote(pool, beta_class), field_text(claim, "spec.storageClassName")),
+            text_or(value_quote(pool, beta_class), field_text(claim, "spec.storageClassName")),
         .volume = field_text(claim, "spec.volumeName"),
         .pending = facts_is_pending(claim),
         .lost = field_is(claim, "status.phase", "Lost"),
@@ -65,7 +57,7 @@ static void write_claim(json_t *stored, const struct scanned *scanned)
                    !annotation_get(claim, "pv.kubernetes.io/bind-completed"),
         .data_source = field(claim, "spec.dataSource") || field(claim, "spec.dataSourceRef"),
         .labelled = json_object_size(field(claim, "metadata.labels")) > 0,
-        .oversized = !quarantine_has_room_for(claim),
+        .marks = marks_of_claim(pool, claim),
         .node_selected = annotation_get(claim, "volume.kubernetes.io/selected-node"),
         .used = field_is(unused, "status", "False")};
     if (field_is(unused, "status", "True"))
@@ -80,7 +72,7 @@ static void write_claim(json_t *stored, const struct scanned *scanned)
                                  slash ? (int)(slash - api_version) : 0, api_version);
         *list_add(pool, facts.owners) = owner;
     }
-    marks_of_claim(scanned, &facts);
+    marks_of_platforms(scanned, &facts);
     TO_JSON(claim_facts, &facts, stored);
 }
 
@@ -94,27 +86,29 @@ static void write_volume(json_t *stored, const struct scanned *scanned)
         .bytes = bytes_of(field(volume, "spec.capacity.storage")),
         .storage_class = field_text(volume, "spec.storageClassName"),
         .reclaim_policy = field_text(volume, "spec.persistentVolumeReclaimPolicy"),
-        .message = facts_quote(scanned->pool, field(volume, "status.message")),
+        .message = value_quote(scanned->pool, field(volume, "status.message")),
         .untrusted = quarantine_obstacle(volume),
         .unpurgeable = field_is(volume, "status.phase", "Released")
                            ? quarantine_override_obstacle(volume)
                            : NULL,
-        .delete_after = marks_warning(scanned),
+        .delete_after = marks_warning(scanned->pool, volume),
+        .storage = pool_json(scanned->pool, storage_of_volume(scanned->catalogue, volume)),
+        .storage_root = marks_match_any(scanned->catalogue->storage_roots, volume),
         .quarantine = quarantine_facts_of(scanned->pool, volume),
         .claim = {field_text(claim, "namespace"), field_text(claim, "name"),
                   field_text(claim, "uid")}};
+    const struct quarantine_record *record =
+        facts.quarantine.claim.uid ? quarantine_record(scanned->pool, volume) : NULL;
+    if (record)
+        facts.hub = marks_of_hub(scanned->pool, record->labels, record->annotations);
     TO_JSON(volume_facts, &facts, stored);
-    /* Only sharing.sql reads these two. */
-    json_object_set_new(stored, "storage", storage_of_volume(scanned->catalogue, volume));
-    set_flag(stored, "storageRoot", marks_match_any(scanned->catalogue->storage_roots, volume));
 }
 
 static void write_namespace(json_t *stored, const struct scanned *scanned)
 {
-    const json_t *clean = label_get(scanned->object, "stranded/clean");
     struct namespace_facts facts = {
-        .opted_in = text_equal(json_string_value(clean), "enabled"),
-        .owner = text_or(facts_quote(scanned->pool, annotation_get(scanned->object, "owner")),
+        .opted_in = marks_opt_in(scanned->object),
+        .owner = text_or(value_quote(scanned->pool, annotation_get(scanned->object, "owner")),
                          marks_contact(scanned))};
     TO_JSON(namespace_facts, &facts, stored);
 }
@@ -155,24 +149,24 @@ static void write_deployment(json_t *stored, const struct scanned *scanned)
     struct set_facts facts = {
         .replicas = field_count(object, "spec.replicas", 1),
         .update_revision =
-            facts_quote(scanned->pool, annotation_get(object, "deployment.kubernetes.io/revision")),
+            value_quote(scanned->pool, annotation_get(object, "deployment.kubernetes.io/revision")),
         .controller = facts_owner(facts_controller(object)),
         .rolling = progress && !field_is(progress, "reason", "NewReplicaSetAvailable") &&
                    !field_is(progress, "reason", "DeploymentPaused")};
     if (field_is(failure, "status", "True") && field_is(failure, "reason", "FailedCreate")) {
-        facts.refusal = facts_quote(scanned->pool, field(failure, "message"));
+        facts.refusal = value_quote(scanned->pool, field(failure, "message"));
         facts.refused_since = field_time(failure, "lastTransitionTime");
     }
     TO_JSON(set_facts, &facts, stored);
 }
 
-/* The facts from here on have no struct: SQL reads them, or they stay in the cluster's own form. */
-
 static void write_autoscaler(json_t *stored, const struct scanned *scanned)
 {
-    set_text(stored, "targetKind", field_text(scanned->object, "spec.scaleTargetRef.kind"));
-    set_text(stored, "target", field_text(scanned->object, "spec.scaleTargetRef.name"));
-    set_int(stored, "maxReplicas", field_count(scanned->object, "spec.maxReplicas", INT32_MAX));
+    struct minor_facts facts = {
+        .target_kind = field_text(scanned->object, "spec.scaleTargetRef.kind"),
+        .target = field_text(scanned->object, "spec.scaleTargetRef.name"),
+        .max_replicas = field_count(scanned->object, "spec.maxReplicas", INT32_MAX)};
+    TO_JSON(minor_facts, &facts, stored);
 }
 
 /* A CronJob's list of claims is a person's choice, whatever the Job is for. */
@@ -180,47 +174,51 @@ static void write_job(json_t *stored, const struct scanned *scanned)
 {
     const char *owner = field_string(facts_controller(scanned->object), "kind");
     bool is_backup = strstr(scanned->meta.name, "backup") || strstr(owner, "Backup");
-    set_flag(stored, "finishedBackup",
-             is_backup && !text_equal(owner, kind_cron_job.name) &&
-                 object_has_finished(scanned->object));
+    if (is_backup && !text_equal(owner, kind_cron_job.name) && object_has_finished(scanned->object))
+        TO_JSON(minor_facts, &(struct minor_facts){.finished_backup = true}, stored);
 }
 
 /* The server enforces the status, which follows the spec within moments. */
 static void write_quota(json_t *stored, const struct scanned *scanned)
 {
     const json_t *quota = scanned->object;
-    set_copy(stored, "hard", field(quota, "spec.hard"));
-    set_copy(stored, "hard", field(quota, "status.hard"));
-    set_copy(stored, "used", field(quota, "status.used"));
-    set_flag(stored, "counted", field(quota, "status.hard"));
-    scoped_json *scopes = json_array();
+    json_t *counted = field(quota, "status.hard");
+    struct minor_facts facts = {.hard =
+                                    json_object_size(counted) ? counted : field(quota, "spec.hard"),
+                                .used = field(quota, "status.used"),
+                                .counted = counted,
+                                .scopes = pool_json(scanned->pool, json_array())};
     for_each_item (name, field(quota, "spec.scopes"))
-        json_array_append_new(scopes, json_pack("{sOss}", "scopeName", name, "operator", "Exists"));
-    json_array_extend(scopes, field(quota, "spec.scopeSelector.matchExpressions"));
-    set_copy(stored, "scopes", scopes);
+        json_array_append_new(facts.scopes,
+                              json_pack("{sOss}", "scopeName", name, "operator", "Exists"));
+    json_array_extend(facts.scopes, field(quota, "spec.scopeSelector.matchExpressions"));
+    TO_JSON(minor_facts, &facts, stored);
 }
 
 static void write_limit_range(json_t *stored, const struct scanned *scanned)
 {
-    set_copy(stored, "limits", field(scanned->object, "spec.limits"));
+    TO_JSON(minor_facts, &(struct minor_facts){.limits = field(scanned->object, "spec.limits")},
+            stored);
 }
 
 static void write_priority_class(json_t *stored, const struct scanned *scanned)
 {
-    set_flag(stored, "default", field_true(scanned->object, "globalDefault"));
-    set_int(stored, "value", field_int(scanned->object, "value", 0));
+    struct minor_facts facts = {.is_default = field_true(scanned->object, "globalDefault"),
+                                .priority = field_int(scanned->object, "value", 0)};
+    TO_JSON(minor_facts, &facts, stored);
 }
 
 static void write_storage_class(json_t *stored, const struct scanned *scanned)
 {
     static const char *const marks[] = {"storageclass.kubernetes.io/is-default-class",
                                         "storageclass.beta.kubernetes.io/is-default-class"};
+    struct minor_facts facts = {.trusts_retain = marks_trust_retain(scanned->object),
+                                .storage =
+                                    pool_json(scanned->pool, storage_of_class(scanned->object))};
     for (size_t i = 0; i < COUNT_OF(marks); i++)
-        set_flag(stored, "default",
-                 text_equal(json_string_value(annotation_get(scanned->object, marks[i])), "true"));
-    scoped_text *trust = scalar_text(annotation_get(scanned->object, MARK_TRUST_RETAIN));
-    set_flag(stored, "trustsRetain", text_equal(trust, "true"));
-    set_copy(stored, "storage", pool_json(scanned->pool, storage_of_class(scanned->object)));
+        facts.is_default |=
+            text_equal(json_string_value(annotation_get(scanned->object, marks[i])), "true");
+    TO_JSON(minor_facts, &facts, stored);
 }
 
 static const struct {

@@ -37,20 +37,14 @@ int64_t facts_pod_shape(const json_t *pod_spec);
 /* True when a node has taken the pod, so that its volumes may have been written to. */
 bool facts_pod_scheduled(const json_t *pod);
 
-/* Text that a tenant chose, cut to a length that cannot swell the database; NULL if empty. */
-const char *facts_quote(struct pool *pool, const json_t *value);
-
-/* All zero when no resize is stuck. A volume with no record has only the holds that it ignores. */
+/* All zero when no resize is stuck. */
 struct resize resize_of(struct pool *pool, const json_t *pod);
-struct quarantine_facts quarantine_facts_of(struct pool *pool, const json_t *volume);
 
 /* What labels, annotations and names say: all of object_facts but its times. */
 struct object_facts marks_of_object(const struct scanned *scanned);
-void marks_of_claim(const struct scanned *scanned, struct claim_facts *facts);
+void marks_of_platforms(const struct scanned *scanned, struct claim_facts *facts);
 const char *marks_contact(const struct scanned *scanned); /* by contacts.keys */
-const char *marks_warning(const struct scanned *scanned); /* its stranded/delete-after */
 struct hub_marks marks_of_hub(struct pool *pool, const json_t *labels, const json_t *annotations);
-bool marks_say_abandoned(const json_t *labels, const json_t *annotations);
 bool marks_match_any(struct markers markers, const json_t *object);
 
 /*

@@ -119,6 +119,9 @@ void snapshot_prepare(struct db *db)
     sqlite3_create_function(handle, "saturating_sum", 1, flags, NULL, NULL, saturating_step,
                             saturating_total);
     db_run(db, sql_working_schema);
+    db_define(db, sql_views_of_scan, VIEW_OF(object_facts), VIEW_OF(owner_reference),
+              VIEW_OF(claim_facts), VIEW_OF(volume_facts), VIEW_OF(namespace_facts),
+              VIEW_OF(pod_facts), VIEW_OF(set_facts), VIEW_OF(minor_facts), VIEW_OF(pod_use));
 }
 
 void snapshot_set_scope(struct db *db, const struct scope *scope)

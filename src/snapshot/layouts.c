@@ -1,5 +1,5 @@
 /*
- * How facts are stored. SQL reads the same keys with json_extract. The history compares facts as
+ * How facts are stored. SQL reads the same members through views. The history compares facts as
  * text, so a change of order stores each such object again.
  */
 #include "snapshot.h"
@@ -8,25 +8,23 @@ LAYOUT(object_facts, NONZERO(created), MEMBER(deleted), MEMBER(stopped), NONZERO
        MEMBER(keep), MEMBER(home_names), MEMBER(generation), MEMBER(git_ops), MEMBER(operator),
        MEMBER(labels));
 static LAYOUT(hub_marks, MEMBER(user), MEMBER(label));
-static LAYOUT(owner_reference, MEMBER(kind), MEMBER(name), MEMBER(uid));
+LAYOUT(owner_reference, MEMBER(kind), MEMBER(name), MEMBER(uid));
 LAYOUT(namespace_facts, INLINE(object, object_facts), MEMBER(opted_in), MEMBER(owner));
 LAYOUT(claim_facts, INLINE(object, object_facts), MEMBER(bytes), NONZERO(requested),
        MEMBER(storage_class), MEMBER(volume), MEMBER(unbound), MEMBER(data_source),
-       MEMBER(labelled), MEMBER(oversized), MEMBER(node_selected), MEMBER(finalizers),
-       PARTS(owners, owner_reference), MEMBER(used), NONZERO(unused_at), MEMBER(delete_after),
-       MEMBER(only_by_name), MEMBER(restored_class), MEMBER(former_owner), MEMBER(protected_by),
+       MEMBER(labelled), MEMBER(node_selected), MEMBER(finalizers), PARTS(owners, owner_reference),
+       MEMBER(used), NONZERO(unused_at), INLINE(marks, claim_marks), MEMBER(protected_by),
        MEMBER(home), MEMBER(creator), MEMBER(kept_by_tool), MEMBER(pending), MEMBER(lost),
-       MEMBER(helm_release), MEMBER(protected_twice), MEMBER(abandoned), MEMBER(restored),
-       PART(hub, hub_marks));
-LAYOUT(quarantine_facts, INLINE(claim, object_meta), MEMBER(reclaim_policy), NONZERO(seconds),
-       NONZERO(released_at), NONZERO(at), MEMBER(held_at), MEMBER(holds), MEMBER(ignored),
-       MEMBER(restoring), MEMBER(restoring_in), MEMBER(policy),
-       ENUM(override_retain, retain_override_names), PART(hub, hub_marks), MEMBER(has_labels),
-       MEMBER(contact), MEMBER(namespace_uid), MEMBER(traces));
+       MEMBER(helm_release), MEMBER(protected_twice), PART(hub, hub_marks));
+LAYOUT(minor_facts, INLINE(object, object_facts), MEMBER(target_kind), MEMBER(target),
+       NONZERO(max_replicas), MEMBER(finished_backup), MEMBER(hard), MEMBER(used), MEMBER(counted),
+       MEMBER(scopes), MEMBER(limits), MEMBER(is_default), NONZERO(priority), MEMBER(trusts_retain),
+       MEMBER(storage));
 LAYOUT(volume_facts, INLINE(object, object_facts), MEMBER(phase), NONZERO(phase_since),
        MEMBER(bytes), MEMBER(storage_class), MEMBER(reclaim_policy), MEMBER(message),
        MEMBER(untrusted), PART(quarantine, quarantine_facts), PART(claim, object_meta),
-       MEMBER(unpurgeable), MEMBER(delete_after));
+       MEMBER(unpurgeable), MEMBER(delete_after), PART(hub, hub_marks), MEMBER(storage),
+       MEMBER(storage_root));
 static LAYOUT(unscheduled, MEMBER(pod), MEMBER(reason), MEMBER(message), NONZERO(since));
 LAYOUT(resize, MEMBER(state), MEMBER(wanted), MEMBER(actual), MEMBER(unreported), NONZERO(since),
        MEMBER(message));

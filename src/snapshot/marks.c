@@ -1,7 +1,7 @@
 /* What labels, annotations and names say about an object. */
 #include "facts.h"
 
-enum { SHOWN_VALUE_BYTES = 60, STORED_LABEL_LIMIT = 100 };
+enum { STORED_LABEL_LIMIT = 100 };
 
 bool marks_match_any(struct markers markers, const json_t *object)
 {
@@ -16,14 +16,8 @@ bool marks_match_any(struct markers markers, const json_t *object)
 struct hub_marks marks_of_hub(struct pool *pool, const json_t *labels, const json_t *annotations)
 {
     static const char key[] = "hub.jupyter.org/username";
-    return (struct hub_marks){facts_quote(pool, json_object_get(annotations, key)),
-                              facts_quote(pool, json_object_get(labels, key))};
-}
-
-const char *marks_warning(const struct scanned *scanned)
-{
-    const json_t *warning = annotation_get(scanned->object, MARK_DELETE_AFTER);
-    return warning ? text_or(facts_quote(scanned->pool, warning), "unreadable") : NULL;
+    return (struct hub_marks){value_quote(pool, json_object_get(annotations, key)),
+                              value_quote(pool, json_object_get(labels, key))};
 }
 
 const char *marks_contact(const struct scanned *scanned)
@@ -31,8 +25,8 @@ const char *marks_contact(const struct scanned *scanned)
     const char *contact = NULL;
     for_each (key, scanned->catalogue->contact_keys)
         if (!contact)
-            contact = text_or(facts_quote(scanned->pool, annotation_get(scanned->object, *key)),
-                              facts_quote(scanned->pool, label_get(scanned->object, *key)));
+            contact = text_or(value_quote(scanned->pool, annotation_get(scanned->object, *key)),
+                              value_quote(scanned->pool, label_get(scanned->object, *key)));
     return contact;
 }
 
@@ -48,40 +42,12 @@ static const json_t *helm_release(const json_t *claim)
     return named;
 }
 
-static bool says_true(const json_t *mark)
-{
-    scoped_text *text = scalar_text(mark);
-    return text_equal(text, "true");
-}
-
-bool marks_say_abandoned(const json_t *labels, const json_t *annotations)
-{
-    return says_true(json_object_get(labels, MARK_ABANDONED)) ||
-           says_true(json_object_get(annotations, MARK_ABANDONED));
-}
-
-bool claim_is_restored(const json_t *claim)
-{
-    return field_is(claim, "spec.volumeName",
-                    json_string_value(annotation_get(claim, MARK_RESTORED_FROM)));
-}
-
-void marks_of_claim(const struct scanned *scanned, struct claim_facts *facts)
+void marks_of_platforms(const struct scanned *scanned, struct claim_facts *facts)
 {
     struct pool *pool = scanned->pool;
     json_t *claim = scanned->object;
-    const json_t *by_name = annotation_get(claim, MARK_ONLY_BY_NAME);
-    facts->delete_after = marks_warning(scanned);
-    facts->abandoned =
-        marks_say_abandoned(field(claim, "metadata.labels"), field(claim, "metadata.annotations"));
     facts->hub =
         marks_of_hub(pool, field(claim, "metadata.labels"), field(claim, "metadata.annotations"));
-    if (by_name)
-        facts->only_by_name =
-            text_or(facts_quote(pool, by_name), "it is marked " MARK_ONLY_BY_NAME);
-    facts->restored = claim_is_restored(claim);
-    facts->restored_class = facts_quote(pool, annotation_get(claim, MARK_CLASS));
-    facts->former_owner = facts_quote(pool, annotation_get(claim, MARK_FORMER_OWNER));
     for_each (entry, scanned->catalogue->marking) {
         if (marks_match_any(entry->protects, claim)) {
             facts->protected_twice |= facts->protected_by != NULL;
@@ -89,10 +55,10 @@ void marks_of_claim(const struct scanned *scanned, struct claim_facts *facts)
         }
         facts->home |= marks_match_any(entry->homes, claim);
         if (!facts->creator)
-            facts->creator = facts_quote(pool, path_first(claim, entry->claim_creator));
+            facts->creator = value_quote(pool, path_first(claim, entry->claim_creator));
     }
     facts->creator = text_or(facts->creator, marks_contact(scanned));
-    facts->helm_release = facts_quote(pool, helm_release(claim));
+    facts->helm_release = value_quote(pool, helm_release(claim));
     for_each (mark, scanned->catalogue->keep_marks) {
         scoped_text *value = scalar_text(mark->is_label ? label_get(claim, mark->key)
                                                         : annotation_get(claim, mark->key));
@@ -103,47 +69,27 @@ void marks_of_claim(const struct scanned *scanned, struct claim_facts *facts)
 }
 
 /* Who else may set the replica count. Helm alone is not among them: it does not reconcile. */
-static void read_count_owners(struct object_facts *facts, const json_t *object)
+static void read_count_owners(struct object_facts *facts, const struct scanned *scanned)
 {
-    static const char *const gitops[][2] = {{"argocd.argoproj.io/tracking-id", "Argo CD"},
-                                            {"argocd.argoproj.io/instance", "Argo CD"},
-                                            {"kustomize.toolkit.fluxcd.io/name", "Flux"},
-                                            {"helm.toolkit.fluxcd.io/name", "Flux"}};
-    facts->generation = KNOWN(field_int(object, "metadata.generation", 0));
-    for (size_t i = 0; i < COUNT_OF(gitops); i++)
-        if (label_get(object, gitops[i][0]) || annotation_get(object, gitops[i][0]))
-            facts->git_ops = gitops[i][1];
+    const json_t *object = scanned->object;
     const char *manager =
         text_or(json_string_value(label_get(object, "app.kubernetes.io/managed-by")), "");
-    /* Argo CD 2 marks only with this label, and applies a chart without making a Helm release. */
-    if (!facts->git_ops && label_get(object, "app.kubernetes.io/instance") &&
-        !annotation_get(object, "meta.helm.sh/release-name") && !facts_controller(object) &&
-        (!*manager || text_equal(manager, "Helm")))
-        facts->git_ops = "Argo CD, judging by the label app.kubernetes.io/instance,";
+    bool is_unclaimed = !annotation_get(object, "meta.helm.sh/release-name") &&
+                        !facts_controller(object) && (!*manager || text_equal(manager, "Helm"));
+    facts->generation = KNOWN(field_int(object, "metadata.generation", 0));
     if (strcasestr(manager, "operator"))
         facts->operator= manager;
-    if (text_equal(json_string_value(label_get(object, "application")), "spilo"))
-        facts->operator= "application=spilo";
-}
-
-/* Whoever set a mark wanted the data, so a value that cannot be read protects it. */
-static void read_keep(struct object_facts *facts, struct pool *pool, const json_t *marks)
-{
-    const json_t *keep = json_object_get(marks, "stranded/keep");
-    const json_t *until = json_object_get(marks, MARK_KEEP_UNTIL);
-    scoped_text *keep_text = scalar_text(keep);
-    scoped_text *until_text = scalar_text(until);
-    int64_t deadline = 0;
-    if (until_text && time_parse_deadline(until_text, &deadline)) {
-        facts->keep_until = time_later(facts->keep_until, deadline);
-    } else if (until) {
-        scoped_text *shown = text_printable(text_or(until_text, ""), SHOWN_VALUE_BYTES);
-        facts->keep = pool_format(
-            pool, "stranded/keep-until: \"%s\", which is no date and so keeps it for good", shown);
-    }
-    if (keep && !text_equal(keep_text, "false")) {
-        scoped_text *shown = text_printable(text_or(keep_text, ""), SHOWN_VALUE_BYTES);
-        facts->keep = pool_format(pool, "stranded/keep: \"%s\"", shown);
+    for_each (entry, scanned->catalogue->counting) {
+        const char *name = text_or(entry->name, "a configured platform");
+        if (marks_match_any(entry->deploys, object))
+            facts->git_ops = name;
+        if (!facts->git_ops && is_unclaimed && marks_match_any(entry->may_deploy, object))
+            facts->git_ops = pool_format(
+                scanned->pool, "%s, judging by the label %s,", name,
+                text_or(json_object_iter_key(json_object_iter(entry->may_deploy.items->labels)),
+                        "that it has"));
+        if (marks_match_any(entry->operates, object))
+            facts->operator= name;
     }
 }
 
@@ -190,7 +136,7 @@ static json_t *labels_to_store(const struct scanned *scanned, size_t limit)
     json_object_foreach (labels, key, value)
         if (json_object_size(stored) < limit || is_policy_label(scanned->catalogue, key))
             json_object_set_new(stored, key,
-                                json_string(text_or(facts_quote(scanned->pool, value), "")));
+                                json_string(text_or(value_quote(scanned->pool, value), "")));
     return stored;
 }
 
@@ -202,10 +148,8 @@ struct object_facts marks_of_object(const struct scanned *scanned)
         kind_is(kind, &kind_claim) || kind_is(kind, &kind_namespace) || kind_is(kind, &kind_volume);
     if (bears_marks || (scanned->catalogue->policy_labels.count > 0 && !kind_is(kind, &kind_pod)))
         facts.labels = labels_to_store(scanned, bears_marks ? STORED_LABEL_LIMIT : 0);
-    if (bears_marks) {
-        read_keep(&facts, scanned->pool, field(scanned->object, "metadata.labels"));
-        read_keep(&facts, scanned->pool, field(scanned->object, "metadata.annotations"));
-    }
+    if (bears_marks)
+        marks_read_keep(scanned->pool, scanned->object, &facts.keep, &facts.keep_until);
     if (kind_is(kind, &kind_namespace))
         read_platform_namespace(&facts, scanned);
     for_each (entry, kind->entries) {
@@ -213,7 +157,7 @@ struct object_facts marks_of_object(const struct scanned *scanned)
         add_home_names(&facts, scanned->pool, entry);
         if (entry->stateful_sets.count || kind_is(kind, &kind_stateful_set) ||
             kind_is(kind, &kind_deployment))
-            read_count_owners(&facts, scanned->object);
+            read_count_owners(&facts, scanned);
     }
     return facts;
 }

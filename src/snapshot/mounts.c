@@ -40,7 +40,9 @@ static void record_mount(const struct scanned *scanned, struct mounter mounter, 
     for_each_item (key, keys)
         db_run(scanned->db, sql_snapshot_inline_mount, ARG(key, key), ARG(claim, claim),
                ARG(kind, scanned->kind->id), ARGS(object_meta, &scanned->meta),
-               ARG(rank, (int)mounter.rank), ARG(pod, mounter.pod), ARG(who, mounter.who));
+               ARG(rank, (int)mounter.rank), ARG(pod, mounter.pod),
+               ARG(running, FROM_JSON(pod_use, scanned->pool, mounter.pod)->running),
+               ARG(who, mounter.who));
 }
 
 void mounts_record(const struct scanned *scanned, json_t *pod_spec, struct mounter mounter)

@@ -76,7 +76,7 @@ static struct trouble trouble_of(struct pool *pool, const json_t *status, bool i
     const json_t *waiting = field(status, "state.waiting");
     const json_t *ended = field(status, "state.terminated");
     const char *reason = field_string(waiting, "reason");
-    struct trouble trouble = {.container = facts_quote(pool, field(status, "name")), .init = init};
+    struct trouble trouble = {.container = value_quote(pool, field(status, "name")), .init = init};
     if (init && ended && field_int(ended, "exitCode", 0) == 0)
         return (struct trouble){0};
     trouble.until = waiting || ended ? 0 : crashing_until(status, ready_changed_at);
@@ -84,7 +84,7 @@ static struct trouble trouble_of(struct pool *pool, const json_t *status, bool i
         /* Its message may be the end of the container's log, so that is not kept. */
         ended = ended ? ended : field(status, "lastState.terminated");
         trouble.kind = TROUBLE_CRASH;
-        trouble.reason = facts_quote(pool, field(ended, "reason"));
+        trouble.reason = value_quote(pool, field(ended, "reason"));
         trouble.exit_code = field_int(ended, "exitCode", 0);
         trouble.restarts = field_count(status, "restartCount", 0);
     } else if (strstr(reason, "Err") || strstr(reason, "BackOff") || strstr(reason, "Invalid") ||
@@ -92,8 +92,8 @@ static struct trouble trouble_of(struct pool *pool, const json_t *status, bool i
         trouble.kind = strstr(reason, "Image") || strstr(reason, "Registry") ? TROUBLE_IMAGE
                        : strstr(reason, "Config")                            ? TROUBLE_CONFIG
                                                                              : TROUBLE_START;
-        trouble.reason = facts_quote(pool, field(waiting, "reason"));
-        trouble.message = facts_quote(pool, field(waiting, "message"));
+        trouble.reason = value_quote(pool, field(waiting, "reason"));
+        trouble.message = value_quote(pool, field(waiting, "message"));
     } else if (!waiting && json_is_false(field(status, "ready"))) {
         trouble.kind = init ? TROUBLE_INITIALIZING : TROUBLE_UNREADY;
     }
@@ -126,7 +126,7 @@ static void add_trouble(struct pod_facts *facts, struct pool *pool, const json_t
     for_each_item (gate, field(pod, "spec.readinessGates"))
         if (!facts->unmet_gate &&
             !field_is(condition_get(pod, field_string(gate, "conditionType")), "status", "True"))
-            facts->unmet_gate = facts_quote(pool, field(gate, "conditionType"));
+            facts->unmet_gate = value_quote(pool, field(gate, "conditionType"));
     if (field(pod, "metadata.deletionTimestamp"))
         facts->finalizers = texts_from_json(pool, field(pod, "metadata.finalizers"));
 }
@@ -143,7 +143,7 @@ static void add_health(struct pod_facts *facts, struct pool *pool, const json_t 
         facts->unscheduled =
             (struct unscheduled){.pod = pool_json(pool, admission_pod_spec(field(pod, "spec"))),
                                  .reason = field_text(scheduling, "reason"),
-                                 .message = facts_quote(pool, field(scheduling, "message")),
+                                 .message = value_quote(pool, field(scheduling, "message")),
                                  .since = field_time(scheduling, "lastTransitionTime")};
 }
 

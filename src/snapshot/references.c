@@ -323,7 +323,7 @@ static void record_entry(struct holder *holder, const struct catalogue_entry *en
 {
     const struct scanned *scanned = holder->scanned;
     const json_t *creator = path_first(scanned->object, entry->creator);
-    holder->creator = text_or(facts_quote(scanned->pool, creator), holder->creator);
+    holder->creator = text_or(value_quote(scanned->pool, creator), holder->creator);
     holder->creator = text_or(holder->creator, marks_contact(scanned));
     if (path_condition_met(entry->stopped, scanned->object))
         holder->who =

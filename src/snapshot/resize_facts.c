@@ -42,7 +42,7 @@ struct resize resize_of(struct pool *pool, const json_t *pod)
     struct resize resize = {.state = state,
                             .wanted = pool_json(pool, admission_pod_spec(field(pod, "spec"))),
                             .since = field_time(condition, "lastTransitionTime"),
-                            .message = facts_quote(pool, field(condition, "message"))};
+                            .message = value_quote(pool, field(condition, "message"))};
     resize.actual = pool_json(pool, admission_pod_spec(actual_spec(pool, pod, &resize.unreported)));
     return resize;
 }

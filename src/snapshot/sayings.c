@@ -85,8 +85,7 @@ static enum saying saying_under(const struct speech *speech, const char *key, en
     static const char *const free_text[] = {
         "args",        "command",          "env",     "lifecycle", "annotations", "subPath",
         "subPathExpr", "volumeAttributes", "options", NULL};
-    if (is_among(key, silent) || text_starts_with(key, "stranded/") ||
-        text_starts_with(key, "pv.kubernetes.io/") ||
+    if (is_among(key, silent) || marks_include(key) || text_starts_with(key, "pv.kubernetes.io/") ||
         text_starts_with(key, "csi.storage.k8s.io/") ||
         strstr(key, "kubernetes.io/storage-provisioner") ||
         (speech->skips_source && strncasecmp(key, "source", strlen("source")) == 0))

@@ -152,11 +152,11 @@ static void index_marks(const struct scanned *scanned, struct object_meta claim,
 /* It names another claim or volume, and not as the source of a copy. */
 static bool shows_other_layer(const struct scanned *claim, const char *key, const char *value)
 {
-    static const char *const origins[] = {"backup", "restore",        "snapshot",  "clone",
-                                          "source", "kubernetes.io/", "stranded/", NULL};
-    if (!*value || has_any(key, origins) || text_equal(value, claim->meta.name) ||
-        text_equal(value, claim->meta.namespace) || text_equal(value, claim->meta.uid) ||
-        field_is(claim->object, "spec.volumeName", value))
+    static const char *const origins[] = {"backup", "restore",        "snapshot", "clone",
+                                          "source", "kubernetes.io/", NULL};
+    if (!*value || marks_include(key) || has_any(key, origins) ||
+        text_equal(value, claim->meta.name) || text_equal(value, claim->meta.namespace) ||
+        text_equal(value, claim->meta.uid) || field_is(claim->object, "spec.volumeName", value))
         return false;
     for_each (glob, claim->catalogue->layer_marks)
         if (glob_matches_caseless(*glob, key))

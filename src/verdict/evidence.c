@@ -15,15 +15,10 @@ static void remember_owner(struct holder *owner, struct holder holder)
     *owner = holder;
 }
 
-/* A Hub makes bare pods, and it is the Hub that says whether another will come. */
-static bool is_users_server(const struct evidence *evidence, const char *pod)
-{
-    return text_starts_with(pod, "jupyter-") && hub_user_is_in(evidence->facts->hub, pod);
-}
-
 static void remember_lone_pod(struct evidence *evidence, const char *pod)
 {
-    if (is_users_server(evidence, pod))
+    /* A Hub makes bare pods, and it is the Hub that says whether another will come. */
+    if (text_starts_with(pod, "jupyter-") && hub_user_is_in(evidence->facts->hub, pod))
         return;
     evidence->claim->memory.only_by_name = pool_format(
         evidence->pool,
@@ -32,7 +27,8 @@ static void remember_lone_pod(struct evidence *evidence, const char *pod)
 
 static bool lifts_guesses(const struct evidence *evidence)
 {
-    return evidence->facts->abandoned && evidence->claim->memory.abandonment != ABANDONMENT_VOID;
+    return evidence->facts->marks.abandoned &&
+           evidence->claim->memory.abandonment != ABANDONMENT_VOID;
 }
 
 /* NULL where definitions were not listed. */
@@ -116,9 +112,9 @@ static void read_own_marks(struct evidence *evidence)
 {
     struct claim_memory *memory = &evidence->claim->memory;
     memory->mark =
-        claim_plausible_mark(evidence->facts->delete_after, evidence->facts->object.created,
-                             evidence->policy->notice, evidence->evaluation->now);
-    const char *owner = text_or(evidence->facts->former_owner, "");
+        marks_plausible(evidence->facts->marks.delete_after, evidence->facts->object.created,
+                        evidence->policy->notice, evidence->evaluation->now);
+    const char *owner = text_or(evidence->facts->marks.former_owner, "");
     const char *slash = strchr(owner, '/');
     if (slash && !memory->owner.kind)
         memory->owner = (struct holder){
@@ -130,21 +126,10 @@ static void read_own_marks(struct evidence *evidence)
 static void read_retain_alarm(struct evidence *evidence)
 {
     struct claim_memory *memory = &evidence->claim->memory;
-    /* Formats 1 to 3 have it in place of a lasting reason, where it may have hidden a pod's use. */
-    if (claim_mark_is_retain_alarm(memory->only_by_name)) {
-        memory->only_by_name = NULL;
-        if (memory->owner.rank.value == RANK_POD)
-            remember_lone_pod(evidence, memory->owner.name);
-    }
     const char *vanished = row_text(evidence->row, "vanished");
-    memory->retain_alarm = NULL;
-    if (row_flag(evidence->row, "retain_trusted"))
-        return;
-    if (vanished)
-        memory->retain_alarm =
-            pool_format(evidence->pool, "PersistentVolume %s" RETAIN_ALARM, vanished);
-    else if (claim_mark_is_retain_alarm(evidence->facts->only_by_name))
-        memory->retain_alarm = evidence->facts->only_by_name;
+    memory->retain_alarm = row_flag(evidence->row, "retain_trusted") ? NULL
+                           : vanished ? marks_alarm(evidence->pool, vanished)
+                                      : evidence->facts->marks.alarm;
 }
 
 /* Deleting a definition deletes its objects, whatever their owners wanted. */
@@ -199,14 +184,6 @@ static void read_hub(struct evidence *evidence)
         hub_ask(evidence->pool, evidence->evaluation, claim->meta.namespace, evidence->facts->hub);
     if (evidence->hub.standing > HUB_UNKNOWN)
         claim->memory.hub_standing = evidence->hub.standing;
-    /* Earlier releases remembered a user's server like any other bare pod. */
-    const char *reason = claim->memory.only_by_name;
-    if (text_starts_with(reason, "Pod ")) {
-        const char *pod = reason + strlen("Pod ");
-        if (is_users_server(evidence,
-                            pool_format(evidence->pool, "%.*s", (int)strcspn(pod, " "), pod)))
-            claim->memory.only_by_name = NULL;
-    }
 }
 
 static void read_events(struct evidence *evidence)
@@ -244,7 +221,7 @@ void evidence_gather(struct evidence *evidence)
     evidence->claim->memory.traces = (struct texts){0};
     /* Whoever uses a claim that was given up has come back. */
     enum abandonment *mark = &evidence->claim->memory.abandonment;
-    if (!evidence->facts->abandoned)
+    if (!evidence->facts->marks.abandoned)
         *mark = NOT_ABANDONED;
     else if (*mark != ABANDONMENT_VOID && (*mark || !evidence->user))
         *mark = evidence->user ? ABANDONMENT_VOID : ABANDONED;

@@ -3,9 +3,6 @@
 
 #include "verdict.h"
 
-/* Released formats, the mark stranded/only-by-name among them, tell the alarm by these words. */
-#define RETAIN_ALARM ", of its storage class, vanished in spite of Retain"
-
 /* Before the id of a kind that is remembered as a holder: the search found it. */
 #define FOUND_BY_SEARCH "search:"
 
@@ -50,7 +47,7 @@ struct evidence {
     const char *lost_kind;  /* it held the claim once, and is no longer scanned */
 };
 
-layout_function holder_layout, claim_memory_layout;
+layout_function holder_layout;
 
 /* Why the object may be under the wrong policy, or NULL. The snapshot gets a note too. */
 const char *policy_near_miss(struct pool *pool, const struct evaluation *evaluation,

@@ -7,21 +7,12 @@
 #define HOLD_REINSTALLED "reinstalled:" /* before an id */
 #define HOLD_RESTORED "restore"
 #define HOLD_HUB "jupyterhub"
+#define HOLD_WAS_PROTECTED "was-protected" /* its claim was, so only a name overrides Retain */
 /* These are never remembered, but they can be ignored like them. */
 #define HOLD_SHARED "shared-storage"
 #define HOLD_OLD_NAME "old-name"
 
 #define NOT_KNOWN "it is not known whether it is wanted: %s"
-
-static const char *const stance_names[] = {[PURGE_UNKNOWN] = "unknown",
-                                           [PURGE_WANTED] = "wanted",
-                                           [PURGE_NEVER] = "never",
-                                           [PURGE_CLEAR] = "clear",
-                                           NULL};
-
-static LAYOUT(purge_verdict, ENUM(stance, stance_names), MEMBER(reason), MEMBER(ends_in_command),
-              MEMBER(unsearched), MEMBER(holds), MEMBER(only_by_name), MEMBER(void_through),
-              MEMBER(policy), MEMBER(period), MEMBER(purges_retained), MEMBER(opted_in));
 
 struct inquiry {
     const struct evaluation *evaluation;
@@ -29,7 +20,7 @@ struct inquiry {
     const char *volume;
     const struct volume_facts *facts;
     const struct quarantine_facts *quarantine;
-    struct purge_verdict verdict;
+    struct volume_verdict verdict;
     bool is_foreseen; /* its claim is yet to be deleted */
 };
 
@@ -70,7 +61,7 @@ static const char *command_to_lift(struct inquiry *inquiry, const char *hold)
 {
     scoped_text *ignored = texts_join(inquiry->quarantine->ignored, ",");
     scoped_text *mark =
-        text_format("%s=%s%s%s", QUARANTINE_IGNORE_HOLDS, ignored, *ignored ? "," : "", hold);
+        text_format("%s=%s%s%s", MARK_IGNORE_HOLDS, ignored, *ignored ? "," : "", hold);
     scoped_text *mark_word = text_shell_word(mark);
     scoped_text *volume_word = text_shell_word(inquiry->volume);
     inquiry->verdict.ends_in_command = true;
@@ -112,7 +103,7 @@ static struct hub_answer ask_hub(const struct inquiry *inquiry)
     if (texts_have(inquiry->quarantine->ignored, HOLD_HUB))
         return (struct hub_answer){0};
     return hub_ask(inquiry->pool, inquiry->evaluation, inquiry->quarantine->claim.namespace,
-                   inquiry->quarantine->hub);
+                   inquiry->is_foreseen ? (struct hub_marks){0} : inquiry->facts->hub);
 }
 
 /* An Event counts until a quarantine has begun after it. */
@@ -196,26 +187,26 @@ static const char *seen_objection(struct inquiry *inquiry, const struct row *evi
     return texts_have(inquiry->quarantine->ignored, HOLD_SHARED) ? NULL : shared_storage(inquiry);
 }
 
-static enum purge_stance check_hub(struct inquiry *inquiry)
+static enum stance check_hub(struct inquiry *inquiry)
 {
     enum hub_standing standing = ask_hub(inquiry).standing;
     if (standing > HUB_UNKNOWN)
-        return PURGE_CLEAR;
+        return STANCE_CLEAR;
     inquiry->verdict.reason = pool_format(
         inquiry->pool,
         "its JupyterHub %s, and its user may be back; if the data is unwanted anyway: %s",
         standing ? "gives no answer that can be trusted" : "is not in this run's configuration",
         command_to_lift(inquiry, HOLD_HUB));
-    return standing ? PURGE_UNKNOWN : PURGE_WANTED;
+    return standing ? STANCE_UNKNOWN : STANCE_WANTED;
 }
 
 /* A hold that was seen once stands until a scan can show that it is gone. */
-static enum purge_stance check_hold(struct inquiry *inquiry, const char *hold)
+static enum stance check_hold(struct inquiry *inquiry, const char *hold)
 {
     if (texts_have(inquiry->quarantine->ignored, hold))
-        return PURGE_CLEAR;
+        return STANCE_CLEAR;
     if (text_equal(hold, HOLD_WAS_PROTECTED))
-        return PURGE_CLEAR;
+        return STANCE_CLEAR;
     if (text_equal(hold, HOLD_HUB))
         return check_hub(inquiry);
     if (text_starts_with(hold, HOLD_REINSTALLED)) {
@@ -225,7 +216,7 @@ static enum purge_stance check_hold(struct inquiry *inquiry, const char *hold)
                         "may have lost its "
                         "objects; if none of them wants the data: %s",
                         hold + strlen(HOLD_REINSTALLED), command_to_lift(inquiry, hold));
-        return PURGE_WANTED;
+        return STANCE_WANTED;
     }
     if (text_equal(hold, HOLD_RESTORED)) {
         inquiry->verdict.reason = pool_format(
@@ -233,7 +224,7 @@ static enum purge_stance check_hold(struct inquiry *inquiry, const char *hold)
             "it was restored earlier and has its old record again, as when etcd is restored from a "
             "backup; restore it again, or if the data is unwanted: %s",
             command_to_lift(inquiry, hold));
-        return PURGE_WANTED;
+        return STANCE_WANTED;
     }
     const struct catalogue *catalogue = inquiry->evaluation->catalogue;
     bool configured = text_starts_with(hold, HOLD_CONFIGURED);
@@ -241,13 +232,13 @@ static enum purge_stance check_hold(struct inquiry *inquiry, const char *hold)
     const char *id = configured || searched ? strchr(hold, ':') + 1 : hold;
     const struct kind *kind = catalogue_find_id(catalogue, id);
     if (searched && !kind && !catalogue_searches(catalogue, id))
-        return PURGE_CLEAR; /* the administrator vouches for it */
+        return STANCE_CLEAR; /* the administrator vouches for it */
     bool has_entry = searched || (kind && (kind->must_resolve || !configured));
     const struct row *coverage =
         db_row(inquiry->pool, inquiry->evaluation->db, sql_purge_kind_coverage, ARG(kind, id),
                ARGS(quarantine_facts, inquiry->quarantine));
     if (has_entry && row_flag(coverage, "listed"))
-        return PURGE_CLEAR;
+        return STANCE_CLEAR;
     inquiry->verdict.reason = pool_format(
         inquiry->pool, "an object of kind %s held it, and %s; if no such object wants the data: %s",
         id,
@@ -255,7 +246,7 @@ static enum purge_stance check_hold(struct inquiry *inquiry, const char *hold)
                   : "this run's configuration has no entry for that kind under platforms",
         command_to_lift(inquiry, hold));
     inquiry->verdict.unsearched = searched && row_flag(coverage, "failed");
-    return row_flag(coverage, "failed") ? PURGE_UNKNOWN : PURGE_WANTED;
+    return row_flag(coverage, "failed") ? STANCE_UNKNOWN : STANCE_WANTED;
 }
 
 /*
@@ -275,7 +266,7 @@ static void apply_policy(struct inquiry *inquiry, const struct row *evidence)
         quarantine->at ? policy_named(all, quarantine->policy) : matching;
     bool may_shorten =
         recorded->volumes.quarantine_is_set && (!quarantine->policy || recorded->name);
-    struct purge_verdict *verdict = &inquiry->verdict;
+    struct volume_verdict *verdict = &inquiry->verdict;
     verdict->policy = matching->name;
     struct volume_policy strictest = policy_strictest(all, subject, quarantine->has_labels,
                                                       row_text(evidence, "namespace_facts"));
@@ -303,38 +294,38 @@ static const char *retention(const struct inquiry *inquiry)
 }
 
 /* Sets the reason too. */
-static enum purge_stance decide(struct inquiry *inquiry)
+static enum stance decide(struct inquiry *inquiry)
 {
-    struct purge_verdict *verdict = &inquiry->verdict;
+    struct volume_verdict *verdict = &inquiry->verdict;
     const struct row *evidence =
         db_row(inquiry->pool, inquiry->evaluation->db, sql_purge_evidence,
                ARG(volume, inquiry->volume), ARGS(quarantine_facts, inquiry->quarantine));
     apply_policy(inquiry, evidence);
     verdict->reason = seen_objection(inquiry, evidence);
     if (verdict->reason)
-        return PURGE_WANTED;
+        return STANCE_WANTED;
     const char *doubt = NULL;
     for_each (hold, verdict->holds) {
-        enum purge_stance stance = check_hold(inquiry, *hold);
-        if (stance == PURGE_WANTED)
+        enum stance stance = check_hold(inquiry, *hold);
+        if (stance == STANCE_WANTED)
             return stance;
-        doubt = stance == PURGE_UNKNOWN ? verdict->reason : doubt;
+        doubt = stance == STANCE_UNKNOWN ? verdict->reason : doubt;
     }
     const char *trace = new_trace(inquiry);
     verdict->reason = text_or(trace, doubt);
     if (verdict->reason)
-        return trace ? PURGE_WANTED : PURGE_UNKNOWN;
+        return trace ? STANCE_WANTED : STANCE_UNKNOWN;
     if (!evidence->found || row_text(evidence, "not_listed")) {
         verdict->reason =
             pool_format(inquiry->pool, NOT_KNOWN, text_or(row_text(evidence, "not_listed"), ""));
-        return PURGE_UNKNOWN;
+        return STANCE_UNKNOWN;
     }
     verdict->unsearched = row_flag(evidence, "unsearched");
     verdict->reason = retention(inquiry);
     if (verdict->reason)
-        return PURGE_NEVER;
+        return STANCE_RETAINED;
     verdict->reason = verdict->unsearched ? UNSEARCHED : NULL;
-    return verdict->unsearched ? PURGE_UNKNOWN : PURGE_CLEAR;
+    return verdict->unsearched ? STANCE_UNKNOWN : STANCE_CLEAR;
 }
 
 /* Deleting a definition deletes its objects, whatever their owners wanted. */
@@ -362,10 +353,10 @@ static int64_t void_through(const struct inquiry *inquiry, const struct row *mem
     int64_t just_before = inquiry->evaluation->now - 1;
     int64_t started_at = inquiry->quarantine->released_at;
     int64_t through = row_number(memory, "void_through");
-    enum purge_stance stance = inquiry->verdict.stance;
+    enum stance stance = inquiry->verdict.stance;
     /* Before a quarantine it is the grace that runs: from first sight, and only paused by a gap. */
-    bool restarts = inquiry->facts->quarantine.claim.uid ? stance == PURGE_UNKNOWN : !through;
-    if (stance == PURGE_WANTED || restarts)
+    bool restarts = inquiry->facts->quarantine.claim.uid ? stance == STANCE_UNKNOWN : !through;
+    if (stance == STANCE_WANTED || restarts)
         through = time_later(through, time_later(started_at, just_before));
     else if (!started_at && through > just_before)
         through = just_before;
@@ -384,7 +375,7 @@ void verdict_judge_volumes(const struct evaluation *evaluation, const char *only
             facts->quarantine.claim.uid ? &facts->quarantine : &as_if;
         struct inquiry inquiry = {evaluation, row->pool,  row_text(row, "name"),
                                   facts,      quarantine, .is_foreseen = false};
-        struct purge_verdict *verdict = &inquiry.verdict;
+        struct volume_verdict *verdict = &inquiry.verdict;
         const struct row *memory =
             db_row(row->pool, evaluation->db, sql_purge_memory, ARG(volume, inquiry.volume),
                    ARG(at, quarantine->at), ARG(uid, quarantine->claim.uid));
@@ -405,29 +396,58 @@ void verdict_judge_volumes(const struct evaluation *evaluation, const char *only
         remember_reinstalls(&inquiry, row_number(memory, "void_through"));
         verdict->stance = decide(&inquiry);
         verdict->void_through = void_through(&inquiry, memory);
-        db_run(evaluation->db, sql_purge_remember, ARGS(purge_verdict, verdict),
+        if (texts_have(verdict->holds, HOLD_WAS_PROTECTED) && !quarantine->override_retain)
+            verdict->only_by_name = "its PVC was protected when it was deleted";
+        db_run(evaluation->db, sql_purge_remember, ARGS(volume_verdict, verdict),
                ARG(volume, inquiry.volume), ARG(at, quarantine->at),
                ARGS(object_meta, &quarantine->claim));
     }
 }
 
-const struct purge_verdict *purge_verdict_of(struct pool *pool, struct db *db, const char *volume)
+const struct volume_verdict *volume_verdict_of(struct pool *pool, struct db *db, const char *volume)
 {
-    return FROM_ROW(purge_verdict, db_row(pool, db, sql_purge_verdict, ARG(volume, volume)));
+    return FROM_ROW(volume_verdict, db_row(pool, db, sql_volume_verdict, ARG(volume, volume)));
 }
 
-const char *purge_contact(struct pool *pool, struct db *db, const struct volume_facts *facts)
+struct volume volume_of_released(struct pool *pool, const struct evaluation *evaluation,
+                                 struct object_meta meta, const struct volume_facts *facts)
 {
-    if (facts->quarantine.contact)
-        return facts->quarantine.contact;
-    return row_text(db_row(pool, db, sql_purge_contact, ARGS(object_meta, &facts->claim),
-                           ARG(created, facts->object.created)),
-                    "contact");
+    const struct row *row =
+        db_row(pool, evaluation->db, sql_volume_verdict, ARG(volume, meta.name));
+    struct volume_verdict verdict = row->found ? *FROM_ROW(volume_verdict, row)
+                                               : (struct volume_verdict){.stance = STANCE_WANTED};
+    const struct volume_policy *own = &policy_named(evaluation->policy, verdict.policy)->volumes;
+    const char *contact = facts->quarantine.contact;
+    if (!contact)
+        contact =
+            row_text(db_row(pool, evaluation->db, sql_purge_contact,
+                            ARGS(object_meta, &facts->claim), ARG(created, facts->object.created)),
+                     "contact");
+    return (struct volume){.meta = meta,
+                           .claim = facts->claim,
+                           .deleted = facts->object.deleted.known,
+                           .state = facts->phase,
+                           .reclaim_policy = facts->reclaim_policy,
+                           .summary = pool_format(pool, "it is Released from PVC %s/%s",
+                                                  text_or(facts->claim.namespace, ""),
+                                                  text_or(facts->claim.name, "")),
+                           .bytes = facts->bytes,
+                           .contact = contact,
+                           .idle_since = time_later(verdict.void_through + 1, facts->quarantine.at),
+                           .now = evaluation->now,
+                           .obstacle = facts->unpurgeable,
+                           .mark = facts->delete_after,
+                           .warning = marks_plausible(facts->delete_after, facts->object.created,
+                                                      own->notice, evaluation->now),
+                           .policy = own,
+                           .settings = evaluation->policy,
+                           .verdict = verdict,
+                           .quarantine = facts->quarantine};
 }
 
-struct purge_verdict purge_foresee(struct pool *pool, const struct evaluation *evaluation,
-                                   const struct claim *claim, const char *volume,
-                                   const struct volume_facts *facts)
+struct volume_verdict purge_foresee(struct pool *pool, const struct evaluation *evaluation,
+                                    const struct claim *claim, const char *volume,
+                                    const struct volume_facts *facts)
 {
     struct quarantine_facts quarantine = {.claim = claim->meta};
     struct inquiry inquiry = {evaluation, pool, volume, facts, &quarantine, .is_foreseen = true};
@@ -435,6 +455,7 @@ struct purge_verdict purge_foresee(struct pool *pool, const struct evaluation *e
         remember_kind(&inquiry, *kind,
                       text_starts_with(*kind, FOUND_BY_SEARCH) ? "" : HOLD_CONFIGURED);
     inquiry.verdict.stance = decide(&inquiry);
+    inquiry.verdict.period = claim_policy(evaluation->policy, claim)->quarantine;
     if (claim->memory.hub_standing >= HUB_INACTIVE)
         texts_add_once(pool, &inquiry.verdict.holds, HOLD_HUB);
     return inquiry.verdict;

@@ -77,7 +77,7 @@ static const char *is_protected(const struct evidence *evidence)
         return pool_format(evidence->pool,
                            "it belongs to %s, and was used after it was marked " MARK_ABANDONED,
                            facts->protected_by);
-    if (!facts->protected_by || facts->abandoned ||
+    if (!facts->protected_by || facts->marks.abandoned ||
         (hub_lets_go(evidence) && !facts->protected_twice))
         return NULL;
     return pool_format(
@@ -161,7 +161,7 @@ static bool is_known_home(const struct evidence *evidence)
 {
     return evidence->claim->memory.home || evidence->facts->home ||
            evidence->claim->memory.hub_standing ||
-           names_class(evidence->facts->restored_class, CLASS_WORKSPACE);
+           names_class(evidence->facts->marks.restored_class, CLASS_WORKSPACE);
 }
 
 /* TEMPLATE-SET-ORDINAL. */
@@ -178,7 +178,7 @@ static enum claim_class class_of(const struct evidence *evidence)
         return CLASS_WORKSPACE;
     /* A name is only a hint, so a set whose template is called "workspace" still keeps its own. */
     if (evidence->set_name || names_class(past_class, CLASS_STATEFULSET) ||
-        names_class(evidence->facts->restored_class, CLASS_STATEFULSET) ||
+        names_class(evidence->facts->marks.restored_class, CLASS_STATEFULSET) ||
         (set_gone_at.known && evidence->facts->object.created <= set_gone_at.value))
         return CLASS_STATEFULSET;
     bool hint_unread = evidence->unknown_holder && names_class(past_class, CLASS_WORKSPACE);
@@ -205,7 +205,7 @@ static const char *awaits_hub_user(const struct evidence *evidence)
 {
     const struct claim *claim = evidence->claim;
     struct optional limit = evidence->hub.inactive_after;
-    if (!hub_lets_go(evidence) || evidence->facts->abandoned)
+    if (!hub_lets_go(evidence) || evidence->facts->marks.abandoned)
         return NULL;
     if (!hub_user_is_in(evidence->facts->hub, claim->meta.name))
         return "its name is not its user's, so other users of the Hub may share it";
@@ -231,8 +231,8 @@ static const char *reason_to_go_by_name(const struct evidence *evidence)
         return pool_format(evidence->pool, "it is marked %s", facts->kept_by_tool);
     if (memory->only_by_name)
         return memory->only_by_name;
-    if (facts->only_by_name && !claim_mark_is_retain_alarm(facts->only_by_name))
-        return facts->only_by_name;
+    if (facts->marks.only_by_name)
+        return facts->marks.only_by_name;
     if (memory->traces.count > 0)
         return pool_format(evidence->pool, "there is a trace of its use: %s",
                            memory->traces.items[0]);

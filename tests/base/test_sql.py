@@ -1,4 +1,4 @@
-"""What the compiler cannot check in sql/: that each stored key and each query's name is real."""
+"""Rules for sql/ that no compiler checks. tests/record/test_queries.c prepares each query."""
 
 import re
 
@@ -8,22 +8,23 @@ SQL = {path: path.read_text() for path in (ROOT / "sql").rglob("*.sql")}
 SOURCE = "\n".join(path.read_text() for path in (ROOT / "src").rglob("*.[ch]"))
 
 
-def written_keys():
-    """The members of every layout in camelCase, and the keys that C or SQL spells out."""
-    members = re.findall(r"\b(?:MEMBER|NONZERO|ENUM|PARTS?)\((\w+)", SOURCE)
-    camel = {re.sub(r"_(\w)", lambda match: match[1].upper(), member) for member in members}
-    written = set(re.findall(r"'\$\.(\w+)', [:$]", "\n".join(SQL.values())))
-    return camel | written | set(re.findall(r'"(\w+)"', SOURCE))
+def test_queries_read_stored_records_only_through_views():
+    reading = {path.name: found for path, sql in SQL.items() if path.parent.name != "migrations"
+               and (found := re.findall(r"(?:json_extract|instr)\((?:\w+\.)?(facts|details|memory)", sql))}
+    assert reading == {}
 
 
-def unknown_keys(sql):
-    paths = re.findall(r"'\$\.([\w.]+)", sql)
-    return {key for path in paths for key in path.split(".") if key} - written_keys()
+def test_no_query_names_an_action():
+    actions = set(re.findall(r'\.name = "(\w+-[\w-]+)"', SOURCE))
+    assert "purge-volume" in actions
+    assert [(path.name, action) for path, sql in SQL.items() for action in actions
+            if f"'{action}'" in sql and path.parent.name != "migrations"] == []
 
 
-def test_queries_read_only_keys_that_something_writes():
-    assert unknown_keys("json_extract(facts, '$.claim.nmae')") == {"nmae"}
-    assert {path.name: keys for path, sql in SQL.items() if (keys := unknown_keys(sql))} == {}
+def test_only_the_life_cycle_spells_a_mark():
+    spelling = {path.parent.name for path in (ROOT / "src").rglob("*.[ch]")
+                if re.search(r'"stranded/[\w-]+"', path.read_text())}
+    assert spelling == {"lifecycle"}
 
 
 def test_every_query_is_used():
@@ -35,7 +36,7 @@ def test_every_query_is_used():
 def test_only_the_schemas_create_tables():
     creating = {path.name for path, sql in SQL.items()
                 if "CREATE " in sql and path.parent.name != "migrations"}
-    assert creating == {"working_schema.sql"}
+    assert creating == {"working_schema.sql", "views.sql"}
 
 
 def test_queries_name_only_kinds_that_exist():

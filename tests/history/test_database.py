@@ -233,7 +233,7 @@ def test_a_database_of_format_1_still_works(stranded, database):
     assert report.volume("ml/home").items() >= {
         "class": "workspace", "contact": "user1@example.com", "idleSeconds": DAY_SECONDS,
     }.items()
-    assert query(database, "PRAGMA user_version") == [(6,)]
+    assert query(database, "PRAGMA user_version") == [(7,)]
     assert query(database, "SELECT name FROM object WHERE name IN ('lab', 'dns')") == []
     assert query(database, "SELECT * FROM actions") == []
     assert stranded.json("report", *DB, "--snapshot", 2) == stored

@@ -2,8 +2,6 @@
 
 import json
 import shlex
-import sqlite3
-from contextlib import closing
 
 import pytest
 

@@ -1,11 +1,11 @@
 /* The claim that a restore creates, from the record of the one that was deleted. */
-#include "types.h"
+#include "marks.h"
 
 #include <time.h>
 
 static bool marks_ownership(const struct catalogue *catalogue, const char *key)
 {
-    if (text_starts_with(key, "stranded/"))
+    if (marks_include(key))
         return false;
     for_each (mark, catalogue->keep_marks)
         if (text_equal(key, mark->key))
@@ -14,17 +14,13 @@ static bool marks_ownership(const struct catalogue *catalogue, const char *key)
 }
 
 /* A tool that finds its marks on a claim which its manifests do not name would prune that claim. */
-static json_t *inherited(const struct step *step, const struct quarantine_record *record,
-                         json_t *part)
+static json_t *inherited(const struct catalogue *catalogue, bool renamed, json_t *part)
 {
-    bool renamed = !text_equal(record->claim.name, step->meta.name) ||
-                   !text_equal(record->claim.namespace, step->meta.namespace);
     json_t *marks = json_object();
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (part, key, value)
-        if (!text_equal(key, MARK_ABANDONED) &&
-            (!renamed || !marks_ownership(step->gate->catalogue, key)))
+        if (!text_equal(key, MARK_ABANDONED) && (!renamed || !marks_ownership(catalogue, key)))
             json_object_set(marks, key, value);
     return marks;
 }
@@ -32,7 +28,7 @@ static json_t *inherited(const struct step *step, const struct quarantine_record
 const char *restore_request_manifest(struct pool *pool, const json_t *volume,
                                      struct object_meta claim)
 {
-    json_t *spec = quarantine_record_from_volume(pool, volume).spec;
+    json_t *spec = quarantine_record_from_volume(pool, (struct quarantine_record){0}, volume).spec;
     set_text(spec, "volumeName", field_text(volume, "metadata.name"));
     json_object_set_new(spec, "storageClassName",
                         json_string(field_string(volume, "spec.storageClassName")));
@@ -48,29 +44,30 @@ static json_t *restore_marks(const json_t *volume, const struct quarantine_recor
     set_text(marks, MARK_RESTORED_FROM, field_text(volume, "metadata.name"));
     set_text(marks, MARK_CLASS, record->class);
     set_text(marks, MARK_FORMER_OWNER, record->former_owner);
-    set_text(marks, "stranded/contact", record->contact);
+    set_text(marks, MARK_CONTACT, record->contact);
     set_text(marks, MARK_KEEP_UNTIL,
              time_format(time(NULL) + (int64_t)RESTORED_KEEP_DAYS * DAY_SECONDS).text);
     return marks;
 }
 
-static json_t *claim_annotations(const struct step *step, const struct quarantine_record *record,
+static json_t *claim_annotations(json_t *annotations, const struct quarantine_record *record,
                                  const json_t *volume)
 {
     /* With bind-completed, the new claim would become Lost. */
     static const char *const dropped[] = {
         "pv.kubernetes.io/bind-completed", "pv.kubernetes.io/bound-by-controller",
-        "stranded/deletion-cancelled", MARK_DELETE_AFTER, MARK_RESTORED_AT};
-    json_t *annotations = inherited(step, record, record->annotations);
+        MARK_DELETION_CANCELLED, MARK_DELETE_AFTER, MARK_RESTORED_AT};
     for (size_t i = 0; i < COUNT_OF(dropped); i++)
         json_object_del(annotations, dropped[i]);
     json_object_update_new(annotations, restore_marks(volume, record));
     return annotations;
 }
 
-json_t *restore_claim(const struct step *step, const json_t *volume,
-                      const struct quarantine_record *record)
+json_t *restore_claim(const struct catalogue *catalogue, struct object_meta claim,
+                      const json_t *volume, const struct quarantine_record *record)
 {
+    bool renamed = !text_equal(record->claim.name, claim.name) ||
+                   !text_equal(record->claim.namespace, claim.namespace);
     const char *volume_name = field_string(volume, "metadata.name");
     json_t *spec = json_object();
     json_object_update(spec, record->spec);
@@ -88,10 +85,11 @@ json_t *restore_claim(const struct step *step, const json_t *volume,
         json_object_set_new(
             spec, "resources",
             json_pack("{s{sO}}", "requests", "storage", field(volume, "spec.capacity.storage")));
-    return json_pack("{sssss{sssoso}so}", "apiVersion", "v1", "kind", "PersistentVolumeClaim",
-                     "metadata", "name", step->meta.name, "labels",
-                     inherited(step, record, record->labels), "annotations",
-                     claim_annotations(step, record, volume), "spec", spec);
+    return json_pack(
+        "{sssss{sssoso}so}", "apiVersion", "v1", "kind", "PersistentVolumeClaim", "metadata",
+        "name", claim.name, "labels", inherited(catalogue, renamed, record->labels), "annotations",
+        claim_annotations(inherited(catalogue, renamed, record->annotations), record, volume),
+        "spec", spec);
 }
 
 json_t *restore_adoption(json_t *manifest, const json_t *claim)

@@ -1,0 +1,303 @@
+/*
+ * A volume's way from unused to gone: its stage, its dates, its next step, and the marks that
+ * record them in the cluster. It uses neither the network nor the database. docs/safety.md has the
+ * diagram.
+ */
+#pragma once
+
+#include "config.h"
+
+/* The marks. People write these three, so advice names them; src/lifecycle/marks.h has the rest. */
+
+#define MARK_ABANDONED "stranded/abandoned"
+#define MARK_IGNORE_HOLDS "stranded/ignore-holds"
+#define MARK_TRUST_RETAIN "stranded/trust-retain"
+
+/* `keep` is the mark in words, or NULL. */
+void marks_read_keep(struct pool *pool, const json_t *object, const char **keep, int64_t *until);
+bool marks_opt_in(const json_t *namespace);
+bool marks_trust_retain(const json_t *storage_class);
+bool marks_say_abandoned(const json_t *labels, const json_t *annotations);
+bool marks_include(const char *key);
+
+/* The date of deletion on a claim or a volume, as it is written; or NULL. */
+const char *marks_warning(struct pool *pool, const json_t *object);
+
+/* `mark` if a run, with this database or another, could have written that warning; else NULL. */
+const char *marks_plausible(const char *mark, int64_t created, int64_t notice, int64_t now);
+
+struct claim_marks {
+    const char *delete_after, *only_by_name, *restored_class, *former_owner;
+    const char *alarm; /* in place of only_by_name: the one reason that can be lifted */
+    bool abandoned;
+    bool restored;  /* a restore of the volume that it names has made or adopted it */
+    bool oversized; /* for a quarantine record */
+};
+struct claim_marks marks_of_claim(struct pool *pool, const json_t *claim);
+
+/* The words of the alarm about a volume that vanished in spite of Retain. */
+const char *marks_alarm(struct pool *pool, const char *volume);
+
+/* Who decided that a volume is purged although its policy was Retain. */
+enum retain_override { RETAIN_STANDS, OVERRIDE_BY_POLICY, OVERRIDE_BY_NAME };
+
+/* On a quarantined PersistentVolume. A restore needs nothing else; docs/safety.md has its format.
+ */
+struct quarantine_record {
+    int64_t format;
+    const char *at;
+    struct object_meta claim;
+    const char *reclaim_policy; /* that the volume had before */
+    enum retain_override override_retain;
+    const char *namespace_uid, *class, *former_owner, *contact, *attempt, *policy;
+    struct optional seconds;
+    json_t *annotations, *labels, *spec; /* of the claim */
+    struct texts traces;                 /* the holds of those that it was deleted in spite of */
+};
+
+/* NULL when the volume has no record, or one that this release cannot read. */
+const struct quarantine_record *quarantine_record(struct pool *pool, const json_t *volume);
+bool quarantine_is_unreadable(const json_t *volume);
+
+/* Each completes what was decided: from the claim, or from a Released volume's claimRef and spec.
+ */
+struct quarantine_record quarantine_record_from_claim(struct pool *pool,
+                                                      struct quarantine_record decided,
+                                                      const json_t *claim, const json_t *volume);
+struct quarantine_record quarantine_record_from_volume(struct pool *pool,
+                                                       struct quarantine_record decided,
+                                                       const json_t *volume);
+
+/* A volume's record and marks. With no record, it has only the holds that it ignores. */
+struct quarantine_facts {
+    struct object_meta claim;
+    const char *reclaim_policy, *policy, *contact, *namespace_uid;
+    enum retain_override override_retain;
+    int64_t seconds, at;
+    int64_t released_at; /* 0 until it was seen Released, and while it is held */
+    const char *held_at;
+    const char *restoring, *restoring_in; /* the claim that an unfinished restore makes */
+    struct texts holds, ignored, traces;
+    bool has_labels; /* the record was made from the claim itself */
+};
+struct quarantine_facts quarantine_facts_of(struct pool *pool, const json_t *volume);
+
+layout_function claim_marks_layout, quarantine_record_layout, quarantine_facts_layout;
+
+/* Why Retain on this volume cannot be trusted, or NULL. */
+const char *quarantine_obstacle(const json_t *volume);
+
+/* Why a Released volume's storage cannot be reclaimed through a quarantine, or NULL. */
+const char *quarantine_override_obstacle(const json_t *volume);
+
+#define QUARANTINE_NO_ROOM                                                                         \
+    "its annotations and labels are too large to be kept on its PersistentVolume for a restore; "  \
+    "make them smaller than 190 KiB"
+
+/* Merge patches. Those that take `holds` add them to the volume's own. */
+
+json_t *patch_warning(const char *date); /* NULL withdraws it */
+json_t *patch_only_by_name(const char *reason);
+json_t *patch_deletion_cancelled(const json_t *volume); /* for its claim */
+json_t *patch_restored(const json_t *claim);            /* NULL if it has that mark */
+
+/* Retain and the record, and no other mark. With `started_at`, the volume is Released already. */
+json_t *patch_enter(const json_t *volume, const struct quarantine_record *record,
+                    struct texts holds, int64_t started_at);
+json_t *patch_start(const json_t *volume, struct texts holds, int64_t at);
+json_t *patch_hold(const json_t *volume, struct texts holds);
+json_t *patch_restoring(const json_t *volume, const struct quarantine_record *record,
+                        struct object_meta claim);
+
+/* Removes every mark, and sets the reclaim policy unless that is NULL. */
+json_t *patch_leave(const char *reclaim_policy);
+
+/* Restoring. */
+
+enum { RESTORED_KEEP_DAYS = 30 };
+
+/* NULL unless the volume has a record, and no claim but that one or a restore's has taken it. */
+const struct quarantine_record *restore_record(struct pool *pool, const json_t *volume);
+
+/* True when the volume's claimRef is the one that a restore wrote. */
+bool restore_has_bound(const json_t *volume);
+
+/* The manifest by which an owner asks for the volume of `claim`, as one line of JSON. */
+const char *restore_request_manifest(struct pool *pool, const json_t *volume,
+                                     struct object_meta claim);
+
+/* The manifest of the claim that gets the volume. */
+json_t *restore_claim(const struct catalogue *catalogue, struct object_meta claim,
+                      const json_t *volume, const struct quarantine_record *record);
+
+/* The patch that gives a claim which someone else made the marks of `manifest` that it lacks. */
+json_t *restore_adoption(json_t *manifest, const json_t *claim);
+
+/* The evidence. */
+
+/* Only a scan that saw everything, and no objection, clears a volume. */
+enum stance {
+    STANCE_UNKNOWN,  /* a list is missing */
+    STANCE_WANTED,   /* its grace or its quarantine starts again in full once this lifts */
+    STANCE_RETAINED, /* nothing wants it, but its own policy was Retain */
+    STANCE_CLEAR,
+};
+
+/* The snapshot has one note that names the kinds. */
+#define UNSEARCHED "a kind that could name the claim cannot be searched; see the notes"
+#define NOT_OPTED_IN                                                                               \
+    "its namespace has not opted in, with the label stranded/clean=enabled or in clean.namespaces"
+
+struct volume_verdict {
+    enum stance stance;
+    const char *reason;       /* NULL for a PersistentVolume that is clear, or was not judged */
+    bool ends_in_command;     /* so nothing may follow the reason */
+    bool unsearched;          /* a kind that could name its claim cannot be searched */
+    struct texts holds;       /* to be remembered on the volume */
+    const char *only_by_name; /* why no unattended run may delete it, or override its Retain */
+    int64_t void_through;     /* a quarantine that began no later than this does not count */
+
+    const char *policy;
+    int64_t period; /* of its quarantine */
+    bool purges_retained, opted_in;
+};
+
+/* What this database has seen of the grace and the notice. */
+struct countdown {
+    struct optional idle_seconds; /* that scans observed */
+    int64_t warned_at;            /* 0 unless this database gave a warning that still counts */
+    bool own_mark;                /* this database wrote the warning that it bears */
+    int64_t refused_at;           /* when the server last denied its warning or deletion */
+    const char *unmailed_mark;    /* of a warning that stands, while its mail is still to be sent */
+};
+layout_function volume_verdict_layout, countdown_layout;
+
+/* A claim, or a PersistentVolume whose claim is gone or going. */
+struct volume {
+    struct object_meta meta;  /* a PersistentVolume has the namespace of its claim */
+    struct object_meta claim; /* itself, or its claimRef */
+    bool is_claim, deleted, never_bound;
+    const char *state;          /* of a claim, its verdict; else its phase */
+    const char *reclaim_policy; /* of a PersistentVolume */
+    const char *summary;        /* why it is taken for unused */
+    struct optional bytes;
+    const char *contact;
+    int64_t idle_since, now;
+    const char *left_class; /* its class, unless that is in volumes.delete */
+    const char *obstacle;   /* why no quarantine can serve it */
+    const char *mark;       /* marks_warning */
+    const char *warning;    /* that, if it is plausible */
+    const struct volume_policy *policy;
+    struct volume_verdict verdict;
+    struct countdown countdown;
+    struct quarantine_facts quarantine;
+
+    /* Only the next step rests on these. */
+    const struct policy *settings;
+    bool complete;            /* the scan was */
+    const char *refusal;      /* of refused_at */
+    const char *lasting;      /* a reason to go only by name that its marks lack */
+    bool kept_by_marks;       /* every database sees that it goes only by name */
+    const char *lapse;        /* why the review that names it does not stand */
+    bool yields;              /* that review does not override only_by_name */
+    bool claim_lives;         /* the one in its record */
+    bool deleting;            /* this plan deletes that claim */
+    bool awaited;             /* a restore has made its new claim */
+    struct object_meta asker; /* a new claim that asks for it */
+};
+
+/* The stage and the dates. */
+
+enum stage {
+    STAGE_NONE,
+    STAGE_WANTED,
+    STAGE_UNUSED, /* no unattended run will delete it */
+    STAGE_GRACE,
+    STAGE_WARNED,
+    STAGE_DELETING,
+    STAGE_QUARANTINED,
+    STAGE_PAUSED,
+    STAGE_HELD,
+    STAGE_RESTORING,
+    STAGE_PURGING,
+    STAGE_GONE,
+};
+extern const char *const stage_names[];
+
+enum stage volume_stage(const struct volume *volume);
+
+/* The earliest time at which an unattended run may delete it, or override its Retain; 0 for never.
+ */
+int64_t volume_due_at(const struct volume *volume);
+
+/* The earliest time of its purge; 0 while no quarantine is running toward one. */
+int64_t volume_purge_at(const struct volume *volume);
+bool volume_quarantine_is_over(const struct volume *volume);
+
+/* What becomes of a volume that has a record, in words. */
+const char *volume_fate(struct pool *pool, const struct volume *volume);
+
+/* The next steps. */
+
+enum stride {
+    STRIDE_NONE,
+    STRIDE_WARN,
+    STRIDE_UNWARN,
+    STRIDE_MARK,
+    STRIDE_DELETE, /* a claim; or put a Released volume in quarantine in spite of Retain */
+    STRIDE_START,
+    STRIDE_HOLD,
+    STRIDE_CANCEL,
+    STRIDE_VOID,
+    STRIDE_RESTORE,
+    STRIDE_FINISH_RESTORE,
+    STRIDE_PURGE,
+};
+
+/* Why an action was skipped. docs/safety.md explains each. */
+enum held_by {
+    HELD_BY_NOTHING,
+    HELD_BY_CLASS,
+    HELD_BY_CONFIGURATION,
+    HELD_BY_GRACE,
+    HELD_BY_INCOMPLETE_SCAN,
+    HELD_BY_LIMITS,
+    HELD_BY_MAY_BE_WANTED,
+    HELD_BY_NOTICE,
+    HELD_BY_ONLY_BY_NAME,
+    HELD_BY_OPERATOR,
+    HELD_BY_OPT_IN,
+    HELD_BY_PLAN,
+    HELD_BY_QUARANTINE,
+    HELD_BY_RECHECK,
+    HELD_BY_REFUSED_BEFORE,
+    HELD_BY_REVERTED_BEFORE,
+    HELD_BY_UNSAFE,
+    HELD_BY_UNSEARCHED,
+    HELD_BY_VERDICT,
+};
+
+enum caller { BY_RUN = 1, BY_NAME = 2, BY_PURGE = 4 }; /* unattended, `clean NAME`, `purge NAME` */
+
+struct move {
+    enum stride stride;
+    enum held_by held_by;
+    int64_t due_at;
+    const char *reason;
+    bool follows_on; /* it builds on the move before */
+};
+
+/* Hands over each move of one run, in order. `take` gives false if it holds the move back itself.
+ */
+typedef bool move_taker(void *context, const struct volume *volume, struct move move);
+void volume_walk(struct pool *pool, struct volume volume, enum caller caller, move_taker *take,
+                 void *context);
+
+/* The move of the volume whose claim is deleted in this run, by its verdict. */
+struct move volume_first_move(struct pool *pool, const struct volume_verdict *verdict);
+
+/* The date that a warning given now would bear. `beside` says that another database wrote it. */
+int64_t volume_warning_date(const struct volume *volume, bool *beside);
+
+/* Its warning counts, and it will fall due. */
+bool volume_is_warned(const struct volume *volume);

@@ -1,0 +1,34 @@
+-- Format 7: what earlier formats said in other ways, so that no query has to know of them.
+
+-- Formats 1 to 3 kept the alarm about Retain in place of a lasting reason, where it may have hidden a pod's use.
+UPDATE history.verdict
+SET memory = iif(json_extract(memory, '$.owner.rank') = 4,
+                 json_set(memory, '$.onlyByName', 'Pod ' || json_extract(memory, '$.owner.name')
+                          || ' used it while no workload named it, so what made that pod may want it again'),
+                 json_remove(memory, '$.onlyByName'))
+WHERE last_snapshot IS NULL AND json_extract(memory, '$.onlyByName') LIKE '%, of its storage class, vanished in spite of Retain';
+
+-- A JupyterHub user's server was remembered like any other bare pod.
+UPDATE history.verdict SET memory = json_remove(memory, '$.onlyByName')
+WHERE last_snapshot IS NULL AND name GLOB 'claim-*'
+  AND instr(json_extract(memory, '$.onlyByName'), 'Pod jupyter-' || substr(name, length('claim-') + 1) || ' ') = 1;
+
+-- A restore was journalled with its time alone.
+UPDATE history.quarantine AS q SET seen_rebound = TRUE
+WHERE EXISTS (SELECT 1 FROM history.journal
+              WHERE action IN ('restore-volume', 'finish-restore') AND outcome = 'done' AND json_extract(details, '$.claimUid') IS NULL
+                AND q.volume = iif(action = 'restore-volume', json_extract(details, '$.volume'), name)
+                AND at >= coalesce(q.recorded_at, (SELECT max(at) FROM history.journal WHERE (uid, action) = (q.claim_uid, 'delete-volume'))));
+UPDATE history.quarantine AS q
+SET void_through = max(void_through, coalesce((
+    SELECT max(at) FROM history.journal
+    WHERE (action, outcome) = ('restore-volume', 'failed') AND json_extract(details, '$.recordedAt') IS NULL
+      AND json_extract(details, '$.volume') = q.volume), 0));
+
+-- A purge had no size of its own.
+UPDATE history.journal AS j
+SET details = json_set(details, '$.bytes', (SELECT json_extract(details, '$.bytes') FROM history.journal
+                                            WHERE (uid, action) = (json_extract(j.details, '$.claimUid'), 'delete-volume')))
+WHERE action = 'purge-volume' AND json_extract(details, '$.bytes') IS NULL;
+
+PRAGMA history.user_version = 7;

@@ -1,0 +1,113 @@
+/* Writes our marks, as merge patches. */
+#include "marks.h"
+
+#include <time.h>
+
+/* NULL removes it. */
+static json_t *with_mark(json_t *patch, const char *key, const char *value)
+{
+    patch = patch ? patch : json_pack("{s{s{}}}", "metadata", "annotations");
+    json_object_set_new(field(patch, "metadata.annotations"), key, text_to_json(value));
+    return patch;
+}
+
+json_t *patch_warning(const char *date)
+{
+    return with_mark(NULL, MARK_DELETE_AFTER, date);
+}
+
+json_t *patch_only_by_name(const char *reason)
+{
+    return with_mark(NULL, MARK_ONLY_BY_NAME, reason);
+}
+
+json_t *patch_deletion_cancelled(const json_t *volume)
+{
+    return with_mark(NULL, MARK_DELETION_CANCELLED,
+                     field_string(volume, "metadata.resourceVersion"));
+}
+
+json_t *patch_restored(const json_t *claim)
+{
+    return annotation_get(claim, MARK_RESTORED_AT)
+               ? NULL
+               : with_mark(NULL, MARK_RESTORED_AT, time_format(time(NULL)).text);
+}
+
+static json_t *with_policy(json_t *patch, const char *reclaim_policy)
+{
+    if (reclaim_policy)
+        json_object_set_new(patch, "spec",
+                            json_pack("{ss}", "persistentVolumeReclaimPolicy", reclaim_policy));
+    return patch;
+}
+
+static json_t *with_record(json_t *patch, const struct quarantine_record *record)
+{
+    scoped_json *stored = TO_JSON(quarantine_record, record, NULL);
+    scoped_text *text = allocated(json_dumps(stored, JSON_COMPACT));
+    return with_mark(patch, MARK_RECORD, text);
+}
+
+static json_t *with_holds(json_t *patch, const json_t *volume, struct texts holds)
+{
+    scoped_pool pool = {0};
+    struct texts all = marks_list(&pool, volume, MARK_HELD_BY);
+    for_each (hold, holds)
+        texts_add_once(&pool, &all, *hold);
+    scoped_text *text = texts_join(all, ",");
+    return *text ? with_mark(patch, MARK_HELD_BY, text) : patch;
+}
+
+json_t *patch_leave(const char *reclaim_policy)
+{
+    static const char *const keys[] = {MARK_RECORD,      MARK_RELEASED_AT, MARK_RESTORING,
+                                       MARK_HELD_AT,     MARK_HELD_BY,     MARK_IGNORE_HOLDS,
+                                       MARK_DELETE_AFTER};
+    json_t *patch =
+        json_pack("{s{s{sn}s{}}}", "metadata", "labels", MARK_QUARANTINED, "annotations");
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        with_mark(patch, keys[i], NULL);
+    return with_policy(patch, reclaim_policy);
+}
+
+json_t *patch_enter(const json_t *volume, const struct quarantine_record *record,
+                    struct texts holds, int64_t started_at)
+{
+    json_t *patch = with_record(patch_leave("Retain"), record);
+    set_text(field(patch, "metadata.labels"), MARK_QUARANTINED, "true");
+    if (!started_at)
+        return with_holds(patch, NULL, holds);
+    json_object_del(field(patch, "metadata.annotations"), MARK_IGNORE_HOLDS);
+    return with_holds(with_mark(patch, MARK_RELEASED_AT, time_format(started_at).text), volume,
+                      holds);
+}
+
+json_t *patch_start(const json_t *volume, struct texts holds, int64_t at)
+{
+    json_t *patch = with_mark(NULL, MARK_RELEASED_AT, time_format(at).text);
+    return with_holds(with_mark(patch, MARK_HELD_AT, NULL), volume, holds);
+}
+
+static json_t *held(json_t *patch)
+{
+    patch = with_mark(patch, MARK_HELD_AT, time_format(time(NULL)).text);
+    return with_mark(with_mark(patch, MARK_RELEASED_AT, NULL), MARK_IGNORE_HOLDS, NULL);
+}
+
+json_t *patch_hold(const json_t *volume, struct texts holds)
+{
+    return with_holds(held(NULL), volume, holds);
+}
+
+json_t *patch_restoring(const json_t *volume, const struct quarantine_record *record,
+                        struct object_meta claim)
+{
+    scoped_pool pool = {0};
+    json_t *patch = restore_record(&pool, volume)
+                        ? with_policy(held(NULL), "Retain")
+                        : held(patch_enter(volume, record, (struct texts){0}, 0));
+    bool moves = !text_equal(claim.namespace, record->claim.namespace);
+    return with_mark(patch, MARK_RESTORING,
+                     moves ? pool_format(&pool, "%s/%s", claim.namespace, claim.name) : claim.name);
+}
