@@ -9,6 +9,9 @@ extern const struct action_type *const action_types[];
 /* The one that the command `purge` names. */
 extern const struct action_type *const action_purge;
 
+/* Takes the debt off each volume whose contact has been mailed. */
+int actions_record_mail(const struct gate *gate, const struct result *result, struct error *err);
+
 /* All that they need to be allowed. */
 struct grant_list actions_grants(struct pool *pool);
 

@@ -192,6 +192,7 @@ int64_t time_of(const char *text);
 
 struct short_text time_format(int64_t time);
 int64_t time_later(int64_t a, int64_t b);
+int64_t time_earlier(int64_t a, int64_t b);
 
 /* Whole numbers with the units w, d, h, m and s, such as "1d12h"; or "0". At most 100 years. */
 bool duration_parse(const char *text, int64_t *out);

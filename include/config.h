@@ -102,6 +102,12 @@ struct storage_row {
     bool weak;
 };
 
+/* What a StorageClass or a PersistentVolume says of a provisioner that may not destroy the data. */
+struct deletion_row {
+    const char *path, *is;
+    bool keeps_data;
+};
+
 struct catalogue {
     struct pool pool;
     struct kind *kinds; /* in the order in which they are listed */
@@ -115,6 +121,7 @@ struct catalogue {
     struct texts contact_keys;
     struct texts policy_labels; /* the keys that `policies` match on */
     LIST(struct storage_row) storage_rows;
+    LIST(struct deletion_row) on_delete;
     struct markers storage_roots;
     struct texts storage_settings; /* patterns of attribute keys */
     json_t *is_setting; /* remembers the answer for each key, as every volume repeats them */
@@ -142,6 +149,9 @@ char *catalogue_count_key(const struct kind *kind);
 
 /* The kind of anything with `apiVersion` and `kind`: an object, or a reference to one. */
 const struct kind *catalogue_kind_of(const struct catalogue *catalogue, const json_t *object);
+
+/* By the first row of `onDelete` that fits. */
+bool catalogue_keeps_data(const struct catalogue *catalogue, json_t *class_or_volume);
 
 /* True for a CSI attribute that unrelated volumes have in common. */
 bool catalogue_is_setting(const struct catalogue *catalogue, const char *key);
@@ -180,7 +190,7 @@ struct hub {
 };
 
 struct mail_settings {
-    const char *url, *from, *credentials_file;
+    const char *url, *from, *credentials_file, *fallback;
     struct texts domains;
 };
 
@@ -203,7 +213,7 @@ struct policy {
     } limits;
     struct texts search_ignore, disabled_rules, contact_keys;
     bool cluster_label;
-    struct mail_settings mail; /* a stored policy has only its domains */
+    struct mail_settings mail; /* a stored policy has only its domains and its fallback */
     LIST(struct hub) hubs;
     int64_t max_gap, keep_history, history_max_bytes;
     const char *webhook_url_file, *pushgateway;

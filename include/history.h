@@ -126,7 +126,8 @@ struct action_type {
     enum stage leads_to; /* what it makes of a volume, for the totals and the mail */
     enum spending { SPENDS_NOTHING, SPENDS_VOLUMES, SPENDS_REVERTS } spends; /* which daily limit */
     bool ends_finding;                                                       /* about its object */
-    bool deletes;                                                            /* its object */
+    bool quiet;        /* it is only book-keeping, and no news */
+    bool deletes;      /* its object */
     const char *frees; /* for the last line, such as "purged"; its details then have a size */
 };
 
@@ -145,7 +146,8 @@ struct notice {
     const char *mark;       /* the date on the object */
     struct optional notice; /* that the warning gave */
     int64_t idle_since;
-    bool beside_another; /* another database's mark is left in place */
+    int64_t period, kept_until; /* that the mail promises */
+    bool beside_another;        /* another database's mark is left in place */
 };
 
 /* What the gate, the reports and later runs read of any action. */
@@ -163,7 +165,7 @@ struct action_details {
     struct optional bytes;
     json_t *monthly_cost;
     const char *storage_class, *contact;
-    bool never_bound, seen_released;
+    bool never_bound, seen_released, keeps_data;
     struct notice told;
     struct optional recorded_at; /* of the record whose quarantine it interrupted */
     int64_t void_through;

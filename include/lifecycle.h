@@ -27,7 +27,7 @@ const char *marks_warning(struct pool *pool, const json_t *object);
 const char *marks_plausible(const char *mark, int64_t created, int64_t notice, int64_t now);
 
 struct claim_marks {
-    const char *delete_after, *only_by_name, *restored_class, *former_owner;
+    const char *delete_after, *only_by_name, *restored_class, *former_owner, *contact;
     const char *alarm; /* in place of only_by_name: the one reason that can be lifted */
     bool abandoned;
     bool restored;  /* a restore of the volume that it names has made or adopted it */
@@ -50,7 +50,11 @@ struct quarantine_record {
     const char *reclaim_policy; /* that the volume had before */
     enum retain_override override_retain;
     const char *namespace_uid, *class, *former_owner, *contact, *attempt, *policy;
+    const char *volume_uid;
+    bool named;            /* an administrator named it, so no switch pauses its quarantine */
+    const char *overrides; /* the reason why its claim went only by name */
     struct optional seconds;
+    int64_t paused_seconds; /* by which pauses have put off the purge since the last start */
     json_t *annotations, *labels, *spec; /* of the claim */
     struct texts traces;                 /* the holds of those that it was deleted in spite of */
 };
@@ -73,7 +77,12 @@ struct quarantine_facts {
     struct object_meta claim;
     const char *reclaim_policy, *policy, *contact, *namespace_uid;
     enum retain_override override_retain;
-    int64_t seconds, at;
+    const char *class, *overrides;
+    bool unattended;
+    bool made_again; /* the record is that of another PersistentVolume */
+    int64_t seconds, paused_seconds, at;
+    enum debt { OWES_NOTHING, OWES_IF_POSSIBLE, OWES_MAIL } owes; /* its contact */
+    const char *request; /* for that mail: restore_request_manifest */
     int64_t released_at; /* 0 until it was seen Released, and while it is held */
     const char *held_at;
     const char *restoring, *restoring_in; /* the claim that an unfinished restore makes */
@@ -82,6 +91,9 @@ struct quarantine_facts {
 };
 struct quarantine_facts quarantine_facts_of(struct pool *pool, const json_t *volume);
 
+/* The date of the purge that stands on the volume; 0 while its quarantine is not running. */
+int64_t quarantine_promised_date(const struct quarantine_facts *quarantine);
+
 layout_function claim_marks_layout, quarantine_record_layout, quarantine_facts_layout;
 
 /* Why Retain on this volume cannot be trusted, or NULL. */
@@ -89,6 +101,9 @@ const char *quarantine_obstacle(const json_t *volume);
 
 /* Why a Released volume's storage cannot be reclaimed through a quarantine, or NULL. */
 const char *quarantine_override_obstacle(const json_t *volume);
+
+/* Its provisioner may be deleting its storage this moment. */
+bool volume_is_being_destroyed(const json_t *volume);
 
 #define QUARANTINE_NO_ROOM                                                                         \
     "its annotations and labels are too large to be kept on its PersistentVolume for a restore; "  \
@@ -104,8 +119,14 @@ json_t *patch_restored(const json_t *claim);            /* NULL if it has that m
 /* Retain and the record, and no other mark. With `started_at`, the volume is Released already. */
 json_t *patch_enter(const json_t *volume, const struct quarantine_record *record,
                     struct texts holds, int64_t started_at);
-json_t *patch_start(const json_t *volume, struct texts holds, int64_t at);
+json_t *patch_start(const json_t *volume, struct texts holds, int64_t at, int64_t seconds);
 json_t *patch_hold(const json_t *volume, struct texts holds);
+
+/* Makes the quarantine at least so long, and the purge no sooner than `date`. */
+json_t *patch_extend(const json_t *volume, int64_t seconds, int64_t date);
+
+/* Adds to `patch` what the volume's contact is owed. */
+json_t *patch_owing(json_t *patch, enum debt debt);
 json_t *patch_restoring(const json_t *volume, const struct quarantine_record *record,
                         struct object_meta claim);
 
@@ -130,6 +151,9 @@ const char *restore_request_manifest(struct pool *pool, const json_t *volume,
 json_t *restore_claim(const struct catalogue *catalogue, struct object_meta claim,
                       const json_t *volume, const struct quarantine_record *record);
 
+/* The manifest of an empty claim in place of one whose data is gone. */
+json_t *replacement_claim(const char *name, json_t *labels, json_t *annotations, json_t *spec);
+
 /* The patch that gives a claim which someone else made the marks of `manifest` that it lacks. */
 json_t *restore_adoption(json_t *manifest, const json_t *claim);
 
@@ -148,6 +172,39 @@ enum stance {
 #define NOT_OPTED_IN                                                                               \
     "its namespace has not opted in, with the label stranded/clean=enabled or in clean.namespaces"
 
+/* Why an action was skipped. docs/safety.md explains each. */
+enum held_by {
+    HELD_BY_NOTHING,
+    HELD_BY_CLASS,
+    HELD_BY_CONFIGURATION,
+    HELD_BY_GRACE,
+    HELD_BY_INCOMPLETE_SCAN,
+    HELD_BY_LIMITS,
+    HELD_BY_MAY_BE_WANTED,
+    HELD_BY_NOTICE,
+    HELD_BY_ONLY_BY_NAME,
+    HELD_BY_OPERATOR,
+    HELD_BY_OPT_IN,
+    HELD_BY_PLAN,
+    HELD_BY_QUARANTINE,
+    HELD_BY_RECHECK,
+    HELD_BY_REFUSED_BEFORE,
+    HELD_BY_REVERTED_BEFORE,
+    HELD_BY_UNSAFE,
+    HELD_BY_UNSEARCHED,
+    HELD_BY_VERDICT,
+};
+
+/* What this database has seen of a quarantine, from one scan to the next. */
+struct vigil {
+    int64_t seen_at;
+    enum pause { PAUSE_NONE, PAUSE_UNKNOWN, PAUSE_OFF } pause; /* at that time */
+    int64_t earliest; /* purge that the pauses allow; or 0 */
+    bool owes_notice; /* it was switched on again, and the volume does not have that date yet */
+    int64_t told_at;  /* the mail that it owes was accepted */
+    int64_t off_in;   /* the last snapshot in which it could not fall due */
+};
+
 struct volume_verdict {
     enum stance stance;
     const char *reason;       /* NULL for a PersistentVolume that is clear, or was not judged */
@@ -160,6 +217,13 @@ struct volume_verdict {
     const char *policy;
     int64_t period; /* of its quarantine */
     bool purges_retained, opted_in;
+    const char *class;  /* of its claim */
+    bool class_is_left; /* out of volumes.delete */
+
+    bool is_ours;    /* this database put it in quarantine */
+    bool is_awaited; /* its JupyterHub has its user again */
+    bool keeps_data; /* its provisioner does not destroy it */
+    struct vigil vigil;
 };
 
 /* What this database has seen of the grace and the notice. */
@@ -169,8 +233,12 @@ struct countdown {
     bool own_mark;                /* this database wrote the warning that it bears */
     int64_t refused_at;           /* when the server last denied its warning or deletion */
     const char *unmailed_mark;    /* of a warning that stands, while its mail is still to be sent */
+    const char *mailed_mark;      /* the last date that its contact was mailed */
+    int64_t promised;             /* the quarantine that such a mail promised */
+    bool undeliverable; /* the mail server refuses its contact, and there is no fallback */
+    bool stripped;      /* its second warning was removed too */
 };
-layout_function volume_verdict_layout, countdown_layout;
+layout_function vigil_layout, volume_verdict_layout, countdown_layout;
 
 /* A claim, or a PersistentVolume whose claim is gone or going. */
 struct volume {
@@ -183,10 +251,9 @@ struct volume {
     struct optional bytes;
     const char *contact;
     int64_t idle_since, now;
-    const char *left_class; /* its class, unless that is in volumes.delete */
-    const char *obstacle;   /* why no quarantine can serve it */
-    const char *mark;       /* marks_warning */
-    const char *warning;    /* that, if it is plausible */
+    const char *obstacle; /* why no quarantine can serve it */
+    const char *mark;     /* marks_warning */
+    const char *warning;  /* that, if it is plausible */
     const struct volume_policy *policy;
     struct volume_verdict verdict;
     struct countdown countdown;
@@ -197,13 +264,15 @@ struct volume {
     bool complete;            /* the scan was */
     const char *refusal;      /* of refused_at */
     const char *lasting;      /* a reason to go only by name that its marks lack */
-    bool kept_by_marks;       /* every database sees that it goes only by name */
+    bool kept_by_marks;       /* whatever their configuration, all runs see that it is not to go */
     const char *lapse;        /* why the review that names it does not stand */
     bool yields;              /* that review does not override only_by_name */
     bool claim_lives;         /* the one in its record */
     bool deleting;            /* this plan deletes that claim */
     bool awaited;             /* a restore has made its new claim */
     struct object_meta asker; /* a new claim that asks for it */
+    bool name_is_free;        /* in the same namespace, and it is the newest volume of that name */
+    const char *waiting_pod;
 };
 
 /* The stage and the dates. */
@@ -230,6 +299,19 @@ enum stage volume_stage(const struct volume *volume);
  */
 int64_t volume_due_at(const struct volume *volume);
 
+/* Why only a name deletes it, or NULL. */
+const char *volume_only_by_name(const struct volume *volume);
+
+/* Brings the vigil in its verdict up to date. */
+void volume_keep_vigil(struct volume *volume, int64_t snapshot);
+
+/* The switch that has paused the quarantine which an unattended run began, if any. */
+enum held_by volume_switch(const struct volume *volume);
+
+/* The date that this run writes on it, and the least time from telling its contact to its purge. */
+int64_t volume_promise(const struct volume *volume);
+int64_t volume_last_notice(const struct volume *volume);
+
 /* The earliest time of its purge; 0 while no quarantine is running toward one. */
 int64_t volume_purge_at(const struct volume *volume);
 bool volume_quarantine_is_over(const struct volume *volume);
@@ -247,34 +329,14 @@ enum stride {
     STRIDE_DELETE, /* a claim; or put a Released volume in quarantine in spite of Retain */
     STRIDE_START,
     STRIDE_HOLD,
+    STRIDE_EXTEND,
+    STRIDE_TELL,   /* its contact, by mail */
+    STRIDE_RECALL, /* restore it under its old name */
     STRIDE_CANCEL,
     STRIDE_VOID,
     STRIDE_RESTORE,
     STRIDE_FINISH_RESTORE,
     STRIDE_PURGE,
-};
-
-/* Why an action was skipped. docs/safety.md explains each. */
-enum held_by {
-    HELD_BY_NOTHING,
-    HELD_BY_CLASS,
-    HELD_BY_CONFIGURATION,
-    HELD_BY_GRACE,
-    HELD_BY_INCOMPLETE_SCAN,
-    HELD_BY_LIMITS,
-    HELD_BY_MAY_BE_WANTED,
-    HELD_BY_NOTICE,
-    HELD_BY_ONLY_BY_NAME,
-    HELD_BY_OPERATOR,
-    HELD_BY_OPT_IN,
-    HELD_BY_PLAN,
-    HELD_BY_QUARANTINE,
-    HELD_BY_RECHECK,
-    HELD_BY_REFUSED_BEFORE,
-    HELD_BY_REVERTED_BEFORE,
-    HELD_BY_UNSAFE,
-    HELD_BY_UNSEARCHED,
-    HELD_BY_VERDICT,
 };
 
 enum caller { BY_RUN = 1, BY_NAME = 2, BY_PURGE = 4 }; /* unattended, `clean NAME`, `purge NAME` */

@@ -24,6 +24,8 @@ struct letter {
     struct texts warned, deleted; /* as NAMESPACE/NAME */
     enum letter_outcome { LETTER_PLANNED, LETTER_SENT, LETTER_FAILED, LETTER_DEFERRED } outcome;
     const char *problem;
+    int64_t refused_at;  /* when the server last refused the address for good */
+    const char *instead; /* the fallback address that got it */
 };
 
 struct summary {
@@ -80,6 +82,7 @@ struct result_claim {
     struct countdown countdown;
     enum stage stage;
     int64_t due_at;
+    const char *by_name;  /* volume_only_by_name */
     json_t *monthly_cost; /* a real, or NULL */
     int64_t last_used_at, deleted_at;
 };

@@ -44,7 +44,7 @@ struct revert {
 /* The details of a finding about a claim or a PersistentVolume. */
 struct volume_details {
     struct optional bytes;
-    const char *storage_class, *contact, *policy, *holder;
+    const char *storage_class, *contact, *policy, *holder, *disk;
     const char *phase, *reclaim_policy, *claim, *requested_by, *purge_obstacle, *purge_at;
     bool quarantined;
     enum stage stage;

@@ -101,7 +101,11 @@ struct volume_facts {
     struct object_meta claim; /* its claimRef */
     struct hub_marks hub;     /* of the claim in its record */
     json_t *storage;          /* as src/snapshot/facts.h explains */
-    bool storage_root;
+    bool storage_root, keeps_data;
+    const char *disk;         /* its handle or its folder, for whoever has to find it */
+    const char *kept_by_tool; /* a keep mark of the claim in its record */
+    struct texts finalizers;  /* once it is deleted */
+    json_t *wants;            /* the spec of an empty claim in place of a Hub user's */
 };
 
 struct unscheduled {
@@ -183,7 +187,7 @@ struct minor_facts {
     json_t *limits;  /* of a LimitRange */
     bool is_default; /* a PriorityClass or a StorageClass */
     int64_t priority;
-    bool trusts_retain;
+    bool trusts_retain, keeps_data;
     json_t *storage;
 };
 

@@ -27,11 +27,15 @@ struct search_coverage {
 };
 
 /* Takes what a source reads, and tells it what is wanted. */
+/* Where the Events of cluster-scoped objects are. */
+#define VOLUME_EVENTS_NAMESPACE "default"
+
 struct sink {
     const struct catalogue *catalogue;
     const struct scope *scope;
     bool holders_only;         /* only the kinds that can hold or protect a claim */
     bool pods_optional;        /* a dump without pods is no failure */
+    bool wants_volume_events;  /* it sets this on seeing a volume whose deletion lingers */
     bool wants_outside_claims; /* in spite of -n; a volume that is taken may set it */
     /* In spite of -n, the search covers all namespaces; and with the above, so does every holder.
      */

@@ -45,6 +45,9 @@ struct claim_memory {
     int64_t first_snapshot;
     const char *mark; /* its stranded/delete-after, if a run could have written that */
     struct holder owner;
+    const char *home_of; /* the creator of the first holder whose home it was */
+    bool off;            /* it is stranded, and its class or its namespace is left alone */
+    int64_t on_in;       /* the snapshot in which that ended */
     bool home, mounted;
     struct texts kinds; /* of the platform objects that ever held it */
     const char *only_by_name;
@@ -102,6 +105,10 @@ struct volume volume_of_released(struct pool *pool, const struct evaluation *eva
 void verdict_judge_volumes(const struct evaluation *evaluation, const char *only);
 const struct volume_verdict *volume_verdict_of(struct pool *pool, struct db *db,
                                                const char *volume);
+
+/* Does the namespace's JupyterHub have that user, and take them for active? */
+bool hub_has_user(const struct evaluation *evaluation, const char *namespace,
+                  struct hub_marks marks);
 
 /* The verdict on the volume of `claim`, if that were deleted. */
 struct volume_verdict purge_foresee(struct pool *pool, const struct evaluation *evaluation,

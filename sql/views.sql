@@ -41,6 +41,8 @@ CREATE TEMP VIEW stored_pvc AS
 SELECT source, kind, namespace, name, uid, first_snapshot, last_snapshot, MEMBERS(claim_facts, facts) FROM object;
 CREATE TEMP VIEW stored_pv AS
 SELECT source, name, uid, facts, last_snapshot, MEMBERS(volume_facts, facts) FROM object WHERE (kind, namespace) = ('PersistentVolume', '');
+CREATE TEMP VIEW past_quarantine AS
+SELECT source, volume AS name, claim_uid AS recorded_uid, facts, fate, ended_at, seen_at, MEMBERS(volume_facts, facts) FROM quarantine;
 CREATE TEMP VIEW stored_set AS
 SELECT source, kind, namespace, name, uid, first_snapshot, last_snapshot, MEMBERS(set_facts, facts) FROM object;
 CREATE TEMP VIEW result_quota_facts AS SELECT namespace, name, MEMBERS(minor_facts, facts) FROM result_quota;

@@ -184,7 +184,7 @@ CREATE TABLE proposed (kind TEXT, namespace TEXT, name TEXT, old_facts TEXT, old
 
 -- What the queries need of each struct action_type.
 CREATE TABLE action_type (
-    name TEXT PRIMARY KEY ON CONFLICT IGNORE, leads_to TEXT, spends TEXT, ends_finding INTEGER, settles INTEGER
+    name TEXT PRIMARY KEY ON CONFLICT IGNORE, leads_to TEXT, spends TEXT, ends_finding INTEGER, quiet INTEGER, settles INTEGER
 ) WITHOUT ROWID;
 
 -- The journal's actions whose end is still open. Each action's own query fills the last two columns.
@@ -248,6 +248,17 @@ CREATE INDEX guess_of ON guess (claim, namespace, kind);
 -- What the verdicts have to say about the configuration.
 CREATE TABLE note (text TEXT UNIQUE ON CONFLICT IGNORE);
 
+-- The deleted claims whose volumes are in quarantine.
+CREATE TABLE recorded_claim (namespace TEXT, name TEXT, claim_uid TEXT, at INTEGER, volume TEXT, PRIMARY KEY (namespace, name, volume)) WITHOUT ROWID;
+
+-- The journal's deletions, purges and restores.
+CREATE TABLE volume_entry (
+    pv TEXT, namespace TEXT, pvc TEXT, claim_uid TEXT, leads_to TEXT, outcome TEXT, attempted INTEGER, at INTEGER,
+    recorded_at INTEGER, void_through INTEGER
+);
+CREATE INDEX volume_entry_of_volume ON volume_entry (pv);
+CREATE INDEX volume_entry_of_claim ON volume_entry (namespace, pvc);
+
 -- The volumes that went with their claim in spite of Retain.
 CREATE TABLE vanished_volume (volume TEXT, storage_class TEXT);
 
@@ -274,7 +285,9 @@ CREATE TABLE once_protected (id TEXT PRIMARY KEY) WITHOUT ROWID;
 -- The struct volume_verdict of each volume in the scope that is in quarantine, or Released with Retain.
 CREATE TABLE volume_verdict (
     volume TEXT PRIMARY KEY, namespace TEXT, stance TEXT, reason TEXT, ends_in_command INTEGER, unsearched INTEGER,
-    holds TEXT, only_by_name TEXT, void_through INTEGER, policy TEXT, period INTEGER, purges_retained INTEGER, opted_in INTEGER
+    holds TEXT, only_by_name TEXT, void_through INTEGER, policy TEXT, period INTEGER, purges_retained INTEGER, opted_in INTEGER,
+    class TEXT, class_is_left INTEGER, is_ours INTEGER, is_awaited INTEGER, keeps_data INTEGER,
+    seen_at INTEGER, pause TEXT, earliest INTEGER, owes_notice INTEGER, told_at INTEGER, off_in INTEGER
 );
 
 ---- rules
@@ -317,7 +330,8 @@ CREATE TABLE result_claim (
     storage_class TEXT, created_at INTEGER, contact TEXT, never_bound INTEGER, only_by_name TEXT,
     idle_since INTEGER, unused_since INTEGER, holders TEXT, memory TEXT,
     idle_seconds INTEGER, warned_at INTEGER, own_mark INTEGER, refused_at INTEGER, unmailed_mark TEXT, -- struct countdown
-    stage TEXT, due_at INTEGER,
+    mailed_mark TEXT, promised INTEGER, undeliverable INTEGER, stripped INTEGER,
+    stage TEXT, due_at INTEGER, by_name TEXT,
     monthly_cost REAL, last_used_at INTEGER,
     deleted_at INTEGER -- by the run that took the snapshot
 );
@@ -351,7 +365,9 @@ CREATE TABLE result_label (kind TEXT, namespace TEXT, name TEXT, value TEXT, PRI
 CREATE TABLE mail_item (
     address TEXT COLLATE NOCASE, kind TEXT, namespace TEXT, name TEXT, uid TEXT, mark TEXT, due_at INTEGER,
     details TEXT, -- struct action_details
-    journal_id INTEGER
+    journal_id INTEGER,
+    volume TEXT UNIQUE ON CONFLICT REPLACE, claim_uid TEXT, -- where the mail is owed on a volume
+    sent_at INTEGER
 );
 
 ---- report

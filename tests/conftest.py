@@ -5,7 +5,7 @@ import pytest
 
 from support.cluster import Cluster
 from support.control_plane import PACKAGES, PROGRAMS, ControlPlane, conda_programs
-from support.product import EXHAUSTIVE, RELEASE, Product
+from support.product import EXHAUSTIVE, RELEASE, SEED, Product
 from support.site import Site
 
 pytest.register_assert_rewrite("scenarios.runner")
@@ -18,7 +18,7 @@ IMPATIENT = {"volumes": {"minAge": "0s"}, "scaleOuts": {"stuckAfter": "0s"}}
 def sanitizers_for_a_sample(request, monkeypatch):
     """They make a run four times as long, so they watch a sample of the tests."""
     one_in = 20 if request.node.get_closest_marker("e2e") else 8
-    if zlib.crc32(request.node.name.encode()) % one_in and not EXHAUSTIVE:
+    if zlib.crc32(request.node.name.encode(), SEED) % one_in and not EXHAUSTIVE:
         monkeypatch.setattr(Product, "usual", RELEASE)
 
 
@@ -104,4 +104,5 @@ def pytest_unconfigure(config):
         len(stats.get(outcome, [])) for outcome in ("passed", "failed", "error", "skipped")
     )
     ending = f", {skipped} skipped" if skipped else ""
+    print(f"SEED={SEED:x}")
     print(f"{passed} passed, {failed + errors} failed{ending}")

@@ -73,6 +73,29 @@ WHERE r.volume = :volume AND r.uid <> :uid AND c.deleted IS NULL AND :namespace_
                     AND chosen.uid NOT IN (r.uid, :uid))
 ORDER BY c.created, c.name LIMIT 1;
 
+-- name: plan_old_name
+SELECT :namespace_uid = (SELECT uid FROM space WHERE name = :namespace AND deleted IS NULL)
+           AND NOT EXISTS (SELECT 1 FROM pvc WHERE (namespace, name) = (:namespace, :name))
+           AND :uid = (SELECT claim_uid FROM recorded_claim WHERE (namespace, name) = (:namespace, :name) ORDER BY at DESC, volume) AS is_free,
+       (SELECT min(holder) FROM pod_reference WHERE (claim, namespace, holder_namespace) = (:name, :namespace, :namespace)
+                                                AND rank = 4 AND running AND NOT leaving) AS pod;
+
+-- name: plan_mailed
+SELECT namespace, volume AS name, (SELECT uid FROM pv WHERE name = m.volume) AS uid, name AS claim, claim_uid, address, sent_at, details
+FROM mail_item AS m WHERE volume IS NOT NULL AND sent_at IS NOT NULL;
+
+-- name: plan_replacements
+SELECT facts, max(quarantine_at),
+       EXISTS (SELECT 1 FROM pod_reference WHERE (claim, namespace) = (q.quarantine_name, q.quarantine_namespace)
+                                             AND rank = 4 AND running AND NOT leaving) AS awaited
+FROM past_quarantine AS q
+WHERE source = $source AND fate IN ('purged', 'lost') AND wants IS NOT NULL AND in_scope(quarantine_namespace)
+  AND quarantine_namespace_uid = (SELECT uid FROM space WHERE name = q.quarantine_namespace AND deleted IS NULL)
+  AND NOT EXISTS (SELECT 1 FROM pvc WHERE (namespace, name) = (q.quarantine_namespace, q.quarantine_name))
+  AND NOT EXISTS (SELECT 1 FROM recorded_claim WHERE (namespace, name) = (q.quarantine_namespace, q.quarantine_name))
+  AND q.recorded_uid NOT IN (SELECT pvc_uid FROM entry WHERE (action, outcome) = (:action, 'done'))
+GROUP BY quarantine_namespace, quarantine_name;
+
 -- name: plan_refusal
 SELECT reason FROM journal WHERE (uid, at, outcome) = (:uid, :refused_at, 'refused') ORDER BY id DESC;
 

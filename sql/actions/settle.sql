@@ -26,7 +26,9 @@ WHERE action = :action;
 
 -- name: settle_purge
 UPDATE open_action AS f
-SET went_through = NOT EXISTS (SELECT 1 FROM pv WHERE (name, uid) = (f.name, f.uid) AND quarantine_uid IS NOT NULL)
+SET went_through = NOT EXISTS (SELECT 1 FROM pv WHERE (name, uid) = (f.name, f.uid) AND quarantine_uid IS NOT NULL),
+    effect = (SELECT iif(keeps_data, 'its provisioner kept the data', 'the volume is gone') FROM entry
+              WHERE id = f.id AND NOT EXISTS (SELECT 1 FROM pv WHERE (name, uid) = (f.name, f.uid)))
 WHERE action = :action;
 
 -- name: settle_scale_back

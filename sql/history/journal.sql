@@ -1,7 +1,7 @@
 -- The journal of actions, and what later scans saw come of them.
 
 -- name: journal_declare
-INSERT INTO action_type VALUES (:name, :leads_to, :spends, :ends_finding, :settle IS NOT NULL);
+INSERT INTO action_type VALUES (:name, :leads_to, :spends, :ends_finding, :quiet, :settle IS NOT NULL);
 
 -- name: journal_intend
 INSERT INTO journal (at, snapshot, action, kind, namespace, name, uid, outcome, reason, details)
@@ -41,6 +41,8 @@ DELETE FROM journal WHERE id IN (
                                = ('cluster', kind_id(j.kind), iif(j.kind = 'PersistentVolume', '', j.namespace), j.name, j.uid)
                              AND last_snapshot IS NULL)));
 
+DELETE FROM refused_address WHERE $source = 'cluster' AND at < $now - max(:keep, 2 * 86400);
+
 -- name: journal_notes
 SELECT CASE WHEN effect = 'the volume vanished'
             THEN 'PersistentVolume ' || volume || ' vanished in spite of Retain, so claims of its storage class now go only by name, until it has the annotation stranded/trust-retain=true'
@@ -60,6 +62,7 @@ ORDER BY id;
 
 -- name: journal_read_of_claim
 SELECT at, action, kind, namespace, name, uid, outcome, reason, effect,
-       iif(leads_to = 'quarantined' AND (never_bound OR kind = 'PersistentVolumeClaim' AND effect IS NOT NULL), 'gone', leads_to) AS leaves
+       iif(leads_to = 'quarantined' AND (never_bound OR kind = 'PersistentVolumeClaim' AND effect IS NOT NULL)
+           OR leads_to = 'purging' AND effect IS NOT NULL, 'gone', leads_to) AS leaves
 FROM entry WHERE namespace = :namespace AND (kind = 'PersistentVolumeClaim' AND name = :name OR claim = :name)
 ORDER BY id;

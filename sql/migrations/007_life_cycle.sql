@@ -1,4 +1,30 @@
--- Format 7: what earlier formats said in other ways, so that no query has to know of them.
+-- Format 7: pauses and the end of each quarantine, and the addresses that the mail server refuses.
+
+-- These six are struct vigil.
+ALTER TABLE history.quarantine ADD COLUMN seen_at INTEGER;
+ALTER TABLE history.quarantine ADD COLUMN pause TEXT;
+ALTER TABLE history.quarantine ADD COLUMN earliest INTEGER;
+ALTER TABLE history.quarantine ADD COLUMN owes_notice INTEGER;
+ALTER TABLE history.quarantine ADD COLUMN told_at INTEGER;
+ALTER TABLE history.quarantine ADD COLUMN off_in INTEGER;
+ALTER TABLE history.quarantine ADD COLUMN facts TEXT; -- of the volume, when it was last seen with its record
+ALTER TABLE history.quarantine ADD COLUMN fate TEXT; -- 'purged', 'lost' or 'left'; NULL while it is in quarantine
+ALTER TABLE history.quarantine ADD COLUMN ended_at INTEGER;
+UPDATE history.quarantine AS q SET seen_at = (SELECT taken_at FROM history.snapshot WHERE source = q.source ORDER BY id DESC LIMIT 1);
+
+CREATE TABLE history.refused_address (address TEXT PRIMARY KEY COLLATE NOCASE, at INTEGER NOT NULL) WITHOUT ROWID;
+
+-- The rest says in today's way what earlier formats said in others, so that no query has to know of them.
+
+-- A purge counted as freed at once.
+UPDATE history.journal AS j SET effect = 'the volume is gone', effect_snapshot = snapshot
+WHERE (action, outcome) = ('purge-volume', 'done')
+  AND NOT EXISTS (SELECT 1 FROM history.object WHERE (source, kind, namespace, name, uid) = ('cluster', 'PersistentVolume', '', j.name, j.uid)
+                                                 AND last_snapshot IS NULL);
+
+-- Whose home a claim is was known only from its latest holder.
+UPDATE history.verdict SET memory = json_set(memory, '$.homeOf', json_extract(memory, '$.owner.creator'))
+WHERE last_snapshot IS NULL AND json_extract(memory, '$.owner.rank') = 0 AND json_extract(memory, '$.owner.creator') IS NOT NULL;
 
 -- Formats 1 to 3 kept the alarm about Retain in place of a lasting reason, where it may have hidden a pod's use.
 UPDATE history.verdict

@@ -14,6 +14,7 @@ SELECT json_array(action, uid, outcome, iif(outcome = 'failed', at / 86400, id |
            iif(kind = 'PersistentVolume', 'kubectl annotate pv ', 'kubectl -n ' || namespace || ' annotate pvc ')
                || name || ' stranded/keep=true', NULL)
 FROM entry WHERE $source = 'cluster' AND at > $now - 7 * 86400 AND outcome IN ('done', 'refused', 'failed')
+  AND action NOT IN (SELECT name FROM action_type WHERE quiet)
 ORDER BY id;
 
 INSERT INTO notification

@@ -4,8 +4,8 @@
 SELECT namespace, name, uid FROM scanned WHERE (kind, namespace, name) = (:kind, coalesce(:namespace, ''), :name);
 
 -- name: target_by_claim
-SELECT '' AS namespace, v.name, v.uid FROM volume_verdict AS p CROSS JOIN pv AS v ON v.name = p.volume
-WHERE p.namespace = :namespace AND v.quarantine_name = :name ORDER BY v.name;
+SELECT '' AS namespace, v.name, v.uid FROM recorded_claim AS r CROSS JOIN pv AS v ON v.name = r.volume
+WHERE (r.namespace, r.name) = (:namespace, :name) ORDER BY v.name;
 
 -- name: target_nearest
 SELECT name FROM (

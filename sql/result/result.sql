@@ -6,9 +6,9 @@ INSERT INTO result_gap VALUES (:topic, coalesce(:namespace, ''));
 
 -- name: result_copy
 INSERT INTO result_claim (namespace, name, uid, state, class, reason, bytes, storage_class, created_at, contact, never_bound,
-                          only_by_name, idle_since, unused_since, holders, memory, stage, monthly_cost, last_used_at)
+                          only_by_name, idle_since, unused_since, holders, memory, stage, by_name, monthly_cost, last_used_at)
 SELECT namespace, name, uid, state, class, reason, bytes, storage_class, created_at, contact, never_bound, v.only_by_name,
-       iif(state IN ('orphan', 'leftover'), idle_since, NULL), unused_since, holders, memory, :stage,
+       iif(state IN ('orphan', 'leftover'), idle_since, NULL), unused_since, holders, memory, :stage, v.only_by_name,
        round(bytes * price_per_byte(m.policy, storage_class), 4), iif(state = 'in-use', $now, m.last_used)
 FROM verdict AS v CROSS JOIN past_verdict AS m ON m.id = v.rowid
 WHERE source = $source AND v.first_snapshot <= $snapshot AND coalesce(last_snapshot, $snapshot) >= $snapshot
@@ -36,6 +36,7 @@ warning AS NOT MATERIALIZED (
            iif(mailed_in < $snapshot, mailed_at, NULL) AS any_mailed_at
     FROM own AS given
     WHERE (leads_to, outcome) = ('warned', 'done') AND mark <= :mark AND idle_since = :idle_since AND notice = :notice
+      AND snapshot > :off_in
       -- One that was to be mailed, and now never can be, is given again.
       AND (:address IS NOT NULL OR mail IS NULL OR given.mailed_at IS NOT NULL)
       AND NOT EXISTS (SELECT 1 FROM own WHERE id > given.id AND leads_to IN ('warned', 'grace') AND outcome NOT IN ('skipped', 'refused'))
@@ -46,11 +47,19 @@ SELECT (SELECT coalesce(sum(max(0, min(until, $now) - max(since, :idle_since))),
        (SELECT iif(:address IS NULL, coalesce(any_mailed_at, at), coalesce(mailed_at, $now)) FROM warning) AS warned_at,
        (SELECT mark FROM warning WHERE :address IS NOT NULL AND mailed_at IS NULL) AS unmailed_mark,
        EXISTS (SELECT 1 FROM own WHERE leads_to = 'warned' AND outcome IN ('done', 'failed') AND mark = :mark AND NOT beside_another) AS own_mark,
-       (SELECT at FROM own WHERE leads_to IN ('warned', 'quarantined') AND outcome = 'refused' ORDER BY id DESC) AS refused_at;
+       (SELECT at FROM own WHERE leads_to IN ('warned', 'quarantined') AND outcome = 'refused' ORDER BY id DESC) AS refused_at,
+       (SELECT mark FROM own WHERE leads_to = 'warned' AND mailed_in < $snapshot AND lower(mail) = lower(:address) ORDER BY id DESC) AS mailed_mark,
+       (SELECT max(period) FROM own WHERE (leads_to, idle_since) = ('warned', :idle_since) AND mailed_at IS NOT NULL) AS promised,
+       NOT :has_fallback AND EXISTS (SELECT 1 FROM refused_address WHERE address = :address) AS undeliverable,
+       :mark IS NULL AND (SELECT count(*) FROM own WHERE (leads_to, outcome, idle_since) = ('warned', 'done', :idle_since)) > 1
+           AND (SELECT leads_to FROM own WHERE leads_to IN ('warned', 'grace') AND outcome = 'done' ORDER BY id DESC) = 'warned' AS stripped;
 
 -- name: result_set_stage
-UPDATE result_claim SET (idle_seconds, warned_at, own_mark, refused_at, unmailed_mark, stage, due_at)
-                      = (:idle_seconds, :warned_at, :own_mark, :refused_at, :unmailed_mark, :stage, nullif(:due_at, 0)) WHERE rowid = :id;
+UPDATE result_claim
+SET (idle_seconds, warned_at, own_mark, refused_at, unmailed_mark, mailed_mark, promised, undeliverable, stripped, stage, due_at, by_name)
+  = (:idle_seconds, :warned_at, :own_mark, :refused_at, :unmailed_mark, :mailed_mark, :promised, :undeliverable, :stripped, :stage,
+     nullif(:due_at, 0), :by_name)
+WHERE rowid = :id;
 
 -- name: result_summary
 SELECT (SELECT count(*) FROM result_claim) AS volumes, count(*) AS stranded_volumes, saturating_sum(bytes) AS stranded_bytes,

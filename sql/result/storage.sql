@@ -20,7 +20,7 @@ WHERE source = $source AND first_snapshot <= $snapshot AND coalesce(last_snapsho
 DELETE FROM result_storage WHERE total = 'freed';
 INSERT INTO result_storage
 SELECT 'freed', kind, namespace, name, NULL, storage_class, bytes, monthly_cost, NULL, NULL FROM entry
-WHERE $source = 'cluster' AND (leads_to, outcome) = ('purging', 'done') AND snapshot <= $snapshot
+WHERE $source = 'cluster' AND (leads_to, outcome) = ('purging', 'done') AND effect = 'the volume is gone' AND effect_snapshot <= $snapshot
   AND in_scope(namespace) AND (:namespaces = '[]' OR namespace IN (SELECT value FROM json_each(:namespaces)));
 
 UPDATE result_claim AS v SET deleted_at = j.at, stage = iif(j.never_bound, 'gone', j.leads_to) FROM entry AS j
@@ -36,7 +36,8 @@ UPDATE result_finding SET settled = TRUE
 WHERE (kind, coalesce(namespace, ''), name) IN (SELECT kind, namespace, name FROM ended UNION SELECT 'PersistentVolume', '', pv FROM ended);
 
 UPDATE result_storage AS s
-SET total = iif(j.leads_to = 'quarantined' AND NOT j.never_bound, 'quarantined', NULL), stage = iif(s.stage IS NULL, NULL, j.leads_to)
+SET total = CASE WHEN j.leads_to = 'purging' THEN 'released' WHEN j.leads_to = 'quarantined' AND NOT j.never_bound THEN 'quarantined' END,
+    stage = iif(s.stage IS NULL, NULL, j.leads_to)
 FROM entry AS j
 WHERE (j.snapshot, j.outcome) = ($snapshot, 'done') AND total <> 'freed' AND j.leads_to IN ('quarantined', 'purging', 'wanted')
   AND (j.kind, j.name, j.namespace) = (s.kind, s.name, s.namespace);
@@ -44,7 +45,7 @@ WHERE (j.snapshot, j.outcome) = ($snapshot, 'done') AND total <> 'freed' AND j.l
 DELETE FROM result_storage
 WHERE total IS NULL
    OR kind = 'PersistentVolume' AND total <> 'freed'
-      AND name IN (SELECT pv FROM entry WHERE (snapshot, outcome) = ($snapshot, 'done') AND leads_to IN ('purging', 'wanted'));
+      AND name IN (SELECT pv FROM entry WHERE (snapshot, outcome) = ($snapshot, 'done') AND leads_to = 'wanted');
 
 -- name: storage_total
 SELECT count(*) AS volumes, saturating_sum(bytes) AS bytes, round(sum(monthly_cost), 4) AS monthly_cost,

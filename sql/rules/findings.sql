@@ -43,8 +43,14 @@ WHERE j.state = 'terminating';
 
 -- name: findings_released_volumes
 SELECT coalesce(claim_namespace, '') AS namespace, name, uid, facts,
-       (SELECT min(r.claim) FROM volume_request AS r WHERE r.volume = pv.name AND r.uid IS NOT pv.claim_uid) AS requested_by
+       (SELECT min(r.claim) FROM volume_request AS r WHERE r.volume = pv.name AND r.uid IS NOT pv.claim_uid) AS requested_by,
+       (SELECT message FROM event WHERE (namespace, name, kind, reason) = ('', pv.name, 'PersistentVolume', 'VolumeFailedDelete')
+        ORDER BY last_at DESC) AS failure
 FROM pv WHERE phase IN ('Released', 'Failed') AND in_scope(claim_namespace);
+
+-- name: findings_lost_volumes
+SELECT coalesce(claim_namespace, '') AS namespace, name, recorded_uid AS uid, facts, ended_at FROM past_quarantine
+WHERE (source, fate) = ($source, 'lost') AND facts IS NOT NULL AND ended_at > $now - 30 * 86400 AND in_scope(claim_namespace);
 
 -- name: findings_events
 SELECT reason, coalesce(message, '') AS message, first_at FROM event

@@ -20,6 +20,24 @@ DELETE FROM new_finding WHERE rowid IN (
                OR (:kind, :namespace || '/' || :name) IS ('PersistentVolumeClaim', requested_by)));
 UPDATE new_finding SET pending = FALSE;
 
+-- name: why_quarantined
+-- The volume of a claim that one of the objects names and that is gone, or one that such a claim asks for.
+WITH wanted AS (
+    SELECT :name AS claim WHERE :kind = 'PersistentVolumeClaim'
+    UNION SELECT claim FROM claim_reference
+          WHERE namespace = :namespace AND kind_name(kind) || '/' || holder IN (SELECT value FROM json_each(:objects)))
+SELECT r.namespace, v.name, v.uid, v.facts, c.name AS request, r.name AS claim,
+       v.quarantine_namespace_uid IS (SELECT uid FROM space WHERE name = :namespace) AS same_namespace,
+       EXISTS (SELECT 1 FROM pod_reference WHERE (claim, namespace, rank) = (r.name, r.namespace, 4) AND running AND NOT leaving) AS awaited
+FROM wanted
+LEFT JOIN pvc AS c ON (c.namespace, c.name) = (:namespace, wanted.claim)
+CROSS JOIN recorded_claim AS r ON r.namespace = :namespace AND iif(c.name IS NULL, r.name = wanted.claim, r.volume = c.volume AND r.claim_uid <> c.uid)
+CROSS JOIN pv AS v ON v.name = r.volume
+ORDER BY r.at DESC LIMIT 1;
+
+-- name: why_forget
+DELETE FROM new_finding;
+
 -- name: why_finding
 SELECT kind, name, pod FROM new_problem ORDER BY severity <> 'critical', id;
 

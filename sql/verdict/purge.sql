@@ -9,20 +9,34 @@ WHERE name BETWEEN coalesce(:only, '') AND coalesce(:only, x'ff')
               AND in_scope(claim_namespace));
 
 -- name: purge_memory
-WITH own AS (SELECT * FROM entry WHERE $source = 'cluster' AND leads_to IN ('wanted', 'purging') AND pv = :volume)
-SELECT holds, iif(coalesce(recorded_at, :at) = :at, void_through, 0) AS void_through,
+WITH own AS NOT MATERIALIZED (SELECT * FROM volume_entry WHERE pv = :volume)
+SELECT holds, seen_at, pause, earliest, owes_notice, told_at, off_in,
+       EXISTS (SELECT 1 FROM own WHERE (leads_to, outcome, claim_uid) = ('quarantined', 'done', :uid)) AS is_ours, iif(coalesce(recorded_at, :at) = :at, void_through, 0) AS void_through,
        (SELECT max(void_through) FROM own WHERE recorded_at = :at) AS journal_void_through,
        seen_rebound OR EXISTS (SELECT 1 FROM own WHERE (leads_to, outcome, claim_uid) = ('wanted', 'done', :uid)) AS was_restored
 FROM quarantine WHERE (source, volume, claim_uid) = ($source, :volume, :uid);
 
 -- name: purge_remember
-INSERT INTO quarantine (source, volume, claim_uid, recorded_at, void_through, holds)
-VALUES ($source, :volume, :uid, :at, :void_through, :holds)
-ON CONFLICT DO UPDATE SET recorded_at = :at, void_through = :void_through, holds = :holds;
+INSERT OR IGNORE INTO quarantine (source, volume, claim_uid) VALUES ($source, :volume, :uid);
+UPDATE quarantine SET (recorded_at, void_through, holds, seen_at, pause, earliest, owes_notice, told_at, off_in)
+                    = (:at, :void_through, :holds, :seen_at, :pause, :earliest, :owes_notice, :told_at, :off_in)
+WHERE (source, volume, claim_uid) = ($source, :volume, :uid);
 
 INSERT OR REPLACE INTO volume_verdict
 VALUES (:volume, :namespace, :stance, :reason, :ends_in_command, :unsearched, :holds, :only_by_name, :void_through, :policy, :period,
-        :purges_retained, :opted_in);
+        :purges_retained, :opted_in, :class, :class_is_left, :is_ours, :is_awaited, :keeps_data,
+        :seen_at, :pause, :earliest, :owes_notice, :told_at, :off_in);
+
+-- name: purge_former_claim
+-- No claim outlives its namespace, so one that is younger than the claim is another.
+SELECT past.class, past.only_by_name, (SELECT policy FROM past_verdict WHERE id = past.rowid) AS policy, space.facts AS namespace_facts,
+       iif(coalesce(:namespace_uid, 'unknown') <> 'unknown', space.uid = :namespace_uid,
+           space.uid IS NOT NULL AND coalesce(space.created, 0) <= coalesce(past.created_at, :at, $now)) AS same_namespace,
+       (SELECT keeps_data FROM minor WHERE (kind, namespace, name) = ('StorageClass.storage.k8s.io', '', :storage_class)) AS keeps_data
+FROM (SELECT 1)
+LEFT JOIN space ON space.name = :namespace
+LEFT JOIN verdict AS past ON past.rowid = (SELECT rowid FROM verdict WHERE (source, namespace, name, uid) = ($source, :namespace, :name, :uid)
+                                           ORDER BY first_snapshot DESC LIMIT 1);
 
 -- name: purge_evidence
 SELECT (SELECT facts FROM space WHERE name = :namespace) AS namespace_facts,

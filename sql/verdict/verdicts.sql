@@ -9,6 +9,14 @@ GROUP BY 1, 2;
 
 INSERT INTO reservation SELECT claim_namespace, claim_name FROM pv;
 
+INSERT INTO recorded_claim
+SELECT quarantine_namespace, quarantine_name, quarantine_uid, quarantine_at, name FROM pv
+WHERE coalesce(claim_uid, quarantine_uid) = quarantine_uid AND in_scope(quarantine_namespace);
+
+INSERT INTO volume_entry
+SELECT pv, namespace, pvc, pvc_uid, leads_to, outcome, attempted, at, recorded_at, void_through FROM entry
+WHERE $source = 'cluster' AND leads_to IN ('quarantined', 'purging', 'wanted');
+
 INSERT INTO vanished_volume SELECT volume, storage_class FROM entry WHERE $source = 'cluster' AND effect = 'the volume vanished';
 
 -- name: verdict_evidence
@@ -22,6 +30,9 @@ SELECT c.id, c.namespace, c.name, c.uid, c.facts, n.facts AS namespace_facts,
        (SELECT min(volume) FROM vanished_volume WHERE storage_class IS c.storage_class) AS vanished,
        class.trusts_retain AS retain_trusted,
        c.stem,
+       (SELECT max(at) FROM volume_entry
+        WHERE (namespace, pvc, leads_to, outcome) = (c.namespace, c.name, 'quarantined', 'done') AND claim_uid <> c.uid
+          AND c.created BETWEEN at - 300 AND at + 86400) AS deleted_at,
        past.memory, past.class AS past_class, past.state = 'in-use' AS was_in_use,
        iif(past.last_snapshot IS NULL, past.idle_since, NULL) AS idle_since,
        iif(past.last_snapshot IS NULL, past.unused_since, NULL) AS unused_since

@@ -31,6 +31,7 @@ static void plan_release(struct walker *walker)
     const struct claim *claim = walker->claim;
     struct volume_verdict verdict = purge_foresee(walker->pool, &walker->evaluation, claim,
                                                   walker->volume.name, walker->volume_facts);
+    verdict.period = walker->own.record.seconds.value;
     struct move move = volume_first_move(walker->pool, &verdict);
     struct action_details details = {
         .claim = claim->meta.name, .claim_uid = claim->meta.uid, .after_deletion = true};
@@ -59,17 +60,50 @@ static void queue_warning_mail(const struct walker *walker, const struct volume 
            ARG(due_at, move.due_at), ARG(details, details));
 }
 
+static void queue_deletion_mail(const struct walker *walker, const struct volume *volume)
+{
+    struct action_details details = walker->details;
+    details.volume = volume->meta.name;
+    details.claim = volume->quarantine.has_labels ? NULL : details.claim;
+    details.told.manifest = volume->quarantine.request;
+    if (volume_purge_at(volume))
+        details.told.kept_until =
+            time_later(volume_promise(volume), volume->now + volume_last_notice(volume));
+    scoped_json *stored = TO_JSON(action_details, &details, NULL);
+    db_run(walker->planner->db, sql_mail_add_owed, ARG(address, volume->contact),
+           ARGS(object_meta, &volume->quarantine.claim), ARG(deleted_at, volume->quarantine.at),
+           ARG(details, stored), ARG(volume, volume->meta.name),
+           ARG(told_at, volume->verdict.vigil.told_at));
+}
+
+static void add_warning(struct walker *walker, const struct volume *volume, struct notice *told)
+{
+    told->mark = pool_copy(walker->pool,
+                           time_format(volume_warning_date(volume, &told->beside_another)).text);
+    told->notice = KNOWN(volume->policy->notice);
+    /* Nobody is mailed the same date twice. */
+    if (text_equal(told->mark, volume->countdown.mailed_mark)) {
+        told->mailed_at = volume->now;
+        told->mailed_in = walker->planner->plan->snapshot;
+    }
+}
+
 static bool take(void *context, const struct volume *volume, struct move move)
 {
     struct walker *walker = context;
     struct planner *planner = walker->planner;
     if (!planner->target.name)
         move = limits_apply(walker->pool, planner, volume, move);
-    bool is_request = move.stride == STRIDE_RESTORE;
+    if (move.stride == STRIDE_TELL) {
+        queue_deletion_mail(walker, volume);
+        return true;
+    }
+    bool is_request = move.stride == STRIDE_RESTORE || move.stride == STRIDE_RECALL;
+    struct object_meta asker = volume->asker.name ? volume->asker : volume->quarantine.claim;
     struct action_details details = walker->details;
     struct action action = {
         .type = type_of(move.stride, volume->is_claim || is_request ? &kind_claim : &kind_volume),
-        .object = is_request ? volume->asker : volume->meta,
+        .object = is_request ? asker : volume->meta,
         .held_by = move.held_by,
         .due_at = move.due_at,
         .details = &details};
@@ -81,16 +115,17 @@ static bool take(void *context, const struct volume *volume, struct move move)
         queue_warning_mail(walker, volume, action, move);
     }
     if (move.stride == STRIDE_WARN) {
-        details.told.mark =
-            pool_copy(walker->pool,
-                      time_format(volume_warning_date(volume, &details.told.beside_another)).text);
-        details.told.notice = KNOWN(volume->policy->notice);
+        add_warning(walker, volume, &details.told);
+    } else if (move.stride == STRIDE_EXTEND) {
+        walker->own.date = volume_promise(volume);
+        walker->own.owes_notice =
+            volume->verdict.vigil.owes_notice && walker->own.date >= volume->verdict.vigil.earliest;
     } else if (move.stride == STRIDE_UNWARN) {
         details.told.mark =
             volume->warning; /* a later plan tells by this whether a tenant had changed the date */
     } else if (move.stride == STRIDE_DELETE && !move.held_by) {
         details.told.mark = planner->target.name || volume->never_bound ? NULL : volume->mark;
-        details.overrides = volume->verdict.only_by_name;
+        details.overrides = walker->own.record.overrides = volume->verdict.only_by_name;
         walker->own.record.traces = claim_trace_holds(walker->pool, planner->db, volume->claim.uid);
         if (volume->is_claim && !volume->never_bound)
             plan_release(walker);
@@ -105,9 +140,11 @@ static void walk(struct walker *walker, const struct row *row, struct volume vol
 {
     const struct planner *planner = walker->planner;
     volume.complete = planner->complete;
-    volume.verdict.opted_in =
-        policy_opts_in(planner->policy, text_or(volume.meta.namespace, ""),
-                       FROM_COLUMN(namespace_facts, row, "namespace_facts")->opted_in);
+    /* Only the verdict on a volume knows that a namespace which is gone has not opted out. */
+    if (volume.is_claim || !volume.verdict.opted_in)
+        volume.verdict.opted_in =
+            policy_opts_in(planner->policy, text_or(volume.meta.namespace, ""),
+                           FROM_COLUMN(namespace_facts, row, "namespace_facts")->opted_in);
     if (volume.countdown.refused_at)
         volume.refusal =
             row_text(db_row(row->pool, planner->db, sql_plan_refusal, ARG(uid, volume.meta.uid),
@@ -118,7 +155,12 @@ static void walk(struct walker *walker, const struct row *row, struct volume vol
     walker->details.bytes = volume.bytes;
     walker->details.never_bound = volume.never_bound;
     walker->details.told.idle_since = volume.idle_since;
+    volume.verdict.period = time_later(volume.verdict.period, volume.countdown.promised);
+    walker->details.told.period = volume.verdict.period;
+    walker->details.keeps_data = volume.verdict.keeps_data;
     walker->own.record.seconds = KNOWN(volume.verdict.period);
+    walker->own.record.class = volume.verdict.class;
+    walker->own.record.named = planner->target.name;
     walker->own.record.namespace_uid = row_text(row, "namespace_uid");
     volume_walk(row->pool, volume, planner->target.name ? caller : BY_RUN, take, walker);
 }
@@ -156,18 +198,23 @@ static void plan_claim(struct planner *planner, const struct row *row)
     walker.details = (struct action_details){.monthly_cost = result->monthly_cost,
                                              .storage_class = claim->storage_class,
                                              .volume = facts->volume};
-    walker.own.record.class = claim_class_names[claim->class];
     if (owner->kind)
         walker.own.record.former_owner =
             pool_format(row->pool, "%s/%s", owner->kind, text_or(owner->name, ""));
 
     struct volume volume = volume_of_claim(planner->policy, claim, planner->now);
-    volume.countdown = result->countdown;
+    volume.countdown = claim_is_stranded(claim)
+                           ? result->countdown
+                           : result_countdown(row->pool, planner->result, &volume);
     volume.mark = facts->marks.delete_after;
     volume.obstacle = quarantine_problem(claim, facts, walker.volume_facts);
     volume.verdict.unsearched = row_flag(row, "unsearched");
-    volume.kept_by_marks = claim->only_by_name &&
-                           (facts->kept_by_tool || facts->marks.only_by_name || facts->marks.alarm);
+    volume.kept_by_marks =
+        claim->holders.count > 0 || claim->state == CLAIM_IN_USE || facts->object.keep ||
+        facts->object.keep_until >= planner->now ||
+        FROM_COLUMN(object_facts, row, "namespace_facts")->keep ||
+        (claim->only_by_name &&
+         (facts->kept_by_tool || facts->marks.only_by_name || facts->marks.alarm));
     if (!facts->marks.only_by_name)
         volume.lasting = text_or(claim->memory.only_by_name,
                                  facts->marks.alarm ? NULL : claim->memory.retain_alarm);
@@ -217,6 +264,10 @@ static void plan_volume(struct planner *planner, const struct row *row, enum cal
         volume.countdown = result_countdown(row->pool, planner->result, &volume);
     if (quarantine->claim.uid) {
         volume.claim_lives = row_flag(row, "claim_lives");
+        const struct row *name =
+            db_row(row->pool, planner->db, sql_plan_old_name, ARGS(quarantine_facts, quarantine));
+        volume.name_is_free = row_flag(name, "is_free");
+        volume.waiting_pod = row_text(name, "pod");
         volume.awaited = row_flag(row, "awaited");
         volume.deleting = plan_count(planner, &delete_volume, claim.uid) > 0;
         volume.asker = *FROM_ROW(object_meta, db_row(row->pool, planner->db, sql_plan_request,

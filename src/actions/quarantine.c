@@ -5,7 +5,16 @@
 #include <unistd.h>
 
 LAYOUT(quarantine_details, PART(record, quarantine_record), MEMBER(holds), MEMBER(held_at),
-       NONZERO(not_before));
+       NONZERO(not_before), NONZERO(date), MEMBER(owes_notice));
+
+/* A run that cannot mail leaves it to one that can. */
+enum debt quarantine_debt(const struct step *step)
+{
+    const char *contact = step->details->contact;
+    return policy_mail_address(step->gate->policy, contact) ? OWES_MAIL
+           : contact && is_plain_address(contact)           ? OWES_IF_POSSIBLE
+                                                            : OWES_NOTHING;
+}
 
 bool is_released(const json_t *volume)
 {
@@ -52,7 +61,11 @@ int quarantine_enter(struct step *step)
                     (long long)clock_monotonic_ms(), (int)getpid());
     struct quarantine_record record =
         quarantine_record_from_claim(step->pool, own->record, step->object, volume);
-    return step_patch(step, volume, patch_enter(volume, &record, own->holds, 0)) ? 0 : -1;
+    return step_patch(
+               step, volume,
+               patch_owing(patch_enter(volume, &record, own->holds, 0), quarantine_debt(step)))
+               ? 0
+               : -1;
 }
 
 int quarantine_confirm(struct step *step)

@@ -193,6 +193,10 @@ static int bind_again(struct step *step)
     if (field(volume, "metadata.deletionTimestamp"))
         return step_fail(step,
                          "someone has deleted the PersistentVolume, and no PVC can be bound to it");
+    if (volume_is_being_destroyed(volume))
+        return step_fail(step, "its reclaim policy is Delete, so its provisioner may be destroying "
+                               "the data, and nothing shows how much is left. "
+                               "Set the policy to Retain, check the disk, and then restore it");
     if (check_namespace(step, record) < 0 || check_free(step, volume, record->claim) < 0)
         return -1;
     json_t *claim = obtain_claim(step, volume, record);
@@ -250,6 +254,9 @@ static int bind_patiently(struct step *step)
 
 const struct action_type serve_request = {RESTORES, .stride = STRIDE_RESTORE,
                                           .recheck = recheck_request, .carry_out = bind_patiently};
+
+const struct action_type restore_awaited = {RESTORES, .stride = STRIDE_RECALL,
+                                            .carry_out = bind_patiently};
 
 static int restore_or_hold(struct step *step)
 {

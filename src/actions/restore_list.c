@@ -20,18 +20,19 @@ static int list_item(void *context, json_t *volume, struct error *err)
         return 0;
     struct quarantine_facts marks = quarantine_facts_of(&scratch, volume);
     bool retained = !record->override_retain && text_equal(record->reclaim_policy, "Retain");
-    /* The run that purges it is most likely configured like the one that deleted the claim. */
+    /* A run that is configured like this one would extend it. */
     const struct volume_policy *policy = &policy_named(listing->policy, record->policy)->volumes;
-    int64_t period = policy->quarantine_is_set || !record->seconds.known ? policy->quarantine
-                                                                         : record->seconds.value;
-    struct volume seen = {.claim =
-                              *FROM_JSON(object_meta, &scratch, field(volume, "spec.claimRef")),
-                          .state = field_text(volume, "status.phase"),
-                          .quarantine = marks,
-                          .verdict = {marks.held_at ? STANCE_WANTED
-                                      : retained    ? STANCE_RETAINED
-                                                    : STANCE_CLEAR,
-                                      .period = period}};
+    int64_t period =
+        time_later(marks.seconds,
+                   policy->quarantine_is_set || !record->seconds.known ? policy->quarantine : 0);
+    struct volume seen = {
+        .claim = *FROM_JSON(object_meta, &scratch, field(volume, "spec.claimRef")),
+        .state = field_text(volume, "status.phase"),
+        .quarantine = marks,
+        .verdict = {marks.held_at || marks.made_again ? STANCE_WANTED
+                    : retained                        ? STANCE_RETAINED
+                                                      : STANCE_CLEAR,
+                    .period = period, .purges_retained = marks.override_retain, .opted_in = true}};
     quantity bytes = 0;
     quantity_from_json(field(volume, "spec.capacity.storage"), &bytes);
     *list_add(pool, *listing->volumes) = (struct restorable){

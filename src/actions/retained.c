@@ -74,13 +74,15 @@ static int enter(struct step *step)
     struct quarantine_record record =
         earlier ? *earlier : quarantine_record_from_volume(step->pool, own->record, step->object);
     record.override_retain = step->details->named ? OVERRIDE_BY_NAME : OVERRIDE_BY_POLICY;
-    record.seconds = KNOWN(verdict->period);
+    record.seconds = KNOWN(time_later(verdict->period, own->record.seconds.value));
+    record.paused_seconds = 0;
     if (!text_equal(text_or(record.namespace_uid, "unknown"), "unknown"))
         step->details->told.manifest =
             restore_request_manifest(step->pool, step->object, record.claim);
     step->details->attempted = true;
     int64_t at = time_later(time(NULL), time_later(time_of(record.at), own->not_before));
-    return step_change(step, patch_enter(step->object, &record, own->holds, at));
+    return step_change(step, patch_owing(patch_enter(step->object, &record, own->holds, at),
+                                         quarantine_debt(step)));
 }
 
 const struct action_type quarantine_volume = {

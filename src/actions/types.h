@@ -10,7 +10,8 @@
     X(warn_volume) X(unwarn_volume) X(mark_volume) X(delete_volume)                                \
     X(revert_scale_out) X(revert_deployment) X(undo_revert) X(revert_resize)                       \
     X(start_quarantine) X(hold_quarantine) X(cancel_quarantine) X(void_quarantine)                 \
-    X(serve_request) X(restore_named) X(finish_restore) X(purge_volume)                            \
+    X(extend_quarantine) X(record_mail) X(serve_request) X(restore_awaited) X(restore_named)       \
+    X(finish_restore) X(purge_volume) X(replace_volume)                                            \
     X(warn_released) X(unwarn_released) X(quarantine_volume)
 
 #define GRANTS(...) .grants = {{__VA_ARGS__}}
@@ -43,6 +44,8 @@ struct quarantine_details {
     struct texts holds;
     const char *held_at;
     int64_t not_before; /* the earliest start of a quarantine that counts */
+    int64_t date;       /* of the purge, for an extension */
+    bool owes_notice;   /* that comes with it */
 };
 layout_function quarantine_details_layout;
 
@@ -72,5 +75,8 @@ void quarantine_abandon(const struct step *step);
  * so in the details for the journal. The outcome is left alone.
  */
 void quarantine_interrupt(const struct step *step, const char *volume_name, struct texts holds);
+
+/* What the contact of the step's volume is owed once its data is at stake. */
+enum debt quarantine_debt(const struct step *step);
 
 bool is_released(const json_t *volume);

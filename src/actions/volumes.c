@@ -67,7 +67,8 @@ static int recheck_start(struct step *step)
 static int start(struct step *step)
 {
     int64_t at = time_later(time(NULL), time_later(marks_of(step).at, own_of(step)->not_before));
-    return step_change(step, patch_start(step->object, own_of(step)->holds, at));
+    return step_change(step, patch_start(step->object, own_of(step)->holds, at,
+                                         own_of(step)->record.seconds.value));
 }
 
 const struct action_type start_quarantine = {.name = "start-quarantine",
@@ -92,6 +93,66 @@ const struct action_type hold_quarantine = {.name = "hold-quarantine",
                                             .recheck = read_quarantined,
                                             .carry_out = hold,
                                             .event = {.reason = "QuarantineHeld"}};
+
+static int extend(struct step *step)
+{
+    const struct quarantine_details *own = own_of(step);
+    json_t *patch = patch_extend(step->object, own->record.seconds.value, own->date);
+    return step_change(step, own->owes_notice && quarantine_debt(step) == OWES_MAIL
+                                 ? patch_owing(patch, OWES_MAIL)
+                                 : patch);
+}
+
+const struct action_type extend_quarantine = {.name = "extend-quarantine",
+                                              .kind = &kind_volume,
+                                              .details = quarantine_details_layout,
+                                              GRANTS(CHANGES(kind_volume)),
+                                              .stride = STRIDE_EXTEND,
+                                              .recheck = read_released,
+                                              .carry_out = extend,
+                                              .event = {"QuarantineExtended", .warning = true}};
+
+static int clear_debt(struct step *step)
+{
+    return step_change(
+        step, patch_owing(patch_extend(step->object, 0, own_of(step)->date), OWES_NOTHING));
+}
+
+const struct action_type record_mail = {.name = "record-mail",
+                                        .kind = &kind_volume,
+                                        .details = quarantine_details_layout,
+                                        GRANTS(CHANGES(kind_volume)),
+                                        .stride = STRIDE_TELL,
+                                        .recheck = read_quarantined,
+                                        .carry_out = clear_debt,
+                                        .quiet = true};
+
+int actions_record_mail(const struct gate *gate, const struct result *result, struct error *err)
+{
+    scoped_plan plan = {.snapshot = result->snapshot.id};
+    struct planner planner = {.plan = &plan, .planned = pool_json(&plan.pool, json_object())};
+    for_each_row (row, gate->db, sql_plan_mailed) {
+        const struct action_details *told = FROM_COLUMN(action_details, row, "details");
+        int64_t notice = time_earlier(policy_named(gate->policy, told->policy)->volumes.notice,
+                                      told->told.period);
+        struct quarantine_details own = {
+            .date = time_later(row_number(row, "sent_at") + notice, told->told.kept_until)};
+        struct action_details details = {.claim = text_or(told->claim, row_text(row, "claim")),
+                                         .claim_uid = row_text(row, "claim_uid"),
+                                         .own = &own};
+        plan_add(&planner,
+                 (struct action){.type = &record_mail,
+                                 .object = *FROM_ROW(object_meta, row),
+                                 .details = &details},
+                 "the mail to %s was accepted", row_text(row, "address"));
+    }
+    if (gate_apply(gate, &plan, err) < 0)
+        return -1;
+    for_each (action, plan.actions)
+        if (action->outcome > OUTCOME_SKIPPED)
+            return error_set(err, "%s", action->reason);
+    return 0;
+}
 
 static int cancel(struct step *step)
 {
@@ -136,6 +197,12 @@ static int recheck_purge(struct step *step)
     if (step->details->named)
         return confirm_not_held(step);
     struct volume volume = {.now = time(NULL), .verdict = *verdict, .quarantine = marks_of(step)};
+    if (volume_switch(&volume))
+        return step_skip(
+            step,
+            "its quarantine is paused, since its namespace or its class is no longer cleaned");
+    if (volume.quarantine.owes == OWES_MAIL)
+        return step_skip(step, "its contact is owed a mail");
     if (!volume_quarantine_is_over(&volume))
         return step_skip(step, "its quarantine is not over");
     return 0;

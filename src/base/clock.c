@@ -141,6 +141,11 @@ int64_t time_of(const char *text)
     return time_parse(text, &time) && time > 0 ? time : 0;
 }
 
+int64_t time_earlier(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
 int64_t time_later(int64_t a, int64_t b)
 {
     return a > b ? a : b;

@@ -34,7 +34,7 @@ static void note_undelivered(struct result *result, const char *what, struct err
     *list_add(&result->pool, result->snapshot.coverage.notes) = note;
 }
 
-static void notify(const struct invocation *call, struct result *result)
+static void notify(struct invocation *call, struct result *result)
 {
     struct error problem;
     const char *url_file = call->command->notifies ? call->policy->webhook_url_file : NULL;
@@ -42,6 +42,11 @@ static void notify(const struct invocation *call, struct result *result)
     if (call->command->run == command_clean && call->policy->mail.url &&
         notify_owners(&call->policy->mail, result, &problem) < 0)
         note_undelivered(result, "not every owner was mailed", &problem);
+    if (result->mails && result->run == RUN_APPLIED &&
+        actions_record_mail(
+            &(struct gate){&call->connection, call->catalogue, call->policy, call->db}, result,
+            &problem) < 0)
+        note_undelivered(result, "not every mail is recorded on its volume", &problem);
     if (url_file)
         result->webhook_failed = KNOWN(notify_webhook(url_file, result, &problem) < 0);
     if (result->webhook_failed.value)

@@ -10,6 +10,7 @@ static LAYOUT(reference_rule, MEMBER(each), MEMBER(path), MEMBER(template), MEMB
               MEMBER(group), MEMBER(kind), MEMBER(shared_namespace), MEMBER(replicas),
               MEMBER(autoscaler), MEMBER(revert), MEMBER(count_in_template), MEMBER(put_back));
 static LAYOUT(marker, MEMBER(labels), MEMBER(annotations), MEMBER(name));
+static LAYOUT(deletion_row, MEMBER(path), MEMBER(is), MEMBER(keeps_data));
 static LAYOUT(home_names, MEMBER(patterns), MEMBER(namespace_labels));
 static LAYOUT(catalogue_entry, MEMBER(name), MEMBER(creator), MEMBER(claim_creator),
               MEMBER(stopped), MEMBER(last_used), MEMBER(failed_at), PARTS(claims, reference_rule),
@@ -87,6 +88,8 @@ static void entry_add(struct catalogue *catalogue, json_t *given, bool from_user
     add_globs(pool, &catalogue->storage_settings, field(given, "storageSettings"));
     for_each_item (row, field(given, "storage"))
         *list_add(pool, catalogue->storage_rows) = storage_row_of(row);
+    for_each_item (row, field(given, "onDelete"))
+        *list_add(pool, catalogue->on_delete) = *FROM_JSON(deletion_row, pool, row);
     for_each (marker, entry->storage_roots)
         *list_add(pool, catalogue->storage_roots) = *marker;
     if (entry->protects.count || entry->homes.count || entry->claim_creator ||
@@ -163,6 +166,16 @@ void catalogue_close(struct catalogue *catalogue)
     for_each (row, catalogue->storage_rows)
         pcre2_code_free(row->pattern);
     pool_clear(&catalogue->pool);
+}
+
+bool catalogue_keeps_data(const struct catalogue *catalogue, json_t *class_or_volume)
+{
+    for_each (row, catalogue->on_delete) {
+        scoped_text *value = scalar_text(path_first(class_or_volume, row->path));
+        if (value && glob_matches_caseless(row->is, value))
+            return row->keeps_data;
+    }
+    return false;
 }
 
 bool catalogue_is_setting(const struct catalogue *catalogue, const char *key)

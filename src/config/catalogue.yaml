@@ -471,6 +471,17 @@
   storageRoots:
     - labels: {nfs-subdir-external-provisioner: "*"}
 
+- name: Provisioners that rename or keep a folder when its PersistentVolume is deleted
+  onDelete:
+    - {path: spec.csi.volumeHandle, is: "*#retain", keepsData: true}
+    - {path: spec.csi.volumeHandle, is: "*#archive", keepsData: true}
+    - {path: parameters.onDelete, is: delete, keepsData: false}
+    - {path: parameters.onDelete, is: retain, keepsData: true}
+    - {path: parameters.onDelete, is: archive, keepsData: true}
+    - {path: parameters.archiveOnDelete, is: "false", keepsData: false}
+    - {path: parameters.archiveOnDelete, is: "true", keepsData: true}
+    - {path: provisioner, is: "*nfs-subdir-external-provisioner*", keepsData: true}
+
 # Node affinities can overlap in many ways, so a path on any node counts.
 - name: Paths on nodes
   storage:

@@ -224,6 +224,13 @@ static const struct shape storage_keys[] = {
     {0},
 };
 
+static const struct shape deletion_keys[] = {
+    {.key = "path", .test = path, .required = true},
+    {.key = "is", .test = shape_text, .required = true},
+    {.key = "keepsData", .test = shape_flag, .required = true},
+    {0},
+};
+
 const struct shape catalogue_entry_keys[] = {
     {.key = "name", .test = shape_text},
     {.key = "group", .test = api_group},
@@ -250,6 +257,7 @@ const struct shape catalogue_entry_keys[] = {
     {.key = "inventories", .test = shape_kind_glob, .list = true},
     {.key = "snapshots", .test = shape_kind_glob, .list = true},
     {.key = "storage", .test = storage_row, .keys = storage_keys, .list = true},
+    {.key = "onDelete", .keys = deletion_keys, .list = true},
     {.key = "storageRoots", .test = marker, .keys = marker_keys, .list = true},
     {.key = "storageSettings", .test = shape_text, .list = true},
     {0},

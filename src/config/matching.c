@@ -87,6 +87,8 @@ struct volume_policy policy_strictest(const struct policy *policy, struct policy
             (!namespace_known ||
              patterns_match_caseless(entry->match.namespace_labels, subject.namespace_labels))) {
             strictest.purge_retained &= entry->volumes.purge_retained;
+            for (size_t i = 0; i < COUNT_OF(strictest.deletes); i++)
+                strictest.deletes[i] &= entry->volumes.deletes[i];
             strictest.quarantine = time_later(strictest.quarantine, entry->volumes.quarantine);
         }
     }

@@ -151,6 +151,7 @@ static const struct shape mail_keys[] = {
      .required = true},
     {SETTING("from", mail_address, mail.from), .schema = TEXT_LIKE("^[^@ <]+@[^@ >]+$"),
      .required = true},
+    {SETTING("fallback", mail_address, mail.fallback), .schema = TEXT_LIKE("^[^@ <]+@[^@ >]+$")},
     {SETTING("credentialsFile", shape_text, mail.credentials_file)},
     {SETTING("domains", mail_domain, mail.domains), .schema = TEXT_LIKE("^[^@ *]+$"), .list = true,
      .required = true},
@@ -257,9 +258,10 @@ const struct policy *policy_from_record(struct pool *pool, json_t *record)
     json_object_del(policy->record, "notify");
     /* Due dates depend on who can be mailed. */
     if (policy->mail.domains.count > 0)
-        json_object_set_new(
-            policy->record, "notify",
-            json_pack("{s{sO}}", "mail", "domains", field(record, "notify.mail.domains")));
+        json_object_set_new(policy->record, "notify",
+                            json_pack("{s{sOsO*}}", "mail", "domains",
+                                      field(record, "notify.mail.domains"), "fallback",
+                                      field(record, "notify.mail.fallback")));
     const struct policy top_level = *policy;
     for_each_item (given, field(record, "policies")) {
         struct policy *entry = list_add(pool, policy->policies);

@@ -23,7 +23,7 @@ void history_store_objects(const struct evaluation *evaluation)
 {
     struct db *db = evaluation->db;
     db_run(db, sql_store_objects);
-    db_run(db, sql_quarantine_track);
+    db_run(db, sql_quarantine_track, ARG(max_gap, evaluation->policy->max_gap));
 }
 
 static json_t *coverage_document(struct db *db, const struct origin *origin,

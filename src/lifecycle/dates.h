@@ -6,6 +6,8 @@
 /* Another claim has the volume of the one in its record. */
 bool is_taken(const struct volume *volume);
 bool is_running(const struct volume *volume); /* its quarantine */
+const char *switch_words(struct pool *pool, const struct volume *volume);
+bool owes_mail(const struct volume *volume);
 bool is_too_large(const struct volume *volume);
 
 /* A notice that was not given would begin now. */

@@ -8,8 +8,8 @@
 enum { SHOWN_VALUE_BYTES = 60, OTHER_NOTICE_LIMIT_SECONDS = 90 * DAY_SECONDS };
 
 LAYOUT(claim_marks, MEMBER(delete_after), MEMBER(only_by_name), MEMBER(alarm),
-       MEMBER(restored_class), MEMBER(former_owner), MEMBER(abandoned), MEMBER(restored),
-       MEMBER(oversized));
+       MEMBER(restored_class), MEMBER(former_owner), MEMBER(contact), MEMBER(abandoned),
+       MEMBER(restored), MEMBER(oversized));
 
 /* Whoever set a mark wanted the data, so a value that cannot be read protects it. */
 static void read_keep(struct pool *pool, const json_t *marks, const char **keep, int64_t *until)
@@ -96,6 +96,7 @@ struct claim_marks marks_of_claim(struct pool *pool, const json_t *claim)
         .alarm = is_alarm ? reason : NULL,
         .restored_class = value_quote(pool, annotation_get(claim, MARK_CLASS)),
         .former_owner = value_quote(pool, annotation_get(claim, MARK_FORMER_OWNER)),
+        .contact = value_quote(pool, annotation_get(claim, MARK_CONTACT)),
         .abandoned = marks_say_abandoned(field(claim, "metadata.labels"),
                                          field(claim, "metadata.annotations")),
         .restored = field_is(claim, "spec.volumeName",

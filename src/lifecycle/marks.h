@@ -22,6 +22,9 @@
 #define MARK_RESTORING "stranded/restoring"
 #define MARK_HELD_AT "stranded/held-at"
 #define MARK_HELD_BY "stranded/held-by"
+#define MARK_MAIL_OWED "stranded/mail-owed"
+
+extern const char *const debt_names[];
 
 /* The words of one of a volume's annotations that are lists with commas. */
 struct texts marks_list(struct pool *pool, const json_t *volume, const char *key);

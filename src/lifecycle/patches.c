@@ -61,9 +61,9 @@ static json_t *with_holds(json_t *patch, const json_t *volume, struct texts hold
 
 json_t *patch_leave(const char *reclaim_policy)
 {
-    static const char *const keys[] = {MARK_RECORD,      MARK_RELEASED_AT, MARK_RESTORING,
-                                       MARK_HELD_AT,     MARK_HELD_BY,     MARK_IGNORE_HOLDS,
-                                       MARK_DELETE_AFTER};
+    static const char *const keys[] = {MARK_RECORD,       MARK_RELEASED_AT, MARK_RESTORING,
+                                       MARK_HELD_AT,      MARK_HELD_BY,     MARK_IGNORE_HOLDS,
+                                       MARK_DELETE_AFTER, MARK_MAIL_OWED};
     json_t *patch =
         json_pack("{s{s{sn}s{}}}", "metadata", "labels", MARK_QUARANTINED, "annotations");
     for (size_t i = 0; i < COUNT_OF(keys); i++)
@@ -83,10 +83,34 @@ json_t *patch_enter(const json_t *volume, const struct quarantine_record *record
                       holds);
 }
 
-json_t *patch_start(const json_t *volume, struct texts holds, int64_t at)
+json_t *patch_start(const json_t *volume, struct texts holds, int64_t at, int64_t seconds)
 {
+    scoped_pool pool = {0};
+    struct quarantine_record record = *quarantine_record(&pool, volume);
     json_t *patch = with_mark(NULL, MARK_RELEASED_AT, time_format(at).text);
+    if (record.paused_seconds || seconds > record.seconds.value) {
+        record.paused_seconds = 0;
+        record.seconds = KNOWN(time_later(seconds, record.seconds.value));
+        with_record(patch, &record);
+    }
     return with_holds(with_mark(patch, MARK_HELD_AT, NULL), volume, holds);
+}
+
+json_t *patch_extend(const json_t *volume, int64_t seconds, int64_t date)
+{
+    scoped_pool pool = {0};
+    struct quarantine_record record = *quarantine_record(&pool, volume);
+    int64_t started_at = quarantine_facts_of(&pool, volume).released_at;
+    record.seconds = KNOWN(time_later(seconds, record.seconds.value));
+    if (started_at)
+        record.paused_seconds =
+            time_later(record.paused_seconds, date - started_at - record.seconds.value);
+    return with_record(NULL, &record);
+}
+
+json_t *patch_owing(json_t *patch, enum debt debt)
+{
+    return with_mark(patch, MARK_MAIL_OWED, text_or(debt_names[debt], NULL));
 }
 
 static json_t *held(json_t *patch)

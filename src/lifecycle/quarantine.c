@@ -12,13 +12,17 @@ static const char *const retain_override_names[] = {"", "policy", "named", NULL}
 LAYOUT(quarantine_record, MEMBER(format), MEMBER(at), INLINE(claim, object_meta),
        MEMBER(reclaim_policy), MEMBER(namespace_uid), MEMBER(class), MEMBER(former_owner),
        MEMBER(contact), MEMBER(attempt), MEMBER(seconds), MEMBER(annotations), MEMBER(labels),
-       MEMBER(spec), MEMBER(policy), ENUM(override_retain, retain_override_names), MEMBER(traces));
+       MEMBER(spec), MEMBER(policy), ENUM(override_retain, retain_override_names), MEMBER(traces),
+       MEMBER(volume_uid), MEMBER(named), MEMBER(overrides), NONZERO(paused_seconds));
+
+const char *const debt_names[] = {"", "if-possible", "true", NULL};
 
 LAYOUT(quarantine_facts, INLINE(claim, object_meta), MEMBER(reclaim_policy), NONZERO(seconds),
        NONZERO(released_at), NONZERO(at), MEMBER(held_at), MEMBER(holds), MEMBER(ignored),
        MEMBER(restoring), MEMBER(restoring_in), MEMBER(policy),
        ENUM(override_retain, retain_override_names), MEMBER(has_labels), MEMBER(contact),
-       MEMBER(namespace_uid), MEMBER(traces));
+       MEMBER(namespace_uid), MEMBER(traces), MEMBER(class), MEMBER(overrides), MEMBER(unattended),
+       MEMBER(made_again), NONZERO(paused_seconds), ENUM(owes, debt_names), MEMBER(request));
 
 const struct quarantine_record *quarantine_record(struct pool *pool, const json_t *volume)
 {
@@ -41,6 +45,7 @@ static struct quarantine_record begun(struct pool *pool, struct quarantine_recor
                                       const json_t *volume)
 {
     record.format = QUARANTINE_FORMAT;
+    record.volume_uid = field_text(volume, "metadata.uid");
     record.at = pool_copy(pool, time_format(time(NULL)).text);
     record.reclaim_policy =
         text_or(field_text(volume, "spec.persistentVolumeReclaimPolicy"), "Retain");
@@ -130,6 +135,22 @@ const char *quarantine_override_obstacle(const json_t *volume)
     return quarantine_obstacle(volume);
 }
 
+bool volume_is_being_destroyed(const json_t *volume)
+{
+    return annotation_get(volume, "pv.kubernetes.io/provisioned-by") &&
+           !field_is(volume, "status.phase", "Bound") &&
+           field_is(volume, "spec.persistentVolumeReclaimPolicy", "Delete");
+}
+
+/* A record that has no volumeUid does not say who began it. An unattended run warns first. */
+static bool is_unattended(const struct quarantine_record *record)
+{
+    if (record->override_retain)
+        return record->override_retain == OVERRIDE_BY_POLICY;
+    return record->volume_uid ? !record->named
+                              : json_object_get(record->annotations, MARK_DELETE_AFTER) != NULL;
+}
+
 struct quarantine_facts quarantine_facts_of(struct pool *pool, const json_t *volume)
 {
     const struct quarantine_record *record = quarantine_record(pool, volume);
@@ -137,7 +158,12 @@ struct quarantine_facts quarantine_facts_of(struct pool *pool, const json_t *vol
     if (!record)
         return (struct quarantine_facts){.ignored = ignored};
     int64_t released_at = time_of(json_string_value(annotation_get(volume, MARK_RELEASED_AT)));
-    bool counts = released_at >= time_of(record->at) && !annotation_get(volume, MARK_HELD_AT);
+    /* With no volumeUid to tell, a start from before the volume was made is that of another. */
+    int64_t created = record->volume_uid ? 0 : field_time(volume, "metadata.creationTimestamp");
+    bool counts = released_at >= time_later(time_of(record->at), created) &&
+                  !annotation_get(volume, MARK_HELD_AT);
+    const char *owed = value_quote(pool, annotation_get(volume, MARK_MAIL_OWED));
+    bool can_ask = owed && !text_equal(text_or(record->namespace_uid, "unknown"), "unknown");
     const char *restoring = value_quote(pool, annotation_get(volume, MARK_RESTORING));
     const char *slash = restoring ? strchr(restoring, '/') : NULL;
     return (struct quarantine_facts){
@@ -158,7 +184,16 @@ struct quarantine_facts quarantine_facts_of(struct pool *pool, const json_t *vol
         .holds = marks_list(pool, volume, MARK_HELD_BY),
         .ignored = ignored,
         .traces = record->traces,
-        .has_labels = record->class};
+        .class = record->class,
+        .overrides = record->overrides,
+        .unattended = is_unattended(record),
+        .made_again = record->volume_uid && !field_is(volume, "metadata.uid", record->volume_uid),
+        .paused_seconds = time_later(0, record->paused_seconds),
+        .owes = !owed                                            ? OWES_NOTHING
+                : text_equal(owed, debt_names[OWES_IF_POSSIBLE]) ? OWES_IF_POSSIBLE
+                                                                 : OWES_MAIL,
+        .request = can_ask ? restore_request_manifest(pool, volume, record->claim) : NULL,
+        .has_labels = record->class && (!record->override_retain || record->annotations)};
 }
 
 bool restore_has_bound(const json_t *volume)

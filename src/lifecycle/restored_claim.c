@@ -110,3 +110,11 @@ json_t *restore_adoption(json_t *manifest, const json_t *claim)
     json_object_del(annotations, "volume.beta.kubernetes.io/storage-class");
     return json_pack("{s{soso}}", "metadata", "labels", labels, "annotations", annotations);
 }
+
+json_t *replacement_claim(const char *name, json_t *labels, json_t *annotations, json_t *spec)
+{
+    json_t *own = labels ? json_copy(labels) : json_object();
+    json_object_del(own, MARK_ABANDONED);
+    return json_pack("{sssss{sssosO}sO}", "apiVersion", "v1", "kind", kind_claim.name, "metadata",
+                     "name", name, "labels", own, "annotations", annotations, "spec", spec);
+}

@@ -47,8 +47,12 @@ static void describe_deletion(char **body, const struct row *item,
         say(body, "It never had a volume, so no data was lost.");
         return;
     }
-    say(body, "Its data is kept for at least %s from then. After that it may be gone for good.",
-        period);
+    if (details->told.kept_until)
+        say(body, "Its data is kept until at least %s. After that it may be gone for good.",
+            time_format(details->told.kept_until).text);
+    else
+        say(body, "Its data is kept for at least %s from then. After that it may be gone for good.",
+            period);
     scoped_json *manifest =
         details->told.manifest ? json_loads(details->told.manifest, 0, NULL) : NULL;
     scoped_text *indented =
@@ -64,15 +68,18 @@ static void describe_deletion(char **body, const struct row *item,
             in_ascii(item->pool, text_or(details->volume, row_text(item, "name"))));
 }
 
-char *letter_write(const struct result *result, const char *from, const char *to)
+char *letter_write(const struct result *result, const char *from, const char *to,
+                   const char *contact)
 {
     scoped_pool pool = {0};
     const struct origin *origin = &result->snapshot.coverage.origin;
     scoped_text *body = text_format("This is about your storage on the Kubernetes cluster %s.",
                                     in_ascii(&pool, text_or(origin->cluster, "")));
+    if (!text_equal(to, contact))
+        say(&body, "It is meant for %s, whose address the mail server refuses.", contact);
     long long warned = 0;
     long long deleted = 0;
-    for_each_row (item, result->db, sql_mail_items, ARG(address, to)) {
+    for_each_row (item, result->db, sql_mail_items, ARG(address, contact)) {
         const struct action_details *details = FROM_COLUMN(action_details, item, "details");
         const char *name =
             in_ascii(item->pool, pool_format(item->pool, "%s/%s", row_text(item, "namespace"),
@@ -80,8 +87,7 @@ char *letter_write(const struct result *result, const char *from, const char *to
         const char *what = pool_format(item->pool, "\r\n* %s %s (%s)",
                                        details->claim ? "The volume of the former PVC" : "The PVC",
                                        name, quantity_describe_bytes(details->bytes.value).text);
-        struct short_text period =
-            duration_format(policy_named(result->policy, details->policy)->volumes.quarantine);
+        struct short_text period = duration_format(details->told.period);
         bool is_warning = row_text(item, "mark");
         (is_warning ? describe_warning : describe_deletion)(&body, item, details, what,
                                                             period.text);

@@ -63,20 +63,26 @@ static struct courier courier_open(struct pool *pool, const struct mail_settings
     return courier;
 }
 
+/* The server wants a login, which says nothing about the address. */
+static bool is_final_refusal(long status)
+{
+    return status / 100 == 5 && status / 10 != 53;
+}
+
 static void deliver(struct courier *courier, struct result *result, const char *from,
-                    struct letter *letter)
+                    struct letter *letter, const char *to)
 {
     letter->outcome = courier->broken ? LETTER_FAILED : LETTER_DEFERRED;
     letter->problem = text_or(courier->broken, "a run sends at most 50 messages");
     if (courier->broken || courier->sent == SENT_LIMIT || courier->tried++ >= TRIED_LIMIT ||
         stop_requested())
         return;
-    scoped_text *text = letter_write(result, from, letter->to);
+    scoped_text *text = letter_write(result, from, to, letter->to);
     struct error unused;
     if (db_check(result->db, &unused) < 0)
         return;
     scoped_file *message = allocated(fmemopen(text, strlen(text), "r"));
-    struct curl_slist *recipient = allocated(curl_slist_append(NULL, letter->to));
+    struct curl_slist *recipient = allocated(curl_slist_append(NULL, to));
     curl_easy_setopt(courier->curl, CURLOPT_MAIL_RCPT, recipient);
     curl_easy_setopt(courier->curl, CURLOPT_READDATA, message);
     CURLcode code = curl_easy_perform(courier->curl);
@@ -94,10 +100,16 @@ static void deliver(struct courier *courier, struct result *result, const char *
                           : curl_easy_strerror(code);
     if (code != CURLE_OK && !refused)
         courier->broken = letter->problem;
+    if (refused && is_final_refusal(status) && to == letter->to) {
+        letter->refused_at = time(NULL);
+        db_run(result->db, sql_mail_mark_refused, ARG(address, to), ARG(at, letter->refused_at));
+    }
     if (code != CURLE_OK)
         return;
+    letter->instead = to == letter->to ? NULL : to;
     courier->sent++;
-    db_run(result->db, sql_mail_mark_sent, ARG(address, letter->to), ARG(at, (int64_t)time(NULL)));
+    db_run(result->db, sql_mail_mark_sent, ARG(address, letter->to), ARG(recipient, to),
+           ARG(at, (int64_t)time(NULL)));
 }
 
 static void gather(struct result *result)
@@ -113,7 +125,7 @@ static void gather(struct result *result)
             texts_add_once(&result->pool, &result->without_contact,
                            pool_format(&result->pool, "%s/%s", action->object.namespace,
                                        text_or(action->details->claim, action->object.name)));
-        else if (is_warning || !applied)
+        else if (is_warning ? !action->details->told.mailed_at : !applied)
             db_run(result->db, sql_mail_add, ARG(address, action->details->told.mail),
                    ARG(kind, action->kind), ARGS(object_meta, &action->object),
                    ARG(mark, is_warning ? action->details->told.mark : NULL),
@@ -130,6 +142,7 @@ static void gather(struct result *result)
             continue;
         struct letter *letter = list_add(&result->pool, result->letters);
         letter->to = pool_copy(&result->pool, to);
+        letter->refused_at = row_number(row, "refused_at");
         for_each_row (item, result->db, sql_mail_items, ARG(address, to)) {
             struct texts *names = row_text(item, "mark") ? &letter->warned : &letter->deleted;
             *list_add(&result->pool, *names) = pool_format(
@@ -148,7 +161,16 @@ int notify_owners(const struct mail_settings *settings, struct result *result, s
     const struct letter *failed = NULL;
     for_each (letter, result->letters) {
         log_progress("mailing %s", letter->to);
-        deliver(&courier, result, settings->from, letter);
+        letter->outcome = LETTER_FAILED;
+        letter->problem = "the server refuses this address, which is tried once a day";
+        if (letter->refused_at + DAY_SECONDS <= time(NULL))
+            deliver(&courier, result, settings->from, letter, letter->to);
+    }
+    /* These come last, so that they take no place from an owner. */
+    courier.tried = 0;
+    for_each (letter, result->letters) {
+        if (settings->fallback && letter->refused_at && letter->outcome != LETTER_SENT)
+            deliver(&courier, result, settings->from, letter, settings->fallback);
         failed = !failed && letter->outcome == LETTER_FAILED ? letter : failed;
     }
     curl_easy_cleanup(courier.curl);

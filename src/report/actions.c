@@ -115,9 +115,10 @@ static void print_freed_by(struct actions actions, const struct action_type *typ
             continue;
         count++;
         const struct action_details *details = action->details;
-        priced += details->never_bound || details->monthly_cost;
-        bytes = quantity_add(bytes, QUANTITY_ONE, details->never_bound ? 0 : details->bytes.value);
-        cost += details->never_bound ? 0 : json_number_value(details->monthly_cost);
+        bool frees = !details->never_bound && !details->keeps_data;
+        priced += !frees || details->monthly_cost;
+        bytes = quantity_add(bytes, QUANTITY_ONE, frees ? details->bytes.value : 0);
+        cost += frees ? json_number_value(details->monthly_cost) : 0;
     }
     scoped_text *line =
         text_format("%lld %s%s %s%s: %s", count, type->deletes ? "PVC" : "volume",
@@ -126,8 +127,9 @@ static void print_freed_by(struct actions actions, const struct action_type *typ
     if (cost > 0)
         text_append(&line, ", ", priced < count ? "at least %.2f a month" : "%.2f a month", cost);
     if (count > 0)
-        terminal_print(BOLD, 0, "%s, freed%s", line,
-                       type == action_purge ? "" : " when the quarantine ends");
+        terminal_print(BOLD, 0, "%s, freed when the %s", line,
+                       type->leads_to == STAGE_PURGING ? "provisioner has deleted the storage"
+                                                       : "quarantine ends");
 }
 
 void print_freed(struct actions actions, bool applied)

@@ -85,7 +85,8 @@ json_t *document_mail(const struct result *result)
             DOCUMENT({"to", text_to_json(letter->to)}, {"warned", texts_to_json(letter->warned)},
                      {"deleted", texts_to_json(letter->deleted)},
                      {"outcome", json_string(letter_outcome_names[letter->outcome])},
-                     {"error", text_to_json(letter->problem)}));
+                     {"error", text_to_json(letter->problem)},
+                     {"fallback", text_to_json(letter->instead)}));
     return DOCUMENT({"messages", messages},
                     {"withoutContact", texts_to_json(result->without_contact)});
 }
@@ -131,8 +132,7 @@ json_t *document_volume(const struct result_claim *volume)
         {"seenMounted", json_boolean(claim->memory.mounted)},
         {"neverBound", claim->never_bound.known ? json_boolean(claim->never_bound.value) : NULL},
         {"blockedBy", text_to_json(claim->memory.owner.blocked_by)},
-        {"onlyByName", text_to_json(claim->only_by_name)},
-        {"holders", texts_to_json(claim->holders)},
+        {"onlyByName", text_to_json(volume->by_name)}, {"holders", texts_to_json(claim->holders)},
         {"deletedAt", document_time(volume->deleted_at)},
         {"lastUsedAt", document_time(volume->last_used_at)},
         {"policy", text_to_json(claim->memory.policy)},

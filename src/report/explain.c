@@ -75,11 +75,11 @@ static const char *next_for(struct pool *pool, const struct result_claim *volume
     }
     const struct volume_policy *settings = claim_policy(policy, claim);
     struct short_text due = time_format(volume->due_at);
-    if (claim->only_by_name)
+    if (volume->by_name)
         return pool_format(
             pool,
             "It is never deleted unattended, only by stranded clean --apply pvc/NAME, because %s.",
-            claim->only_by_name);
+            volume->by_name);
     if (!volume->due_at)
         return pool_format(
             pool,
@@ -115,10 +115,14 @@ static void follow_journal(struct pool *pool, struct explanation *story)
                                       name);
         } else if (action->leaves == STAGE_GONE) {
             story->state = "gone";
-            story->next = "The PVC was deleted, and no volume of it is in quarantine.";
+            story->next = text_equal(action->kind, kind_volume.name)
+                              ? "The PVC was deleted and its volume purged, and that "
+                                "PersistentVolume is gone."
+                              : "The PVC was deleted, and no volume of it is in quarantine.";
         } else if (action->leaves == STAGE_PURGING) {
-            story->state = "gone";
-            story->next = "The PVC was deleted and its volume purged, so its data is gone.";
+            story->state = "purging";
+            story->next = "The PVC was deleted and its volume purged. No scan has yet seen its "
+                          "provisioner delete it.";
         } else if (action->leaves == STAGE_WANTED && text_equal(action->kind, kind_claim.name)) {
             story->state = "restored";
             story->next = pool_format(

@@ -22,8 +22,8 @@ static const char *fate_of(struct pool *pool, const struct restorable *volume)
         return pool_format(pool, "kept until %s", time_format(volume->purge_at).text);
     if (volume->retained)
         return "never purged, since its policy was Retain";
-    return volume->held_at ? "stopped; the quarantine starts over once nothing wants it"
-                           : "its quarantine starts with the next clean --apply";
+    return volume->stage == STAGE_HELD ? "stopped; the quarantine starts over once nothing wants it"
+                                       : "its quarantine starts with the next clean --apply";
 }
 
 void report_restorables(struct restorables volumes, bool as_json)

@@ -156,8 +156,11 @@ static void print_mail(const struct result *result)
                        "%s: %s (warnings: %zu, deletions: %zu)%s%s", letter->to,
                        letter->outcome == LETTER_PLANNED ? "would be mailed"
                                                          : letter_outcome_names[letter->outcome],
-                       letter->warned.count, letter->deleted.count, letter->problem ? ": " : "",
-                       text_or(letter->problem, ""));
+                       letter->warned.count, letter->deleted.count,
+                       letter->problem   ? ": "
+                       : letter->instead ? ", to the fallback "
+                                         : "",
+                       text_or(letter->problem, text_or(letter->instead, "")));
     for_each (name, result->without_contact)
         terminal_print(YELLOW, 2, "%s has no contact who can be mailed", *name);
 }

@@ -3,7 +3,8 @@
 #include "embedded.h"
 
 LAYOUT(result_claim, INLINE(claim, claim), INLINE(countdown, countdown), ENUM(stage, stage_names),
-       NONZERO(due_at), MEMBER(monthly_cost), NONZERO(last_used_at), NONZERO(deleted_at));
+       NONZERO(due_at), MEMBER(by_name), MEMBER(monthly_cost), NONZERO(last_used_at),
+       NONZERO(deleted_at));
 LAYOUT(result_finding, MEMBER(rule), ENUM(severity, severity_names), MEMBER(kind),
        MEMBER(namespace), MEMBER(name), MEMBER(cause), MEMBER(message), MEMBER(advice),
        NONZERO(since), MEMBER(details), MEMBER(monthly_cost));
@@ -24,10 +25,12 @@ struct countdown result_countdown(struct pool *pool, const struct result *result
                                   const struct volume *volume)
 {
     return *FROM_ROW(
-        countdown, db_row(pool, result->db, sql_result_countdown, ARGS(object_meta, &volume->meta),
-                          ARG(idle_since, volume->idle_since), ARG(mark, volume->warning),
-                          ARG(address, policy_mail_address(result->policy, volume->contact)),
-                          ARG(notice, volume->policy->notice)));
+        countdown,
+        db_row(pool, result->db, sql_result_countdown, ARGS(object_meta, &volume->meta),
+               ARG(idle_since, volume->idle_since), ARG(mark, volume->warning),
+               ARG(address, policy_mail_address(result->policy, volume->contact)),
+               ARG(notice, volume->policy->notice), ARG(off_in, volume->verdict.vigil.off_in),
+               ARG(has_fallback, result->policy->mail.fallback != NULL)));
 }
 
 static void set_stage(const struct result *result, const struct row *row)
@@ -37,8 +40,8 @@ static void set_stage(const struct result *result, const struct row *row)
     if (claim_is_stranded(claim))
         volume.countdown = result_countdown(row->pool, result, &volume);
     db_run(result->db, sql_result_set_stage, ARGS(countdown, &volume.countdown),
-           ARG(due_at, volume_due_at(&volume)), ARG(stage, stage_names[volume_stage(&volume)]),
-           ARG(id, row_number(row, "id")));
+           ARG(due_at, volume_due_at(&volume)), ARG(by_name, volume_only_by_name(&volume)),
+           ARG(stage, stage_names[volume_stage(&volume)]), ARG(id, row_number(row, "id")));
 }
 
 int result_load(struct result *result, struct db *db, int64_t snapshot, struct texts namespaces,

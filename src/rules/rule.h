@@ -22,6 +22,7 @@ struct rule {
     X(rule_leftover_volume)                                                                        \
     X(rule_idle_volume)                                                                            \
     X(rule_released_volume)                                                                        \
+    X(rule_lost_volume)                                                                            \
     X(rule_stuck_terminating)                                                                      \
     X(rule_stuck_scale_out)                                                                        \
     X(rule_stuck_deployment)                                                                       \

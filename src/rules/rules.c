@@ -91,7 +91,7 @@ int64_t finding_since(const struct evaluation *evaluation, struct finding findin
     /* An earlier scan may have overruled an old Event by snapshots that are pruned by now. */
     for_each_row (earlier, evaluation->db, sql_findings_earlier, ARG(rule, evaluation->rule->id),
                   ARGS(object_meta, &finding.object), ARG(part, finding.part))
-        return row_number(earlier, "since");
+        return time_earlier(evaluation->now, row_number(earlier, "since"));
     return finding.since && finding.since < evaluation->now ? finding.since : evaluation->now;
 }
 

@@ -10,7 +10,8 @@ static const char *volume_sized(struct pool *pool, struct optional bytes, const 
 
 LAYOUT(volume_details, MEMBER(bytes), MEMBER(storage_class), MEMBER(phase), MEMBER(reclaim_policy),
        MEMBER(quarantined), MEMBER(purge_obstacle), MEMBER(purge_at), MEMBER(requested_by),
-       MEMBER(claim), MEMBER(contact), MEMBER(holder), ENUM(stage, stage_names), MEMBER(policy));
+       MEMBER(claim), MEMBER(contact), MEMBER(holder), MEMBER(disk), ENUM(stage, stage_names),
+       MEMBER(policy));
 
 static struct finding about_claim(struct pool *pool, const struct claim *claim, const char *text,
                                   const char *holder)
@@ -144,11 +145,32 @@ const struct rule rule_stuck_terminating = {"stuck-terminating",
                                             sql_findings_terminating_claims,
                                             .examine = examine_terminating};
 
+/* Why a volume that is on its way out is still there, and what to do. */
+static char *describe_lingering(const struct row *row, const struct volume_facts *facts,
+                                const char **advice)
+{
+    const char *failure = row_text(row, "failure");
+    const char *finalizers = pool_take(row->pool, texts_join(facts->finalizers, ", "));
+    char *words =
+        facts->object.deleted.known
+            ? text_format("Terminating since %.10s, and kept by the finalizer %s",
+                          time_format(facts->object.deleted.value).text,
+                          text_or(finalizers, "(none)"))
+            : text_format(
+                  "%s, and its provisioner has not deleted it yet, so it still takes up storage",
+                  facts->phase);
+    if (failure)
+        text_append(&words, "; ", "VolumeFailedDelete: %s", failure);
+    *advice = facts->object.deleted.known
+                  ? "See the log of the controller that owns the finalizer. Remove it by hand only "
+                    "once you have seen that the disk is gone."
+                  : "If it stays, check that its provisioner runs, and see its log.";
+    return words;
+}
+
 static const char *advise_on_released(struct pool *pool, const char *name,
                                       const struct volume_facts *volume, const char *claim)
 {
-    if (text_equal(volume->reclaim_policy, "Delete"))
-        return "Its provisioner should delete it shortly. If it stays, see that provisioner's log.";
     scoped_text *claim_word = text_shell_word(text_or(claim, "NAMESPACE/PVC"));
     scoped_text *word = text_shell_word(name);
     bool can_be_named = text_equal(volume->phase, "Released") && !volume->unpurgeable;
@@ -189,11 +211,14 @@ static void examine_released(const struct evaluation *evaluation, const struct r
         scoped_text *word = text_shell_word(text_or(claim, ""));
         why = text_format("%s", volume_fate(pool, &volume));
         details.purge_obstacle = volume.verdict.reason;
+        details.disk = facts->object.deleted.known ? facts->disk : NULL;
         details.purge_at = volume_purge_at(&volume)
                                ? pool_copy(pool, time_format(volume_purge_at(&volume)).text)
                                : NULL;
         finding.severity = volume.verdict.reason ? SEVERITY_NONE : SEVERITY_INFO;
         finding.advice = pool_format(pool, "To get it back: stranded restore %s", word);
+    } else if (details.stage == STAGE_PURGING) {
+        why = describe_lingering(row, facts, &finding.advice);
     } else {
         why = text_format("%s, and still takes up storage", facts->phase);
         finding.advice = advise_on_released(pool, meta.name, facts, claim);
@@ -217,3 +242,32 @@ static void examine_released(const struct evaluation *evaluation, const struct r
 const struct rule rule_released_volume = {
     "released-volume",           SEVERITY_WARNING,  {&kind_volume}, sql_findings_released_volumes,
     .examine = examine_released, .of_volumes = true};
+
+static void examine_lost(const struct evaluation *evaluation, const struct row *row)
+{
+    const struct volume_facts *facts = FROM_COLUMN(volume_facts, row, "facts");
+    struct object_meta meta = *FROM_ROW(object_meta, row);
+    struct volume_details details = {
+        .storage_class = facts->storage_class,
+        .contact = facts->quarantine.contact,
+        .disk = facts->disk,
+        .claim = pool_format(row->pool, "%s/%s", meta.namespace, text_or(facts->claim.name, "")),
+        .stage = STAGE_GONE};
+    const char *message = pool_format(row->pool,
+                                      "it disappeared during the quarantine of PVC %s, and no run "
+                                      "with this database purged it; its storage was %s",
+                                      details.claim, text_or(facts->disk, "not recorded"));
+    finding_add(
+        evaluation,
+        (struct finding){&kind_volume, meta, .since = row_number(row, "ended_at"),
+                         .message = volume_sized(row->pool, facts->bytes, message),
+                         .details = pool_json(row->pool, TO_JSON(volume_details, &details, NULL)),
+                         .advice = "If someone deleted the PersistentVolume by hand, that storage "
+                                   "is left: delete it, or make a new "
+                                   "PersistentVolume for it to get the data back. If it was purged "
+                                   "with another database, nothing is left."});
+}
+
+const struct rule rule_lost_volume = {"lost-volume",           SEVERITY_WARNING,
+                                      {&kind_volume},          sql_findings_lost_volumes,
+                                      .examine = examine_lost, .of_volumes = true};

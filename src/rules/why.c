@@ -86,6 +86,42 @@ static struct symptom any_symptom(const struct object *asked, struct objects obj
     return symptom;
 }
 
+/* It explains every other symptom, so it takes their place. */
+static void report_quarantine(struct evaluation *evaluation, const struct row *row,
+                              const struct kind *kind, struct object_meta asked)
+{
+    struct pool *pool = row->pool;
+    const struct quarantine_facts *quarantine =
+        &FROM_COLUMN(volume_facts, row, "facts")->quarantine;
+    const char *request = row_text(row, "request");
+    scoped_text *claim = text_shell_word(
+        pool_format(pool, "%s/%s", asked.namespace, text_or(request, quarantine->claim.name)));
+    scoped_text *volume = text_shell_word(row_text(row, "name"));
+    const char *next = !row_flag(row, "same_namespace")
+                           ? "The namespace was made again, so only an administrator can restore it"
+                       : request || row_flag(row, "awaited")
+                           ? "It is asked for, so it is not purged, and the next stranded clean "
+                             "--apply restores it"
+                           : "Once a pod asks for it, the next stranded clean --apply restores it";
+    int64_t date = quarantine_promised_date(quarantine);
+    db_run(evaluation->db, sql_why_forget);
+    evaluation->rule = &rule_not_running;
+    finding_add(
+        evaluation,
+        (struct finding){
+            kind, asked, .cause = CAUSE_STORAGE, .since = quarantine->at,
+            .details = pool_json(pool, json_pack("{ssss}", "volume", row_text(row, "name"), "claim",
+                                                 quarantine->claim.name)),
+            .message = pool_format(pool,
+                                   "PVC %s was deleted on %.10s, and its data is in quarantine, on "
+                                   "PersistentVolume %s%s%s",
+                                   quarantine->claim.name, time_format(quarantine->at).text,
+                                   row_text(row, "name"), date ? ", until at least " : "",
+                                   date ? time_format(date).text : ""),
+            .advice = pool_format(pool, "%s. To do that now: stranded restore %s --volume %s", next,
+                                  claim, volume)});
+}
+
 static const char *state_of(const struct object *object, const struct row *row)
 {
     const struct pod_facts *pod = as_pod(object);
@@ -175,6 +211,14 @@ void why_trace(struct evaluation *evaluation)
         json_array_append_new(names, json_sprintf("%s/%s", object->kind.name, object->meta.name));
     db_run(db, sql_why_narrow, kind, name, ARG(objects, names));
 
+    const struct row *quarantined =
+        db_row(&pool, db, sql_why_quarantined, kind, name, ARG(objects, names));
+    if (quarantined->found)
+        report_quarantine(evaluation, quarantined, row->found ? &asked.kind : &kind_claim,
+                          row->found
+                              ? asked.meta
+                              : FROM_COLUMN(volume_facts, quarantined, "facts")->quarantine.claim);
+
     struct symptom symptom = row->found && !db_row(&pool, db, sql_why_finding)->found
                                  ? any_symptom(&asked, objects)
                                  : (struct symptom){0};
@@ -188,5 +232,9 @@ void why_trace(struct evaluation *evaluation)
     }
     if (row->found)
         add_chain(&asked, objects);
+    if (quarantined->found && !row_text(quarantined, "request"))
+        db_run(db, sql_why_link, ARG(kind, kind_claim.id),
+               ARG(name, row_text(quarantined, "claim")),
+               ARG(state, "deleted; its data is in quarantine"));
     db_run(db, sql_why_conclude, kind, name);
 }

@@ -32,8 +32,10 @@ void event_record(struct db *db, const struct scope *scope, const json_t *event)
         wanted = wanted || field_is(about, "kind", kinds[i]->name);
     /* The server lets a tenant write an Event about another namespace. */
     const char *own = field_string(event, "metadata.namespace");
-    if (!wanted || !text_equal(text_or(field_text(about, "namespace"), own), own) ||
-        !scope_covers(scope, own))
+    if (field_is(about, "kind", kind_volume.name) && text_equal(own, VOLUME_EVENTS_NAMESPACE))
+        own = "";
+    else if (!wanted || !text_equal(text_or(field_text(about, "namespace"), own), own) ||
+             !scope_covers(scope, own))
         return;
     scoped_pool pool = {0};
     const json_t *message = field(event, field(event, "note") ? "note" : "message");

@@ -76,6 +76,33 @@ static void write_claim(json_t *stored, const struct scanned *scanned)
     TO_JSON(claim_facts, &facts, stored);
 }
 
+/* A handle may be a URL, whose user and parameters are left out. */
+static const char *disk_of(const struct scanned *scanned)
+{
+    const json_t *handle = field(scanned->object, "spec.csi.volumeHandle");
+    scoped_json *names = handle ? NULL : storage_names(scanned->catalogue, scanned->object);
+    const char *disk =
+        value_quote(scanned->pool, handle ? handle : json_array_get(field(names, "places"), 0));
+    if (!disk)
+        return NULL;
+    disk = strchr(disk, '@') ? strrchr(disk, '@') + 1
+                             : disk + (!handle && text_starts_with(disk, "//"));
+    return pool_format(scanned->pool, "%.*s", (int)strcspn(disk, "?&;= "), disk);
+}
+
+static void add_recorded_claim(struct volume_facts *facts, const struct scanned *scanned)
+{
+    const struct quarantine_record *record = quarantine_record(scanned->pool, scanned->object);
+    facts->hub = marks_of_hub(scanned->pool, record->labels, record->annotations);
+    facts->kept_by_tool = marks_kept_by_tool(scanned, record->labels, record->annotations);
+    if (facts->hub.user || facts->hub.label)
+        facts->wants =
+            pool_json(scanned->pool,
+                      json_pack("{sO*sO*sO*}", "accessModes", field(record->spec, "accessModes"),
+                                "resources", field(record->spec, "resources"), "storageClassName",
+                                field(record->spec, "storageClassName")));
+}
+
 static void write_volume(json_t *stored, const struct scanned *scanned)
 {
     json_t *volume = scanned->object;
@@ -97,10 +124,13 @@ static void write_volume(json_t *stored, const struct scanned *scanned)
         .quarantine = quarantine_facts_of(scanned->pool, volume),
         .claim = {field_text(claim, "namespace"), field_text(claim, "name"),
                   field_text(claim, "uid")}};
-    const struct quarantine_record *record =
-        facts.quarantine.claim.uid ? quarantine_record(scanned->pool, volume) : NULL;
-    if (record)
-        facts.hub = marks_of_hub(scanned->pool, record->labels, record->annotations);
+    facts.disk = disk_of(scanned);
+    if (facts.quarantine.claim.uid)
+        add_recorded_claim(&facts, scanned);
+    if (!field_is(volume, "status.phase", "Bound"))
+        facts.keeps_data = catalogue_keeps_data(scanned->catalogue, volume);
+    if (field(volume, "metadata.deletionTimestamp"))
+        facts.finalizers = texts_from_json(scanned->pool, field(volume, "metadata.finalizers"));
     TO_JSON(volume_facts, &facts, stored);
 }
 
@@ -212,9 +242,10 @@ static void write_storage_class(json_t *stored, const struct scanned *scanned)
 {
     static const char *const marks[] = {"storageclass.kubernetes.io/is-default-class",
                                         "storageclass.beta.kubernetes.io/is-default-class"};
-    struct minor_facts facts = {.trusts_retain = marks_trust_retain(scanned->object),
-                                .storage =
-                                    pool_json(scanned->pool, storage_of_class(scanned->object))};
+    struct minor_facts facts = {
+        .trusts_retain = marks_trust_retain(scanned->object),
+        .keeps_data = catalogue_keeps_data(scanned->catalogue, scanned->object),
+        .storage = pool_json(scanned->pool, storage_of_class(scanned->object))};
     for (size_t i = 0; i < COUNT_OF(marks); i++)
         facts.is_default |=
             text_equal(json_string_value(annotation_get(scanned->object, marks[i])), "true");

@@ -45,6 +45,8 @@ struct object_facts marks_of_object(const struct scanned *scanned);
 void marks_of_platforms(const struct scanned *scanned, struct claim_facts *facts);
 const char *marks_contact(const struct scanned *scanned); /* by contacts.keys */
 struct hub_marks marks_of_hub(struct pool *pool, const json_t *labels, const json_t *annotations);
+const char *marks_kept_by_tool(const struct scanned *scanned, const json_t *labels,
+                               const json_t *annotations);
 bool marks_match_any(struct markers markers, const json_t *object);
 
 /*

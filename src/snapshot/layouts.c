@@ -19,12 +19,13 @@ LAYOUT(claim_facts, INLINE(object, object_facts), MEMBER(bytes), NONZERO(request
 LAYOUT(minor_facts, INLINE(object, object_facts), MEMBER(target_kind), MEMBER(target),
        NONZERO(max_replicas), MEMBER(finished_backup), MEMBER(hard), MEMBER(used), MEMBER(counted),
        MEMBER(scopes), MEMBER(limits), MEMBER(is_default), NONZERO(priority), MEMBER(trusts_retain),
-       MEMBER(storage));
+       MEMBER(keeps_data), MEMBER(storage));
 LAYOUT(volume_facts, INLINE(object, object_facts), MEMBER(phase), NONZERO(phase_since),
        MEMBER(bytes), MEMBER(storage_class), MEMBER(reclaim_policy), MEMBER(message),
        MEMBER(untrusted), PART(quarantine, quarantine_facts), PART(claim, object_meta),
        MEMBER(unpurgeable), MEMBER(delete_after), PART(hub, hub_marks), MEMBER(storage),
-       MEMBER(storage_root));
+       MEMBER(storage_root), MEMBER(keeps_data), MEMBER(disk), MEMBER(kept_by_tool),
+       MEMBER(finalizers), MEMBER(wants));
 static LAYOUT(unscheduled, MEMBER(pod), MEMBER(reason), MEMBER(message), NONZERO(since));
 LAYOUT(resize, MEMBER(state), MEMBER(wanted), MEMBER(actual), MEMBER(unreported), NONZERO(since),
        MEMBER(message));

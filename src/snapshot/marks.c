@@ -42,6 +42,19 @@ static const json_t *helm_release(const json_t *claim)
     return named;
 }
 
+const char *marks_kept_by_tool(const struct scanned *scanned, const json_t *labels,
+                               const json_t *annotations)
+{
+    for_each (mark, scanned->catalogue->keep_marks) {
+        scoped_text *value =
+            scalar_text(json_object_get(mark->is_label ? labels : annotations, mark->key));
+        if (value && strcasestr(value, mark->value))
+            return pool_format(scanned->pool, "%s%s%s", mark->key, *mark->value ? ": " : "",
+                               mark->value);
+    }
+    return NULL;
+}
+
 void marks_of_platforms(const struct scanned *scanned, struct claim_facts *facts)
 {
     struct pool *pool = scanned->pool;
@@ -59,13 +72,8 @@ void marks_of_platforms(const struct scanned *scanned, struct claim_facts *facts
     }
     facts->creator = text_or(facts->creator, marks_contact(scanned));
     facts->helm_release = value_quote(pool, helm_release(claim));
-    for_each (mark, scanned->catalogue->keep_marks) {
-        scoped_text *value = scalar_text(mark->is_label ? label_get(claim, mark->key)
-                                                        : annotation_get(claim, mark->key));
-        if (value && strcasestr(value, mark->value))
-            facts->kept_by_tool =
-                pool_format(pool, "%s%s%s", mark->key, *mark->value ? ": " : "", mark->value);
-    }
+    facts->kept_by_tool = marks_kept_by_tool(scanned, field(claim, "metadata.labels"),
+                                             field(claim, "metadata.annotations"));
 }
 
 /* Who else may set the replica count. Helm alone is not among them: it does not reconcile. */

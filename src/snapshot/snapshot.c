@@ -95,6 +95,10 @@ static void store(struct snapshot_sink *snapshot, const struct scanned *scanned)
         search_index_set(scanned);
     for_each (pattern, marks.home_names)
         db_run(scanned->db, sql_snapshot_home_name, ARG(namespace, name), ARG(pattern, *pattern));
+    snapshot->sink.wants_volume_events |=
+        request->looks_around && kind_is(scanned->kind, &kind_volume) &&
+        volume_is_being_destroyed(scanned->object) &&
+        scope_covers(request->scope, field_text(scanned->object, "spec.claimRef.namespace"));
     if (request->outside_claims != OUTSIDE_CLAIMS_NEVER && kind_is(scanned->kind, &kind_volume) &&
         !snapshot->sink.wants_outside_claims)
         snapshot->sink.wants_outside_claims =

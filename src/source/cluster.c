@@ -244,6 +244,15 @@ static void read_outside(struct cluster *cluster, struct sink *sink, const struc
         record_unseen_use(&listing, "");
 }
 
+/* They only add words to a finding, so a failure is not recorded. */
+static void read_volume_events(struct cluster *cluster, struct sink *sink)
+{
+    struct listing listing = {.cluster = cluster, .sink = sink, .kind = &kind_event};
+    if (locate(&listing) == PRESENCE_SERVED && is_narrowed(&listing) &&
+        !texts_have(sink->scope->named, VOLUME_EVENTS_NAMESPACE))
+        read_list(&listing, VOLUME_EVENTS_NAMESPACE, "reason=VolumeFailedDelete");
+}
+
 /* The namespaces in which the kind is listed; "" is the whole cluster. */
 static struct texts places_of(const struct listing *listing)
 {
@@ -353,6 +362,8 @@ static int cluster_read(struct source *source, struct sink *sink, struct error *
     for (size_t i = 0;
          i < catalogue->count && sink->wants_outside_claims && sink->check(sink, err) == 0; i++)
         read_outside(cluster, sink, &catalogue->kinds[i]);
+    if (sink->wants_volume_events)
+        read_volume_events(cluster, sink);
     list_queue_close(&cluster->queue);
     return sink->check(sink, err);
 }

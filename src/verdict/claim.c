@@ -21,7 +21,7 @@ LAYOUT(claim_memory, NONZERO(first_snapshot), PART(owner, holder), MEMBER(home),
        MEMBER(kinds), MEMBER(only_by_name), MEMBER(mark), MEMBER(retain_alarm), MEMBER(policy),
        NONZERO(last_used), ENUM(hub_standing, hub_standing_names),
        ENUM(abandonment, abandonment_names), MEMBER(definitions), NONZERO(condition_at),
-       MEMBER(traces));
+       MEMBER(traces), MEMBER(home_of), MEMBER(off), NONZERO(on_in));
 LAYOUT(claim, INLINE(meta, object_meta), ENUM(state, claim_state_names),
        ENUM(class, claim_class_names), MEMBER(reason), MEMBER(bytes), MEMBER(storage_class),
        NONZERO(created_at), MEMBER(contact), MEMBER(never_bound), MEMBER(only_by_name),
@@ -60,8 +60,6 @@ struct volume volume_of_claim(const struct policy *policy, const struct claim *c
                            .contact = claim->contact,
                            .idle_since = claim->idle_since,
                            .now = now,
-                           .left_class =
-                               own->deletes[claim->class] ? NULL : claim_class_names[claim->class],
                            .warning = claim->memory.mark,
                            .policy = own,
                            .settings = policy,
@@ -71,5 +69,9 @@ struct volume volume_of_claim(const struct policy *policy, const struct claim *c
                                        .reason = claim->reason,
                                        .only_by_name = claim->only_by_name,
                                        .policy = claim->memory.policy,
-                                       .period = own->quarantine}};
+                                       .period = own->quarantine,
+                                       .opted_in = !claim->memory.off,
+                                       .class = claim_class_names[claim->class],
+                                       .class_is_left = !own->deletes[claim->class],
+                                       .vigil.off_in = claim->memory.on_in - 1}};
 }

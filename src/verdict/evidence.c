@@ -88,6 +88,8 @@ static void read_holds(struct evidence *evidence)
         if (!evidence->user && pod->running)
             evidence->user = pool_copy(pool, why);
         memory->home |= rank == RANK_HOME;
+        if (rank == RANK_HOME && !memory->home_of)
+            memory->home_of = pool_copy(pool, row_text(hold, "creator"));
         evidence->used_at = time_later(evidence->used_at, row_number(hold, "used_at"));
         if (pod->scheduled) {
             memory->mounted = true;

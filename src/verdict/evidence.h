@@ -58,3 +58,13 @@ void evidence_read_traces(struct evidence *evidence);
 
 /* Reads the claim's holders, and brings its memory up to date. */
 void evidence_gather(struct evidence *evidence);
+
+/* Sets all in the verdict that comes from the policy. `quarantine` may be one that is only
+ * imagined. */
+void released_read_policy(struct volume_verdict *verdict, struct pool *pool,
+                          const struct evaluation *evaluation, const struct volume_facts *facts,
+                          const struct quarantine_facts *quarantine);
+
+/* As volume_of_released, without its names and what the history knows of its contact. */
+struct volume released_volume(const struct evaluation *evaluation, const struct volume_facts *facts,
+                              struct volume_verdict verdict);

@@ -40,6 +40,13 @@ struct hub_answer hub_ask(struct pool *pool, const struct evaluation *evaluation
     return answer;
 }
 
+bool hub_has_user(const struct evaluation *evaluation, const char *namespace,
+                  struct hub_marks marks)
+{
+    scoped_pool pool = {0};
+    return hub_ask(&pool, evaluation, namespace, marks).standing == HUB_ACTIVE;
+}
+
 /* As KubeSpawner 7 starts a name: in lower case, with a dash for each run of other characters. */
 static char *slug_of(const char *user)
 {

@@ -11,6 +11,7 @@
 /* These are never remembered, but they can be ignored like them. */
 #define HOLD_SHARED "shared-storage"
 #define HOLD_OLD_NAME "old-name"
+#define HOLD_MADE_AGAIN "made-again"
 
 #define NOT_KNOWN "it is not known whether it is wanted: %s"
 
@@ -160,8 +161,17 @@ static const char *seen_objection(struct inquiry *inquiry, const struct row *evi
     if (!facts->claim.uid)
         return "someone has made it available to a new PVC";
     if (facts->object.deleted.known)
-        return "someone has deleted the PersistentVolume, so it cannot be restored either; its "
-               "storage is left as it is";
+        return pool_format(pool,
+                           "someone has deleted the PersistentVolume, so it cannot be restored "
+                           "either; its storage, %s, is left as it is",
+                           text_or(facts->disk, "which its spec names"));
+    if (inquiry->quarantine->made_again &&
+        !texts_have(inquiry->quarantine->ignored, HOLD_MADE_AGAIN))
+        return pool_format(pool,
+                           "its marks were copied from another PersistentVolume, as when it is "
+                           "made again from a backup; "
+                           "restore it, or if the data is unwanted: %s",
+                           command_to_lift(inquiry, HOLD_MADE_AGAIN));
     if (row_text(evidence, "requested_by"))
         return pool_format(pool, "PVC %s asks for this volume", row_text(evidence, "requested_by"));
     if (name_taken && !name_passed_on)
@@ -174,7 +184,7 @@ static const char *seen_objection(struct inquiry *inquiry, const struct row *evi
     const char *user = text_or(row_text(evidence, "user"), use_since_deletion(inquiry));
     if (user)
         return user;
-    if (ask_hub(inquiry).standing == HUB_ACTIVE)
+    if (inquiry->verdict.is_awaited)
         return pool_format(
             pool, "JupyterHub has its user again; restore it, or if they do not want the data: %s",
             command_to_lift(inquiry, HOLD_HUB));
@@ -249,34 +259,6 @@ static enum stance check_hold(struct inquiry *inquiry, const char *hold)
     return row_flag(coverage, "failed") ? STANCE_UNKNOWN : STANCE_WANTED;
 }
 
-/*
- * Labels come and go, so the policy that the record names counts too. One that does not set
- * volumes.quarantine, or is gone, never shortens the time that the record promises.
- */
-static void apply_policy(struct inquiry *inquiry, const struct row *evidence)
-{
-    const struct policy *all = inquiry->evaluation->policy;
-    const struct quarantine_facts *quarantine = inquiry->quarantine;
-    const struct namespace_facts *namespace =
-        FROM_COLUMN(namespace_facts, evidence, "namespace_facts");
-    struct policy_subject subject = {quarantine->claim.namespace, inquiry->facts->storage_class,
-                                     namespace->object.labels, inquiry->facts->object.labels};
-    const struct policy *matching = policy_matching(all, subject);
-    const struct policy *recorded =
-        quarantine->at ? policy_named(all, quarantine->policy) : matching;
-    bool may_shorten =
-        recorded->volumes.quarantine_is_set && (!quarantine->policy || recorded->name);
-    struct volume_verdict *verdict = &inquiry->verdict;
-    verdict->policy = matching->name;
-    struct volume_policy strictest = policy_strictest(all, subject, quarantine->has_labels,
-                                                      row_text(evidence, "namespace_facts"));
-    verdict->period = time_later(time_later(strictest.quarantine, recorded->volumes.quarantine),
-                                 may_shorten ? 0 : quarantine->seconds);
-    verdict->purges_retained = strictest.purge_retained;
-    verdict->only_by_name = policy_near_miss(inquiry->pool, inquiry->evaluation, subject);
-    verdict->opted_in = policy_opts_in(all, subject.namespace, namespace->opted_in);
-}
-
 /* NULL unless the volume keeps its storage whatever its quarantine. */
 static const char *retention(const struct inquiry *inquiry)
 {
@@ -286,10 +268,6 @@ static const char *retention(const struct inquiry *inquiry)
     if (override == RETAIN_STANDS)
         return "its reclaim policy was Retain, so it stays until you run stranded clean --apply "
                "pv/NAME";
-    if (override == OVERRIDE_BY_POLICY &&
-        !(inquiry->verdict.purges_retained && inquiry->verdict.opted_in))
-        return "its reclaim policy was Retain, and volumes.purgeRetained or its namespace's opt-in "
-               "has been turned off";
     return inquiry->facts->unpurgeable;
 }
 
@@ -300,7 +278,9 @@ static enum stance decide(struct inquiry *inquiry)
     const struct row *evidence =
         db_row(inquiry->pool, inquiry->evaluation->db, sql_purge_evidence,
                ARG(volume, inquiry->volume), ARGS(quarantine_facts, inquiry->quarantine));
-    apply_policy(inquiry, evidence);
+    released_read_policy(verdict, inquiry->pool, inquiry->evaluation, inquiry->facts,
+                         inquiry->quarantine);
+    verdict->is_awaited = ask_hub(inquiry).standing == HUB_ACTIVE;
     verdict->reason = seen_objection(inquiry, evidence);
     if (verdict->reason)
         return STANCE_WANTED;
@@ -355,11 +335,10 @@ static int64_t void_through(const struct inquiry *inquiry, const struct row *mem
     int64_t through = row_number(memory, "void_through");
     enum stance stance = inquiry->verdict.stance;
     /* Before a quarantine it is the grace that runs: from first sight, and only paused by a gap. */
-    bool restarts = inquiry->facts->quarantine.claim.uid ? stance == STANCE_UNKNOWN : !through;
-    if (stance == STANCE_WANTED || restarts)
-        through = time_later(through, time_later(started_at, just_before));
-    else if (!started_at && through > just_before)
-        through = just_before;
+    if (stance == STANCE_WANTED || (!inquiry->facts->quarantine.claim.uid && !through))
+        through = INT64_MAX;
+    /* This also forgets what a clock that was ahead has said. */
+    through = time_earlier(through, time_later(started_at, just_before));
     return time_later(through, row_number(memory, "journal_void_through"));
 }
 
@@ -398,51 +377,15 @@ void verdict_judge_volumes(const struct evaluation *evaluation, const char *only
         verdict->void_through = void_through(&inquiry, memory);
         if (texts_have(verdict->holds, HOLD_WAS_PROTECTED) && !quarantine->override_retain)
             verdict->only_by_name = "its PVC was protected when it was deleted";
-        db_run(evaluation->db, sql_purge_remember, ARGS(volume_verdict, verdict),
+        verdict->is_ours = row_flag(memory, "is_ours");
+        verdict->vigil = *FROM_ROW(vigil, memory);
+        struct volume volume = released_volume(evaluation, facts, *verdict);
+        if (!evaluation->second_look)
+            volume_keep_vigil(&volume, evaluation->snapshot);
+        db_run(evaluation->db, sql_purge_remember, ARGS(volume_verdict, &volume.verdict),
                ARG(volume, inquiry.volume), ARG(at, quarantine->at),
                ARGS(object_meta, &quarantine->claim));
     }
-}
-
-const struct volume_verdict *volume_verdict_of(struct pool *pool, struct db *db, const char *volume)
-{
-    return FROM_ROW(volume_verdict, db_row(pool, db, sql_volume_verdict, ARG(volume, volume)));
-}
-
-struct volume volume_of_released(struct pool *pool, const struct evaluation *evaluation,
-                                 struct object_meta meta, const struct volume_facts *facts)
-{
-    const struct row *row =
-        db_row(pool, evaluation->db, sql_volume_verdict, ARG(volume, meta.name));
-    struct volume_verdict verdict = row->found ? *FROM_ROW(volume_verdict, row)
-                                               : (struct volume_verdict){.stance = STANCE_WANTED};
-    const struct volume_policy *own = &policy_named(evaluation->policy, verdict.policy)->volumes;
-    const char *contact = facts->quarantine.contact;
-    if (!contact)
-        contact =
-            row_text(db_row(pool, evaluation->db, sql_purge_contact,
-                            ARGS(object_meta, &facts->claim), ARG(created, facts->object.created)),
-                     "contact");
-    return (struct volume){.meta = meta,
-                           .claim = facts->claim,
-                           .deleted = facts->object.deleted.known,
-                           .state = facts->phase,
-                           .reclaim_policy = facts->reclaim_policy,
-                           .summary = pool_format(pool, "it is Released from PVC %s/%s",
-                                                  text_or(facts->claim.namespace, ""),
-                                                  text_or(facts->claim.name, "")),
-                           .bytes = facts->bytes,
-                           .contact = contact,
-                           .idle_since = time_later(verdict.void_through + 1, facts->quarantine.at),
-                           .now = evaluation->now,
-                           .obstacle = facts->unpurgeable,
-                           .mark = facts->delete_after,
-                           .warning = marks_plausible(facts->delete_after, facts->object.created,
-                                                      own->notice, evaluation->now),
-                           .policy = own,
-                           .settings = evaluation->policy,
-                           .verdict = verdict,
-                           .quarantine = facts->quarantine};
 }
 
 struct volume_verdict purge_foresee(struct pool *pool, const struct evaluation *evaluation,

@@ -240,6 +240,11 @@ static const char *reason_to_go_by_name(const struct evidence *evidence)
         evidence->near_miss, claim_is_stranded(evidence->claim) ? awaits_hub_user(evidence) : NULL);
     if (doubt)
         return doubt;
+    if (row_number(evidence->row, "deleted_at") && !memory->mounted && !memory->owner.kind &&
+        !facts->marks.restored)
+        return pool_format(evidence->pool,
+                           "a PVC of this name was deleted on %.10s, and something made it again",
+                           time_format(row_number(evidence->row, "deleted_at")).text);
     if (evidence->backup_job && evidence->claim->holders.count == 0)
         return pool_format(
             evidence->pool,
@@ -261,15 +266,17 @@ static const char *reason_to_go_by_name(const struct evidence *evidence)
 static void set_times(const struct evidence *evidence, const struct state_rule *rule)
 {
     int64_t now = evidence->evaluation->now;
-    int64_t unused_at = time_later(
-        evidence->event_at, evidence->facts->unused_at > now ? now : evidence->facts->unused_at);
+    int64_t unused_at =
+        time_later(evidence->event_at, time_earlier(now, evidence->facts->unused_at));
 
-    int64_t idle_since = row_number(evidence->row, "idle_since");
+    /* An earlier scan's clock may have been ahead. */
+    int64_t idle_since = time_earlier(now, row_number(evidence->row, "idle_since"));
     idle_since = !idle_since && rule->idle == IDLE_COUNTS ? now : idle_since;
     if (idle_since && rule->idle != IDLE_RESTARTS)
         evidence->claim->idle_since = time_later(unused_at, idle_since);
 
-    int64_t unused_since = time_later(unused_at, row_number(evidence->row, "unused_since"));
+    int64_t unused_since =
+        time_later(unused_at, time_earlier(now, row_number(evidence->row, "unused_since")));
     if (!evidence->user && !evidence->facts->used)
         evidence->claim->unused_since = unused_since ? unused_since : now;
 }
@@ -295,7 +302,35 @@ static int64_t last_use(const struct evidence *evidence)
                              evidence->hub.last_activity};
     for (size_t i = 0; i < COUNT_OF(dates); i++)
         last = dates[i] <= evidence->evaluation->now ? time_later(last, dates[i]) : last;
-    return last;
+    return time_earlier(evidence->evaluation->now, last);
+}
+
+/* Someone else's notebook may mount a home for a time, and must not get the mail about it. */
+static const char *contact_of(const struct evidence *evidence)
+{
+    const struct claim_memory *memory = &evidence->claim->memory;
+    const char *const choices[] = {evidence->facts->marks.contact,
+                                   memory->home_of,
+                                   evidence->facts->home ? evidence->facts->creator : NULL,
+                                   memory->owner.creator,
+                                   evidence->facts->creator,
+                                   evidence->namespace->owner};
+    for (size_t i = 0; i < COUNT_OF(choices); i++)
+        if (!text_is_empty(choices[i]))
+            return choices[i];
+    return NULL;
+}
+
+/* A warning from before the claim was switched off does not count after it. */
+static void note_switch(const struct evidence *evidence)
+{
+    struct claim *claim = evidence->claim;
+    bool was_off = claim->memory.off;
+    claim->memory.off = !evidence->policy->deletes[claim->class] ||
+                        !policy_opts_in(evidence->evaluation->policy, claim->meta.namespace,
+                                        evidence->namespace->opted_in);
+    if (was_off && !claim->memory.off)
+        claim->memory.on_in = evidence->evaluation->snapshot;
 }
 
 static struct optional is_never_bound(const struct evidence *evidence)
@@ -350,14 +385,15 @@ static void judge_claim(const struct evaluation *evaluation, const struct row *r
         claim.reason = pool_format(row->pool, "%s; it is from Helm release %s", claim.reason,
                                    facts->helm_release);
     claim.class = class_of(&evidence);
-    claim.contact =
-        text_or(claim.memory.owner.creator, text_or(facts->creator, evidence.namespace->owner));
+    claim.contact = contact_of(&evidence);
     claim.never_bound = is_never_bound(&evidence);
     set_times(&evidence, rule);
     claim.memory.last_used = last_use(&evidence);
     claim.memory.condition_at = facts->used ? 1 : facts->unused_at;
-    if (claim_is_stranded(&claim))
+    if (claim_is_stranded(&claim)) {
         evidence_read_traces(&evidence);
+        note_switch(&evidence);
+    }
     claim.only_by_name = reason_to_go_by_name(&evidence);
     db_run(evaluation->db, sql_verdict_add, ARG(memory, memory_to_store(&evidence, past)),
            ARGS(claim, &claim));

@@ -151,10 +151,9 @@ def format_1(site):
     wait_for(lambda: not site.api.get(VOLUME, volume))
 
 
-def test_a_record_of_format_1_is_purged_without_a_new_quarantine(site, format_1):
-    actions = site.clean(quarantine="1s")
-    assert [action["action"] for action in actions] == ["purge-volume"]
-    site.assert_purged(actions, format_1)
+def test_a_record_of_format_1_is_purged_after_a_quarantine_of_this_very_volume(site, format_1):
+    site.assert_held(site.clean(quarantine="1h"), format_1, "quarantine")
+    site.assert_purged(site.clean(), format_1)
 
 
 def test_a_record_of_format_1_can_be_restored(site, format_1):
@@ -183,7 +182,7 @@ def test_the_rights_that_doctor_prints_are_enough(site, ns, cluster, control_pla
     site.wait_released(wanted, unwanted)
     assert site.restore(ns / "wanted") == "done"
     site.assert_restored("wanted", wanted)
-    site.assert_purged(site.clean(), unwanted)
+    site.assert_purged(site.clean(delete=["other"]), unwanted)
     assert [
         request["requestURI"] for request in control_plane.audit_log()[seen:]
         if request.get("responseStatus", {}).get("code") == 403

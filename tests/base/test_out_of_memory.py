@@ -1,7 +1,6 @@
 """An allocation that fails, in any library, ends the run or changes nothing about its result."""
 
 import contextlib
-import os
 import random
 import re
 import shutil
@@ -10,10 +9,9 @@ from collections import namedtuple
 
 from support.fake_server import Answer, FakeServer, make_certificate
 from support.objects import claim, day, namespace, pod
-from support.product import EXHAUSTIVE, RELEASE, ROOT, Product
+from support.product import EXHAUSTIVE, RELEASE, ROOT, SEED, Product
 
 SHIM = ROOT / "build/failing_malloc.so"
-SEED = int(os.environ.get("FAULTS_SEED", 1))
 # The accent comes out right only if the locale was loaded.
 CLAIMS = [claim("ml/mounted"), claim("ml/spàre"), claim("other/excluded")]
 TIMES = r"\d{4}-\d\d-\d\dT[\d:]{8}Z|\b\d{10}\b"

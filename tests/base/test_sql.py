@@ -9,9 +9,8 @@ SOURCE = "\n".join(path.read_text() for path in (ROOT / "src").rglob("*.[ch]"))
 
 
 def test_queries_read_stored_records_only_through_views():
-    reading = {path.name: found for path, sql in SQL.items() if path.parent.name != "migrations"
-               and (found := re.findall(r"(?:json_extract|instr)\((?:\w+\.)?(facts|details|memory)", sql))}
-    assert reading == {}
+    probe = r"(?:json_extract|instr)\((?:\w+\.)?(?:facts|details|memory)"
+    assert {path.parent.name for path in SQL if re.search(probe, SQL[path])} == {"migrations"}
 
 
 def test_no_query_names_an_action():
@@ -45,7 +44,7 @@ def test_queries_name_only_kinds_that_exist():
     named = set(re.findall(r"'([A-Z][a-z]\w*(?:\.[a-z][\w.]*)?)'", "\n".join(SQL.values())))
     assert "PersistentVolumeClaim" in named
     assert named - known == {"Bound", "Failed", "Released", "Succeeded", "TriggeredScaleUp",
-                             "Nominated", "Retain"}
+                             "Nominated", "Retain", "Delete", "VolumeFailedDelete"}
 
 
 def test_every_rule_and_action_is_in_its_list():

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.objects import (
-    claim, day, namespace, pod, quarantined, refusal, scan, scan_arguments, stuck_set,
+    claim, day, namespace, notebook, pod, quarantined, refusal, scan, scan_arguments, stuck_set,
 )
 from support.relay import Relay
 from support.site import CLAIM
@@ -50,7 +50,7 @@ def test_a_set_has_its_policy_too(stranded):
 
 
 @pytest.mark.parametrize("recorded, labelled, days", [
-    ("production", False, 30), ("renamed", False, 25), (None, True, 30), (None, False, 1),
+    ("production", False, 30), ("renamed", False, 25), (None, True, 30), (None, False, 25),
 ])
 def test_losing_a_label_or_a_policy_never_shortens_a_quarantine(stranded, recorded, labelled, days):
     volume = quarantined("shop/data", released_on=0)
@@ -78,9 +78,10 @@ def test_a_policy_whose_labels_cannot_be_known_keeps_a_retained_volume(stranded)
 def test_a_volume_whose_claim_was_protected_goes_only_by_name(stranded, marks, held_by):
     volume = quarantined("ml/data")
     volume["metadata"]["annotations"] = {"pv.kubernetes.io/provisioned-by": "disks.example.com"}
-    scan(stranded, claim("ml/data", uid="deleted/ml/data", labels=marks), pod("ml/app", "data"))
-    policy = {"volumes": {"purgeRetained": True}, "clean": {"namespaces": ["ml"]},
-              "history": {"keep": "1h"}}
+    scan(stranded, claim("ml/data", uid="deleted/ml/data", labels=marks), pod("ml/app", "data"),
+         notebook("ml/lab", "data"))
+    policy = {"volumes": {"purgeRetained": True, "delete": ["workspace", "other"]},
+              "clean": {"namespaces": ["ml"]}, "history": {"keep": "1h"}}
     for on in 1, 2, 3:
         arguments = scan_arguments(stranded, volume, namespace("ml"), policy=policy, on=on)
         (action,) = stranded.json("clean", *arguments[1:], "--db", "state.db")["actions"]

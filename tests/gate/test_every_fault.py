@@ -18,12 +18,11 @@ import pytest
 
 from support.api import plural
 from support.full_stage import ACTIONS, HELD_AT, LONG_AGO, RECORD, RELEASED_AT, FullStage
-from support.product import CHECKED, RELEASE, Product, Report
+from support.product import CHECKED, RELEASE, SEED, Product, Report
 from support.relay import FAULTS, Relay
 from support.stage import annotations, outcomes
 
 EVERYTHING = os.environ.get("FAULTS") == "all"
-SEED = int(os.environ.get("FAULTS_SEED", 1))
 # A case mostly waits: for a timeout, a pause before a retry, or a controller.
 STAGES = 12 if EVERYTHING else 4
 CLEAN = "clean --apply -n NS"

@@ -176,7 +176,7 @@ def purge_early(stage):
 def quarantine_released(stage):
     """Its warning too."""
     site = Site(stage.product, stage.ns)
-    volume = site.released()
+    volume = site.released(seen=True)
     command = stage.command(purgeRetained=True)
     yield command
     assert site.state(volume)[0] == "Retain"

@@ -4,11 +4,12 @@ import json
 import os
 import random
 
+from support.product import SEED
 from support.relay import FAULTS, Relay
 from support.site import VOLUME
 from support.stage import outcomes
 
-DICE = random.Random(int(os.environ.get("FAULTS_SEED", 1)))
+DICE = random.Random(SEED)
 
 
 def test_a_volume_keeps_retain_and_no_run_claims_what_it_did_not_do(site, ns, control_plane):

@@ -285,7 +285,7 @@ def test_a_database_of_format_3_still_works(stranded, database):
     assert report.volume("ml/home")["idleSeconds"] == DAY_SECONDS
 
 
-@pytest.mark.parametrize("number", ["3-quarantine", 4, 5, 6])
+@pytest.mark.parametrize("number", ["3-quarantine", 4, 5, 6, 7])
 def test_a_hold_that_an_earlier_release_saw_still_counts(stranded, database, number):
     """
     Each fixture holds one scan of the quarantined volumes of `ml/held` and `ml/free`, while a
@@ -300,6 +300,17 @@ def test_a_hold_that_an_earlier_release_saw_still_counts(stranded, database, num
     report = scan(stranded, quarantined("ml/held"), quarantined("ml/free"), elsewhere, on=1)
     assert {f["name"]: f["details"].get("purgeAt") for f in report.findings("released-volume")} == {
         "old-held": None, "old-free": day(-13)}
+
+
+def test_a_failed_restore_that_an_earlier_release_journalled_counts(stranded, database):
+    load_fixture(database, 6)
+    with closing(sqlite3.connect(database)) as connection, connection:
+        connection.execute(
+            "INSERT INTO journal (at, action, kind, namespace, name, uid, outcome, reason, details)"
+            " SELECT max(taken_at), 'restore-volume', '', 'ml', 'free', '', 'failed', '',"
+            " json_object('volume', 'old-free') FROM snapshot")
+    report = scan(stranded, quarantined("ml/free"), notebook("other/lab", "home"), on=1)
+    assert "purgeAt" not in report.findings("released-volume")[0]["details"]
 
 
 def test_an_upgrade_takes_back_the_alarm_for_a_volume_that_was_seen_released(stranded, database):

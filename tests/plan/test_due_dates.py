@@ -1,6 +1,8 @@
 """A claim has one due date, whichever report or action shows it."""
 
-from support.objects import claim, day, scan_arguments
+import pytest
+
+from support.objects import claim, day, quarantined, resource, scan_arguments
 
 POLICY = {"clean": {"namespaces": ["ml"]}, "limits": {"volumes": 2},
           "volumes": {"delete": ["other"], "grace": "2d", "notice": "1d"}}
@@ -22,3 +24,19 @@ def test_a_later_date_that_another_run_wrote_is_the_due_date(stranded):
     marked = claim("ml/marked", annotations={"stranded/delete-after": day(9)})
     report = stranded.json(*scan_arguments(stranded, marked, policy=POLICY))
     assert report.volume("ml/marked")["dueAt"] == day(9)
+
+
+@pytest.mark.parametrize("provisioner, parameters, handle, kept", [
+    ("x", {}, "nas#e#data##", False), ("x", {}, "nas#e#data##retain", True),
+    ("x", {"archiveOnDelete": "true"}, "h", True), ("x", {"onDelete": "archive"}, "h", True),
+    ("x/nfs-subdir-external-provisioner", {}, "h", True),
+    ("x/nfs-subdir-external-provisioner", {"archiveOnDelete": "false"}, "h", False),
+])
+def test_a_purge_frees_nothing_if_the_folder_stays(stranded, provisioner, parameters, handle, kept):
+    volume = quarantined("ml/data")
+    volume["spec"].update(storageClassName="nas", csi={"driver": "x", "volumeHandle": handle})
+    class_ = resource("storage.k8s.io/v1", "StorageClass", "nas", provisioner=provisioner,
+                      parameters=parameters)
+    _, *source = scan_arguments(stranded, volume, class_, claim("ml/other"))
+    shown = " ".join(stranded.run("clean", *source).stdout.split())
+    assert ("destroys the data" not in shown) == ("would be purged: 0 " in shown) == kept

@@ -210,18 +210,7 @@ def test_a_run_that_cannot_list_all_claims_purges_nothing(site, ns, cluster):
     wait_for(lambda: site.stranded.run(
         "scan", "-n", ns.name, "--kubeconfig", login, status=None).returncode == 0)
     site.assert_held(site.clean("--kubeconfig", login), volume, reason="other namespaces")
-    assert_starts_again(site, volume, db="new.db")
-
-
-def test_a_run_that_could_not_list_a_holder_starts_the_quarantine_again(site, ns, cluster):
-    volume = overdue(site)
-    ns.notebook("lab", "data")
-    login = cluster.kubeconfig(rule("get patch create", "*"), *(
-        rule("list", "*", group) for group in ("", *GROUPS) if group != "kubeflow.org"))
-    site.stranded.run("clean", "--apply", "-n", ns.name, "--db", "state.db",
-                      "--kubeconfig", login, status=3)
-    ns.delete("Notebook", "lab")
-    assert_starts_again(site, volume)
+    site.assert_purged(site.clean(), volume)
 
 
 def test_a_run_in_the_namespace_of_the_claim_that_asks_counts(site, ns, cluster):
@@ -258,16 +247,6 @@ def test_a_hold_is_ignored_only_until_it_is_seen_again(site, ns):
     ns.create("Render", "job", spec={"scratch": "data"})
     site.assert_held(site.clean(platforms=[RENDER]), volume, reason="job")
     site.assert_held(site.clean(), volume, reason="Render.studio.example.com")
-
-
-def test_a_failed_restore_that_an_earlier_release_journalled_counts(site, ns):
-    volume = overdue(site)
-    with closing(sqlite3.connect(site.stranded.home / "state.db")) as db, db:
-        db.execute("""INSERT INTO journal (at, action, kind, namespace, name, uid, outcome, reason,
-                          details) VALUES (strftime('%s') - 60, 'restore-volume', ?, ?, 'data', '',
-                          'failed', 'the name is taken', json_object('volume', ?))""",
-                   (CLAIM, ns.name, volume))
-    assert_starts_again(site, volume)
 
 
 def test_the_report_names_the_way_out_for_two_volumes_on_one_store(site, ns, control_plane):

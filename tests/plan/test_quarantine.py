@@ -81,10 +81,11 @@ def test_whatever_names_the_old_claim_holds_its_purge_until_it_goes(site, ns, sn
               spec={"source": {"persistentVolumeClaimName": "source"}})
     *volumes, unwanted = site.quarantine(*claims)
     ns.notebook("lab", "home")
-    ns.create("Pod", "reader", spec=ns.pod_spec("mounted"))
+    ns.create("Job", "reader", spec={"suspend": True, "template": {
+        "spec": {**ns.pod_spec("mounted"), "restartPolicy": "Never"}}})
     ns.stateful_set("db", 0)
     ns.claim("taken", storage_class="on-demand")
-    holders = [("Notebook", "lab"), ("Pod", "reader"), ("StatefulSet", "db"),
+    holders = [("Notebook", "lab"), ("Job", "reader"), ("StatefulSet", "db"),
                ("VolumeSnapshot", "nightly"), (CLAIM, "taken")]
 
     actions = site.clean()
@@ -156,9 +157,12 @@ def test_explain_and_the_totals_follow_the_actions_of_their_own_run(site, ns):
     def explained():
         return site.stranded.json("explain", ns / "data", "--db", "state.db")["next"]
 
-    site.quarantined(size="5Gi")
+    volume = site.quarantined(size="5Gi")
     assert f"stranded restore {ns / 'data'}" in explained()
     site.clean()
     assert "purged" in explained()
+    ns.wait(lambda: not site.api.get(VOLUME, volume))
+    site.clean()
+    assert "is gone" in explained()
     summary = site.stranded.json("report", "--db", "state.db")["summary"]
     assert (summary["freed"]["bytes"], summary["storage"]["quarantined"]["bytes"]) == (5 << 30, 0)

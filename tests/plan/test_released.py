@@ -8,7 +8,7 @@ from support.site import CLAIM, VOLUME, done, let_pass
 from support.stage import annotations
 
 OPTED_IN = {"metadata": {"labels": {"stranded/clean": "enabled"}}}
-AT_ONCE = {"purgeRetained": True, "grace": "0s", "notice": "0s"}
+AT_ONCE = {"purgeRetained": True, "grace": "0s", "notice": "0s", "delete": ["other"]}
 
 
 def only(actions):
@@ -39,14 +39,15 @@ def test_a_named_volume_is_quarantined_and_then_purged(site, ns):
 
 
 def test_only_a_released_volume_that_a_provisioner_would_delete_can_be_named(site, ns):
-    by_hand = site.released("by-hand")
+    by_hand = site.released("by-hand", seen=True)
     site.api.patch(VOLUME, by_hand, metadata={"annotations": None})
     bound = ns.claim("bound", storage_class="retained")["spec"]["volumeName"]
     actions = {a["name"]: a for a in site.clean(f"pv/{by_hand}", f"pv/{bound}")}
     assert "made by hand" in actions[by_hand]["reason"] and "Bound" in actions[bound]["reason"]
+    assert site.state(bound) == ("Retain", False)
     site.api.patch("Namespace", ns.name, **OPTED_IN)
     assert only(a for a in site.clean(**AT_ONCE) if a["name"] == by_hand)["heldBy"] == "quarantine"
-    assert site.state(by_hand) == site.state(bound) == ("Retain", False)
+    assert site.state(by_hand) == ("Retain", False)
 
 
 def test_a_new_claim_of_the_old_name_objects_until_that_is_ignored(site, ns):
@@ -62,7 +63,7 @@ def test_a_new_claim_of_the_old_name_objects_until_that_is_ignored(site, ns):
 
 
 def test_unattended_it_takes_the_opt_in_the_grace_and_the_notice(site, ns):
-    volume, kept = site.released(), site.released("kept")
+    volume, kept = site.released(seen=True), site.released("kept", seen=True)
     assert {a["heldBy"] for a in site.clean(**AT_ONCE)} == {"opt-in"}
     site.api.patch("Namespace", ns.name, **OPTED_IN)
     assert {a["heldBy"] for a in site.clean(**{**AT_ONCE, "grace": "1h"})} == {"grace"}
@@ -77,7 +78,7 @@ def test_unattended_it_takes_the_opt_in_the_grace_and_the_notice(site, ns):
     let_pass(2)
     assert done(site.clean(**short), "quarantine-volume") == {volume}
     assert "stranded/delete-after" not in annotations(site.api.get(VOLUME, volume))
-    site.assert_held(site.clean(), volume, reason="purgeRetained")
+    site.assert_held(site.clean(), volume, "configuration", "purgeRetained")
     site.assert_purged(site.clean(**AT_ONCE), volume)
 
 

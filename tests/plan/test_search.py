@@ -4,7 +4,7 @@ import pytest
 
 from support.cluster import rule, wait_for
 from support.relay import Relay
-from support.site import CLAIM, done, let_pass
+from support.site import CLAIM, done
 
 KIND, GROUP = "Simulation", "physics.example.org"
 ID = f"{KIND}.{GROUP}"
@@ -96,8 +96,7 @@ def test_a_named_claim_goes_with_a_warning_and_its_volume_stays(site, ns, blind)
     site.assert_held(run(site, "clean", "--apply", *blind, quarantine="0s")["actions"], volume,
                      "unsearched")
     assert done(run(site, "clean", "--apply")["actions"], "start-quarantine") == {volume}
-    let_pass(1)
-    site.assert_purged(run(site, "clean", "--apply", quarantine="1s")["actions"], volume)
+    site.assert_purged(site.clean(), volume)
 
 
 def test_an_object_that_names_the_old_claim_holds_back_the_purge(site, ns):

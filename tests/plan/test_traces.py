@@ -155,7 +155,7 @@ def test_a_snapshot_that_names_no_claim_holds_only_the_purge(site, ns):
     site.wait_released(volume)
     site.assert_held(site.clean(), volume, reason="is a snapshot of it")
     site.api.delete("VolumeSnapshotContent", ns.name)
-    site.assert_purged(site.clean(), volume)
+    site.assert_purged(site.clean(delete=["other"]), volume)
 
 
 def test_a_released_volume_with_a_trace_goes_only_by_name(site, ns):

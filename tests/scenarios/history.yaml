@@ -183,7 +183,7 @@
     - {at: 1h, flags: [-n, other], bound: [other/x], claims: {other/x: orphan}}
     - {at: 2h, claims: {home: {state: held, formerOwner: null}}}
 
-- name: the last Notebook to use a claim is the one to ask, even as a data volume
+- name: the last Notebook to use a home is its former owner, but not the one to ask
   steps:
     - add: [{Notebook.kubeflow.org: first, mounts: ["a:/home/jovyan"], annotations: {notebooks.kubeflow.org/creator: user1}}]
       bound: [a]
@@ -191,4 +191,17 @@
     - at: 1h
       remove: [Notebook.kubeflow.org first]
       add: [{Notebook.kubeflow.org: second, mounts: ["a:/data"], annotations: {notebooks.kubeflow.org/creator: user2}}]
-    - {at: 2h, remove: [Notebook.kubeflow.org second], claims: {a: {class: workspace, contact: user2, reason: ~second}}}
+    - {at: 2h, remove: [Notebook.kubeflow.org second], claims: {a: {class: workspace, contact: user1, reason: ~second}}}
+
+- name: the contact is the one on the PVC, and then whoever's home it is
+  steps:
+    - add:
+        - {Notebook: own, mounts: ["home:/home/jovyan", "named"], annotations: {notebooks.kubeflow.org/creator: ada}}
+        - {Claim: named, annotations: {stranded/contact: cy}}
+      bound: [home]
+    - at: 1h
+      remove: [Notebook own]
+      add: [{Notebook: visit, mounts: ["home:/home/jovyan"], annotations: {notebooks.kubeflow.org/creator: bob}}]
+    - at: 2h
+      remove: [Notebook visit]
+      claims: {home: {contact: ada}, named: {contact: cy}}

@@ -2,7 +2,6 @@
 
 import copy
 import json
-import os
 import random
 
 import pytest
@@ -10,7 +9,7 @@ import pytest
 from support import manifests
 from support.objects import claim, day, notebook, pod_spec, resource, scan, stuck_set
 from support.odd import workspaces
-from support.product import EXHAUSTIVE, capped
+from support.product import EXHAUSTIVE, SEED, capped
 from support.shapes import bound, quota
 
 SIZE = 1_400_000
@@ -86,7 +85,7 @@ def inflated(value):
 OBJECTS = kinds()
 PLACES = [(index, path) for index, item in enumerate(OBJECTS) for path in places(item)
           if "lastTransitionTime" not in path and path != ("status", "conditions")]
-SAMPLE = random.Random(os.environ.get("FAULTS_SEED", "1")).sample(PLACES, 25)
+SAMPLE = random.Random(SEED).sample(PLACES, 25)
 
 
 @pytest.mark.parametrize("index, path", PLACES if EXHAUSTIVE else SAMPLE, ids=lambda part: (

@@ -10,10 +10,11 @@ from support.control_plane import free_ports
 
 
 class Mailbox:
-    """Refuses the addresses in `refused`. With `login`, it demands that user and password."""
+    """Refuses those in `refused` for now, and in `dead` for good. With `login`, it demands that."""
 
     def __init__(self, login=None, certificate=None):
         self.letters, self.refused, self.login = [], set(), login
+        self.dead, self.tried = set(), []
         (port,) = free_ports(1)
         self.url = f"smtp://127.0.0.1:{port}"
         options = {}
@@ -38,6 +39,9 @@ class Mailbox:
     async def handle_RCPT(self, _server, session, envelope, address, _options):
         if self.login and not session.authenticated:
             return "530 log in first"
+        self.tried.append(address)
+        if address in self.dead:
+            return "550 no such user"
         if address in self.refused:
             return "450 mailbox busy"
         envelope.rcpt_tos.append(address)

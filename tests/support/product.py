@@ -11,6 +11,11 @@ RELEASE = ROOT / "build/stranded"
 CHECKED = ROOT / "build/checked/stranded"
 # `make test-all` sets this. Without it, the slowest checks take a sample.
 EXHAUSTIVE = bool(os.environ.get("EXHAUSTIVE"))
+# Samples and random histories differ from commit to commit. SEED=HEX repeats those of a failed run.
+SEED = int(os.environ.get("SEED") or subprocess.run(
+    ["git", "-C", ROOT, "rev-parse", "--short=6", "HEAD^{tree}"],
+    capture_output=True, text=True,
+).stdout.strip() or "1", 16)
 SANITIZER_STATUS = 99
 SANITIZERS = {
     "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:quarantine_size_mb=4:malloc_context_size=5",

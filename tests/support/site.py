@@ -1,11 +1,13 @@
 """Steps and checks for the tests of the quarantine and of `restore`."""
 
+import json
 import time
 from datetime import datetime, timedelta, timezone
 
 from support.cluster import wait_for
 
 CLAIM, VOLUME = "PersistentVolumeClaim", "PersistentVolume"
+RECORD = "stranded/quarantine"
 
 
 class Site:
@@ -16,6 +18,8 @@ class Site:
 
     def clean(self, *targets, quarantine="0s", db="state.db", command=("clean", "--apply"),
               platforms=(), env=None, **volumes):
+        """So that tests need not wait, `quarantine` also replaces what the records promise."""
+        shorten_quarantines(self.ns, quarantine)
         policy = {"volumes": {"minAge": "0s", "quarantine": quarantine, **volumes},
                   "platforms": platforms}
         return self.stranded.json(
@@ -35,9 +39,11 @@ class Site:
         self.ns.claim(claim, **options)
         return self.quarantine(claim)[0]
 
-    def released(self, claim="data"):
+    def released(self, claim="data", seen=False):
         """The volume of a claim with policy Retain, which its owner has deleted."""
         volume = self.ns.claim(claim, storage_class="retained")["spec"]["volumeName"]
+        if seen:
+            self.stranded.run("scan", "-n", self.ns.name, "--db", "state.db")
         self.ns.delete(CLAIM, claim)
         self.wait_released(volume)
         return volume
@@ -85,6 +91,19 @@ class Site:
     def delete_namespace(self):
         self.api.delete("Namespace", self.ns.name)
         wait_for(lambda: not self.api.get("Namespace", self.ns.name), seconds=120)
+
+
+def shorten_quarantines(ns, period):
+    """As an administrator could, by editing each record. No configuration does this."""
+    seconds = int(period[:-1]) * {"s": 1, "h": 3600, "d": 86400}[period[-1]]
+    listed = ns.api.request("GET", "/api/v1/persistentvolumes?labelSelector=stranded/quarantined")
+    for volume in json.loads(listed)["items"]:
+        text = volume["metadata"].get("annotations", {}).get(RECORD, "")
+        record = json.loads(text) if text.endswith("}") else {}
+        if record.get("namespace") == ns.name and record.get("seconds", 0) > seconds:
+            shorter = json.dumps({**record, "seconds": seconds, "pausedSeconds": 0})
+            ns.api.patch(VOLUME, volume["metadata"]["name"],
+                         metadata={"annotations": {RECORD: shorter}})
 
 
 def done(actions, name):

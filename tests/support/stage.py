@@ -5,6 +5,7 @@ from datetime import datetime, timezone
 
 from support.cluster import wait_for
 from support.product import Product
+from support.site import shorten_quarantines
 
 CLAIM, VOLUME = "PersistentVolumeClaim", "PersistentVolume"
 
@@ -34,6 +35,8 @@ class Stage:
 
     def command(self, *targets, db="state.db", opted_in=True, **volumes):
         """By default a claim is warned and deleted in one run, and then stays in quarantine."""
+        if "quarantine" in volumes:
+            shorten_quarantines(self.ns, volumes["quarantine"])
         config = self.product.write(f"{db}.yaml", {
             "clean": {"namespaces": [self.ns.name] if opted_in else []},
             "volumes": {"minAge": "0s", "grace": "0s", "notice": "0s", "delete": ["other"],

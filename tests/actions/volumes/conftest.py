@@ -3,6 +3,7 @@
 import pytest
 
 from support.cleaning import AT_ONCE
+from support.site import shorten_quarantines
 
 
 @pytest.fixture
@@ -16,6 +17,8 @@ def clean(stranded, control_plane, ns):
     stranded.env["KUBECONFIG"] = str(control_plane.kubeconfig())
 
     def run(*args, apply=True, space=ns, limits=None, status=0, **volumes):
+        if "quarantine" in volumes:
+            shorten_quarantines(space, volumes["quarantine"])
         config = {
             "volumes": {**AT_ONCE, **volumes}, "limits": limits or {},
             "scaleOuts": {"stuckAfter": "0s"},
