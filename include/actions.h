@@ -6,14 +6,14 @@
 /* In the order in which they are planned. Ends with NULL. */
 extern const struct action_type *const action_types[];
 
-/* The one that the command `purge` names. */
-extern const struct action_type *const action_purge;
+/* Those that the commands `purge` and `retire` name. */
+extern const struct action_type *const action_purge, *const action_expire, *const action_retire;
 
 /* Takes the debt off each volume whose contact has been mailed. */
 int actions_record_mail(const struct gate *gate, const struct result *result, struct error *err);
 
 /* All that they need to be allowed. */
-struct grant_list actions_grants(struct pool *pool);
+struct grant_list actions_grants(struct pool *pool, const struct policy *policy);
 
 /* A quarantined volume, under the name of its former claim. */
 struct restorable {
@@ -27,6 +27,8 @@ struct restorable {
     bool retained; /* it is never purged */
     enum stage stage;
     const char *uid, *claim_uid;
+    bool is_content, restored;
+    const char *source; /* the PersistentVolume that an archive was made from */
 };
 
 NAMED_LIST(restorables, struct restorable);

@@ -4,36 +4,38 @@
 #include "report.h"
 
 enum flag {
-    FLAG_KUBECONFIG = 1 << 0,
-    FLAG_CONTEXT = 1 << 1,
-    FLAG_NAMESPACE = 1 << 2,
-    FLAG_ALL_NAMESPACES = 1 << 3,
-    FLAG_TIMEOUT = 1 << 4,
-    FLAG_OUTPUT = 1 << 5,
-    FLAG_DB = 1 << 6,
-    FLAG_CONFIG = 1 << 7,
-    FLAG_FAIL_ON = 1 << 8,
-    FLAG_FROM = 1 << 9,
-    FLAG_NOW = 1 << 10,
-    FLAG_SNAPSHOT = 1 << 11,
-    FLAG_LIMIT = 1 << 12,
-    FLAG_HELP = 1 << 13,
-    FLAG_VERSION = 1 << 14,
-    FLAG_FILENAME = 1 << 15,
-    FLAG_RBAC = 1 << 16,
-    FLAG_APPLY = 1 << 17,
-    FLAG_DRY_RUN = 1 << 18,
-    FLAG_AS = 1 << 19,
-    FLAG_VOLUME = 1 << 20,
-    FLAG_REPORT_DIR = 1 << 21,
-    FLAG_REPORT_KEEP = 1 << 22,
-    FLAG_SAVED = 1 << 23,
-    FLAG_PLAN = 1 << 24,
-    FLAG_BY = 1 << 25,
-    FLAG_CONTACT = 1 << 26,
-    FLAG_STATE = 1 << 27,
-    FLAG_MIN_SIZE = 1 << 28,
-    FLAG_OVERRIDE = 1 << 29,
+    FLAG_KUBECONFIG = 1ULL << 0,
+    FLAG_CONTEXT = 1ULL << 1,
+    FLAG_NAMESPACE = 1ULL << 2,
+    FLAG_ALL_NAMESPACES = 1ULL << 3,
+    FLAG_TIMEOUT = 1ULL << 4,
+    FLAG_OUTPUT = 1ULL << 5,
+    FLAG_DB = 1ULL << 6,
+    FLAG_CONFIG = 1ULL << 7,
+    FLAG_FAIL_ON = 1ULL << 8,
+    FLAG_FROM = 1ULL << 9,
+    FLAG_NOW = 1ULL << 10,
+    FLAG_SNAPSHOT = 1ULL << 11,
+    FLAG_LIMIT = 1ULL << 12,
+    FLAG_HELP = 1ULL << 13,
+    FLAG_VERSION = 1ULL << 14,
+    FLAG_FILENAME = 1ULL << 15,
+    FLAG_RBAC = 1ULL << 16,
+    FLAG_APPLY = 1ULL << 17,
+    FLAG_DRY_RUN = 1ULL << 18,
+    FLAG_AS = 1ULL << 19,
+    FLAG_VOLUME = 1ULL << 20,
+    FLAG_REPORT_DIR = 1ULL << 21,
+    FLAG_REPORT_KEEP = 1ULL << 22,
+    FLAG_SAVED = 1ULL << 23,
+    FLAG_PLAN = 1ULL << 24,
+    FLAG_BY = 1ULL << 25,
+    FLAG_CONTACT = 1ULL << 26,
+    FLAG_STATE = 1ULL << 27,
+    FLAG_MIN_SIZE = 1ULL << 28,
+    FLAG_OVERRIDE = 1ULL << 29,
+    FLAG_NOTICE = 1ULL << 30,
+    FLAG_CONTACTS = 1ULL << 31,
 };
 
 struct flag_row {
@@ -47,25 +49,25 @@ struct flag_row {
 extern const struct flag_row flag_rows[];
 
 struct options {
-    unsigned given, repeated; /* enum flag */
+    uint64_t given, repeated; /* enum flag */
     char **words;             /* the command, then its arguments */
     int word_count;
 
     const char *kubeconfig, *context, *db, *config;
     struct texts namespaces, from, files;
-    const char *rbac, *as, *volume, *plan, *by;
+    const char *rbac, *as, *volume, *plan, *by, *contacts;
     struct result_filter filter;
     const struct format *format; /* NULL for the table */
     const char *report_dir, *saved;
     enum severity fail_on;
-    int64_t report_keep, timeout_ms, now, snapshot, limit;
+    int64_t report_keep, timeout_ms, now, snapshot, limit, notice;
 };
 
 int options_parse(struct pool *pool, struct options *options, int count, char **arguments,
                   struct error *err);
 
 /* Refuses a flag that the command does not take, and flags that contradict each other. */
-int options_check(const struct options *options, const char *command, unsigned accepted,
+int options_check(const struct options *options, const char *command, uint64_t accepted,
                   struct error *err);
 
 /* The flags that make a suggested command read the same data, each with a space in front. */
@@ -103,8 +105,8 @@ struct invocation {
 
 typedef enum status command_function(struct invocation *call, struct error *err);
 command_function command_scan, command_report, command_explain, command_history, command_check,
-    command_doctor, command_clean, command_purge, command_why, command_restore, command_manual,
-    command_schema, command_completion;
+    command_doctor, command_clean, command_purge, command_retire, command_why, command_restore,
+    command_manual, command_schema, command_completion;
 
 enum {
     VIEW_FLAGS = FLAG_BY | FLAG_CONTACT | FLAG_STATE | FLAG_MIN_SIZE,
@@ -116,9 +118,9 @@ struct command {
     const char *name, *argument, *summary;
     const char *examples[4];
     command_function *run;
-    unsigned flags;
+    uint64_t flags;
     bool notifies; /* the webhook and the Pushgateway */
-    bool plans;
+    bool mails, plans;
 };
 
 /* Ends with an empty row. */
@@ -140,6 +142,24 @@ char *default_namespace(const struct options *options, const char *flagged);
 
 /* The targets of `clean`: its arguments, and what the files of -f name. */
 int targets_read(const struct invocation *call, struct targets *targets, struct error *err);
+
+/* Those of -f alone. */
+int targets_read_files(const struct invocation *call, struct targets *targets, struct error *err);
+void targets_drop_repeats(struct targets *targets);
+
+struct selector {
+    const char *namespace, *kind, *name, *contact;
+};
+
+/* What `retire` was told: claims, and ways to choose more once they are scanned. */
+struct retirees {
+    struct targets claims;
+    LIST(struct selector) selectors;
+    struct texts namespaces; /* to scan */
+};
+int retirees_read(const struct invocation *call, struct retirees *retirees, struct error *err);
+struct plan retirees_plan(const struct invocation *call, const struct retirees *retirees,
+                          struct result *result);
 
 /* What --plan names. */
 struct saved_plan {

@@ -69,7 +69,7 @@ extern const struct kind kind_claim, kind_namespace, kind_pod, kind_stateful_set
     kind_priority_class, kind_event, kind_notebook, kind_kubeflow_workspace,
     kind_kubeflow_workspace_kind, kind_jupyter_workspace, kind_jupyter_template, kind_job_set,
     kind_train_job, kind_training_runtime, kind_cluster_training_runtime, kind_attachment,
-    kind_definition, kind_pod_template;
+    kind_definition, kind_pod_template, kind_snapshot, kind_content, kind_snapshot_class;
 
 /* Kubernetes' own, in the order in which they are listed. Ends with NULL. */
 extern const struct kind *const built_in_kinds[];
@@ -108,6 +108,15 @@ struct deletion_row {
     bool keeps_data;
 };
 
+/* What becomes of a driver's snapshots when their volume is deleted. */
+enum snapshot_fate { FATE_UNKNOWN, FATE_OUTLIVES, FATE_DESTROYED, FATE_BLOCKS };
+extern const char *const snapshot_fate_names[];
+
+struct snapshot_row {
+    const char *driver, *type; /* a pattern; the class's parameter `type`, or NULL for any */
+    enum snapshot_fate fate;
+};
+
 struct catalogue {
     struct pool pool;
     struct kind *kinds; /* in the order in which they are listed */
@@ -122,6 +131,7 @@ struct catalogue {
     struct texts policy_labels; /* the keys that `policies` match on */
     LIST(struct storage_row) storage_rows;
     LIST(struct deletion_row) on_delete;
+    LIST(struct snapshot_row) snapshot_rows;
     struct markers storage_roots;
     struct texts storage_settings; /* patterns of attribute keys */
     json_t *is_setting; /* remembers the answer for each key, as every volume repeats them */
@@ -153,6 +163,9 @@ const struct kind *catalogue_kind_of(const struct catalogue *catalogue, const js
 /* By the first row of `onDelete` that fits. */
 bool catalogue_keeps_data(const struct catalogue *catalogue, json_t *class_or_volume);
 
+/* By the first row of `snapshotDrivers` that fits the VolumeSnapshotClass. */
+enum snapshot_fate catalogue_snapshot_fate(const struct catalogue *catalogue, const json_t *class);
+
 /* True for a CSI attribute that unrelated volumes have in common. */
 bool catalogue_is_setting(const struct catalogue *catalogue, const char *key);
 
@@ -161,10 +174,13 @@ bool catalogue_is_setting(const struct catalogue *catalogue, const char *key);
 enum claim_class { CLASS_WORKSPACE, CLASS_STATEFULSET, CLASS_OTHER };
 extern const char *const claim_class_names[];
 
+enum { NEVER = -1 };
+
 /* Durations are in seconds. docs/configuration.md explains each setting. */
 struct volume_policy {
     int64_t min_age, grace, never_bound_grace, notice, quarantine;
-    bool quarantine_is_set; /* by the file, and not by default */
+    int64_t archive, dormant_after; /* or NEVER */
+    bool quarantine_is_set;         /* by the file, and not by default */
     bool deletes[CLASS_OTHER + 1];
     bool purge_retained;
     json_t *prices; /* of a GiB for a month, by storage class */
@@ -207,6 +223,7 @@ struct policy {
     struct scope scope; /* names none */
     struct texts clean_namespaces;
     struct volume_policy volumes;
+    int64_t report_snapshots_after;
     struct revert_policy scale_outs, resizes;
     struct {
         int64_t volumes, storage_bytes, reverts;
@@ -246,6 +263,9 @@ const struct policy *policy_missed_by_case(const struct policy *policy,
  * counts. */
 struct volume_policy policy_strictest(const struct policy *policy, struct policy_subject subject,
                                       bool labels_known, bool namespace_known);
+
+/* Does any entry keep archives? */
+bool policy_archives(const struct policy *policy);
 
 /* NULL when there is no price for that storage class, and no default. */
 const json_t *policy_price(const struct volume_policy *policy, const char *storage_class);

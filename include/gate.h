@@ -26,7 +26,9 @@ struct look {
     struct scope scope;
     bool whole, of_volume;
     int64_t taken_at, ended_ms;
-    bool bulk; /* the run has many named targets */
+    bool bulk;                 /* the run has many named targets */
+    int64_t waited_ms;         /* for snapshots, in the whole run */
+    enum held_by last_held_by; /* of the step before */
 };
 
 void look_close(struct look *look);
@@ -48,7 +50,9 @@ struct step {
 
     enum outcome outcome; /* these two say why it did not go through */
     const char *problem;
+    enum held_by held_by;     /* if not by the re-check */
     long status;              /* of the last request */
+    int64_t waited_ms;        /* for a snapshot */
     int64_t last_deletion_ms; /* of this run, by the monotonic clock */
 };
 
@@ -80,12 +84,21 @@ json_t *step_write(struct step *step, const char *method, const char *path,
 json_t *step_patch_at(struct step *step, const char *path, const char *content_type,
                       const json_t *object, json_t *patch);
 
-/* The same for a merge patch to an object of any kind in the catalogue. */
+/* The same for a merge patch to a VolumeSnapshotContent, or an object of any kind in the catalogue.
+ */
 #define MERGE_PATCH "application/merge-patch+json"
 json_t *step_patch(struct step *step, const json_t *object, json_t *patch);
 
 /* For the action's own object. Gives 0 or -1. */
 int step_change(struct step *step, json_t *patch);
+
+/* The same conditions. */
+int step_delete(struct step *step, const json_t *object);
+json_t *step_create(struct step *step, const struct kind *kind, const char *namespace,
+                    const json_t *manifest);
+
+/* Gives -1 on failure; an object that does not exist is no failure, and leaves `*object` NULL. */
+int step_find(struct step *step, const struct kind *kind, struct object_meta meta, json_t **object);
 
 /* False if the Event could not be made; the outcome is left alone. */
 bool step_event(const struct step *step, const json_t *object, bool warning, const char *reason,

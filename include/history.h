@@ -126,6 +126,7 @@ struct action_type {
     enum stage leads_to; /* what it makes of a volume, for the totals and the mail */
     enum spending { SPENDS_NOTHING, SPENDS_VOLUMES, SPENDS_REVERTS } spends; /* which daily limit */
     bool ends_finding;                                                       /* about its object */
+    bool optional;     /* its grants are only for those who keep archives */
     bool quiet;        /* it is only book-keeping, and no news */
     bool deletes;      /* its object */
     const char *frees; /* for the last line, such as "purged"; its details then have a size */
@@ -148,6 +149,10 @@ struct notice {
     int64_t idle_since;
     int64_t period, kept_until; /* that the mail promises */
     bool beside_another;        /* another database's mark is left in place */
+    bool owed_here;             /* no volume bears the debt of its mail */
+    bool dormant, retired;      /* why it goes */
+    int64_t archive, archived_until;
+    bool reminds; /* of the end of that */
 };
 
 /* What the gate, the reports and later runs read of any action. */
@@ -166,6 +171,7 @@ struct action_details {
     json_t *monthly_cost;
     const char *storage_class, *contact;
     bool never_bound, seen_released, keeps_data;
+    bool from_content; /* `volume` is a VolumeSnapshotContent */
     struct notice told;
     struct optional recorded_at; /* of the record whose quarantine it interrupted */
     int64_t void_through;

@@ -214,7 +214,7 @@ struct grants {
     struct grant {
         const struct kind *kind;
         const char *verbs, *subresource;
-    } each[4];
+    } each[5];
 };
 NAMED_LIST(grant_list, struct grant);
 

@@ -23,10 +23,25 @@ bool marks_include(const char *key);
 /* The date of deletion on a claim or a volume, as it is written; or NULL. */
 const char *marks_warning(struct pool *pool, const json_t *object);
 
+/* How long a warning has said that the data is kept. */
+struct promise {
+    int64_t quarantine, archive;
+};
+struct promise marks_promise(const json_t *object);
+
 /* `mark` if a run, with this database or another, could have written that warning; else NULL. */
 const char *marks_plausible(const char *mark, int64_t created, int64_t notice, int64_t now);
 
+/* A person's decision, on a claim. `at` is 0 where there is none. */
+struct retirement {
+    int64_t at, date;
+    const char *uid;       /* of the claim */
+    const char *overrides; /* the reason why it goes only by name */
+};
+
 struct claim_marks {
+    struct retirement retirement;
+    struct promise promise;
     const char *delete_after, *only_by_name, *restored_class, *former_owner, *contact;
     const char *alarm; /* in place of only_by_name: the one reason that can be lifted */
     bool abandoned;
@@ -41,7 +56,9 @@ const char *marks_alarm(struct pool *pool, const char *volume);
 /* Who decided that a volume is purged although its policy was Retain. */
 enum retain_override { RETAIN_STANDS, OVERRIDE_BY_POLICY, OVERRIDE_BY_NAME };
 
-/* On a quarantined PersistentVolume. A restore needs nothing else; docs/safety.md has its format.
+/*
+ * On a quarantined PersistentVolume, or on a VolumeSnapshotContent: an archive, or that of a
+ * deleted VolumeSnapshot. A restore needs nothing else; docs/safety.md has its format.
  */
 struct quarantine_record {
     int64_t format;
@@ -57,6 +74,10 @@ struct quarantine_record {
     int64_t paused_seconds; /* by which pauses have put off the purge since the last start */
     json_t *annotations, *labels, *spec; /* of the claim */
     struct texts traces;                 /* the holds of those that it was deleted in spite of */
+    const char *dormant; /* the class under which it was taken from dormant holders */
+    const char *until;   /* the end of its archive */
+    const char *volume, *storage_class, *request; /* in an archive: what its claim had */
+    bool of_snapshot;                             /* `claim` is a VolumeSnapshot */
 };
 
 /* NULL when the volume has no record, or one that this release cannot read. */
@@ -72,6 +93,16 @@ struct quarantine_record quarantine_record_from_volume(struct pool *pool,
                                                        struct quarantine_record decided,
                                                        const json_t *volume);
 
+/* The same from a content and its VolumeSnapshot, which may be NULL. */
+struct quarantine_record quarantine_record_from_snapshot(struct pool *pool,
+                                                         struct quarantine_record decided,
+                                                         const json_t *snapshot,
+                                                         const json_t *content);
+
+/* That of an archive, from the record that its claim's volume gets. */
+struct quarantine_record archive_record(struct pool *pool, struct quarantine_record record,
+                                        const json_t *volume, const json_t *content);
+
 /* A volume's record and marks. With no record, it has only the holds that it ignores. */
 struct quarantine_facts {
     struct object_meta claim;
@@ -79,7 +110,7 @@ struct quarantine_facts {
     enum retain_override override_retain;
     const char *class, *overrides;
     bool unattended;
-    bool made_again; /* the record is that of another PersistentVolume */
+    const char *made_again; /* its uid, if the record is that of another PersistentVolume */
     int64_t seconds, paused_seconds, at;
     enum debt { OWES_NOTHING, OWES_IF_POSSIBLE, OWES_MAIL } owes; /* its contact */
     const char *request; /* for that mail: restore_request_manifest */
@@ -88,19 +119,49 @@ struct quarantine_facts {
     const char *restoring, *restoring_in; /* the claim that an unfinished restore makes */
     struct texts holds, ignored, traces;
     bool has_labels; /* the record was made from the claim itself */
+    const char *dormant, *volume;
+    int64_t until;
+    bool of_snapshot;
+    bool restored; /* an archive's data is in a claim again */
 };
 struct quarantine_facts quarantine_facts_of(struct pool *pool, const json_t *volume);
 
 /* The date of the purge that stands on the volume; 0 while its quarantine is not running. */
 int64_t quarantine_promised_date(const struct quarantine_facts *quarantine);
 
-layout_function claim_marks_layout, quarantine_record_layout, quarantine_facts_layout;
+/* The name of the VolumeSnapshot that we make for the claim, or the content, of that uid. */
+const char *archive_snapshot_name(struct pool *pool, const char *uid);
+bool archive_is_own_name(const char *name);
+
+#define SNAPSHOT_API "snapshot.storage.k8s.io/v1"
+
+/* The manifest of that VolumeSnapshot; and when it was made, by the clock of the run that made it.
+ */
+json_t *archive_snapshot(struct object_meta claim, const char *class);
+int64_t archive_taken_at(const json_t *snapshot);
+
+/* The VolumeSnapshotClass that archives for a driver; or NULL, with the reason in `obstacle`. */
+struct snapshot_class {
+    const char *name, *driver;
+    bool chosen;
+    enum snapshot_fate fate;
+};
+NAMED_LIST(snapshot_classes, struct snapshot_class);
+struct snapshot_class archive_class_of(const struct catalogue *catalogue, const json_t *class);
+const struct snapshot_class *archive_choose_class(struct pool *pool,
+                                                  struct snapshot_classes classes,
+                                                  const char *driver, const char **obstacle);
+
+layout_function promise_layout, snapshot_class_layout, retirement_layout, claim_marks_layout,
+    quarantine_record_layout, quarantine_facts_layout;
 
 /* Why Retain on this volume cannot be trusted, or NULL. */
 const char *quarantine_obstacle(const json_t *volume);
 
 /* Why a Released volume's storage cannot be reclaimed through a quarantine, or NULL. */
 const char *quarantine_override_obstacle(const json_t *volume);
+
+bool volume_has_provisioner(const json_t *volume);
 
 /* Its provisioner may be deleting its storage this moment. */
 bool volume_is_being_destroyed(const json_t *volume);
@@ -112,6 +173,9 @@ bool volume_is_being_destroyed(const json_t *volume);
 /* Merge patches. Those that take `holds` add them to the volume's own. */
 
 json_t *patch_warning(const char *date); /* NULL withdraws it */
+json_t *patch_promising(json_t *patch, const json_t *object,
+                        struct promise promise); /* NULL if there is nothing to patch */
+json_t *patch_retirement(const struct retirement *retirement);
 json_t *patch_only_by_name(const char *reason);
 json_t *patch_deletion_cancelled(const json_t *volume); /* for its claim */
 json_t *patch_restored(const json_t *claim);            /* NULL if it has that mark */
@@ -122,8 +186,15 @@ json_t *patch_enter(const json_t *volume, const struct quarantine_record *record
 json_t *patch_start(const json_t *volume, struct texts holds, int64_t at, int64_t seconds);
 json_t *patch_hold(const json_t *volume, struct texts holds);
 
-/* Makes the quarantine at least so long, and the purge no sooner than `date`. */
-json_t *patch_extend(const json_t *volume, int64_t seconds, int64_t date);
+/* Makes the quarantine at least so long, the purge no sooner than `date`, and an archive last
+ * `until`. */
+json_t *patch_extend(const json_t *volume, int64_t seconds, int64_t date, int64_t until);
+
+/* Of an archive: its data is in a claim again, or is not after all; and whether that is the end of
+ * its restore. */
+json_t *patch_archive_restored(bool restored, bool ends);
+json_t *patch_content_policy(const char *policy);
+json_t *patch_destroy_content(void);
 
 /* Adds to `patch` what the volume's contact is owed. */
 json_t *patch_owing(json_t *patch, enum debt debt);
@@ -131,7 +202,7 @@ json_t *patch_restoring(const json_t *volume, const struct quarantine_record *re
                         struct object_meta claim);
 
 /* Removes every mark, and sets the reclaim policy unless that is NULL. */
-json_t *patch_leave(const char *reclaim_policy);
+json_t *patch_leave(const json_t *volume, const char *reclaim_policy);
 
 /* Restoring. */
 
@@ -150,6 +221,11 @@ const char *restore_request_manifest(struct pool *pool, const json_t *volume,
 /* The manifest of the claim that gets the volume. */
 json_t *restore_claim(const struct catalogue *catalogue, struct object_meta claim,
                       const json_t *volume, const struct quarantine_record *record);
+
+/* The same from an archive, through the VolumeSnapshot of that name. */
+json_t *restore_claim_from_archive(const struct catalogue *catalogue, struct object_meta claim,
+                                   const json_t *content, const struct quarantine_record *record,
+                                   const char *snapshot);
 
 /* The manifest of an empty claim in place of one whose data is gone. */
 json_t *replacement_claim(const char *name, json_t *labels, json_t *annotations, json_t *spec);
@@ -175,6 +251,7 @@ enum stance {
 /* Why an action was skipped. docs/safety.md explains each. */
 enum held_by {
     HELD_BY_NOTHING,
+    HELD_BY_ARCHIVE,
     HELD_BY_CLASS,
     HELD_BY_CONFIGURATION,
     HELD_BY_GRACE,
@@ -215,14 +292,16 @@ struct volume_verdict {
     int64_t void_through;     /* a quarantine that began no later than this does not count */
 
     const char *policy;
-    int64_t period; /* of its quarantine */
-    bool purges_retained, opted_in;
+    int64_t period;  /* of its quarantine */
+    int64_t archive; /* how long that is kept */
+    bool purges_retained, takes_dormant, opted_in;
     const char *class;  /* of its claim */
     bool class_is_left; /* out of volumes.delete */
 
-    bool is_ours;    /* this database put it in quarantine */
-    bool is_awaited; /* its JupyterHub has its user again */
-    bool keeps_data; /* its provisioner does not destroy it */
+    bool is_unreleased; /* a content's claim or VolumeSnapshot still exists */
+    bool is_ours;       /* this database put it in quarantine */
+    bool is_awaited;    /* its JupyterHub has its user again */
+    bool keeps_data;    /* its provisioner does not destroy it */
     struct vigil vigil;
 };
 
@@ -234,7 +313,6 @@ struct countdown {
     int64_t refused_at;           /* when the server last denied its warning or deletion */
     const char *unmailed_mark;    /* of a warning that stands, while its mail is still to be sent */
     const char *mailed_mark;      /* the last date that its contact was mailed */
-    int64_t promised;             /* the quarantine that such a mail promised */
     bool undeliverable; /* the mail server refuses its contact, and there is no fallback */
     bool stripped;      /* its second warning was removed too */
 };
@@ -244,10 +322,13 @@ layout_function vigil_layout, volume_verdict_layout, countdown_layout;
 struct volume {
     struct object_meta meta;  /* a PersistentVolume has the namespace of its claim */
     struct object_meta claim; /* itself, or its claimRef */
-    bool is_claim, deleted, never_bound;
-    const char *state;          /* of a claim, its verdict; else its phase */
-    const char *reclaim_policy; /* of a PersistentVolume */
-    const char *summary;        /* why it is taken for unused */
+    bool is_claim, is_content, deleted, never_bound;
+    bool dormant;                 /* it counts down although it has holders */
+    struct retirement retirement; /* that stands */
+    int64_t snapshot_at;          /* when our own VolumeSnapshot of it was made */
+    const char *state;            /* of a claim, its verdict; else its phase */
+    const char *reclaim_policy;   /* of a PersistentVolume */
+    const char *summary;          /* why it is taken for unused */
     struct optional bytes;
     const char *contact;
     int64_t idle_since, now;
@@ -273,6 +354,11 @@ struct volume {
     struct object_meta asker; /* a new claim that asks for it */
     bool name_is_free;        /* in the same namespace, and it is the newest volume of that name */
     const char *waiting_pod;
+    const char *no_archive;    /* why none can be made of it */
+    const char *not_retirable; /* why `retire` leaves it */
+    bool bears_retirement;     /* even one that is void */
+    bool has_volume;           /* an archive's PersistentVolume is still in quarantine */
+    bool volume_is_back;       /* or another claim has it */
 };
 
 /* The stage and the dates. */
@@ -283,11 +369,13 @@ enum stage {
     STAGE_UNUSED, /* no unattended run will delete it */
     STAGE_GRACE,
     STAGE_WARNED,
+    STAGE_ARCHIVING,
     STAGE_DELETING,
     STAGE_QUARANTINED,
     STAGE_PAUSED,
     STAGE_HELD,
     STAGE_RESTORING,
+    STAGE_ARCHIVED, /* its last days are a quarantine */
     STAGE_PURGING,
     STAGE_GONE,
 };
@@ -316,6 +404,15 @@ int64_t volume_last_notice(const struct volume *volume);
 int64_t volume_purge_at(const struct volume *volume);
 bool volume_quarantine_is_over(const struct volume *volume);
 
+/* The earliest end of its archive, or 0. */
+int64_t volume_archive_end(const struct volume *volume);
+
+/* The notice that a run must have given before it deletes it. */
+int64_t volume_notice(const struct volume *volume);
+
+/* A snapshot from before this time is void. */
+int64_t volume_snapshot_not_before(const struct volume *volume);
+
 /* What becomes of a volume that has a record, in words. */
 const char *volume_fate(struct pool *pool, const struct volume *volume);
 
@@ -326,7 +423,10 @@ enum stride {
     STRIDE_WARN,
     STRIDE_UNWARN,
     STRIDE_MARK,
-    STRIDE_DELETE, /* a claim; or put a Released volume in quarantine in spite of Retain */
+    STRIDE_RETIRE,
+    STRIDE_ARCHIVE,
+    STRIDE_DISCARD, /* our own VolumeSnapshot */
+    STRIDE_DELETE,  /* a claim; or put a Released volume in quarantine in spite of Retain */
     STRIDE_START,
     STRIDE_HOLD,
     STRIDE_EXTEND,
@@ -339,7 +439,8 @@ enum stride {
     STRIDE_PURGE,
 };
 
-enum caller { BY_RUN = 1, BY_NAME = 2, BY_PURGE = 4 }; /* unattended, `clean NAME`, `purge NAME` */
+/* An unattended run, `clean NAME`, `purge NAME` or `retire`. */
+enum caller { BY_RUN = 1, BY_NAME = 2, BY_PURGE = 4, BY_RETIRE = 8 };
 
 struct move {
     enum stride stride;

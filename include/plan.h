@@ -15,6 +15,7 @@ struct review {
     const char *only_by_name;  /* in a row */
     bool yields;               /* to such a reason, whether the row or the scan has it */
     bool may_be_cut;           /* its name is the very end of the file */
+    int64_t notice;            /* that `retire` gives */
 };
 
 /* Why the review does not stand for this claim, or NULL. */
@@ -41,6 +42,9 @@ struct listed {
 typedef int listed_visitor(void *context, const struct listed *entry, struct error *err);
 int list_read(char *text, int64_t saved_at, listed_visitor *visit, void *context,
               struct error *err);
+
+/* Cuts these characters, and no-break spaces, off both ends, in place. */
+char *list_trim(char *text, const char *blanks);
 
 NAMED_LIST(targets, struct target);
 

@@ -3,7 +3,16 @@
 
 #include "history.h"
 
-enum total_name { TOTAL_STRANDED, TOTAL_IDLE, TOTAL_RELEASED, TOTAL_QUARANTINED, TOTAL_FREED };
+enum total_name {
+    TOTAL_STRANDED,
+    TOTAL_IDLE,
+    TOTAL_RELEASED,
+    TOTAL_QUARANTINED,
+    TOTAL_SNAPSHOTS,
+    TOTAL_AVAILABLE,
+    TOTAL_ARCHIVED,
+    TOTAL_FREED
+};
 extern const char *const total_names[];
 
 struct total {
@@ -11,6 +20,7 @@ struct total {
     int64_t volumes, bytes;
     json_t *monthly_cost; /* a real; NULL when no volume has a price */
     int64_t priced_volumes, unsized_volumes;
+    bool upper_bound; /* a snapshot may take less than the size of its volume */
 };
 
 struct group {

@@ -8,9 +8,10 @@ struct scan {
         request; /* what to read; its scope must outlast the queries on its db */
     const struct policy *policy;
     const struct action_type *const
-        *actions;     /* that the journal may have; NULL for a second look */
-    const char *path; /* of the history; NULL keeps nothing */
-    int64_t now;      /* 0 takes the clock */
+        *actions;      /* that the journal may have; NULL for a second look */
+    const char *path;  /* of the history; NULL keeps nothing */
+    int64_t now;       /* 0 takes the clock */
+    int64_t clock_lag; /* behind the API server's */
 
     struct texts asked_kinds; /* as in struct evaluation */
     struct object_meta asked;

@@ -97,6 +97,7 @@ struct volume_facts {
     const char *untrusted;   /* why Retain would not keep it */
     const char *unpurgeable; /* of a Released one: why its Retain cannot be overridden */
     const char *delete_after;
+    struct promise promise;
     struct quarantine_facts quarantine;
     struct object_meta claim; /* its claimRef */
     struct hub_marks hub;     /* of the claim in its record */
@@ -105,7 +106,24 @@ struct volume_facts {
     const char *disk;         /* its handle or its folder, for whoever has to find it */
     const char *kept_by_tool; /* a keep mark of the claim in its record */
     struct texts finalizers;  /* once it is deleted */
-    json_t *wants;            /* the spec of an empty claim in place of a Hub user's */
+    json_t *wants; /* the spec of an empty claim in place of a Hub user's, or a dormant one */
+    const char *driver;
+    bool is_content;  /* a VolumeSnapshotContent with a record, which has these facts too */
+    bool provisioned; /* an Available one */
+};
+
+/* Of a VolumeSnapshot, its content, or their class. */
+struct snapshot_facts {
+    struct object_facts object;
+    const char *source, *content, *owner, *kept_by_tool; /* of a VolumeSnapshot */
+    bool ready;
+    bool own; /* we made it */
+    int64_t taken_at;
+    struct optional bytes;
+    const char *disk, *of_class; /* of a content */
+    bool retained, recorded;
+    struct object_meta reference;
+    struct snapshot_class class;
 };
 
 struct unscheduled {
@@ -191,9 +209,9 @@ struct minor_facts {
     json_t *storage;
 };
 
-layout_function object_facts_layout, owner_reference_layout, namespace_facts_layout,
-    claim_facts_layout, minor_facts_layout, volume_facts_layout, resize_layout, pod_facts_layout,
-    set_facts_layout;
+layout_function snapshot_facts_layout, object_facts_layout, owner_reference_layout,
+    namespace_facts_layout, claim_facts_layout, minor_facts_layout, volume_facts_layout,
+    resize_layout, pod_facts_layout, set_facts_layout;
 
 /* The lower the rank, the better the holder tells whose a claim is. SQL has the numbers too. */
 enum holder_rank {

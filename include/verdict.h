@@ -40,6 +40,16 @@ struct holder {
 
 enum hub_standing { HUB_NOT_ASKED, HUB_UNKNOWN, HUB_ACTIVE, HUB_INACTIVE, HUB_GONE };
 
+/* Of a claim that no pod uses, and whose holders are all stopped, scaled to zero or finished. */
+struct dormancy {
+    int64_t seen_at;                      /* when scans first saw it so; 0 for any other claim */
+    const char *obstacle;                 /* why it cannot be taken from them */
+    const char *stranger;                 /* a holder that is not its contact's */
+    bool with_home;                       /* it is a data volume of workspaces whose homes can go */
+    const char *finished_kind, *finished; /* the topmost holder that has */
+    bool pinned;                          /* by a finished pod */
+};
+
 /* What each verdict hands on to the next, so that pruning forgets nothing about a claim. */
 struct claim_memory {
     int64_t first_snapshot;
@@ -59,6 +69,11 @@ struct claim_memory {
     int64_t condition_at;           /* of its Unused condition; 1 while that is False */
     struct texts traces;            /* sentences; only of a stranded claim */
     enum abandonment { NOT_ABANDONED, ABANDONED, ABANDONMENT_VOID } abandonment;
+    struct dormancy dormancy;
+    bool given_up;                /* it counts down in spite of its holders */
+    struct retirement retirement; /* that stands */
+    int64_t void_retirement;      /* the time of one that was cancelled */
+    int64_t snapshot_at;          /* of our own VolumeSnapshot */
 };
 
 struct claim {
@@ -92,6 +107,16 @@ const struct volume_policy *claim_policy(const struct policy *policy, const stru
 
 /* An orphan or a leftover. */
 bool claim_is_stranded(const struct claim *claim);
+
+/* That, or one that is dormant or retired. */
+bool claim_counts_down(const struct claim *claim);
+
+/* Why `retire` must leave it, or NULL. */
+const char *claim_not_retirable(struct pool *pool, const struct claim *claim,
+                                const struct claim_facts *facts);
+
+/* The class that decides whether it is deleted. */
+enum claim_class claim_deleted_as(const struct volume_policy *policy, const struct claim *claim);
 
 /* Each gives the life cycle what the verdicts know. */
 struct volume volume_of_claim(const struct policy *policy, const struct claim *claim, int64_t now);

@@ -7,6 +7,17 @@ SELECT id, kind, namespace, name, uid, stem, ordinal, facts, spec, MEMBERS(claim
 CREATE TEMP VIEW pvc_owner AS SELECT pvc.id AS claim, namespace, MEMBERS(owner_reference, value) FROM pvc, json_each(owners);
 CREATE TEMP VIEW pv AS
 SELECT name, uid, facts, spec, MEMBERS(volume_facts, facts) FROM scanned WHERE (kind, namespace) = ('PersistentVolume', '');
+-- Whatever can be in quarantine. The life cycle knows these by name alone.
+CREATE TEMP VIEW kept AS
+SELECT kind, name, uid, facts, spec, MEMBERS(volume_facts, facts) FROM scanned AS o
+WHERE kind IN ('PersistentVolume', 'VolumeSnapshotContent.snapshot.storage.k8s.io') AND namespace = ''
+  AND (kind = 'PersistentVolume' OR NOT EXISTS (SELECT 1 FROM scanned WHERE (kind, namespace, name) = ('PersistentVolume', '', o.name)));
+CREATE TEMP VIEW vs AS
+SELECT namespace, name, uid, facts, MEMBERS(snapshot_facts, facts) FROM scanned WHERE kind = 'VolumeSnapshot.snapshot.storage.k8s.io';
+CREATE TEMP VIEW vs_content AS
+SELECT name, uid, facts, MEMBERS(snapshot_facts, facts) FROM scanned WHERE (kind, namespace) = ('VolumeSnapshotContent.snapshot.storage.k8s.io', '');
+CREATE TEMP VIEW vs_class AS
+SELECT name, MEMBERS(snapshot_facts, facts) FROM scanned WHERE (kind, namespace) = ('VolumeSnapshotClass.snapshot.storage.k8s.io', '');
 CREATE TEMP VIEW space AS
 SELECT namespace AS name, uid, facts, MEMBERS(namespace_facts, facts) FROM scanned WHERE kind = 'Namespace';
 CREATE TEMP VIEW pod AS
@@ -54,7 +65,7 @@ CREATE TEMP VIEW result_problem AS SELECT *, MEMBERS(volume_details, details), M
 
 -- The journal, with what each action's row says of it. pv, pvc and pvc_uid are the same for an action on either.
 CREATE TEMP VIEW entry AS
-SELECT *, iif(kind = 'PersistentVolume', name, volume) AS pv, coalesce(claim, name) AS pvc, coalesce(claim_uid, uid) AS pvc_uid
+SELECT *, iif(kind IN ('PersistentVolume', 'VolumeSnapshotContent'), name, volume) AS pv, coalesce(claim, name) AS pvc, coalesce(claim_uid, uid) AS pvc_uid
 FROM (SELECT *, (SELECT leads_to FROM action_type WHERE name = action) AS leads_to,
              (SELECT spends FROM action_type WHERE name = action) AS spends, MEMBERS(action_details, details) FROM journal);
 CREATE TEMP VIEW revert_entry AS

@@ -56,6 +56,15 @@ CREATE TABLE past_use (namespace TEXT NOT NULL, claim TEXT, volume TEXT, at INTE
 CREATE INDEX past_use_of_claim ON past_use (claim);
 CREATE INDEX past_use_of_volume ON past_use (volume);
 
+-- An object that is stopped, scaled to zero or finished. With `has_date`, its row in last_use says since when.
+CREATE TABLE dormant (
+    uid TEXT PRIMARY KEY, kind TEXT, namespace TEXT, name TEXT, owner TEXT, created INTEGER, finished INTEGER, has_date INTEGER
+) WITHOUT ROWID;
+
+-- A claim is to be made from a VolumeSnapshot.
+CREATE TABLE snapshot_use (namespace TEXT, name TEXT, why TEXT);
+CREATE INDEX snapshot_use_of ON snapshot_use (namespace, name);
+
 -- When a holder failed.
 CREATE TABLE failure (uid TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
 
@@ -248,8 +257,13 @@ CREATE INDEX guess_of ON guess (claim, namespace, kind);
 -- What the verdicts have to say about the configuration.
 CREATE TABLE note (text TEXT UNIQUE ON CONFLICT IGNORE);
 
--- The deleted claims whose volumes are in quarantine.
-CREATE TABLE recorded_claim (namespace TEXT, name TEXT, claim_uid TEXT, at INTEGER, volume TEXT, PRIMARY KEY (namespace, name, volume)) WITHOUT ROWID;
+-- The snapshot of each VolumeSnapshotContent. One that `outlives` its volume holds no purge.
+CREATE TABLE snapshot_handle (content TEXT PRIMARY KEY, uid TEXT, disk TEXT, outlives INTEGER, own INTEGER) WITHOUT ROWID;
+CREATE INDEX snapshot_handle_of ON snapshot_handle (disk);
+
+-- The deleted claims whose volumes are in quarantine, or that have an archive.
+CREATE TABLE recorded_claim (namespace TEXT, name TEXT, claim_uid TEXT, at INTEGER, volume TEXT, is_content INTEGER, restored INTEGER,
+                             PRIMARY KEY (namespace, name, volume)) WITHOUT ROWID;
 
 -- The journal's deletions, purges and restores.
 CREATE TABLE volume_entry (
@@ -287,6 +301,7 @@ CREATE TABLE volume_verdict (
     volume TEXT PRIMARY KEY, namespace TEXT, stance TEXT, reason TEXT, ends_in_command INTEGER, unsearched INTEGER,
     holds TEXT, only_by_name TEXT, void_through INTEGER, policy TEXT, period INTEGER, purges_retained INTEGER, opted_in INTEGER,
     class TEXT, class_is_left INTEGER, is_ours INTEGER, is_awaited INTEGER, keeps_data INTEGER,
+    archive INTEGER, takes_dormant INTEGER, is_unreleased INTEGER,
     seen_at INTEGER, pause TEXT, earliest INTEGER, owes_notice INTEGER, told_at INTEGER, off_in INTEGER
 );
 
@@ -330,7 +345,7 @@ CREATE TABLE result_claim (
     storage_class TEXT, created_at INTEGER, contact TEXT, never_bound INTEGER, only_by_name TEXT,
     idle_since INTEGER, unused_since INTEGER, holders TEXT, memory TEXT,
     idle_seconds INTEGER, warned_at INTEGER, own_mark INTEGER, refused_at INTEGER, unmailed_mark TEXT, -- struct countdown
-    mailed_mark TEXT, promised INTEGER, undeliverable INTEGER, stripped INTEGER,
+    mailed_mark TEXT, undeliverable INTEGER, stripped INTEGER,
     stage TEXT, due_at INTEGER, by_name TEXT,
     monthly_cost REAL, last_used_at INTEGER,
     deleted_at INTEGER -- by the run that took the snapshot
@@ -349,7 +364,7 @@ CREATE INDEX result_finding_stuck ON result_finding (namespace, name) WHERE rule
 
 -- Each volume that counts toward a total, once. `name` is a claim's or a PersistentVolume's.
 CREATE TABLE result_storage (
-    total TEXT, -- stranded, idle, released, quarantined or freed
+    total TEXT, -- enum total_name
     kind TEXT, namespace TEXT, name TEXT, contact TEXT, storage_class TEXT, bytes INTEGER, monthly_cost REAL,
     key TEXT, -- of its group
     stage TEXT -- of a PersistentVolume

@@ -18,3 +18,10 @@ kind: ClusterRoleBinding
 metadata:
   name: stranded-clean
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: stranded-clean}
+---
+# The same for archive/.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: stranded-archive
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: stranded-archive}

@@ -21,6 +21,9 @@ activeDeadlineSeconds: 840
 # With false, bind your own ClusterRoles to the ServiceAccount, which has the release's name.
 rbac:
   create: true
+  # The mode apply gets the rights to snapshots if the policy has volumes.archive, or this is true:
+  # to delete old snapshots, or to go on serving archives after you have turned that off.
+  snapshots: false
 
 # The configuration file; docs/configuration.md has every key.
 policy: {}

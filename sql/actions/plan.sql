@@ -34,7 +34,8 @@ LEFT JOIN pv AS volume ON volume.name = c.volume
 -- A range, unlike a choice between two conditions, lets each of many targets be found through the index.
 WHERE (v.namespace, v.name) >= (coalesce(:namespace, ''), coalesce(:name, ''))
   AND (v.namespace, v.name) <= (coalesce(:namespace, x'ff'), coalesce(:name, x'ff'))
-  AND (:name IS NOT NULL OR v.state IN ('orphan', 'leftover') OR c.delete_after IS NOT NULL)
+  AND (:name IS NOT NULL OR v.idle_since IS NOT NULL OR coalesce(c.delete_after, c.retirement) IS NOT NULL
+       OR v.uid IN (SELECT substr(name, length('stranded-') + 1) FROM vs WHERE own))
 WINDOW turn AS (PARTITION BY v.namespace ORDER BY v.idle_seconds DESC, v.idle_since, v.name)
 ORDER BY CASE WHEN v.warned_at THEN 0
               WHEN (warned.at >= v.idle_since) IS NOT TRUE THEN 2
@@ -48,15 +49,19 @@ ORDER BY CASE WHEN v.warned_at THEN 0
 SELECT coalesce(v.quarantine_namespace, v.claim_namespace) AS namespace, v.name, v.uid, v.facts, space.facts AS namespace_facts,
        -- A namespace that is younger than the volume may not be the one that had its claim.
        iif(space.uid IS NOT NULL AND coalesce(space.created, 0) <= coalesce(v.created, 0), space.uid, 'unknown') AS namespace_uid,
-       EXISTS (SELECT 1 FROM pvc WHERE (namespace, name, uid) = (v.quarantine_namespace, v.quarantine_name, v.quarantine_uid)
-                                   AND deleted IS NULL) AS claim_lives,
-       EXISTS (SELECT 1 FROM pvc WHERE (namespace, name, volume) = (v.quarantine_restoring_in, v.quarantine_restoring, v.name)
-                                   AND uid <> v.quarantine_uid AND restored) AS awaited
-FROM pv AS v
+       EXISTS (SELECT 1 FROM minor WHERE kind IN ('PersistentVolumeClaim', 'VolumeSnapshot.snapshot.storage.k8s.io') AND deleted IS NULL
+                                     AND (namespace, name, uid) = (v.quarantine_namespace, v.quarantine_name, v.quarantine_uid)) AS claim_lives,
+       EXISTS (SELECT 1 FROM pvc WHERE (namespace, name) = (v.quarantine_restoring_in, v.quarantine_restoring) AND uid <> v.quarantine_uid
+                                   AND restored AND iif(v.is_content, pending AND v.quarantine_restored, volume = v.name)) AS awaited,
+       (SELECT taken_at FROM vs WHERE (namespace, name) = (v.quarantine_namespace, 'stranded-' || v.quarantine_uid) AND v.is_content) AS snapshot_at,
+       source.quarantine_uid = v.quarantine_uid AS has_volume,
+       source.phase = 'Bound' AND source.claim_uid <> v.quarantine_uid AND source.quarantine_uid IS NULL AS volume_is_back
+FROM kept AS v
+LEFT JOIN pv AS source ON source.name = v.quarantine_volume
 LEFT JOIN volume_verdict AS p ON p.volume = v.name
 LEFT JOIN space ON space.name = coalesce(v.quarantine_namespace, v.claim_namespace)
 WHERE v.name BETWEEN coalesce(:name, '') AND coalesce(:name, x'ff')
-  AND (v.quarantine_uid IS NOT NULL OR NOT :needs_record AND (:name IS NOT NULL OR p.purges_retained OR v.delete_after IS NOT NULL))
+  AND (v.quarantine_uid IS NOT NULL OR NOT :needs_record AND v.kind = 'PersistentVolume' AND (:name IS NOT NULL OR p.purges_retained OR v.delete_after IS NOT NULL))
   AND in_scope(coalesce(v.quarantine_namespace, v.claim_namespace))
 WINDOW turn AS (PARTITION BY p.namespace, p.stance ORDER BY p.void_through, v.phase_since, v.name)
 ORDER BY iif(p.stance = 'retained', max(count(*) OVER turn * 1.0 / max(:volume_limit, 1), total(v.bytes) OVER turn / max(:byte_limit, 1)), 0),
@@ -80,9 +85,24 @@ SELECT :namespace_uid = (SELECT uid FROM space WHERE name = :namespace AND delet
        (SELECT min(holder) FROM pod_reference WHERE (claim, namespace, holder_namespace) = (:name, :namespace, :namespace)
                                                 AND rank = 4 AND running AND NOT leaving) AS pod;
 
+-- name: plan_snapshot_classes
+SELECT name, class_driver AS driver, class_chosen AS chosen, class_fate AS fate FROM vs_class ORDER BY name;
+
+-- name: plan_snapshot
+SELECT s.namespace, s.name, s.uid, s.facts, space.facts AS namespace_facts, space.uid AS namespace_uid,
+       (SELECT min(why) FROM snapshot_use WHERE (namespace, name) = (s.namespace, s.name)) AS user,
+       (SELECT details FROM new_finding WHERE (namespace, name, rule) = (s.namespace, s.name, 'old-snapshot')) AS details
+FROM (SELECT namespace, name, uid, facts FROM vs WHERE (namespace, name) = (:namespace, :name) AND NOT :is_content
+      UNION ALL SELECT reference_namespace, name, uid, facts FROM vs_content WHERE name = :name AND :is_content) AS s
+LEFT JOIN space ON space.name = s.namespace;
+
 -- name: plan_mailed
-SELECT namespace, volume AS name, (SELECT uid FROM pv WHERE name = m.volume) AS uid, name AS claim, claim_uid, address, sent_at, details
-FROM mail_item AS m WHERE volume IS NOT NULL AND sent_at IS NOT NULL;
+-- Those that were sent; and those that a run which can mail has now taken on.
+SELECT m.namespace, m.volume AS name, v.uid, v.is_content, m.name AS claim, m.claim_uid, address, sent_at, details
+FROM mail_item AS m CROSS JOIN kept AS v ON v.name = m.volume WHERE sent_at IS NOT NULL OR v.quarantine_owes = 'if-possible';
+
+-- name: plan_forget_mail
+UPDATE quarantine SET told_at = NULL WHERE (source, volume) = ($source, :name);
 
 -- name: plan_replacements
 SELECT facts, max(quarantine_at),
@@ -92,7 +112,9 @@ FROM past_quarantine AS q
 WHERE source = $source AND fate IN ('purged', 'lost') AND wants IS NOT NULL AND in_scope(quarantine_namespace)
   AND quarantine_namespace_uid = (SELECT uid FROM space WHERE name = q.quarantine_namespace AND deleted IS NULL)
   AND NOT EXISTS (SELECT 1 FROM pvc WHERE (namespace, name) = (q.quarantine_namespace, q.quarantine_name))
-  AND NOT EXISTS (SELECT 1 FROM recorded_claim WHERE (namespace, name) = (q.quarantine_namespace, q.quarantine_name))
+  AND NOT EXISTS (SELECT 1 FROM recorded_claim WHERE (namespace, name) = (q.quarantine_namespace, q.quarantine_name) AND NOT restored)
+  -- An archive that cannot be seen is not gone.
+  AND (q.is_content OR q.quarantine_until IS NULL) AND NOT q.quarantine_restored
   AND q.recorded_uid NOT IN (SELECT pvc_uid FROM entry WHERE (action, outcome) = (:action, 'done'))
 GROUP BY quarantine_namespace, quarantine_name;
 
@@ -121,7 +143,8 @@ ORDER BY row_number() OVER (PARTITION BY s.namespace ORDER BY s.since, s.name), 
 SELECT details FROM result_finding WHERE rule = 'stuck-scale-out' AND (kind, namespace, name) = ('StatefulSet', :namespace, :name);
 
 -- name: recheck_claim
-SELECT * FROM new_verdict WHERE (namespace, name, uid) = (:namespace, :name, :uid);
+SELECT *, (SELECT facts FROM pvc WHERE (namespace, name) = (:namespace, :name)) AS facts
+FROM new_verdict WHERE (namespace, name, uid) = (:namespace, :name, :uid);
 
 -- name: recheck_finding
 SELECT details FROM new_finding WHERE (namespace, name, rule, kind) = (:namespace, :name, :rule, :kind);

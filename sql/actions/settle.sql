@@ -31,6 +31,12 @@ SET went_through = NOT EXISTS (SELECT 1 FROM pv WHERE (name, uid) = (f.name, f.u
               WHERE id = f.id AND NOT EXISTS (SELECT 1 FROM pv WHERE (name, uid) = (f.name, f.uid)))
 WHERE action = :action;
 
+-- name: settle_expiry
+UPDATE open_action AS f
+SET went_through = NOT EXISTS (SELECT 1 FROM kept WHERE (name, uid) = (f.name, f.uid) AND deleted IS NULL),
+    effect = iif(EXISTS (SELECT 1 FROM kept WHERE (name, uid) = (f.name, f.uid)), NULL, 'the snapshot is gone')
+WHERE action = :action AND NOT EXISTS (SELECT 1 FROM failed_search WHERE 'VolumeSnapshotContent.snapshot.storage.k8s.io' GLOB kind);
+
 -- name: settle_scale_back
 UPDATE open_action AS f SET (went_through, effect) = (
     SELECT j.revert_to >= coalesce(d.replicas, w.replicas), CASE

@@ -90,7 +90,7 @@ SELECT $source, covered.namespace,
                  WHERE source = $source AND namespace = covered.namespace AND until >= $now - :max_gap),
                 $now),
        $now
-FROM (SELECT namespace FROM new_verdict WHERE state IN ('orphan', 'leftover')
+FROM (SELECT namespace FROM new_verdict WHERE state IN ('orphan', 'leftover') OR state = 'held' AND idle_since IS NOT NULL
       UNION SELECT namespace FROM volume_verdict WHERE stance = 'retained') AS covered;
 
 -- name: store_lists

@@ -51,6 +51,11 @@ SET void_through = max(void_through, coalesce((
     WHERE (action, outcome) = ('restore-volume', 'failed') AND json_extract(details, '$.recordedAt') IS NULL
       AND json_extract(details, '$.volume') = q.volume), 0));
 
+-- A mail about a deletion was owed in the journal alone.
+UPDATE history.journal SET details = json_set(details, '$.owedHere', json('true'))
+WHERE action IN ('delete-volume', 'quarantine-volume') AND json_extract(details, '$.mail') IS NOT NULL
+  AND json_extract(details, '$.mailedAt') IS NULL;
+
 -- A purge had no size of its own.
 UPDATE history.journal AS j
 SET details = json_set(details, '$.bytes', (SELECT json_extract(details, '$.bytes') FROM history.journal

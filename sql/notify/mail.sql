@@ -13,8 +13,8 @@ DELETE FROM mail_item WHERE journal_id IS NULL AND volume IS NULL AND :applied;
 
 -- The deletions of this run. One that left no volume to bear the debt is news for a week.
 INSERT INTO mail_item
-SELECT mail, kind, namespace, name, uid, NULL, at, details, id, iif(never_bound, NULL, pv), pvc_uid, NULL FROM entry
-WHERE $source = 'cluster' AND iif(never_bound, at > $now - 7 * 86400, snapshot = $snapshot) AND (leads_to, outcome) = ('quarantined', 'done')
+SELECT mail, kind, namespace, name, uid, NULL, at, details, id, iif(owed_here, NULL, pv), pvc_uid, NULL FROM entry
+WHERE $source = 'cluster' AND iif(owed_here, at > $now - 7 * 86400, snapshot = $snapshot) AND (leads_to, outcome) = ('quarantined', 'done')
   AND mail IS NOT NULL AND mailed_at IS NULL AND in_scope(namespace);
 
 -- name: mail_unreachable

@@ -8,7 +8,7 @@ WHERE NOT :complete;
 -- An action that fails on every run is news once a day.
 INSERT INTO notification
 SELECT json_array(action, uid, outcome, iif(outcome = 'failed', at / 86400, id || ' ' || at)), action || ' ' || outcome,
-       kind || ' ' || iif(kind = 'PersistentVolume', '', namespace || '/') || name,
+       kind || ' ' || iif(kind IN ('PersistentVolume', 'VolumeSnapshotContent'), '', namespace || '/') || name,
        contact, reason, FALSE, in_scope(namespace),
        iif((leads_to, outcome) = ('warned', 'done'),
            iif(kind = 'PersistentVolume', 'kubectl annotate pv ', 'kubectl -n ' || namespace || ' annotate pvc ')
@@ -19,7 +19,7 @@ ORDER BY id;
 
 INSERT INTO notification
 SELECT json_array(rule, kind, f.namespace, f.name, subject), rule || coalesce(' (' || cause || ')', ''),
-       kind || ' ' || iif(kind = 'PersistentVolume' OR f.namespace = '', '', f.namespace || '/') || f.name,
+       kind || ' ' || iif(kind IN ('PersistentVolume', 'VolumeSnapshotContent') OR f.namespace = '', '', f.namespace || '/') || f.name,
        v.contact, message, TRUE,
        -- Any incomplete scan holds up a purge, which is no news about that volume.
        NOT pending AND in_scope(f.namespace) AND (:complete OR NOT quarantined), NULL

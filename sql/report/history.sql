@@ -62,5 +62,5 @@ SELECT *, (SELECT count(*) FROM result_change WHERE snapshot = id) AS changes
 FROM result_snapshot ORDER BY id DESC;
 
 -- name: report_changes
-SELECT change, kind, iif(kind = 'PersistentVolume', NULL, nullif(namespace, '')) AS namespace, name, message
+SELECT change, kind, iif(kind IN ('PersistentVolume', 'VolumeSnapshotContent'), NULL, nullif(namespace, '')) AS namespace, name, message
 FROM result_change WHERE snapshot = :id ORDER BY result_change.namespace, name, rowid LIMIT :limit;

@@ -8,7 +8,7 @@ INSERT INTO result_gap VALUES (:topic, coalesce(:namespace, ''));
 INSERT INTO result_claim (namespace, name, uid, state, class, reason, bytes, storage_class, created_at, contact, never_bound,
                           only_by_name, idle_since, unused_since, holders, memory, stage, by_name, monthly_cost, last_used_at)
 SELECT namespace, name, uid, state, class, reason, bytes, storage_class, created_at, contact, never_bound, v.only_by_name,
-       iif(state IN ('orphan', 'leftover'), idle_since, NULL), unused_since, holders, memory, :stage, v.only_by_name,
+       iif(state IN ('orphan', 'leftover') OR state = 'held' AND m.given_up, idle_since, NULL), unused_since, holders, memory, :stage, v.only_by_name,
        round(bytes * price_per_byte(m.policy, storage_class), 4), iif(state = 'in-use', $now, m.last_used)
 FROM verdict AS v CROSS JOIN past_verdict AS m ON m.id = v.rowid
 WHERE source = $source AND v.first_snapshot <= $snapshot AND coalesce(last_snapshot, $snapshot) >= $snapshot
@@ -16,7 +16,7 @@ WHERE source = $source AND v.first_snapshot <= $snapshot AND coalesce(last_snaps
   AND NOT EXISTS (SELECT 1 FROM result_gap AS g WHERE topic = 'PersistentVolumeClaim' AND g.namespace IN ('', v.namespace));
 
 INSERT INTO result_finding
-SELECT rule, severity, kind, iif(kind = 'PersistentVolume', NULL, nullif(namespace, '')), name, cause, message, advice,
+SELECT rule, severity, kind, iif(kind IN ('PersistentVolume', 'VolumeSnapshotContent'), NULL, nullif(namespace, '')), name, cause, message, advice,
        since, details, CASE severity WHEN 'critical' THEN 3 WHEN 'warning' THEN 2 ELSE 1 END,
        round(bytes * price_per_byte(policy, storage_class), 4), NULL
 FROM stored_finding AS f
@@ -25,7 +25,7 @@ WHERE source = $source AND first_snapshot <= $snapshot AND coalesce(last_snapsho
   AND NOT EXISTS (SELECT 1 FROM result_gap AS g WHERE topic = f.rule AND g.namespace IN ('', f.namespace));
 
 -- name: result_on_their_way
-SELECT rowid AS id, * FROM result_claim WHERE state IN ('orphan', 'leftover', 'terminating');
+SELECT rowid AS id, * FROM result_claim WHERE idle_since IS NOT NULL OR state = 'terminating';
 
 -- name: result_countdown
 WITH own AS NOT MATERIALIZED (SELECT * FROM entry WHERE $source = 'cluster' AND uid = :uid AND snapshot < $snapshot),
@@ -40,24 +40,23 @@ warning AS NOT MATERIALIZED (
       -- One that was to be mailed, and now never can be, is given again.
       AND (:address IS NOT NULL OR mail IS NULL OR given.mailed_at IS NOT NULL)
       AND NOT EXISTS (SELECT 1 FROM own WHERE id > given.id AND leads_to IN ('warned', 'grace') AND outcome NOT IN ('skipped', 'refused'))
-      AND EXISTS (SELECT 1 FROM watched WHERE since <= given.at AND until >= $now))
+      AND (:retired OR EXISTS (SELECT 1 FROM watched WHERE since <= given.at AND until >= $now)))
 SELECT (SELECT coalesce(sum(max(0, min(until, $now) - max(since, :idle_since))), 0) FROM watched WHERE until > :idle_since)
            AS idle_seconds,
        -- Where the contact can be mailed, the notice begins when the server takes the message.
        (SELECT iif(:address IS NULL, coalesce(any_mailed_at, at), coalesce(mailed_at, $now)) FROM warning) AS warned_at,
        (SELECT mark FROM warning WHERE :address IS NOT NULL AND mailed_at IS NULL) AS unmailed_mark,
        EXISTS (SELECT 1 FROM own WHERE leads_to = 'warned' AND outcome IN ('done', 'failed') AND mark = :mark AND NOT beside_another) AS own_mark,
-       (SELECT at FROM own WHERE leads_to IN ('warned', 'quarantined') AND outcome = 'refused' ORDER BY id DESC) AS refused_at,
+       (SELECT at FROM own WHERE leads_to IN ('warned', 'archiving', 'quarantined') AND outcome = 'refused' ORDER BY id DESC) AS refused_at,
        (SELECT mark FROM own WHERE leads_to = 'warned' AND mailed_in < $snapshot AND lower(mail) = lower(:address) ORDER BY id DESC) AS mailed_mark,
-       (SELECT max(period) FROM own WHERE (leads_to, idle_since) = ('warned', :idle_since) AND mailed_at IS NOT NULL) AS promised,
        NOT :has_fallback AND EXISTS (SELECT 1 FROM refused_address WHERE address = :address) AS undeliverable,
        :mark IS NULL AND (SELECT count(*) FROM own WHERE (leads_to, outcome, idle_since) = ('warned', 'done', :idle_since)) > 1
            AND (SELECT leads_to FROM own WHERE leads_to IN ('warned', 'grace') AND outcome = 'done' ORDER BY id DESC) = 'warned' AS stripped;
 
 -- name: result_set_stage
 UPDATE result_claim
-SET (idle_seconds, warned_at, own_mark, refused_at, unmailed_mark, mailed_mark, promised, undeliverable, stripped, stage, due_at, by_name)
-  = (:idle_seconds, :warned_at, :own_mark, :refused_at, :unmailed_mark, :mailed_mark, :promised, :undeliverable, :stripped, :stage,
+SET (idle_seconds, warned_at, own_mark, refused_at, unmailed_mark, mailed_mark, undeliverable, stripped, stage, due_at, by_name)
+  = (:idle_seconds, :warned_at, :own_mark, :refused_at, :unmailed_mark, :mailed_mark, :undeliverable, :stripped, :stage,
      nullif(:due_at, 0), :by_name)
 WHERE rowid = :id;
 

@@ -8,11 +8,12 @@ FROM result_claim WHERE state IN ('orphan', 'leftover')
   AND namespace || '/' || name NOT IN (SELECT requested_by FROM result_problem WHERE rule = 'released-volume' AND requested_by IS NOT NULL);
 
 INSERT INTO result_storage
-SELECT CASE WHEN rule = 'idle-volume' THEN 'idle' WHEN quarantined THEN 'quarantined' ELSE 'released' END,
+SELECT CASE WHEN rule = 'idle-volume' THEN 'idle' WHEN rule = 'old-snapshot' THEN 'snapshots' WHEN rule = 'available-volume' THEN 'available'
+            WHEN quarantined THEN 'quarantined' WHEN rule = 'archived-volume' THEN 'archived' ELSE 'released' END,
        kind, namespace, name, contact, storage_class, bytes, bytes * price_per_byte(policy, storage_class), NULL, stage
 FROM stored_finding
 WHERE source = $source AND first_snapshot <= $snapshot AND coalesce(last_snapshot, $snapshot) >= $snapshot
-  AND rule IN ('idle-volume', 'released-volume')
+  AND rule IN ('idle-volume', 'released-volume', 'old-snapshot', 'available-volume', 'archived-volume')
   AND in_scope(namespace) AND (:namespaces = '[]' OR namespace IN (SELECT value FROM json_each(:namespaces)));
 
 -- name: storage_settle
@@ -33,10 +34,11 @@ WITH ended AS MATERIALIZED (
     SELECT kind, namespace, name, pv FROM entry
     WHERE (snapshot, outcome) = ($snapshot, 'done') AND action IN (SELECT name FROM action_type WHERE ends_finding))
 UPDATE result_finding SET settled = TRUE
-WHERE (kind, coalesce(namespace, ''), name) IN (SELECT kind, namespace, name FROM ended UNION SELECT 'PersistentVolume', '', pv FROM ended);
+WHERE (kind, coalesce(namespace, ''), name) IN (SELECT kind, namespace, name FROM ended UNION SELECT 'PersistentVolume', '', pv FROM ended
+                                                UNION SELECT 'VolumeSnapshotContent', '', pv FROM ended);
 
 UPDATE result_storage AS s
-SET total = CASE WHEN j.leads_to = 'purging' THEN 'released' WHEN j.leads_to = 'quarantined' AND NOT j.never_bound THEN 'quarantined' END,
+SET total = CASE WHEN (j.leads_to, j.kind) = ('purging', 'PersistentVolume') THEN 'released' WHEN j.leads_to = 'quarantined' AND NOT j.never_bound THEN 'quarantined' END,
     stage = iif(s.stage IS NULL, NULL, j.leads_to)
 FROM entry AS j
 WHERE (j.snapshot, j.outcome) = ($snapshot, 'done') AND total <> 'freed' AND j.leads_to IN ('quarantined', 'purging', 'wanted')
@@ -50,7 +52,7 @@ WHERE total IS NULL
 -- name: storage_total
 SELECT count(*) AS volumes, saturating_sum(bytes) AS bytes, round(sum(monthly_cost), 4) AS monthly_cost,
        count(monthly_cost) AS priced_volumes, count(*) - count(bytes) AS unsized_volumes,
-       NOT EXISTS (SELECT 1 FROM result_gap WHERE topic = :needs)
+       :total IN ('snapshots', 'archived') AS upper_bound, NOT EXISTS (SELECT 1 FROM result_gap WHERE topic = :needs)
            AND (count(*) > 0 OR :needs IS NOT 'PersistentVolumeClaim' OR NOT EXISTS (SELECT 1 FROM result_claim WHERE state = 'unknown'))
            AS known
 FROM result_storage WHERE total = :total;
@@ -75,7 +77,8 @@ UPDATE result_storage AS s SET key = CASE :by
 -- name: storage_groups
 -- A row for each total of each group, the largest group first.
 SELECT key, total, count(*) AS volumes, saturating_sum(bytes) AS bytes, round(sum(monthly_cost), 4) AS monthly_cost,
-       count(monthly_cost) AS priced_volumes, count(*) - count(bytes) AS unsized_volumes, TRUE AS known
+       count(monthly_cost) AS priced_volumes, count(*) - count(bytes) AS unsized_volumes, TRUE AS known,
+       total IN ('snapshots', 'archived') AS upper_bound
 FROM result_storage WHERE total <> 'freed' GROUP BY key, total
 ORDER BY total(total(bytes)) OVER (PARTITION BY key) DESC, key;
 
@@ -85,17 +88,18 @@ WHERE contact IS NOT coalesce(:contact, contact) OR :min_size IS NOT NULL AND co
    OR state <> :state AND NOT EXISTS (SELECT 1 FROM result_storage
                                       WHERE (kind, name, namespace, total) = ('PersistentVolumeClaim', v.name, v.namespace, :state));
 DELETE FROM result_storage AS s
-WHERE iif(kind = 'PersistentVolume',
+WHERE iif(kind <> 'PersistentVolumeClaim',
           contact IS NOT coalesce(:contact, contact) OR :min_size IS NOT NULL AND coalesce(bytes, -1) < :min_size OR total <> :state,
           NOT EXISTS (SELECT 1 FROM result_claim WHERE (namespace, name) = (s.namespace, s.name)));
 DELETE FROM result_finding AS f
 WHERE NOT EXISTS (SELECT 1 FROM result_claim WHERE f.kind = 'PersistentVolumeClaim' AND (namespace, name) = (f.namespace, f.name))
-  AND NOT EXISTS (SELECT 1 FROM result_storage WHERE (kind, name) = (f.kind, f.name) AND kind = 'PersistentVolume');
+  AND NOT EXISTS (SELECT 1 FROM result_storage WHERE (kind, name) = (f.kind, f.name) AND kind <> 'PersistentVolumeClaim'
+                                                 AND namespace = coalesce(f.namespace, namespace));
 DELETE FROM result_trend;
 
 -- name: storage_shows
 SELECT 1 FROM result_claim WHERE :kind = 'PersistentVolumeClaim' AND (namespace, name) = (:namespace, :name)
-UNION ALL SELECT 1 FROM result_storage WHERE (kind, name) = (:kind, :name) AND kind = 'PersistentVolume';
+UNION ALL SELECT 1 FROM result_storage WHERE (kind, name) = (:kind, :name) AND kind <> 'PersistentVolumeClaim';
 
 -- name: storage_unknown_namespaces
 SELECT value AS name FROM json_each(:namespaces)

@@ -3,7 +3,7 @@ INSERT INTO volume_rule VALUES (:rule);
 
 -- name: findings_skip
 INSERT INTO coverage (topic, namespace, status)
-SELECT DISTINCT :rule, namespace, 'skipped' FROM coverage_gap
+SELECT DISTINCT :rule, namespace, 'skipped' FROM (SELECT topic, namespace FROM coverage_gap UNION SELECT kind, namespace FROM failed_search)
 WHERE topic IN (SELECT value FROM json_each(:needs)) AND namespace <> '*'
   AND namespace NOT IN (SELECT namespace FROM coverage WHERE topic = :rule);
 
@@ -47,6 +47,26 @@ SELECT coalesce(claim_namespace, '') AS namespace, name, uid, facts,
        (SELECT message FROM event WHERE (namespace, name, kind, reason) = ('', pv.name, 'PersistentVolume', 'VolumeFailedDelete')
         ORDER BY last_at DESC) AS failure
 FROM pv WHERE phase IN ('Released', 'Failed') AND in_scope(claim_namespace);
+
+-- name: findings_available_volumes
+SELECT '' AS namespace, name, uid, facts FROM pv
+WHERE provisioned AND claim_name IS NULL AND quarantine_uid IS NULL AND name NOT IN (SELECT volume FROM volume_request)
+  AND NOT EXISTS (SELECT 1 FROM coverage WHERE topic = 'PersistentVolumeClaim' AND namespace <> '');
+
+-- name: findings_contents
+SELECT claim_namespace AS namespace, name, uid, facts FROM kept
+WHERE kind = 'VolumeSnapshotContent.snapshot.storage.k8s.io' AND is_content AND in_scope(claim_namespace);
+
+-- name: findings_snapshots
+SELECT s.namespace, s.name, s.uid, s.facts, FALSE AS is_content, s.source IS NOT NULL AND j.uid IS NULL AS source_is_gone, j.storage_class,
+       coalesce(j.contact, (SELECT owner FROM space WHERE name = s.namespace)) AS contact
+FROM vs AS s LEFT JOIN new_verdict AS j ON (j.namespace, j.name) = (s.namespace, s.source)
+WHERE s.deleted IS NULL AND in_scope(s.namespace)
+  AND NOT (s.own AND (j.uid IS NOT NULL OR s.source IS NULL OR EXISTS (SELECT 1 FROM vs_content WHERE name = s.content AND recorded)))
+UNION ALL
+SELECT coalesce(reference_namespace, ''), name, uid, facts, TRUE, TRUE, NULL, NULL FROM vs_content AS c
+WHERE retained AND NOT recorded AND deleted IS NULL AND in_scope(reference_namespace)
+  AND NOT EXISTS (SELECT 1 FROM vs WHERE (namespace, name) = (c.reference_namespace, c.reference_name) AND coalesce(content, c.name) = c.name);
 
 -- name: findings_lost_volumes
 SELECT coalesce(claim_namespace, '') AS namespace, name, recorded_uid AS uid, facts, ended_at FROM past_quarantine

@@ -31,9 +31,10 @@ SELECT r.namespace, v.name, v.uid, v.facts, c.name AS request, r.name AS claim,
        EXISTS (SELECT 1 FROM pod_reference WHERE (claim, namespace, rank) = (r.name, r.namespace, 4) AND running AND NOT leaving) AS awaited
 FROM wanted
 LEFT JOIN pvc AS c ON (c.namespace, c.name) = (:namespace, wanted.claim)
-CROSS JOIN recorded_claim AS r ON r.namespace = :namespace AND iif(c.name IS NULL, r.name = wanted.claim, r.volume = c.volume AND r.claim_uid <> c.uid)
-CROSS JOIN pv AS v ON v.name = r.volume
-ORDER BY r.at DESC LIMIT 1;
+CROSS JOIN recorded_claim AS r ON r.namespace = :namespace AND iif(c.name IS NULL, r.name = wanted.claim, r.claim_uid <> c.uid)
+CROSS JOIN kept AS v ON v.name = r.volume
+WHERE NOT r.restored AND (c.name IS NULL OR c.volume = coalesce(v.quarantine_volume, v.name))
+ORDER BY r.at DESC, r.is_content LIMIT 1;
 
 -- name: why_forget
 DELETE FROM new_finding;

@@ -37,6 +37,12 @@ INSERT INTO past_use VALUES (:namespace, :claim, :volume, :at,
                              'an Event (' || coalesce(:reason, 'no reason') || ') shows that Pod ' || coalesce(:pod, '?')
                                  || iif(:volume IS NULL, ' asked for it', ' used it'));
 
+-- name: snapshot_dormant
+INSERT OR IGNORE INTO dormant VALUES (:uid, :kind, :namespace, :name, :owner, :created, :finished, :has_date);
+
+-- name: snapshot_restore_from
+INSERT INTO snapshot_use VALUES (coalesce(:elsewhere, :namespace), :snapshot, :who || ' names it as its data source');
+
 -- name: snapshot_failure
 INSERT OR IGNORE INTO failure VALUES (:uid, :at);
 

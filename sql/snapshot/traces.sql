@@ -11,9 +11,9 @@ WHERE (SELECT max(running) AND min(holder_namespace = r.namespace)
 
 -- Where a new claim has the old name, that name means the new one.
 WITH released AS (
-    SELECT name AS volume, spec, coalesce(quarantine_uid, claim_uid) AS uid,
+    SELECT coalesce(quarantine_volume, name) AS volume, spec, coalesce(quarantine_uid, claim_uid) AS uid,
            coalesce(quarantine_namespace, claim_namespace) AS namespace, coalesce(quarantine_name, claim_name) AS name
-    FROM pv WHERE phase IS NOT 'Bound')
+    FROM kept WHERE phase IS NOT 'Bound' AND NOT quarantine_restored)
 INSERT INTO sought (uid, namespace, name, volume, storage)
 SELECT uid, namespace,
        iif(EXISTS (SELECT 1 FROM pvc WHERE (namespace, name) = (v.namespace, v.name)), NULL, name),

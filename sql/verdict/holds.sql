@@ -65,6 +65,21 @@ DELETE FROM claim_reference AS r
 WHERE rank = 6 AND (kind, holder, holder_namespace) = ('PersistentVolumeClaim', claim, namespace)
   AND EXISTS (SELECT 1 FROM claim_reference WHERE (claim, namespace) = (r.claim, r.namespace) AND uid IN (SELECT uid FROM failure));
 
+DELETE FROM claim_reference AS r
+WHERE rank = 6 AND (kind, holder, holder_namespace) = ('PersistentVolumeClaim', claim, namespace)
+  AND EXISTS (SELECT 1 FROM vs WHERE (namespace, name) = (r.namespace, 'stranded-' || r.uid));
+
+-- A snapshot that is ready, and will outlive its volume, holds no purge.
+INSERT INTO snapshot_handle
+SELECT c.name, c.uid, c.disk, c.ready AND coalesce(class.class_fate = 'outlives', class.class_chosen, FALSE), c.own
+FROM vs_content AS c LEFT JOIN vs_class AS class ON class.name = c.of_class;
+DELETE FROM trace WHERE of_snapshot AND uid IN (SELECT uid FROM snapshot_handle WHERE outlives);
+DELETE FROM claim_reference
+WHERE rank = 7 AND uid IN (SELECT vs.uid FROM vs CROSS JOIN snapshot_handle AS h ON h.content = vs.content WHERE ready AND outlives);
+
+-- What an autoscaler can wake is not dormant.
+DELETE FROM dormant WHERE (namespace, name, kind_name(kind)) IN (SELECT namespace, target, target_kind FROM autoscaler);
+
 INSERT INTO hold
 SELECT claim.id, n.rank, n.kind, n.holder, n.uid, n.creator, n.pod, n.why, n.guess
 FROM claim_reference AS n
@@ -177,6 +192,17 @@ FROM unreadable_object AS d
 JOIN template_reference AS u ON (u.used_kind, u.used) = (d.kind, d.name) AND d.namespace IN (u.used_namespace, '');
 
 -- name: holds_of_claim
-SELECT rank, kind, name, uid, creator, pod, why, guess,
-       (SELECT max(at) FROM last_use WHERE last_use.uid = hold.uid AND at <= $now) AS used_at
-FROM hold WHERE claim = :claim ORDER BY rank, why;
+SELECT rank, h.kind, h.name, h.uid, creator, pod, why, guess,
+       (SELECT max(at) FROM last_use WHERE last_use.uid = h.uid AND at <= $now) AS used_at,
+       d.namespace AS dormant_in, d.finished, d.has_date, d.owner
+FROM hold AS h LEFT JOIN dormant AS d ON d.uid = h.uid WHERE claim = :claim ORDER BY rank, why;
+
+-- name: holds_home_goes
+-- The holder is a workspace, and no mark keeps its home.
+SELECT min(c.uid IS NULL OR coalesce(c.keep, c.kept_by_tool) IS NULL AND coalesce(c.keep_until, 0) < $now) AS goes
+FROM claim_reference AS r LEFT JOIN pvc AS c ON (c.namespace, c.name) = (r.namespace, r.claim)
+WHERE (r.kind, r.holder_namespace, r.holder) = (:kind, :namespace, :name) AND r.rank < 2 AND +r.rank = 0;
+
+-- name: holds_topmost_finished
+WITH RECURSIVE up (uid, depth) AS (SELECT :uid, 0 UNION ALL SELECT owner, depth + 1 FROM up CROSS JOIN dormant USING (uid) WHERE depth < 10)
+SELECT kind, name FROM up CROSS JOIN dormant USING (uid) WHERE finished ORDER BY depth DESC LIMIT 1;

@@ -2,7 +2,7 @@
 
 -- name: purge_volumes
 -- Those in quarantine that no other claim has taken, whether or not their own is gone yet, and those that could be put there.
-SELECT name, facts FROM pv
+SELECT name, facts FROM kept
 WHERE name BETWEEN coalesce(:only, '') AND coalesce(:only, x'ff')
   AND iif(quarantine_uid IS NOT NULL, in_scope(quarantine_namespace) AND coalesce(claim_uid = quarantine_uid, TRUE),
           (phase, reclaim_policy) = ('Released', 'Retain') AND claim_uid <> '' AND claim_name <> '' AND claim_namespace <> ''
@@ -24,7 +24,7 @@ WHERE (source, volume, claim_uid) = ($source, :volume, :uid);
 
 INSERT OR REPLACE INTO volume_verdict
 VALUES (:volume, :namespace, :stance, :reason, :ends_in_command, :unsearched, :holds, :only_by_name, :void_through, :policy, :period,
-        :purges_retained, :opted_in, :class, :class_is_left, :is_ours, :is_awaited, :keeps_data,
+        :purges_retained, :opted_in, :class, :class_is_left, :is_ours, :is_awaited, :keeps_data, :archive, :takes_dormant, :is_unreleased,
         :seen_at, :pause, :earliest, :owes_notice, :told_at, :off_in);
 
 -- name: purge_former_claim
@@ -46,17 +46,29 @@ SELECT (SELECT facts FROM space WHERE name = :namespace) AS namespace_facts,
        coalesce((SELECT min(why) FROM volume_use WHERE volume = :volume),
                 (SELECT min(why) FROM trace WHERE claim = :uid AND of_snapshot)) AS user,
        (SELECT min(why) FROM unknown_holder WHERE namespace IN ('', :namespace) AND was_listed) AS not_understood,
+       EXISTS (SELECT 1 FROM scanned WHERE kind IN ('PersistentVolumeClaim', 'VolumeSnapshot.snapshot.storage.k8s.io')
+                                       AND (namespace, name, uid) = (:namespace, :name, :uid)) AS is_unreleased,
        coalesce((SELECT min(why) FROM unknown_holder WHERE namespace IN ('', :namespace)),
                 (SELECT 'the PVCs of other namespaces could not be listed, and one of them may ask for it'
                  WHERE NOT EXISTS (SELECT 1 FROM coverage
                                    WHERE topic = 'PersistentVolumeClaim' AND namespace IN ('', '*') AND status <> 'failed')))
            AS not_listed;
 
+-- name: purge_content_user
+SELECT 'VolumeSnapshotContent ' || other.content || ' has the same snapshot' AS why
+FROM snapshot_handle AS h CROSS JOIN snapshot_handle AS other ON other.disk = h.disk WHERE h.content = :content AND other.content <> :content
+UNION ALL SELECT why FROM snapshot_use WHERE :of_snapshot AND (namespace, name) = (:namespace, :name)
+UNION ALL SELECT 'VolumeSnapshot ' || name || ' names it' FROM vs WHERE (namespace, name, content) = (:namespace, :name, :content);
+
 -- name: purge_holders
+-- The holders that it was taken from do not count while they lie as they did.
 SELECT why, kind, through FROM (
     SELECT 1 AS turn, why, kind, through FROM claim_reference
     WHERE claim IN (:name, name_stem(:name)) AND namespace IN (:namespace, '*')
       AND claim = iif(numbered, name_stem(:name), :name)
+      AND NOT (:dormant IS NOT NULL
+               AND EXISTS (SELECT 1 FROM dormant WHERE uid = claim_reference.uid AND (owner IS NOT NULL OR created <= coalesce(:at, $now)))
+               AND NOT EXISTS (SELECT 1 FROM last_use WHERE uid = claim_reference.uid AND at > coalesce(:at, $now)))
     UNION ALL
     SELECT 2, 'StatefulSet ' || s.name || ' wants it', iif(wanted - s.start < s.replicas, NULL, d.kind), NULL
     FROM (SELECT CAST(substr(:name, length(name_stem(:name)) + 2) AS INTEGER) AS wanted), json_each(name_tails(name_stem(:name))) AS tail
@@ -95,10 +107,12 @@ SELECT iif(kind = 'Namespace', name, uid) FROM stored_pvc
 WHERE last_snapshot IS NOT NULL AND +source = $source AND +kind IN ('PersistentVolumeClaim', 'Namespace')
   AND coalesce(keep, protected_by, kept_by_tool, nullif(keep_until > $now, 0)) IS NOT NULL;
 
--- name: purge_claim_was_protected
+-- name: purge_last_sight
 -- Its use hides a claim's protection, so its marks count unless it was last seen stranded.
-SELECT 1 FROM (SELECT (SELECT state FROM verdict WHERE (source, namespace, name, uid) = ($source, :namespace, :name, :uid)
-                       ORDER BY first_snapshot DESC LIMIT 1) AS state)
-WHERE state = 'protected' OR state NOT IN ('orphan', 'leftover') AND :uid IN once_protected
-   OR :namespace IN once_protected
-      AND NOT EXISTS (SELECT 1 FROM space WHERE name = :namespace);
+SELECT state = 'protected' OR state NOT IN ('orphan', 'leftover') AND :uid IN once_protected
+           OR :namespace IN once_protected AND NOT EXISTS (SELECT 1 FROM space WHERE name = :namespace) AS was_protected,
+       iif(state IS NULL, 0, coalesce((SELECT taken_at FROM snapshot WHERE source = $source AND id <= coalesce(last_snapshot, $snapshot)
+                                       ORDER BY id DESC LIMIT 1), 1)) AS at
+FROM (SELECT 1)
+LEFT JOIN (SELECT state, last_snapshot FROM verdict WHERE (source, namespace, name, uid) = ($source, :namespace, :name, :uid)
+           ORDER BY first_snapshot DESC LIMIT 1);

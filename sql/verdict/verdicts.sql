@@ -10,8 +10,8 @@ GROUP BY 1, 2;
 INSERT INTO reservation SELECT claim_namespace, claim_name FROM pv;
 
 INSERT INTO recorded_claim
-SELECT quarantine_namespace, quarantine_name, quarantine_uid, quarantine_at, name FROM pv
-WHERE coalesce(claim_uid, quarantine_uid) = quarantine_uid AND in_scope(quarantine_namespace);
+SELECT quarantine_namespace, quarantine_name, quarantine_uid, quarantine_at, name, is_content, quarantine_restored FROM kept
+WHERE coalesce(claim_uid, quarantine_uid) = quarantine_uid AND NOT quarantine_of_snapshot AND in_scope(quarantine_namespace);
 
 INSERT INTO volume_entry
 SELECT pv, namespace, pvc, pvc_uid, leads_to, outcome, attempted, at, recorded_at, void_through FROM entry
@@ -29,7 +29,7 @@ SELECT c.id, c.namespace, c.name, c.uid, c.facts, n.facts AS namespace_facts,
        EXISTS (SELECT 1 FROM coverage_gap WHERE topic = 'PersistentVolume') AS volumes_unread,
        (SELECT min(volume) FROM vanished_volume WHERE storage_class IS c.storage_class) AS vanished,
        class.trusts_retain AS retain_trusted,
-       c.stem,
+       c.stem, (SELECT taken_at FROM vs WHERE (namespace, name) = (c.namespace, 'stranded-' || c.uid)) AS snapshot_at,
        (SELECT max(at) FROM volume_entry
         WHERE (namespace, pvc, leads_to, outcome) = (c.namespace, c.name, 'quarantined', 'done') AND claim_uid <> c.uid
           AND c.created BETWEEN at - 300 AND at + 86400) AS deleted_at,
@@ -60,7 +60,7 @@ ORDER BY id DESC LIMIT 1;
 SELECT at, why FROM past_use WHERE (claim = :name OR volume = :volume) AND +namespace = :namespace ORDER BY at DESC LIMIT 1;
 
 -- name: verdict_traces
-SELECT hold, kind, why, guess FROM first_trace WHERE claim = :uid AND NOT of_snapshot ORDER BY guess, why;
+SELECT hold, kind, why, guess, uid FROM first_trace WHERE claim = :uid AND NOT of_snapshot ORDER BY guess, why;
 
 -- name: verdict_definition
 -- Only its name is read, which is a plural: Policy is policies, and Workspace is not workspacekinds.

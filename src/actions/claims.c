@@ -10,11 +10,19 @@ static int confirm_stranded(struct step *step, enum look_age age)
         step, details->never_bound || marks_of_claim(step->pool, step->object).alarm, age);
     if (!db)
         return -1;
-    const struct claim *claim =
-        FROM_ROW(claim, db_row(step->pool, db, sql_recheck_claim, ARGS(object_meta, &step->meta)));
+    const struct row *row =
+        db_row(step->pool, db, sql_recheck_claim, ARGS(object_meta, &step->meta));
+    const struct claim *claim = FROM_ROW(claim, row);
     if (!claim->meta.uid)
         return step_skip(step, "it was deleted after the scan");
-    if (!claim_is_stranded(claim))
+    const struct quarantine_details *own = step->type == &retire_volume ? details->own : NULL;
+    const char *obstacle =
+        own ? claim_not_retirable(step->pool, claim, FROM_COLUMN(claim_facts, row, "facts")) : NULL;
+    if (obstacle)
+        return step_skip(step, "%s", obstacle);
+    if (!own && details->told.retired && !claim->memory.retirement.at)
+        return step_skip(step, "its retirement was cancelled after the scan");
+    if (!own && (!claim_counts_down(claim) || (claim->holders.count > 0 && !details->told.dormant)))
         return step_skip(step, "it is now %s: %s", claim_state_names[claim->state], claim->reason);
     if (details->never_bound && !claim->never_bound.value)
         return step_skip(step, "it is now being bound to a volume");
@@ -37,9 +45,27 @@ static int recheck_warning(struct step *step)
 
 static int warn(struct step *step)
 {
+    const struct notice *told = &step->details->told;
+    const struct quarantine_details *own = step->details->own;
     scoped_text *keep = suggest_kubectl("annotate", "pvc", step->meta);
-    return warning_give(step, "Nothing refers to this PVC", keep);
+    return warning_give(step, own ? patch_retirement(&own->retirement) : NULL,
+                        told->retired ? "An administrator has retired this PVC"
+                        : told->dormant
+                            ? "All that names this PVC has long been stopped or finished"
+                            : "Nothing refers to this PVC",
+                        keep);
 }
+
+const struct action_type retire_volume = {.name = "warn-volume",
+                                          .kind = &kind_claim,
+                                          .details = quarantine_details_layout,
+                                          GRANTS(CHANGES(kind_claim)),
+                                          .stride = STRIDE_RETIRE,
+                                          .plan = plan_retirement,
+                                          .no_target = "it could not be checked",
+                                          .recheck = recheck_warning,
+                                          .carry_out = warn,
+                                          .leads_to = STAGE_WARNED};
 
 const struct action_type warn_volume = {.name = "warn-volume",
                                         .kind = &kind_claim,
@@ -73,7 +99,7 @@ const struct action_type mark_volume = {.name = "mark-volume",
                                         .carry_out = mark,
                                         .event = {.reason = "OnlyByName"}};
 
-static int recheck_deletion(struct step *step)
+int recheck_deletion(struct step *step)
 {
     if (step_read_object(step) < 0 || warning_confirm(step) < 0)
         return -1;
@@ -85,13 +111,8 @@ static int recheck_deletion(struct step *step)
 /* The resourceVersion is from before the quarantine: that is what lets an undo stop this. */
 static int send_delete(struct step *step)
 {
-    const char *path = step_path(step, &kind_claim, step->meta.namespace, step->meta.name);
-    scoped_json *options =
-        json_pack("{sssss{sOsO}}", "apiVersion", "v1", "kind", "DeleteOptions", "preconditions",
-                  "uid", field(step->object, "metadata.uid"), "resourceVersion",
-                  field(step->object, "metadata.resourceVersion"));
     step->details->attempted = true;
-    return step_write(step, "DELETE", path, NULL, step->object, options) ? 0 : -1;
+    return step_delete(step, step->object);
 }
 
 static int delete_claim(struct step *step)
@@ -99,11 +120,15 @@ static int delete_claim(struct step *step)
     bool has_data = !step->details->never_bound;
     if ((has_data &&
          (quarantine_enter(step) < 0 || confirm_stranded(step, LOOK_FRESH_UNLESS_BULK) < 0 ||
-          quarantine_confirm(step) < 0)) ||
+          archive_confirm(step) < 0 || quarantine_confirm(step) < 0)) ||
         send_delete(step) < 0) {
         quarantine_abandon(step);
         return -1;
     }
+    struct step beside = step_beside(step);
+    beside.meta = step->meta;
+    if (has_data && step->details->told.archive)
+        archive_drop_snapshot(&beside, step->meta.uid);
     step->event_message =
         has_data ? pool_format(step->pool,
                                "Deleted as unused. Its data is in quarantine. An administrator "

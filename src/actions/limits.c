@@ -14,10 +14,14 @@ void limits_load_spent(struct planner *planner)
             (struct deletion){row_number(spent, "at"), row_number(spent, "bytes"), true};
 }
 
-/* A claim that was never bound frees no storage. */
+/* A claim that was never bound frees no storage. A large one that was retired has a day to itself.
+ */
 static int64_t bytes_at_stake(const struct volume *volume)
 {
-    return volume->never_bound ? 0 : volume->bytes.value;
+    return volume->never_bound
+               ? 0
+               : time_earlier(volume->bytes.value,
+                              time_later(1, volume->settings->limits.storage_bytes));
 }
 
 /* Only a few times are ever asked about: now, and the end of each policy's notice. */
@@ -61,7 +65,8 @@ struct move limits_apply(struct pool *pool, struct planner *planner, const struc
         time_of(volume->warning) <= after_notice + HOUR_SECONDS &&
         (!volume->countdown.unmailed_mark || move.follows_on))
         take_place(planner, volume, move.due_at);
-    if (move.held_by || (move.stride != STRIDE_WARN && move.stride != STRIDE_DELETE))
+    if (move.held_by || (move.stride != STRIDE_WARN && move.stride != STRIDE_DELETE &&
+                         move.stride != STRIDE_ARCHIVE))
         return move;
 
     /* A warning names a date, so the limits must allow the deletion on that date. */
@@ -70,7 +75,7 @@ struct move limits_apply(struct pool *pool, struct planner *planner, const struc
     bool fits = others.count < policy->limits.volumes &&
                 (!bytes_at_stake(volume) ||
                  others.bytes + bytes_at_stake(volume) <= policy->limits.storage_bytes);
-    if (move.stride == STRIDE_DELETE && (fits || !volume->never_bound))
+    if (fits ? move.stride == STRIDE_DELETE : move.stride != STRIDE_WARN && !volume->never_bound)
         take_place(planner, volume, planner->now + (fits ? 0 : DAY_SECONDS));
     if (fits)
         return move;

@@ -66,6 +66,9 @@ static void queue_deletion_mail(const struct walker *walker, const struct volume
     details.volume = volume->meta.name;
     details.claim = volume->quarantine.has_labels ? NULL : details.claim;
     details.told.manifest = volume->quarantine.request;
+    details.told.archived_until = volume->quarantine.until;
+    details.told.reminds = volume->is_content;
+    details.told.dormant = volume->quarantine.dormant;
     if (volume_purge_at(volume))
         details.told.kept_until =
             time_later(volume_promise(volume), volume->now + volume_last_notice(volume));
@@ -80,12 +83,23 @@ static void add_warning(struct walker *walker, const struct volume *volume, stru
 {
     told->mark = pool_copy(walker->pool,
                            time_format(volume_warning_date(volume, &told->beside_another)).text);
-    told->notice = KNOWN(volume->policy->notice);
+    told->notice = KNOWN(volume_notice(volume));
     /* Nobody is mailed the same date twice. */
     if (text_equal(told->mark, volume->countdown.mailed_mark)) {
         told->mailed_at = volume->now;
         told->mailed_in = walker->planner->plan->snapshot;
     }
+}
+
+static void add_deletion(struct walker *walker, const struct volume *volume,
+                         struct action_details *details)
+{
+    struct planner *planner = walker->planner;
+    details->told.mark = planner->target.name || volume->never_bound ? NULL : volume->mark;
+    details->told.owed_here = volume->never_bound;
+    details->overrides = walker->own.record.overrides =
+        text_or(volume->verdict.only_by_name, volume->retirement.overrides);
+    walker->own.record.traces = claim_trace_holds(walker->pool, planner->db, volume->claim.uid);
 }
 
 static bool take(void *context, const struct volume *volume, struct move move)
@@ -101,33 +115,40 @@ static bool take(void *context, const struct volume *volume, struct move move)
     bool is_request = move.stride == STRIDE_RESTORE || move.stride == STRIDE_RECALL;
     struct object_meta asker = volume->asker.name ? volume->asker : volume->quarantine.claim;
     struct action_details details = walker->details;
-    struct action action = {
-        .type = type_of(move.stride, volume->is_claim || is_request ? &kind_claim : &kind_volume),
-        .object = is_request ? asker : volume->meta,
-        .held_by = move.held_by,
-        .due_at = move.due_at,
-        .details = &details};
+    struct action action = {.type =
+                                type_of(move.stride, volume->is_claim || is_request ? &kind_claim
+                                                     : volume->is_content           ? &kind_content
+                                                                                    : &kind_volume),
+                            .object = is_request ? asker : volume->meta,
+                            .held_by = move.held_by,
+                            .due_at = move.due_at,
+                            .details = &details};
     details.own = action.type->details ? &walker->own : NULL;
     details.follows_on = move.follows_on;
     details.volume = is_request ? volume->meta.name : details.volume;
-    if (move.stride == STRIDE_WARN || move.stride == STRIDE_DELETE) {
+    if (move.stride == STRIDE_WARN || move.stride == STRIDE_RETIRE ||
+        move.stride == STRIDE_DELETE) {
         details.told.mail = policy_mail_address(planner->policy, volume->contact);
         queue_warning_mail(walker, volume, action, move);
     }
     if (move.stride == STRIDE_WARN) {
         add_warning(walker, volume, &details.told);
+        details.overrides = volume->retirement.overrides;
+    } else if (move.stride == STRIDE_RETIRE) {
+        details.told.mark = pool_copy(walker->pool, time_format(volume->retirement.date).text);
+        details.told.notice = KNOWN(volume_notice(volume));
+        details.overrides = volume->retirement.overrides;
     } else if (move.stride == STRIDE_EXTEND) {
         walker->own.date = volume_promise(volume);
-        walker->own.owes_notice =
-            volume->verdict.vigil.owes_notice && walker->own.date >= volume->verdict.vigil.earliest;
+        walker->own.until = volume_archive_end(volume);
+        walker->own.owes_notice = volume_purge_at(volume) && volume->verdict.vigil.owes_notice &&
+                                  walker->own.date >= volume->verdict.vigil.earliest;
     } else if (move.stride == STRIDE_UNWARN) {
         details.told.mark =
             volume->warning; /* a later plan tells by this whether a tenant had changed the date */
-    } else if (move.stride == STRIDE_DELETE && !move.held_by) {
-        details.told.mark = planner->target.name || volume->never_bound ? NULL : volume->mark;
-        details.overrides = walker->own.record.overrides = volume->verdict.only_by_name;
-        walker->own.record.traces = claim_trace_holds(walker->pool, planner->db, volume->claim.uid);
-        if (volume->is_claim && !volume->never_bound)
+    } else if ((move.stride == STRIDE_DELETE || move.stride == STRIDE_ARCHIVE) && !move.held_by) {
+        add_deletion(walker, volume, &details);
+        if (move.stride == STRIDE_DELETE && volume->is_claim && !volume->never_bound)
             plan_release(walker);
     }
     plan_add(planner, action, "%s", move.reason);
@@ -143,6 +164,7 @@ static void walk(struct walker *walker, const struct row *row, struct volume vol
     /* Only the verdict on a volume knows that a namespace which is gone has not opted out. */
     if (volume.is_claim || !volume.verdict.opted_in)
         volume.verdict.opted_in =
+            volume.retirement.at ||
             policy_opts_in(planner->policy, text_or(volume.meta.namespace, ""),
                            FROM_COLUMN(namespace_facts, row, "namespace_facts")->opted_in);
     if (volume.countdown.refused_at)
@@ -155,12 +177,15 @@ static void walk(struct walker *walker, const struct row *row, struct volume vol
     walker->details.bytes = volume.bytes;
     walker->details.never_bound = volume.never_bound;
     walker->details.told.idle_since = volume.idle_since;
-    volume.verdict.period = time_later(volume.verdict.period, volume.countdown.promised);
+    walker->details.told.dormant = volume.dormant;
+    walker->details.told.retired = volume.retirement.at;
+    walker->details.told.archive = volume.is_claim ? time_later(0, volume.verdict.archive) : 0;
+    walker->details.from_content = volume.is_content;
     walker->details.told.period = volume.verdict.period;
     walker->details.keeps_data = volume.verdict.keeps_data;
     walker->own.record.seconds = KNOWN(volume.verdict.period);
     walker->own.record.class = volume.verdict.class;
-    walker->own.record.named = planner->target.name;
+    walker->own.record.named = planner->target.name || volume.retirement.at;
     walker->own.record.namespace_uid = row_text(row, "namespace_uid");
     volume_walk(row->pool, volume, planner->target.name ? caller : BY_RUN, take, walker);
 }
@@ -184,7 +209,35 @@ static const char *quarantine_problem(const struct claim *claim, const struct cl
     return facts->marks.oversized ? QUARANTINE_NO_ROOM : volume->untrusted;
 }
 
-static void plan_claim(struct planner *planner, const struct row *row)
+static void add_archive(struct walker *walker, struct volume *volume)
+{
+    struct snapshot_classes classes = {0};
+    struct rows rows = db_rows(walker->pool, walker->planner->db, sql_plan_snapshot_classes);
+    for_each (row, rows)
+        *list_add(walker->pool, classes) = *FROM_ROW(snapshot_class, row);
+    const struct snapshot_class *class = archive_choose_class(
+        walker->pool, classes, walker->volume_facts->driver, &volume->no_archive);
+    walker->own.snapshot_class = class ? class->name : NULL;
+    walker->own.snapshot_not_before = volume_snapshot_not_before(volume);
+}
+
+/* A date that its owner was given stands. */
+static void add_retirement(struct walker *walker, struct volume *volume,
+                           const struct claim_facts *facts)
+{
+    const struct planner *planner = walker->planner;
+    volume->not_retirable =
+        volume->retirement.at
+            ? pool_format(walker->pool, "it is retired already, and goes after %s",
+                          time_format(volume->retirement.date).text)
+            : claim_not_retirable(walker->pool, walker->claim, facts);
+    volume->idle_since = planner->now;
+    volume->retirement = walker->own.retirement = (struct retirement){
+        planner->now, time_later(planner->now + planner->review->notice, time_of(volume->warning)),
+        volume->meta.uid, walker->claim->only_by_name};
+}
+
+static void plan_claim(struct planner *planner, const struct row *row, enum caller caller)
 {
     const struct result_claim *result = FROM_ROW(result_claim, row);
     const struct claim *claim = &result->claim;
@@ -203,14 +256,22 @@ static void plan_claim(struct planner *planner, const struct row *row)
             pool_format(row->pool, "%s/%s", owner->kind, text_or(owner->name, ""));
 
     struct volume volume = volume_of_claim(planner->policy, claim, planner->now);
-    volume.countdown = claim_is_stranded(claim)
+    volume.verdict.period = time_later(volume.verdict.period, facts->marks.promise.quarantine);
+    volume.verdict.archive = time_later(volume.verdict.archive, facts->marks.promise.archive);
+    volume.bears_retirement = facts->marks.retirement.at;
+    if (volume.dormant)
+        walker.own.record.dormant = claim_class_names[claim_deleted_as(volume.policy, claim)];
+    if (volume.verdict.archive > 0)
+        add_archive(&walker, &volume);
+    volume.countdown = claim_counts_down(claim)
                            ? result->countdown
                            : result_countdown(row->pool, planner->result, &volume);
     volume.mark = facts->marks.delete_after;
     volume.obstacle = quarantine_problem(claim, facts, walker.volume_facts);
     volume.verdict.unsearched = row_flag(row, "unsearched");
     volume.kept_by_marks =
-        claim->holders.count > 0 || claim->state == CLAIM_IN_USE || facts->object.keep ||
+        (claim->holders.count > 0 && !claim->memory.dormancy.seen_at) ||
+        claim->state == CLAIM_IN_USE || facts->object.keep ||
         facts->object.keep_until >= planner->now ||
         FROM_COLUMN(object_facts, row, "namespace_facts")->keep ||
         (claim->only_by_name &&
@@ -222,23 +283,35 @@ static void plan_claim(struct planner *planner, const struct row *row)
         volume.verdict.only_by_name = text_or(claim->only_by_name, planner->review->only_by_name);
         volume.lapse = review_lapse(row->pool, planner->result, planner->review, claim);
         volume.yields = planner->review->yields;
-        if (claim_is_stranded(claim) && volume.verdict.unsearched)
+        if (claim_counts_down(claim) && volume.verdict.unsearched)
             log_message("warning: %s/%s: %s", claim->meta.namespace, claim->meta.name, UNSEARCHED);
     }
-    walk(&walker, row, volume, BY_NAME);
+    if (caller == BY_RETIRE)
+        add_retirement(&walker, &volume, facts);
+    walk(&walker, row, volume, caller);
 }
 
-size_t plan_claims(struct planner *planner)
+static size_t plan_each_claim(struct planner *planner, enum caller caller)
 {
     limits_load_spent(planner);
     size_t count = 0;
     for_each_row (row, planner->db, sql_plan_claims, ARGS(object_meta, &planner->target),
                   ARG(volume_limit, planner->policy->limits.volumes),
                   ARG(byte_limit, planner->policy->limits.storage_bytes)) {
-        plan_claim(planner, row);
+        plan_claim(planner, row, caller);
         count++;
     }
     return count;
+}
+
+size_t plan_claims(struct planner *planner)
+{
+    return plan_each_claim(planner, BY_NAME);
+}
+
+size_t plan_retirement(struct planner *planner)
+{
+    return planner->target.name ? plan_each_claim(planner, BY_RETIRE) : 0;
 }
 
 static void plan_volume(struct planner *planner, const struct row *row, enum caller caller)
@@ -267,12 +340,16 @@ static void plan_volume(struct planner *planner, const struct row *row, enum cal
         const struct row *name =
             db_row(row->pool, planner->db, sql_plan_old_name, ARGS(quarantine_facts, quarantine));
         volume.name_is_free = row_flag(name, "is_free");
+        volume.snapshot_at = row_number(row, "snapshot_at");
+        volume.has_volume = row_flag(row, "has_volume");
+        volume.volume_is_back = row_flag(row, "volume_is_back");
         volume.waiting_pod = row_text(name, "pod");
         volume.awaited = row_flag(row, "awaited");
         volume.deleting = plan_count(planner, &delete_volume, claim.uid) > 0;
-        volume.asker = *FROM_ROW(object_meta, db_row(row->pool, planner->db, sql_plan_request,
-                                                     ARG(volume, volume.meta.name),
-                                                     ARGS(quarantine_facts, quarantine)));
+        volume.asker = *FROM_ROW(object_meta,
+                                 db_row(row->pool, planner->db, sql_plan_request,
+                                        ARG(volume, text_or(quarantine->volume, volume.meta.name)),
+                                        ARGS(quarantine_facts, quarantine)));
     }
     walk(&walker, row, volume, caller);
 }

@@ -5,7 +5,8 @@
 #include <unistd.h>
 
 LAYOUT(quarantine_details, PART(record, quarantine_record), MEMBER(holds), MEMBER(held_at),
-       NONZERO(not_before), NONZERO(date), MEMBER(owes_notice));
+       NONZERO(not_before), NONZERO(date), MEMBER(owes_notice), NONZERO(until),
+       MEMBER(snapshot_class), NONZERO(snapshot_not_before), PART(retirement, retirement));
 
 /* A run that cannot mail leaves it to one that can. */
 enum debt quarantine_debt(const struct step *step)
@@ -61,6 +62,13 @@ int quarantine_enter(struct step *step)
                     (long long)clock_monotonic_ms(), (int)getpid());
     struct quarantine_record record =
         quarantine_record_from_claim(step->pool, own->record, step->object, volume);
+    struct notice *told = &step->details->told;
+    if (told->archive) {
+        told->archived_until = time_of(record.at) + told->archive;
+        record.until = pool_copy(step->pool, time_format(told->archived_until).text);
+        if (!archive_enter(step, volume, &record))
+            return -1;
+    }
     return step_patch(
                step, volume,
                patch_owing(patch_enter(volume, &record, own->holds, 0), quarantine_debt(step)))
@@ -96,7 +104,7 @@ int quarantine_cancel(struct step *step, const json_t *volume)
         !field_is(volume, "spec.claimRef.uid", record->claim.uid))
         return step_skip(step, "its PVC has been deleted, so the volume stays in quarantine");
     return step_patch(step, claim, patch_deletion_cancelled(volume)) &&
-                   step_patch(step, volume, patch_leave(record->reclaim_policy))
+                   step_patch(step, volume, patch_leave(volume, record->reclaim_policy))
                ? 0
                : -1;
 }
@@ -122,13 +130,14 @@ void quarantine_interrupt(const struct step *step, const char *volume_name, stru
     bool stopped = false;
     for (int attempt = 0; attempt == 0 || (hold.status == 409 && attempt < CONFLICT_ATTEMPT_LIMIT);
          attempt++) {
-        json_t *volume = get_volume(&hold, volume_name);
+        json_t *volume = step_get(&hold, step->details->from_content ? &kind_content : &kind_volume,
+                                  (struct object_meta){.name = volume_name});
         struct quarantine_facts quarantine = quarantine_facts_of(step->pool, volume);
         if (quarantine.at)
             step->details->recorded_at = KNOWN(quarantine.at);
         /* A purge always leaves a mark. A restore does so only where a quarantine is running. */
-        bool nothing_to_stop =
-            !quarantine.claim.uid || (step->type != &purge_volume && !quarantine.released_at);
+        bool nothing_to_stop = !quarantine.claim.uid ||
+                               (step->type->stride != STRIDE_PURGE && !quarantine.released_at);
         stopped =
             volume && (nothing_to_stop || step_patch(&hold, volume, patch_hold(volume, holds)));
     }

@@ -1,5 +1,5 @@
-/* KubeSpawner never makes a user's claim again, so one whose data is gone gets an empty one from
- * us. */
+/* Neither KubeSpawner nor a Notebook makes its claim again, so one whose data is gone gets an empty
+ * one from us. */
 #include "types.h"
 
 struct replacement {
@@ -23,7 +23,7 @@ static size_t plan_replacements(struct planner *planner)
                                          .own = &(struct replacement){manifest}};
         plan_add(planner,
                  (struct action){.type = &replace_volume, .object = claim, .details = &details},
-                 "its JupyterHub user is back, but its data is gone: the PVC was deleted as unused "
+                 "its user is back, but its data is gone: the PVC was deleted as unused "
                  "on %.10s, and its "
                  "quarantine has ended. This is an empty PVC in its place",
                  time_format(facts->quarantine.at).text);
@@ -34,9 +34,7 @@ static size_t plan_replacements(struct planner *planner)
 static int create(struct step *step)
 {
     const json_t *manifest = ((const struct replacement *)step->details->own)->claim;
-    step->object =
-        step_write(step, "POST", step_path(step, &kind_claim, step->meta.namespace, NULL), NULL,
-                   manifest, manifest);
+    step->object = step_create(step, &kind_claim, step->meta.namespace, manifest);
     if (!step->object)
         return -1;
     step->meta.uid = field_string(step->object, "metadata.uid");

@@ -8,14 +8,7 @@
 
 enum { BIND_LIMIT_SECONDS = 90, UNATTENDED_BIND_LIMIT_SECONDS = 20, BIND_POLL_MS = 250 };
 
-/* Gives -1 on failure; a claim that does not exist is no failure, and leaves `*claim` NULL. */
-static int find_claim(struct step *step, const char *name, json_t **claim)
-{
-    *claim = step_get(step, &kind_claim, (struct object_meta){step->meta.namespace, name, NULL});
-    return *claim || step->status == 404 ? 0 : -1;
-}
-
-static int check_namespace(struct step *step, const struct quarantine_record *record)
+int restore_check_namespace(struct step *step, const struct quarantine_record *record)
 {
     const char *namespace = step->meta.namespace;
     json_t *found = step_get(step, &kind_namespace, (struct object_meta){.name = namespace});
@@ -73,7 +66,8 @@ static json_t *obtain_claim(struct step *step, const json_t *volume,
                             const struct quarantine_record *record)
 {
     json_t *claim = NULL;
-    if (find_claim(step, step->meta.name, &claim) < 0)
+    if (step_find(step, &kind_claim,
+                  (struct object_meta){step->meta.namespace, step->meta.name, NULL}, &claim) < 0)
         return NULL;
     if (claim && (!field_is(claim, "spec.volumeName", field_text(volume, "metadata.name")) ||
                   field(claim, "metadata.deletionTimestamp"))) {
@@ -88,8 +82,7 @@ static json_t *obtain_claim(struct step *step, const json_t *volume,
 
     scoped_json *manifest = restore_claim(step->gate->catalogue, step->meta, volume, record);
     if (!claim)
-        claim = step_write(step, "POST", step_path(step, &kind_claim, step->meta.namespace, NULL),
-                           NULL, manifest, manifest);
+        claim = step_create(step, &kind_claim, step->meta.namespace, manifest);
     else
         claim = step_patch(step, claim, restore_adoption(manifest, claim));
     return claim && point_at(step, marked, claim) == 0 ? claim : NULL;
@@ -136,7 +129,7 @@ static int try_to_finish(struct step *step, const char *volume_name)
         nudge(step, claim);
         return 0;
     }
-    if (!step_patch(step, volume, patch_leave(record->reclaim_policy)))
+    if (!step_patch(step, volume, patch_leave(volume, record->reclaim_policy)))
         return step->status == 409 ? 0 : -1;
     scoped_text *message =
         text_format("Restored from quarantine, with PersistentVolume %s", volume_name);
@@ -177,6 +170,8 @@ const struct action_type finish_restore = {.name = "finish-restore",
 
 static int bind_again(struct step *step)
 {
+    if (step->details->from_content)
+        return content_restore(step);
     json_t *volume = get_volume(step, step->details->volume);
     if (!volume)
         return -1;
@@ -197,7 +192,7 @@ static int bind_again(struct step *step)
         return step_fail(step, "its reclaim policy is Delete, so its provisioner may be destroying "
                                "the data, and nothing shows how much is left. "
                                "Set the policy to Retain, check the disk, and then restore it");
-    if (check_namespace(step, record) < 0 || check_free(step, volume, record->claim) < 0)
+    if (restore_check_namespace(step, record) < 0 || check_free(step, volume, record->claim) < 0)
         return -1;
     json_t *claim = obtain_claim(step, volume, record);
     if (!claim)
@@ -211,6 +206,8 @@ static int bind_again(struct step *step)
 /* Kubernetes would bind a claim that does not fit, or leave it Pending for ever. */
 static int recheck_request(struct step *step)
 {
+    if (step->details->from_content)
+        return step_read_object(step);
     const json_t *volume =
         step_read_object(step) < 0 ? NULL : get_volume(step, step->details->volume);
     if (!volume)

@@ -7,6 +7,8 @@ struct listing {
     struct pool *pool;
     const struct policy *policy;
     struct restorables *volumes;
+    bool of_contents;
+    size_t before;
 };
 
 static int list_item(void *context, json_t *volume, struct error *err)
@@ -25,16 +27,23 @@ static int list_item(void *context, json_t *volume, struct error *err)
     int64_t period =
         time_later(marks.seconds,
                    policy->quarantine_is_set || !record->seconds.known ? policy->quarantine : 0);
+    bool is_content = listing->of_contents;
+    if (is_content && field(volume, "metadata.deletionTimestamp"))
+        return 0;
     struct volume seen = {
+        .is_content = is_content,
+        .now = time(NULL),
         .claim = *FROM_JSON(object_meta, &scratch, field(volume, "spec.claimRef")),
         .state = field_text(volume, "status.phase"),
         .quarantine = marks,
         .verdict = {marks.held_at || marks.made_again ? STANCE_WANTED
                     : retained                        ? STANCE_RETAINED
                                                       : STANCE_CLEAR,
-                    .period = period, .purges_retained = marks.override_retain, .opted_in = true}};
+                    .archive = policy->archive, .takes_dormant = true, .period = period,
+                    .purges_retained = marks.override_retain, .opted_in = true}};
     quantity bytes = 0;
-    quantity_from_json(field(volume, "spec.capacity.storage"), &bytes);
+    quantity_from_json(field(volume, is_content ? "status.restoreSize" : "spec.capacity.storage"),
+                       &bytes);
     *list_add(pool, *listing->volumes) = (struct restorable){
         .namespace = pool_copy(pool, record->claim.namespace),
         .name = pool_copy(pool, record->claim.name),
@@ -44,7 +53,10 @@ static int list_item(void *context, json_t *volume, struct error *err)
         .former_owner = pool_copy(pool, record->former_owner),
         .contact = pool_copy(pool, record->contact),
         .deleted_at = pool_copy(pool, record->at),
-        .purge_at = volume_purge_at(&seen),
+        .purge_at = time_later(volume_purge_at(&seen), volume_archive_end(&seen)),
+        .is_content = is_content,
+        .restored = marks.restored && !marks.restoring,
+        .source = pool_copy(pool, record->volume),
         .restoring = !marks.restoring || text_equal(marks.restoring_in, marks.claim.namespace)
                          ? pool_copy(pool, marks.restoring)
                          : pool_format(pool, "%s/%s", marks.restoring_in, marks.restoring),
@@ -59,19 +71,32 @@ static int list_item(void *context, json_t *volume, struct error *err)
 
 static void list_discard(void *context)
 {
-    *((struct listing *)context)->volumes = (struct restorables){0};
+    const struct listing *listing = context;
+    listing->volumes->count = listing->before;
 }
 
 int restore_list(struct pool *pool, const struct gate *gate, struct restorables *volumes,
                  struct error *err)
 {
+    struct listing listing = {pool, gate->policy, volumes, .of_contents = false};
     struct pager pager = {.path = "/api/v1/persistentvolumes",
                           .kind = kind_volume.name,
                           .item = list_item,
                           .discard = list_discard,
-                          .context = &(struct listing){pool, gate->policy, volumes}};
+                          .context = &listing};
     if (pager_read(gate->connection->http, &pager, err) < 0)
         return error_wrap(err, "listing persistentvolumes");
+    struct step reader = {.gate = gate, .pool = pool};
+    listing.of_contents = true;
+    listing.before = volumes->count;
+    pager = (struct pager){.path = step_path(&reader, &kind_content, NULL, NULL),
+                           .kind = kind_content.name,
+                           .item = list_item,
+                           .discard = list_discard,
+                           .context = &listing};
+    if (pager.path && pager_read(gate->connection->http, &pager, err) < 0)
+        log_message("archives are left out, since volumesnapshotcontents cannot be listed: %s",
+                    err->message);
     return 0;
 }
 
@@ -92,6 +117,7 @@ static struct action *add_action(struct plan *plan, const struct action_type *ty
         .volume = volume->volume,
         .claim = volume->name,
         .claim_uid = volume->claim_uid,
+        .from_content = volume->is_content,
         .own = type->details ? pool_alloc(&plan->pool, type->details()->size) : NULL};
     return action;
 }
@@ -131,19 +157,32 @@ static int nothing_to_restore(struct plan *plan, struct step *reader,
         "no such volume is in quarantine; stranded restore with no argument lists those that are");
 }
 
+/* An archive gives way to its own volume, and one that was restored to anything else. */
+static struct restorables choose(struct pool *pool, struct restorables all,
+                                 const struct restore_request *request, bool restored)
+{
+    struct restorables matching = {0};
+    for_each (entry, all) {
+        bool fits = request->volume ? text_equal(entry->volume, request->volume) ||
+                                          text_equal(entry->source, request->volume)
+                                    : text_equal(entry->namespace, request->namespace) &&
+                                          text_equal(entry->name, request->name);
+        for_each (earlier, matching)
+            fits &= !text_equal(earlier->volume, entry->source);
+        if (fits && entry->restored == restored)
+            *list_add(pool, matching) = *entry;
+    }
+    return matching;
+}
+
 int restore_plan(struct plan *plan, const struct gate *gate, const struct restore_request *request,
                  struct error *err)
 {
     struct pool *pool = &plan->pool;
     struct restorables all = {0};
-    struct restorables matching = {0};
     if (gate_check_clock(gate->connection, err) < 0 || restore_list(pool, gate, &all, err) < 0)
         return -1;
-    for_each (entry, all)
-        if (request->volume ? text_equal(entry->volume, request->volume)
-                            : text_equal(entry->namespace, request->namespace) &&
-                                  text_equal(entry->name, request->name))
-            *list_add(pool, matching) = *entry;
+    struct restorables matching = choose(pool, all, request, false);
 
     struct step reader = {.gate = gate, .pool = pool};
     const json_t *other =
@@ -153,8 +192,10 @@ int restore_plan(struct plan *plan, const struct gate *gate, const struct restor
             field_string(other, "spec.claimRef.namespace"),
             field_string(other, "spec.claimRef.name"), .volume = request->volume,
             .claim_uid = field_text(other, "spec.claimRef.uid")};
-    if (matching.count == 0)
-        return nothing_to_restore(plan, &reader, request, other, err);
+    if (matching.count == 0 && nothing_to_restore(plan, &reader, request, other, err) == 0)
+        return 0;
+    if (matching.count == 0 && (matching = choose(pool, all, request, true)).count == 0)
+        return -1;
     if (matching.count == 1) {
         const struct restorable *chosen = matching.items;
         struct object_meta claim = {text_or(request->namespace, chosen->namespace),
@@ -169,7 +210,7 @@ int restore_plan(struct plan *plan, const struct gate *gate, const struct restor
     scoped_text *names = NULL;
     for_each (entry, matching) {
         text_append(&names, ", ", "%s (deleted %s)", entry->volume, text_or(entry->deleted_at, ""));
-        if (!entry->held_at)
+        if (!entry->held_at && !entry->is_content)
             add_action(plan, &hold_quarantine,
                        (struct object_meta){entry->namespace, entry->volume, entry->uid}, entry,
                        "the quarantine starts over, since someone tried to restore its PVC");

@@ -41,7 +41,7 @@ static int warn(struct step *step)
     if (!confirm_retained(step))
         return -1;
     scoped_text *word = text_shell_word(step->meta.name);
-    return warning_give(step,
+    return warning_give(step, NULL,
                         pool_format(step->pool, "This volume is Released from PVC %s/%s",
                                     step->meta.namespace, step->details->claim),
                         pool_format(step->pool, "kubectl annotate pv %s", word));

@@ -20,7 +20,7 @@ static const struct quarantine_details *own_of(const struct step *step)
     return step->details->own;
 }
 
-static int read_quarantined(struct step *step)
+int read_quarantined(struct step *step)
 {
     int64_t deadline = step->details->after_deletion ? step->last_deletion_ms + RELEASE_WAIT_MS : 0;
     while (step_read_object(step) == 0 && is_bound(step) && clock_monotonic_ms() < deadline &&
@@ -41,8 +41,9 @@ static int read_released(struct step *step)
 {
     if (read_quarantined(step) < 0)
         return -1;
-    if (!field_is(step->object, "spec.claimRef.uid", step->details->claim_uid) || is_bound(step) ||
-        marks_of(step).restoring)
+    bool is_taken = !step->details->from_content &&
+                    !field_is(step->object, "spec.claimRef.uid", step->details->claim_uid);
+    if (is_taken || is_bound(step) || marks_of(step).restoring)
         return step_skip(step, "it is being restored, or is no longer Released from its PVC");
     return 0;
 }
@@ -64,68 +65,64 @@ static int recheck_start(struct step *step)
     return confirm_not_held(step);
 }
 
+static json_t *owing(const struct step *step, json_t *patch)
+{
+    return quarantine_debt(step) > marks_of(step).owes ? patch_owing(patch, quarantine_debt(step))
+                                                       : patch;
+}
+
 static int start(struct step *step)
 {
     int64_t at = time_later(time(NULL), time_later(marks_of(step).at, own_of(step)->not_before));
-    return step_change(step, patch_start(step->object, own_of(step)->holds, at,
-                                         own_of(step)->record.seconds.value));
+    json_t *patch =
+        patch_start(step->object, own_of(step)->holds, at, own_of(step)->record.seconds.value);
+    bool reminds = step->details->from_content && marks_of(step).until && !marks_of(step).restored;
+    return step_change(step, reminds ? owing(step, patch) : patch);
 }
 
-const struct action_type start_quarantine = {.name = "start-quarantine",
-                                             .kind = &kind_volume,
-                                             .details = quarantine_details_layout,
-                                             GRANTS(CHANGES(kind_volume)),
-                                             .stride = STRIDE_START,
-                                             .recheck = recheck_start,
-                                             .carry_out = start,
-                                             .event = {.reason = "QuarantineStarted"}};
+/* Each of these is the same for a volume and for a content. */
+#define FOR_BOTH(volume, content, ...)                                                             \
+    const struct action_type volume = {.kind = &kind_volume,                                       \
+                                       GRANTS(CHANGES(kind_volume)),                               \
+                                       .details = quarantine_details_layout,                       \
+                                       __VA_ARGS__},                                               \
+                             content = {.kind = &kind_content,                                     \
+                                        GRANTS(CHANGES(kind_content)),                             \
+                                        .optional = true,                                          \
+                                        .details = quarantine_details_layout,                      \
+                                        __VA_ARGS__}
+
+FOR_BOTH(start_quarantine, start_content, .name = "start-quarantine", .stride = STRIDE_START,
+         .recheck = recheck_start, .carry_out = start, .event.reason = "QuarantineStarted");
 
 static int hold(struct step *step)
 {
     return step_change(step, patch_hold(step->object, own_of(step)->holds));
 }
 
-const struct action_type hold_quarantine = {.name = "hold-quarantine",
-                                            .kind = &kind_volume,
-                                            .details = quarantine_details_layout,
-                                            GRANTS(CHANGES(kind_volume)),
-                                            .stride = STRIDE_HOLD,
-                                            .recheck = read_quarantined,
-                                            .carry_out = hold,
-                                            .event = {.reason = "QuarantineHeld"}};
+FOR_BOTH(hold_quarantine, hold_content, .name = "hold-quarantine", .stride = STRIDE_HOLD,
+         .recheck = read_quarantined, .carry_out = hold, .event.reason = "QuarantineHeld");
 
 static int extend(struct step *step)
 {
     const struct quarantine_details *own = own_of(step);
-    json_t *patch = patch_extend(step->object, own->record.seconds.value, own->date);
-    return step_change(step, own->owes_notice && quarantine_debt(step) == OWES_MAIL
-                                 ? patch_owing(patch, OWES_MAIL)
-                                 : patch);
+    json_t *patch = patch_extend(step->object, own->record.seconds.value, own->date, own->until);
+    return step_change(step, own->owes_notice ? owing(step, patch) : patch);
 }
 
-const struct action_type extend_quarantine = {.name = "extend-quarantine",
-                                              .kind = &kind_volume,
-                                              .details = quarantine_details_layout,
-                                              GRANTS(CHANGES(kind_volume)),
-                                              .stride = STRIDE_EXTEND,
-                                              .recheck = read_released,
-                                              .carry_out = extend,
-                                              .event = {"QuarantineExtended", .warning = true}};
+FOR_BOTH(extend_quarantine, extend_content, .name = "extend-quarantine", .stride = STRIDE_EXTEND,
+         .recheck = read_released, .carry_out = extend, .event.reason = "QuarantineExtended",
+         .event.warning = true);
 
-static int clear_debt(struct step *step)
+static int settle_debt(struct step *step)
 {
-    return step_change(
-        step, patch_owing(patch_extend(step->object, 0, own_of(step)->date), OWES_NOTHING));
+    const struct quarantine_details *own = own_of(step);
+    return step_change(step, patch_owing(patch_extend(step->object, 0, own->date, 0),
+                                         own->owes_notice ? OWES_MAIL : OWES_NOTHING));
 }
 
-const struct action_type record_mail = {.name = "record-mail",
-                                        .kind = &kind_volume,
-                                        .details = quarantine_details_layout,
-                                        GRANTS(CHANGES(kind_volume)),
-                                        .stride = STRIDE_TELL,
-                                        .recheck = read_quarantined,
-                                        .carry_out = clear_debt,
-                                        .quiet = true};
+FOR_BOTH(record_mail, record_reminder, .name = "record-mail", .stride = STRIDE_TELL,
+         .recheck = read_quarantined, .carry_out = settle_debt, .quiet = true);
 
 int actions_record_mail(const struct gate *gate, const struct result *result, struct error *err)
 {
@@ -135,19 +132,27 @@ int actions_record_mail(const struct gate *gate, const struct result *result, st
         const struct action_details *told = FROM_COLUMN(action_details, row, "details");
         int64_t notice = time_earlier(policy_named(gate->policy, told->policy)->volumes.notice,
                                       told->told.period);
+        int64_t sent_at = row_number(row, "sent_at");
         struct quarantine_details own = {
-            .date = time_later(row_number(row, "sent_at") + notice, told->told.kept_until)};
+            .date = sent_at ? time_later(sent_at + notice, told->told.kept_until) : 0,
+            .owes_notice = !sent_at};
         struct action_details details = {.claim = text_or(told->claim, row_text(row, "claim")),
                                          .claim_uid = row_text(row, "claim_uid"),
                                          .own = &own};
-        plan_add(&planner,
-                 (struct action){.type = &record_mail,
-                                 .object = *FROM_ROW(object_meta, row),
-                                 .details = &details},
-                 "the mail to %s was accepted", row_text(row, "address"));
+        plan_add(
+            &planner,
+            (struct action){.type = row_flag(row, "is_content") ? &record_reminder : &record_mail,
+                            .object = *FROM_ROW(object_meta, row),
+                            .details = &details},
+            sent_at ? "the mail to %s was accepted"
+                    : "the mail to %s is still owed, and now binds every run",
+            row_text(row, "address"));
     }
     if (gate_apply(gate, &plan, err) < 0)
         return -1;
+    for_each (action, plan.actions)
+        if (action->outcome == OUTCOME_DONE)
+            db_run(gate->db, sql_plan_forget_mail, ARG(name, action->object.name));
     for_each (action, plan.actions)
         if (action->outcome > OUTCOME_SKIPPED)
             return error_set(err, "%s", action->reason);
@@ -172,7 +177,7 @@ static int remove_void_record(struct step *step)
     if (field_is(step->object, "spec.claimRef.uid", step->details->claim_uid) ||
         restore_has_bound(step->object))
         return step_skip(step, "it still belongs in quarantine");
-    return step_change(step, patch_leave(NULL));
+    return step_change(step, patch_leave(step->object, NULL));
 }
 
 const struct action_type void_quarantine = {.name = "void-quarantine",
@@ -183,7 +188,7 @@ const struct action_type void_quarantine = {.name = "void-quarantine",
                                             .carry_out = remove_void_record,
                                             .event = {.reason = "QuarantineVoid"}};
 
-static int recheck_purge(struct step *step)
+int recheck_purge(struct step *step)
 {
     struct db *db = read_released(step) < 0 ? NULL : step_scan_again(step, true, LOOK_FRESH);
     if (!db)
@@ -196,7 +201,10 @@ static int recheck_purge(struct step *step)
                          text_or(verdict->reason, "the re-check did not find it in quarantine"));
     if (step->details->named)
         return confirm_not_held(step);
-    struct volume volume = {.now = time(NULL), .verdict = *verdict, .quarantine = marks_of(step)};
+    struct volume volume = {.now = time(NULL),
+                            .is_content = step->details->from_content,
+                            .verdict = *verdict,
+                            .quarantine = marks_of(step)};
     if (volume_switch(&volume))
         return step_skip(
             step,
@@ -212,8 +220,9 @@ static int purge(struct step *step)
 {
     step->details->attempted = true;
     struct quarantine_facts quarantine = marks_of(step);
-    return step_change(
-        step, patch_leave(quarantine.override_retain ? "Delete" : quarantine.reclaim_policy));
+    return step_change(step, patch_leave(step->object, quarantine.override_retain
+                                                           ? "Delete"
+                                                           : quarantine.reclaim_policy));
 }
 
 const struct action_type purge_volume = {

@@ -9,11 +9,14 @@ int warning_confirm(struct step *step)
     return 0;
 }
 
-int warning_give(struct step *step, const char *why, const char *keep_command)
+int warning_give(struct step *step, json_t *patch, const char *why, const char *keep_command)
 {
     const struct notice *told = &step->details->told;
-    if ((told->beside_another ? warning_confirm(step)
-                              : step_change(step, patch_warning(told->mark))) < 0)
+    if (told->beside_another && warning_confirm(step) < 0)
+        return -1;
+    patch = patch_promising(patch || told->beside_another ? patch : patch_warning(told->mark),
+                            step->object, (struct promise){told->period, told->archive});
+    if (patch && step_change(step, patch) < 0)
         return -1;
     scoped_text *message =
         text_format("%s, and it will be deleted after %s. To keep it: %s stranded/keep=true", why,

@@ -12,9 +12,10 @@ static int apply(struct invocation *call, struct plan *plan, struct error *err)
     return failures;
 }
 
-/* `saved` is NULL without --plan. */
+/* `saved` is NULL without --plan, and `retirees` for any other command than `retire`. */
 static enum status plan_and_apply(struct invocation *call, struct targets targets,
-                                  const struct saved_plan *saved, struct error *err)
+                                  const struct saved_plan *saved, const struct retirees *retirees,
+                                  struct error *err)
 {
     const struct options *options = call->options;
     bool applying = options->given & FLAG_APPLY;
@@ -22,16 +23,18 @@ static enum status plan_and_apply(struct invocation *call, struct targets target
     if (applying &&
         (connect_cluster(call, err) < 0 || gate_check_clock(&call->connection, err) < 0))
         return STATUS_FAILED;
-    enum status status = take_snapshot(
-        call, saved && options->namespaces.count == 0 ? saved->namespaces : options->namespaces,
-        NULL, err);
+    struct texts namespaces = retirees                                  ? retirees->namespaces
+                              : saved && options->namespaces.count == 0 ? saved->namespaces
+                                                                        : options->namespaces;
+    enum status status = take_snapshot(call, namespaces, NULL, err);
     if (status != STATUS_DONE)
         return status;
 
     scoped_result result = {0};
     if (load_result(call, &result, err) < 0)
         return database_failure(call, err);
-    scoped_plan plan = plan_make(&result, call->catalogue, action_types, targets);
+    scoped_plan plan = retirees ? retirees_plan(call, retirees, &result)
+                                : plan_make(&result, call->catalogue, action_types, targets);
     if (saved)
         plan_restrict(&plan, &result, saved->approvals);
     result.actions = plan.actions;
@@ -50,8 +53,10 @@ static enum status plan_and_apply(struct invocation *call, struct targets target
         return database_failure(call, err);
 
     if (!failed && plan.missing.count > 0) {
-        error_write(err, "%zu of %zu target%s could not be found", plan.missing.count,
-                    targets.count, text_plural((int64_t)targets.count));
+        size_t count =
+            retirees ? retirees->claims.count + retirees->selectors.count : targets.count;
+        error_write(err, "%zu of %zu target%s could not be found", plan.missing.count, count,
+                    text_plural((int64_t)count));
         failed = true;
     }
 
@@ -66,15 +71,24 @@ enum status command_clean(struct invocation *call, struct error *err)
     struct targets targets = {0};
     struct saved_plan saved = {0};
     if (!call->options->plan)
-        return targets_read(call, &targets, err) < 0 ? STATUS_WRONG_CALL
-                                                     : plan_and_apply(call, targets, NULL, err);
+        return targets_read(call, &targets, err) < 0
+                   ? STATUS_WRONG_CALL
+                   : plan_and_apply(call, targets, NULL, NULL, err);
     if (saved_plan_read(call, &saved, err) < 0)
         return STATUS_WRONG_CALL;
     if (connect_cluster(call, err) < 0)
         return STATUS_FAILED;
     if (saved_plan_check_cluster(&saved, &call->connection.origin, err) < 0)
         return STATUS_WRONG_CALL;
-    return plan_and_apply(call, saved.targets, &saved, err);
+    return plan_and_apply(call, saved.targets, &saved, NULL, err);
+}
+
+enum status command_retire(struct invocation *call, struct error *err)
+{
+    struct retirees retirees;
+    return retirees_read(call, &retirees, err) < 0
+               ? STATUS_WRONG_CALL
+               : plan_and_apply(call, (struct targets){0}, NULL, &retirees, err);
 }
 
 enum status command_purge(struct invocation *call, struct error *err)
@@ -85,12 +99,14 @@ enum status command_purge(struct invocation *call, struct error *err)
         texts_add_once(call->pool, &words, call->options->words[i]);
     for_each (word, words) {
         struct target *target = list_add(call->pool, targets);
-        target->type = action_purge;
-        if (text_starts_with(*word, "pv/") && options_is_object_name(*word + strlen("pv/")))
-            target->object.name = *word + strlen("pv/");
+        bool is_content = text_starts_with(*word, "volumesnapshotcontent/");
+        target->type = is_content ? action_expire : action_purge;
+        if ((is_content || text_starts_with(*word, "pv/")) &&
+            options_is_object_name(strchr(*word, '/') + 1))
+            target->object.name = strchr(*word, '/') + 1;
         else if (claim_argument(call, *word, &target->object, err) < 0)
             return wrong_call(err, "name the volume as NAMESPACE/PVC or pv/NAME, not \"%s\"",
                               *word);
     }
-    return plan_and_apply(call, targets, NULL, err);
+    return plan_and_apply(call, targets, NULL, NULL, err);
 }

@@ -75,6 +75,9 @@ enum status take_snapshot(struct invocation *call, struct texts namespaces, json
                         .now = options->now,
                         .asked_kinds = call->asked_kinds,
                         .asked = call->asked};
+    int64_t skew = 0;
+    if (!from_dumps && http_clock_skew(call->connection.http, &skew))
+        scan.clock_lag = time_later(0, -skew);
     call->scanning = true;
     if (scan_run(&scan, source, err) < 0)
         return scan.misdated ? STATUS_WRONG_CALL : STATUS_FAILED;

@@ -110,9 +110,9 @@ static void check_permissions(struct doctor *doctor)
 {
     struct error problem;
     const struct invocation *call = doctor->call;
-    const struct survey *survey =
-        permissions_survey(doctor->pool, &call->connection, call->catalogue,
-                           call->options->namespaces, actions_grants(doctor->pool), &problem);
+    const struct survey *survey = permissions_survey(
+        doctor->pool, &call->connection, call->catalogue, call->options->namespaces,
+        actions_grants(doctor->pool, call->policy), &problem);
     if (!survey) {
         note(doctor, "scan", STATUS_FAILED, false, problem.message);
         return;
@@ -126,6 +126,44 @@ static void check_permissions(struct doctor *doctor)
     check_purpose(doctor, survey, PURPOSE_SCAN);
     check_search(doctor, survey);
     check_purpose(doctor, survey, PURPOSE_CLEAN);
+}
+
+static json_t *list_of(struct doctor *doctor, const char *path)
+{
+    struct error unused;
+    return field(pool_json(doctor->pool,
+                           http_get_json(doctor->call->connection.http, path, NULL, NULL, &unused)),
+                 "items");
+}
+
+static void check_archives(struct doctor *doctor)
+{
+    bool is_wanted = policy_archives(doctor->call->policy);
+    json_t *listed = list_of(doctor, "/apis/" SNAPSHOT_API "/volumesnapshotclasses");
+    struct snapshot_classes classes = {0};
+    for_each_item (class, listed)
+        *list_add(doctor->pool, classes) = archive_class_of(doctor->call->catalogue, class);
+    if (!listed && is_wanted)
+        note(doctor, "archive", STATUS_DONE, false,
+             "VolumeSnapshotClasses cannot be listed, so no PVC that is promised an archive is "
+             "deleted");
+    json_t *storage_classes =
+        listed ? list_of(doctor, "/apis/storage.k8s.io/v1/storageclasses") : NULL;
+    for_each_item (storage, storage_classes) {
+        const char *obstacle = NULL;
+        const char *name = field_string(storage, "metadata.name");
+        const struct snapshot_class *class = archive_choose_class(
+            doctor->pool, classes, field_string(storage, "provisioner"), &obstacle);
+        note(doctor, "archive", STATUS_DONE, class || !is_wanted,
+             class ? pool_format(doctor->pool,
+                                 "storage class %s can be archived, with VolumeSnapshotClass %s%s",
+                                 name, class->name,
+                                 class->fate ? ""
+                                             : "; the catalogue does not know its driver, so check "
+                                               "that a snapshot outlives its volume")
+                   : pool_format(doctor->pool, "storage class %s cannot be archived: %s", name,
+                                 obstacle));
+    }
 }
 
 static void check_hub(struct doctor *doctor, const struct hub *hub)
@@ -173,6 +211,8 @@ enum status command_doctor(struct invocation *call, struct error *err)
         check_connection(&doctor, access);
         check_identity(&doctor);
         check_permissions(&doctor);
+        if (!options->rbac)
+            check_archives(&doctor);
     } else {
         note(&doctor, "connection", STATUS_FAILED, false, problem.message);
     }

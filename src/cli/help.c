@@ -7,7 +7,7 @@ static const char exit_statuses[] =
     "0 done; 1 could not run, or an action failed; 2 bad arguments or configuration; 3 the scan "
     "was incomplete; 4 a finding reached --fail-on.";
 
-static void print_flags(unsigned accepted)
+static void print_flags(uint64_t accepted)
 {
     for (const struct flag_row *row = flag_rows; row->name; row++) {
         scoped_text *label = text_format("  %c%c%c --%s %s", row->letter ? '-' : ' ',
@@ -68,7 +68,7 @@ static void describe_command(const struct command *command)
     roff("%s.\n", command->summary);
     scoped_text *own = NULL;
     for (const struct flag_row *row = flag_rows; row->name; row++)
-        if (command->flags & row->flag & ~(unsigned)COMMON_FLAGS)
+        if (command->flags & row->flag & ~(uint64_t)COMMON_FLAGS)
             text_append(&own, ", ", "--%s", row->name);
     if (own)
         roff("It also takes %s.\n", own);

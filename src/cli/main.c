@@ -62,17 +62,31 @@ const struct command commands[] = {
      .flags = REPORT_FLAGS | FLAG_APPLY | FLAG_DRY_RUN | FLAG_FROM | FLAG_NOW | FLAG_FILENAME |
               FLAG_PLAN | FLAG_OVERRIDE,
      .notifies = true,
+     .mails = true,
+     .plans = true},
+    {.name = "retire",
+     .argument = "[pvc|ns|HOLDER/NAME]...",
+     .summary = "Give notice that PVCs will be deleted, even if stopped workloads name them; needs "
+                "--apply",
+     .examples = {"stranded retire -n team-a notebook/lab",
+                  "stranded retire --apply --notice 30d ns/class-2026",
+                  "stranded retire --apply --contacts leavers.txt"},
+     .run = command_retire,
+     .flags = COMMON_FLAGS | FLAG_APPLY | FLAG_DRY_RUN | FLAG_FROM | FLAG_NOW | FLAG_FILENAME |
+              FLAG_OVERRIDE | FLAG_NOTICE | FLAG_CONTACTS,
+     .mails = true,
      .plans = true},
     {.name = "purge",
      .argument = "NAMESPACE/PVC | pv/NAME ...",
-     .summary = "Delete a quarantined PV and its data now, if nothing refers to it; needs --apply",
+     .summary =
+         "Delete a quarantined PV and its archive now, if nothing refers to them; needs --apply",
      .examples = {"stranded purge team-a/lab-workspace", "stranded purge --apply pv/pvc-0b7a"},
      .run = command_purge,
      .flags = COMMON_FLAGS | FLAG_APPLY | FLAG_DRY_RUN | FLAG_FROM | FLAG_NOW,
      .plans = true},
     {.name = "restore",
      .argument = "[NAMESPACE/PVC]",
-     .summary = "Bring back a deleted PVC with its data, or list the PVs in quarantine",
+     .summary = "Bring back a deleted PVC with its data, or list what is in quarantine or archived",
      .examples = {"stranded restore", "stranded restore team-a/lab-workspace --as lab-recovered",
                   "stranded restore team-a/media --volume pvc-0b7a"},
      .run = command_restore,
@@ -138,7 +152,7 @@ static enum status run_with_room(const struct invocation *settings, struct error
 {
     const struct options *options = settings->options;
     bool reads_stdin = texts_have(options->from, "-") || texts_have(options->files, "-") ||
-                       text_equal(options->plan, "-");
+                       text_equal(options->contacts, "-") || text_equal(options->plan, "-");
     for (int attempt = 0;; attempt++) {
         struct invocation call = *settings;
         if (open_working_database(&call, err) < 0)

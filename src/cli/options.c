@@ -7,12 +7,14 @@ enum {
     DEFAULT_TIMEOUT_MS = 60000,
     DEFAULT_HISTORY_LIMIT = 20,
     DEFAULT_REPORT_KEEP = 10,
+    DEFAULT_NOTICE_SECONDS = 14 * DAY_SECONDS,
     FIRST_LONG_CODE = 256
 };
 
 const struct flag_row flag_rows[] = {
     {"filename", "PATH",
-     "clean: a list of NAMESPACE/PVC, or a CSV report. check: the manifests. Repeatable; - is "
+     "clean and retire: a list of NAMESPACE/PVC, or a CSV report. check: the manifests. "
+     "Repeatable; - is "
      "standard input",
      FLAG_FILENAME, 'f', NULL},
     {"rbac", "PURPOSE", "print only the missing RBAC, for scan or for clean, as YAML", FLAG_RBAC, 0,
@@ -22,9 +24,13 @@ const struct flag_row flag_rows[] = {
      FLAG_PLAN, 0, NULL},
     {"override-only-by-name", NULL,
      "with -f: also delete the rows of a CSV whose PVC goes only by name", FLAG_OVERRIDE, 0, NULL},
+    {"notice", "TIME", "how long the owners have before the deletion (default 14d)", FLAG_NOTICE, 0,
+     NULL},
+    {"contacts", "FILE", "the PVCs of these owners, one on each line", FLAG_CONTACTS, 0, NULL},
     {"dry-run", NULL, "only show the plan (the default)", FLAG_DRY_RUN, 0, NULL},
     {"as", "NAME", "give the restored PVC this name", FLAG_AS, 0, NULL},
-    {"volume", "NAME", "bind this Released PersistentVolume, whether or not it is in quarantine",
+    {"volume", "NAME",
+     "use this archive, or this Released PersistentVolume, whether or not it is in quarantine",
      FLAG_VOLUME, 0, NULL},
     {"kubeconfig", "FILE", "instead of $KUBECONFIG, ~/.kube/config or the pod's service account",
      FLAG_KUBECONFIG, 0, NULL},
@@ -52,7 +58,7 @@ const struct flag_row flag_rows[] = {
     {"contact", "NAME", "only the volumes of exactly this contact", FLAG_CONTACT, 0, NULL},
     {"state", "STATE", "only the volumes in this state, or in this total", FLAG_STATE, 0,
      "orphan leftover held protected in-use terminating unknown stranded idle released "
-     "quarantined"},
+     "quarantined snapshots available archived"},
     {"min-size", "SIZE", "only the volumes of at least this size, such as 100Gi", FLAG_MIN_SIZE, 0,
      NULL},
     {"report-dir", "DIR", "also write the report there, in every format", FLAG_REPORT_DIR, 0, NULL},
@@ -121,7 +127,8 @@ static const char *take_view(struct options *options, enum flag flag, const char
                        (word_index(total_names, value) >= 0 &&
                         !text_equal(value, total_names[TOTAL_FREED]))
                    ? NULL
-                   : "a PVC's state, such as orphan; or stranded, idle, released or quarantined";
+                   : "a PVC's state, such as orphan; or stranded, idle, released, quarantined, "
+                     "snapshots, available or archived";
     }
     quantity size = 0;
     bool valid = strpbrk(value, "0123456789") && quantity_parse(value, &size) && size >= 0;
@@ -148,6 +155,12 @@ static const char *take_value(struct pool *pool, struct options *options, enum f
         return take_view(options, flag, value);
     case FLAG_PLAN:
         return options->plan ? "only one plan" : take_text(value, &options->plan);
+    case FLAG_CONTACTS:
+        return options->contacts ? "only one file" : take_text(value, &options->contacts);
+    case FLAG_NOTICE:
+        return duration_parse(value, &options->notice) && options->notice <= 3650LL * DAY_SECONDS
+                   ? NULL
+                   : "a duration such as 14d, of at most ten years";
     case FLAG_FROM:
         texts_add_once(pool, &options->from, value);
         break;
@@ -241,6 +254,7 @@ int options_parse(struct pool *pool, struct options *options, int count, char **
 {
     *options = (struct options){.timeout_ms = DEFAULT_TIMEOUT_MS,
                                 .report_keep = DEFAULT_REPORT_KEEP,
+                                .notice = DEFAULT_NOTICE_SECONDS,
                                 .limit = DEFAULT_HISTORY_LIMIT};
     struct option long_flags[COUNT_OF(flag_rows)] = {0};
     scoped_text *letters = text_format(":");
@@ -278,7 +292,7 @@ int options_parse(struct pool *pool, struct options *options, int count, char **
 
 /* A flag that needs another, or rules it out. */
 static const struct {
-    unsigned flag, other;
+    uint64_t flag, other;
     bool needed;
     const char *complaint;
 } pairs[] = {
@@ -293,10 +307,10 @@ static const struct {
     {FLAG_NAMESPACE, FLAG_ALL_NAMESPACES, false, "give either --namespace or --all-namespaces"},
 };
 
-int options_check(const struct options *options, const char *command, unsigned accepted,
+int options_check(const struct options *options, const char *command, uint64_t accepted,
                   struct error *err)
 {
-    unsigned given = options->given;
+    uint64_t given = options->given;
     for (size_t i = 0; flag_rows[i].name; i++)
         if (given & flag_rows[i].flag & ~accepted)
             return error_set(err, "%s does not take --%s; see stranded %s --help", command,

@@ -19,8 +19,8 @@ int load_result(struct invocation *call, struct result *result, struct error *er
     if (options->report_dir || options->format == format_find("html"))
         report_load_page(result);
     /* The journal and the webhook commit as they go, and no other run may come in between. */
-    if (options->given & FLAG_APPLY ||
-        (call->command->notifies && (call->policy->webhook_url_file || call->policy->mail.url)))
+    if (options->given & FLAG_APPLY || ((call->command->notifies || call->command->mails) &&
+                                        (call->policy->webhook_url_file || call->policy->mail.url)))
         history_keep_lock(call->db);
     return 0;
 }
@@ -39,7 +39,7 @@ static void notify(struct invocation *call, struct result *result)
     struct error problem;
     const char *url_file = call->command->notifies ? call->policy->webhook_url_file : NULL;
     const char *pushgateway = call->command->notifies ? call->policy->pushgateway : NULL;
-    if (call->command->run == command_clean && call->policy->mail.url &&
+    if (call->command->mails && call->policy->mail.url &&
         notify_owners(&call->policy->mail, result, &problem) < 0)
         note_undelivered(result, "not every owner was mailed", &problem);
     if (result->mails && result->run == RUN_APPLIED &&

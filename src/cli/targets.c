@@ -125,7 +125,7 @@ static int by_place(const void *left, const void *right)
 }
 
 /* Of two rows for one claim, the one that keeps it counts. */
-static void drop_repeats(struct targets *targets)
+void targets_drop_repeats(struct targets *targets)
 {
     if (targets->count == 0)
         return;
@@ -142,6 +142,18 @@ static void drop_repeats(struct targets *targets)
     targets->count = kept;
 }
 
+int targets_read_files(const struct invocation *call, struct targets *targets, struct error *err)
+{
+    const struct options *options = call->options;
+    struct reading reading = {call->pool, options->namespaces, targets,
+                              options->given & FLAG_OVERRIDE};
+    for_each (path, options->files)
+        if (read_file(&reading, *path, err) < 0)
+            return error_wrap(err, "file %s", text_equal(*path, "-") ? "on standard input" : *path);
+    targets_drop_repeats(targets);
+    return 0;
+}
+
 int targets_read(const struct invocation *call, struct targets *targets, struct error *err)
 {
     const struct options *options = call->options;
@@ -153,14 +165,10 @@ int targets_read(const struct invocation *call, struct targets *targets, struct 
         if (!type || !options_is_object_name(name))
             return error_set(err,
                              "\"%s\" is no target; write -n NAMESPACE with pvc/NAME, sts/NAME, "
-                             "deploy/NAME or pod/NAME; or pv/NAME",
+                             "deploy/NAME, pod/NAME or volumesnapshot/NAME; or pv/NAME",
                              options->words[i]);
         if (add_target(&reading, type, (struct object_meta){.name = name}, err) < 0)
             return -1;
     }
-    for_each (path, options->files)
-        if (read_file(&reading, *path, err) < 0)
-            return error_wrap(err, "file %s", text_equal(*path, "-") ? "on standard input" : *path);
-    drop_repeats(targets);
-    return 0;
+    return targets_read_files(call, targets, err);
 }

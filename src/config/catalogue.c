@@ -11,6 +11,8 @@ static LAYOUT(reference_rule, MEMBER(each), MEMBER(path), MEMBER(template), MEMB
               MEMBER(autoscaler), MEMBER(revert), MEMBER(count_in_template), MEMBER(put_back));
 static LAYOUT(marker, MEMBER(labels), MEMBER(annotations), MEMBER(name));
 static LAYOUT(deletion_row, MEMBER(path), MEMBER(is), MEMBER(keeps_data));
+const char *const snapshot_fate_names[] = {"", "outlives", "destroyed", "blocks", NULL};
+static LAYOUT(snapshot_row, MEMBER(driver), MEMBER(type), ENUM(fate, snapshot_fate_names));
 static LAYOUT(home_names, MEMBER(patterns), MEMBER(namespace_labels));
 static LAYOUT(catalogue_entry, MEMBER(name), MEMBER(creator), MEMBER(claim_creator),
               MEMBER(stopped), MEMBER(last_used), MEMBER(failed_at), PARTS(claims, reference_rule),
@@ -90,6 +92,8 @@ static void entry_add(struct catalogue *catalogue, json_t *given, bool from_user
         *list_add(pool, catalogue->storage_rows) = storage_row_of(row);
     for_each_item (row, field(given, "onDelete"))
         *list_add(pool, catalogue->on_delete) = *FROM_JSON(deletion_row, pool, row);
+    for_each_item (row, field(given, "snapshotDrivers"))
+        *list_add(pool, catalogue->snapshot_rows) = *FROM_JSON(snapshot_row, pool, row);
     for_each (marker, entry->storage_roots)
         *list_add(pool, catalogue->storage_roots) = *marker;
     if (entry->protects.count || entry->homes.count || entry->claim_creator ||
@@ -176,6 +180,15 @@ bool catalogue_keeps_data(const struct catalogue *catalogue, json_t *class_or_vo
             return row->keeps_data;
     }
     return false;
+}
+
+enum snapshot_fate catalogue_snapshot_fate(const struct catalogue *catalogue, const json_t *class)
+{
+    for_each (row, catalogue->snapshot_rows)
+        if (glob_matches(row->driver, field_string(class, "driver")) &&
+            (!row->type || strcasecmp(row->type, field_string(class, "parameters.type")) == 0))
+            return row->fate;
+    return FATE_UNKNOWN;
 }
 
 bool catalogue_is_setting(const struct catalogue *catalogue, const char *key)

@@ -304,6 +304,28 @@
     # Some drivers lose a snapshot with its source.
     - {path: spec.source.persistentVolumeClaimName, onlyBlocksPurge: true}
   snapshots: ["*.snapshot.storage.k8s.io", "*.groupsnapshot.storage.k8s.io"]
+  snapshotDrivers:
+    - {driver: ebs.csi.aws.com, fate: outlives}
+    - {driver: ebs.csi.eks.amazonaws.com, fate: outlives}
+    - {driver: pd.csi.storage.gke.io, fate: outlives}
+    - {driver: disk.csi.azure.com, fate: outlives}
+    - {driver: file.csi.azure.com, fate: destroyed}
+    - {driver: "*rbd.csi.ceph.com", fate: outlives}
+    - {driver: cinder.csi.openstack.org, type: backup, fate: outlives}
+    - {driver: cinder.csi.openstack.org, fate: blocks}
+    - {driver: csi.vsphere.vmware.com, fate: blocks}
+    - {driver: driver.longhorn.io, type: snap, fate: destroyed}
+    - {driver: driver.longhorn.io, fate: outlives}
+    # Its volume stays on the backend.
+    - {driver: csi.trident.netapp.io, fate: blocks}
+    - {driver: topolvm.io, fate: outlives}
+    # These two destroyed them until 2024, and no object shows the release.
+    - {driver: zfs.csi.openebs.io, fate: destroyed}
+    - {driver: csi-powerstore.dellemc.com, fate: destroyed}
+    - {driver: local.csi.openebs.io, fate: blocks}
+    - {driver: nfs.csi.k8s.io, fate: outlives}
+    - {driver: hostpath.csi.k8s.io, fate: outlives}
+    - {driver: dobs.csi.digitalocean.com, fate: outlives}
 
 - name: JupyterHub
   claimCreator: 'metadata.annotations["hub.jupyter.org/username"]'
@@ -371,7 +393,8 @@
     "*.admissionregistration.k8s.io", "*.apiregistration.k8s.io", "*.apiserver.k8s.io", "*.authentication.k8s.io",
     "*.node.k8s.io", "*.storagemigration.k8s.io", "*.migration.k8s.io",
     "*.certificates.k8s.io", "*.coordination.k8s.io", "*.discovery.k8s.io", "*.events.k8s.io", "*.metrics.k8s.io",
-    "*.networking.k8s.io", "*.resource.k8s.io", "*.scheduling.k8s.io", "CSI*.storage.k8s.io", "*Class.*storage.k8s.io",
+    "*.networking.k8s.io", "*.resource.k8s.io", "*.scheduling.k8s.io", "CSI*.storage.k8s.io", "*Class.storage.k8s.io",
+    "*Class.groupsnapshot.storage.k8s.io", "*Class.objectstorage.k8s.io",
     VolumePopulator.populator.storage.k8s.io]
 
 - name: What stranded never reads

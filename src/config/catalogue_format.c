@@ -231,6 +231,20 @@ static const struct shape deletion_keys[] = {
     {0},
 };
 
+static const char *fate(const json_t *value)
+{
+    return word_index(snapshot_fate_names, json_string_value(value)) > 0
+               ? NULL
+               : "outlives, destroyed or blocks";
+}
+
+static const struct shape snapshot_driver_keys[] = {
+    {.key = "driver", .test = shape_text, .required = true},
+    {.key = "type", .test = shape_text},
+    {.key = "fate", .test = fate, .required = true},
+    {0},
+};
+
 const struct shape catalogue_entry_keys[] = {
     {.key = "name", .test = shape_text},
     {.key = "group", .test = api_group},
@@ -258,6 +272,7 @@ const struct shape catalogue_entry_keys[] = {
     {.key = "snapshots", .test = shape_kind_glob, .list = true},
     {.key = "storage", .test = storage_row, .keys = storage_keys, .list = true},
     {.key = "onDelete", .keys = deletion_keys, .list = true},
+    {.key = "snapshotDrivers", .keys = snapshot_driver_keys, .list = true},
     {.key = "storageRoots", .test = marker, .keys = marker_keys, .list = true},
     {.key = "storageSettings", .test = shape_text, .list = true},
     {0},

@@ -90,9 +90,18 @@ struct volume_policy policy_strictest(const struct policy *policy, struct policy
             for (size_t i = 0; i < COUNT_OF(strictest.deletes); i++)
                 strictest.deletes[i] &= entry->volumes.deletes[i];
             strictest.quarantine = time_later(strictest.quarantine, entry->volumes.quarantine);
+            strictest.archive = time_later(strictest.archive, entry->volumes.archive);
         }
     }
     return strictest;
+}
+
+bool policy_archives(const struct policy *policy)
+{
+    bool archives = policy->volumes.archive > 0;
+    for_each (entry, policy->policies)
+        archives |= entry->volumes.archive > 0;
+    return archives;
 }
 
 const json_t *policy_price(const struct volume_policy *policy, const char *storage_class)

@@ -118,6 +118,8 @@ typedef struct policy self;
         {SETTING("neverBoundGrace", shape_duration, volumes.never_bound_grace)},                   \
         {SETTING("notice", shape_duration, volumes.notice)},                                       \
         {SETTING("quarantine", shape_duration, volumes.quarantine)},                               \
+        {SETTING("archive", shape_period, volumes.archive)},                                       \
+        {SETTING("dormantAfter", shape_period, volumes.dormant_after)},                            \
         {.key = "delete", .test = volume_class, .list = true, .schema = CLASS_SCHEMA},             \
         {SETTING("purgeRetained", shape_flag, volumes.purge_retained)},                            \
     {                                                                                              \
@@ -132,6 +134,11 @@ static const struct shape scale_out_keys[] = {
     {0},
 };
 
+static const struct shape snapshot_keys[] = {
+    {SETTING("reportAfter", shape_duration, report_snapshots_after)},
+    {0},
+};
+
 static const struct shape entry_keys[] = {
     {SETTING("name", shape_text, name), .required = true},
     {.key = "match",
@@ -142,6 +149,7 @@ static const struct shape entry_keys[] = {
           {SETTING("labels", shape_label_patterns, match.labels)},
           {SETTING("storageClasses", shape_name_glob, match.storage_classes), .list = true})},
     {.key = "volumes", KEYS(VOLUME_SETTINGS)},
+    {.key = "snapshots", .keys = snapshot_keys},
     {.key = "scaleOuts", .keys = scale_out_keys},
     {0},
 };
@@ -170,6 +178,7 @@ static const struct shape sections[] = {
     {.key = "clean",
      KEYS({SETTING("namespaces", shape_namespace_glob, clean_namespaces), .list = true})},
     {.key = "volumes", KEYS({SETTING("maxGap", shape_duration, max_gap)}, VOLUME_SETTINGS)},
+    {.key = "snapshots", .keys = snapshot_keys},
     {.key = "scaleOuts", .keys = scale_out_keys},
     {.key = "resizes",
      KEYS({SETTING("stuckAfter", shape_duration, resizes.stuck_after)},
@@ -223,8 +232,8 @@ static void convert_units(json_t *given, const struct shape *keys)
                 convert_units(entry, setting->keys);
         else if (setting->keys)
             convert_units(value, setting->keys);
-        else if (text && setting->test == shape_duration && duration_parse(text, &seconds))
-            set_int(given, setting->key, seconds);
+        else if (text && (setting->test == shape_duration || setting->test == shape_period))
+            set_int(given, setting->key, duration_parse(text, &seconds) ? seconds : NEVER);
         else if (text && setting->test == shape_quantity && quantity_parse(text, &size))
             set_int(given, setting->key, quantity_units(size));
         else if (text && setting->test == shape_flag)

@@ -6,6 +6,10 @@
     "{\"type\": \"object\", \"minProperties\": 1, \"additionalProperties\": {\"type\": "           \
     "[\"string\", \"integer\", \"boolean\"]}}"
 
+#define DURATION_OR(word)                                                                          \
+    "{\"type\": [\"string\", \"integer\"], \"minimum\": 0, \"maximum\": 0, \"minLength\": 1, "     \
+    "\"pattern\": \"^(" word "0|([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?)$\"}"
+
 static const struct {
     shape_test *test;
     const char *schema;
@@ -15,9 +19,8 @@ static const struct {
     {shape_flag, "{\"type\": [\"boolean\", \"string\"], \"pattern\": "
                  "\"^([Yy][Ee][Ss]|[Nn][Oo]|[Oo][Nn]|[Oo][Ff]{2})$\"}"},
     {shape_count, "{\"type\": \"integer\", \"minimum\": 0}"},
-    {shape_duration,
-     "{\"type\": [\"string\", \"integer\"], \"minimum\": 0, \"maximum\": 0, \"minLength\": 1, "
-     "\"pattern\": \"^(0|([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?)$\"}"},
+    {shape_duration, DURATION_OR("")},
+    {shape_period, DURATION_OR("never|")},
     {shape_quantity,
      "{\"type\": [\"string\", \"number\"], \"minimum\": 0, \"pattern\": "
      "\"^[+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$\"}"},

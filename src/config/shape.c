@@ -87,6 +87,13 @@ const char *shape_count(const json_t *value)
                                                                     : "a whole number, 0 or more";
 }
 
+const char *shape_period(const json_t *value)
+{
+    return text_equal(json_string_value(value), "never") || !shape_duration(value)
+               ? NULL
+               : "never, or a duration such as 180d or 52w, of at most 100 years";
+}
+
 const char *shape_duration(const json_t *value)
 {
     scoped_text *text = scalar_text(value);

@@ -27,8 +27,8 @@ struct shape {
  */
 json_t *shape_load(struct pool *pool, FILE *file, const struct shape *keys, struct error *err);
 
-shape_test shape_text, shape_scalar, shape_flag, shape_count, shape_duration, shape_quantity,
-    shape_kind_glob, shape_name_glob, shape_namespace_glob, shape_label_patterns,
+shape_test shape_text, shape_scalar, shape_flag, shape_count, shape_duration, shape_period,
+    shape_quantity, shape_kind_glob, shape_name_glob, shape_namespace_glob, shape_label_patterns,
     shape_annotation_patterns;
 
 /* Of a label or an annotation. */

@@ -67,12 +67,17 @@ static int run_action(const struct gate *gate, struct plan *plan, struct action 
                         .outcome = OUTCOME_SKIPPED,
                         .problem = "the step before it was not done",
                         .last_deletion_ms = last_deletion_ms};
-    bool done = has_its_turn(plan, action) && carry_out(&step) == 0;
+    bool has_turn = has_its_turn(plan, action);
+    bool done = has_turn && carry_out(&step) == 0;
+    enum held_by held_by = look->last_held_by =
+        !has_turn && action->details->follows_on ? look->last_held_by : step.held_by;
     action->outcome = done ? OUTCOME_DONE : step.outcome;
     action->reason = pool_copy(&plan->pool, done ? step.reason : step.problem);
     action->object.uid = pool_copy(&plan->pool, step.meta.uid); /* of a claim that it has made */
     action->denied = !done && step.status == 403 && strstr(step.problem, " cannot ");
-    action->held_by = action->outcome == OUTCOME_SKIPPED ? HELD_BY_RECHECK : HELD_BY_NOTHING;
+    action->held_by = action->outcome != OUTCOME_SKIPPED ? HELD_BY_NOTHING
+                      : held_by                          ? held_by
+                                                         : HELD_BY_RECHECK;
     journal_conclude(gate->db, action);
     /* These point into the step's pool. */
     action->details->own = NULL;

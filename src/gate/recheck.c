@@ -9,7 +9,7 @@ void look_close(struct look *look)
 {
     db_close(&look->db);
     pool_clear(&look->pool);
-    *look = (struct look){.bulk = look->bulk};
+    *look = (struct look){.bulk = look->bulk, .waited_ms = look->waited_ms};
 }
 
 static int scan_namespace(struct look *look, const struct step *step, struct error *err)
@@ -53,7 +53,8 @@ static int check_scan(struct db *db, struct step *step)
     if (!state->found || row_text(state, "error"))
         return step_fail(step, "the re-check was incomplete: %s",
                          text_or(row_text(state, "error"), ""));
-    bool needs_opt_in = !step->details->named && !kind_is(step->type->kind, &kind_volume);
+    bool needs_opt_in =
+        !step->details->named && !step->details->told.retired && !step->type->kind->cluster_scoped;
     bool labelled = FROM_COLUMN(namespace_facts, state, "namespace_facts")->opted_in;
     if (needs_opt_in && !policy_opts_in(step->gate->policy, step->meta.namespace, labelled))
         return step_skip(step, "its namespace is no longer opted in");
@@ -65,7 +66,7 @@ static bool can_share(const struct step *step, bool whole, enum look_age age)
     const struct look *look = step->look;
     if (!look->db || age == LOOK_FRESH || (age == LOOK_FRESH_UNLESS_BULK && !look->bulk) ||
         clock_monotonic_ms() - look->ended_ms > RECENT_MS || (whole && !look->whole) ||
-        look->of_volume != kind_is(step->type->kind, &kind_volume) ||
+        look->of_volume != step->type->kind->cluster_scoped ||
         !texts_have(look->scope.named, step->meta.namespace))
         return false;
     const struct row *seen = db_row(
@@ -81,7 +82,7 @@ struct db *step_scan_again(struct step *step, bool whole, enum look_age age)
         struct error problem;
         look_close(look);
         look->whole = whole;
-        look->of_volume = kind_is(step->type->kind, &kind_volume);
+        look->of_volume = step->type->kind->cluster_scoped;
         look->db = db_open_private(&problem);
         if (!look->db || scan_namespace(look, step, &problem) < 0) {
             step_end(step, OUTCOME_FAILED, "the re-check failed: %s", problem.message);

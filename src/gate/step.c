@@ -25,6 +25,7 @@ const char *step_path(struct step *step, const struct kind *kind, const char *na
     if (discovery_locate(connection->http, connection->groups, kind, &endpoint, &problem) !=
         PRESENCE_SERVED) {
         step_end(step, OUTCOME_SKIPPED, "the server no longer serves %s", kind->id);
+        step->status = 0;
         return NULL;
     }
     scoped_text *escaped_namespace = http_escape(kind->cluster_scoped ? "" : namespace);
@@ -55,19 +56,38 @@ static json_t *send_request(struct step *step, const struct http_request *reques
     return pool_json(step->pool, answer);
 }
 
+static const struct kind *kind_of(const struct step *step, const json_t *object)
+{
+    return field_is(object, "kind", kind_content.name)
+               ? &kind_content
+               : catalogue_kind_of(step->gate->catalogue, object);
+}
+
+static const char *path_of(struct step *step, const json_t *object)
+{
+    return step_path(step, kind_of(step, object), field_string(object, "metadata.namespace"),
+                     field_string(object, "metadata.name"));
+}
+
 json_t *step_get(struct step *step, const struct kind *kind, struct object_meta meta)
 {
     const char *path = step_path(step, kind, meta.namespace, meta.name);
     json_t *object = send_request(step, &(struct http_request){.path = path});
-    if (object && (!kind_is(catalogue_kind_of(step->gate->catalogue, object), kind) ||
-                   !*field_string(object, "metadata.uid") ||
-                   !*field_string(object, "metadata.resourceVersion")))
+    if (object &&
+        (!kind_is(kind_of(step, object), kind) || !*field_string(object, "metadata.uid") ||
+         !*field_string(object, "metadata.resourceVersion")))
         step_end(step, OUTCOME_FAILED, "the answer to %s is not that %s", path, kind->name);
     else if (object && meta.uid && !field_is(object, "metadata.uid", meta.uid))
         step_end(step, OUTCOME_SKIPPED, "it was deleted and created again after the scan");
     else
         return object;
     return NULL;
+}
+
+int step_find(struct step *step, const struct kind *kind, struct object_meta meta, json_t **object)
+{
+    *object = step_get(step, kind, meta);
+    return *object || step->status == 404 ? 0 : -1;
 }
 
 int step_read_object(struct step *step)
@@ -116,10 +136,22 @@ json_t *step_patch_at(struct step *step, const char *path, const char *content_t
 
 json_t *step_patch(struct step *step, const json_t *object, json_t *patch)
 {
-    const char *path = step_path(step, catalogue_kind_of(step->gate->catalogue, object),
-                                 field_string(object, "metadata.namespace"),
-                                 field_string(object, "metadata.name"));
-    return step_patch_at(step, path, MERGE_PATCH, object, patch);
+    return step_patch_at(step, path_of(step, object), MERGE_PATCH, object, patch);
+}
+
+int step_delete(struct step *step, const json_t *object)
+{
+    scoped_json *options = json_pack("{sssss{sOsO}}", "apiVersion", "v1", "kind", "DeleteOptions",
+                                     "preconditions", "uid", field(object, "metadata.uid"),
+                                     "resourceVersion", field(object, "metadata.resourceVersion"));
+    return step_write(step, "DELETE", path_of(step, object), NULL, object, options) ? 0 : -1;
+}
+
+json_t *step_create(struct step *step, const struct kind *kind, const char *namespace,
+                    const json_t *manifest)
+{
+    return step_write(step, "POST", step_path(step, kind, namespace, NULL), NULL, manifest,
+                      manifest);
 }
 
 int step_change(struct step *step, json_t *patch)

@@ -11,6 +11,7 @@ const char *const outcome_names[] = {[OUTCOME_PLANNED] = "planned",
                                      NULL};
 
 const char *const held_by_names[] = {[HELD_BY_NOTHING] = "",
+                                     [HELD_BY_ARCHIVE] = "archive",
                                      [HELD_BY_CLASS] = "class",
                                      [HELD_BY_CONFIGURATION] = "configuration",
                                      [HELD_BY_GRACE] = "grace",
@@ -35,12 +36,13 @@ const char *const spending_names[] = {"", "volumes", "reverts", NULL};
 
 static LAYOUT(notice, MEMBER(mail), NONZERO(mailed_at), NONZERO(mailed_in), MEMBER(manifest),
               MEMBER(mark), MEMBER(notice), NONZERO(idle_since), MEMBER(beside_another),
-              NONZERO(period), NONZERO(kept_until));
+              MEMBER(owed_here), MEMBER(dormant), MEMBER(retired), NONZERO(archive),
+              NONZERO(archived_until), MEMBER(reminds), NONZERO(period), NONZERO(kept_until));
 LAYOUT(action_details, MEMBER(named), MEMBER(follows_on), MEMBER(after_deletion), MEMBER(attempted),
        MEMBER(policy), MEMBER(overrides), NONZERO(revert_to), MEMBER(volume), MEMBER(claim),
        MEMBER(claim_uid), MEMBER(bytes), MEMBER(monthly_cost), MEMBER(storage_class),
        MEMBER(contact), MEMBER(never_bound), MEMBER(seen_released), MEMBER(keeps_data),
-       INLINE(told, notice), MEMBER(recorded_at), NONZERO(void_through));
+       MEMBER(from_content), INLINE(told, notice), MEMBER(recorded_at), NONZERO(void_through));
 static LAYOUT(action_type, MEMBER(name), ENUM(leads_to, stage_names), ENUM(spends, spending_names),
               MEMBER(ends_finding), MEMBER(quiet), MEMBER(settle));
 

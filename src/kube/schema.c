@@ -100,6 +100,8 @@ void schema_fetch(const struct connection *connection, struct searchables kinds)
 
 bool schema_may_name_claim(const struct connection *connection, const struct searchable *searchable)
 {
+    if (kind_is(&searchable->kind, &kind_snapshot_class))
+        return false;
     json_t *harmless = json_object_get(connection->harmless_kinds, searchable->endpoint.prefix);
     return searchable->problem || is_always_needed(searchable) ||
            !json_object_get(harmless, searchable->kind.id);

@@ -53,6 +53,41 @@ TEST(has_obstacle)
     return volume->obstacle;
 }
 
+TEST(cannot_be_retired)
+{
+    return volume->not_retirable;
+}
+
+TEST(is_retired)
+{
+    return pool_format(pool, "%s: %s; it is retired, and marked for deletion after %s",
+                       quantity_describe_bytes(volume->bytes.value).text, volume->summary,
+                       time_format(volume->retirement.date).text);
+}
+
+TEST(lacks_archive)
+{
+    return WHEN(needs_archive(volume) && volume->no_archive,
+                "volumes.archive promises an archive, and none can be made: %s",
+                volume->no_archive);
+}
+
+TEST(must_archive)
+{
+    return WHEN(needs_archive(volume), "a snapshot of it is kept for %s",
+                duration_format(volume->verdict.archive).text);
+}
+
+TEST(snapshot_is_void)
+{
+    bool is_stale = volume->snapshot_at < volume_snapshot_not_before(volume);
+    if (volume->is_content)
+        return WHEN(volume->snapshot_at,
+                    "its archive is complete, and needs that VolumeSnapshot no more");
+    return WHEN(volume->snapshot_at && (volume->verdict.stance == STANCE_WANTED || is_stale),
+                "it was not deleted after its snapshot, which is void now");
+}
+
 TEST(is_in_quarantine)
 {
     return WHEN(!volume->is_claim && volume->verdict.stance == STANCE_CLEAR,
@@ -86,7 +121,7 @@ TEST(was_refused)
 TEST(must_warn)
 {
     bool beside = false;
-    return WHEN(!volume->never_bound && !volume_is_warned(volume) &&
+    return WHEN(needs_notice(volume) && !volume_is_warned(volume) &&
                     grace_end(volume) <= volume->now + volume->policy->notice,
                 "%s; it is marked for deletion after %s", volume->summary,
                 time_format(volume_warning_date(volume, &beside)).text);
@@ -103,7 +138,9 @@ TEST(is_on_notice)
     return WHEN(volume_is_warned(volume) && volume_due_at(volume) > volume->now &&
                     notice_end(volume) >= grace_end(volume),
                 "the notice period of %s is not over",
-                duration_format(volume->policy->notice).text);
+                duration_format(time_later(volume_notice(volume),
+                                           volume->retirement.date - volume->retirement.at))
+                    .text);
 }
 
 TEST(is_in_grace)
@@ -121,13 +158,15 @@ TEST(is_in_grace)
 static const char *deletion(struct pool *pool, const struct volume *volume, const char *who)
 {
     const char *overrides = volume->verdict.only_by_name;
-    const char *effect = !volume->is_claim
-                             ? pool_format(pool,
-                                           "%s overrides its policy Retain, and its storage is "
-                                           "deleted for good after %s of quarantine",
-                                           who, duration_format(volume->verdict.period).text)
-                         : volume->never_bound ? "it was never bound, so it holds no data"
-                                               : "its volume goes into quarantine";
+    const char *effect =
+        !volume->is_claim
+            ? pool_format(pool,
+                          "%s overrides its policy Retain, and its storage is "
+                          "deleted for good after %s of quarantine%s",
+                          who, duration_format(volume->verdict.period).text,
+                          volume->verdict.archive > 0 ? "; a Released volume gets no archive" : "")
+        : volume->never_bound ? "it was never bound, so it holds no data"
+                              : "its volume goes into quarantine";
     return pool_format(
         pool, "%s: %s; %s%s%s%s", quantity_describe_bytes(volume->bytes.value).text,
         volume->summary, effect, overrides ? "; it goes only because you named it, as " : "",
@@ -151,10 +190,13 @@ TEST(warning_is_void)
      * it lying. */
     bool is_stale = stance == STANCE_WANTED &&
                     foreign_warning(volume) + volume->settings->max_gap < volume->now;
-    bool is_ours_to_take = volume->countdown.own_mark ||
+    if (volume->retirement.at && !volume->verdict.only_by_name)
+        return NULL;
+    bool is_ours_to_take = volume->countdown.own_mark || volume->bears_retirement ||
                            (volume->verdict.opted_in &&
                             (!foreign_warning(volume) || volume->kept_by_marks || is_stale));
-    if (!volume->mark || stance == STANCE_UNKNOWN || volume_is_warned(volume) || !is_ours_to_take)
+    if (!(volume->mark || volume->bears_retirement) || stance == STANCE_UNKNOWN ||
+        volume_is_warned(volume) || !is_ours_to_take)
         return NULL;
     return volume->is_claim ? pool_format(pool, "its warning is withdrawn; it is %s: %s",
                                           volume->state, volume->verdict.reason)

@@ -9,6 +9,8 @@ bool is_running(const struct volume *volume); /* its quarantine */
 const char *switch_words(struct pool *pool, const struct volume *volume);
 bool owes_mail(const struct volume *volume);
 bool is_too_large(const struct volume *volume);
+bool needs_notice(const struct volume *volume);
+bool needs_archive(const struct volume *volume);
 
 /* A notice that was not given would begin now. */
 int64_t grace_end(const struct volume *volume);

@@ -7,6 +7,8 @@ TEST(restore_is_unfinished)
 {
     bool has_bound = text_equal(volume->quarantine.restoring, volume->claim.name) &&
                      text_equal(volume->quarantine.restoring_in, volume->claim.namespace);
+    if (volume->is_content)
+        return WHEN(!volume->awaited, "a restore as %s is under way", volume->quarantine.restoring);
     return WHEN(is_taken(volume) ? has_bound : volume->awaited, "a restore was interrupted");
 }
 
@@ -14,6 +16,13 @@ TEST(was_taken)
 {
     return WHEN(is_taken(volume),
                 "another PVC has taken it, so it leaves the quarantine and keeps Retain");
+}
+
+TEST(is_superseded)
+{
+    return WHEN(volume->volume_is_back && !volume->quarantine.restored,
+                "its PersistentVolume has a PVC again, so nothing waits for this archive; it is "
+                "kept until its date");
 }
 
 static bool is_bound(const struct volume *volume)
@@ -28,6 +37,9 @@ TEST(is_being_deleted)
 
 TEST(claim_stayed)
 {
+    if (volume->is_content)
+        return WHEN(is_bound(volume) && volume->claim_lives, "its %s was not deleted after all",
+                    volume->quarantine.of_snapshot ? kind_snapshot.name : "PVC");
     return WHEN(is_bound(volume) && volume->claim_lives,
                 "its PVC was not deleted after all, so it gets its reclaim policy back");
 }
@@ -59,18 +71,44 @@ TEST(must_start)
     bool again = volume->quarantine.held_at || volume->verdict.void_through;
     return WHEN(volume->quarantine.claim.uid && !is_running(volume), STARTING,
                 duration_format(volume->verdict.period).text,
-                again ? "again, as nothing wants it any more" : "once it is Released");
+                again                ? "again, as nothing wants it any more"
+                : volume->is_content ? "now, at the end of its archive"
+                                     : "once it is Released");
+}
+
+/* Another run, whose switch is on, must find the date too far off. */
+TEST(must_keep_longer)
+{
+    const struct quarantine_facts *quarantine = &volume->quarantine;
+    if (quarantine->restoring || volume->deleted || volume->asker.name || volume->waiting_pod)
+        return NULL;
+    if (volume_archive_end(volume) > quarantine->until)
+        return pool_format(pool, "its policy keeps the archive until %s",
+                           time_format(volume_archive_end(volume)).text);
+    if (volume_stage(volume) != STAGE_PAUSED || !is_running(volume) || !volume_switch(volume))
+        return WHEN(volume->verdict.period > quarantine->seconds,
+                    "its policy has a longer quarantine, of %s",
+                    duration_format(volume->verdict.period).text);
+    int64_t date = volume_promise(volume);
+    return WHEN(volume->verdict.period > quarantine->seconds ||
+                    time_later(quarantine_promised_date(quarantine), volume->now) - volume->now <
+                        (date - volume->now) / 2,
+                "its purge is put off until at least %s, as its quarantine is paused",
+                time_format(date).text);
 }
 
 TEST(must_extend)
 {
+    if (volume_archive_end(volume) > volume->quarantine.until)
+        return must_keep_longer(pool, volume);
     int64_t date = volume_promise(volume);
-    return WHEN(volume_purge_at(volume) &&
-                    date > time_later(quarantine_promised_date(&volume->quarantine), volume->now),
-                "its purge is put off until %s, as %s", time_format(date).text,
-                volume->verdict.period > volume->quarantine.seconds
-                    ? "its policy has a longer quarantine"
-                    : "its quarantine was paused");
+    return WHEN(
+        volume_purge_at(volume) &&
+            date > time_later(quarantine_promised_date(&volume->quarantine), volume->now),
+        "its purge is put off until %s, as %s", time_format(date).text,
+        volume->verdict.period > volume->quarantine.seconds
+            ? "its policy has a longer quarantine"
+            : "its quarantine was paused; so does each gap between runs of more than maxGap");
 }
 
 struct move volume_first_move(struct pool *pool, const struct volume_verdict *verdict)
@@ -128,6 +166,11 @@ TEST(is_not_over)
 static const char *purge(struct pool *pool, const struct volume *volume, const char *end)
 {
     const struct quarantine_facts *quarantine = &volume->quarantine;
+    if (volume->is_content)
+        return pool_format(pool, "the %s %s/%s %s; its snapshot is destroyed",
+                           quarantine->of_snapshot ? "quarantine of VolumeSnapshot"
+                                                   : "archive of PVC",
+                           OLD_CLAIM, end);
     return pool_format(
         pool, "the quarantine of PVC %s/%s %s; %s, %s", OLD_CLAIM, end,
         quarantine->override_retain
@@ -153,7 +196,8 @@ TEST(is_ended_early)
 static bool can_come_back(const struct volume *volume)
 {
     return volume->claim.uid && !volume->deleted && !volume->awaited && !is_taken(volume) &&
-           !is_bound(volume);
+           !is_bound(volume) && !volume->has_volume && !volume->volume_is_back &&
+           !volume->quarantine.restored && !(volume->is_content && volume->quarantine.restoring);
 }
 
 /* A restore of its own that failed is tried again, but an administrator's is not overtaken. */
@@ -166,10 +210,10 @@ TEST(is_waited_for)
     if (!can_come_back(volume) || !volume->name_is_free || volume->asker.name || goes_elsewhere)
         return NULL;
     if (volume->waiting_pod)
-        return pool_format(pool, "Pod %s waits for it, so it gets PersistentVolume %s back",
+        return pool_format(pool, "Pod %s waits for it, so it gets its data back from %s",
                            volume->waiting_pod, volume->meta.name);
     return WHEN(volume->verdict.is_awaited,
-                "JupyterHub has its user again, so it gets PersistentVolume %s back",
+                "JupyterHub has its user again, so it gets its data back from %s",
                 volume->meta.name);
 }
 
@@ -185,5 +229,5 @@ TEST(is_asked_for)
 {
     return WHEN(volume->asker.name && can_come_back(volume),
                 "it asks for PersistentVolume %s, the volume of the deleted PVC %s/%s",
-                volume->meta.name, OLD_CLAIM);
+                text_or(volume->quarantine.volume, volume->meta.name), OLD_CLAIM);
 }

@@ -7,9 +7,11 @@
 /* Another installation's notice may be longer than this one's by the second. */
 enum { SHOWN_VALUE_BYTES = 60, OTHER_NOTICE_LIMIT_SECONDS = 90 * DAY_SECONDS };
 
-LAYOUT(claim_marks, MEMBER(delete_after), MEMBER(only_by_name), MEMBER(alarm),
-       MEMBER(restored_class), MEMBER(former_owner), MEMBER(contact), MEMBER(abandoned),
-       MEMBER(restored), MEMBER(oversized));
+LAYOUT(retirement, NONZERO(at), NONZERO(date), MEMBER(uid), MEMBER(overrides));
+LAYOUT(promise, NONZERO(quarantine), NONZERO(archive));
+LAYOUT(claim_marks, PART(retirement, retirement), PART(promise, promise), MEMBER(delete_after),
+       MEMBER(only_by_name), MEMBER(alarm), MEMBER(restored_class), MEMBER(former_owner),
+       MEMBER(contact), MEMBER(abandoned), MEMBER(restored), MEMBER(oversized));
 
 /* Whoever set a mark wanted the data, so a value that cannot be read protects it. */
 static void read_keep(struct pool *pool, const json_t *marks, const char **keep, int64_t *until)
@@ -70,6 +72,14 @@ const char *marks_warning(struct pool *pool, const json_t *object)
     return warning ? text_or(value_quote(pool, warning), "unreadable") : NULL;
 }
 
+struct promise marks_promise(const json_t *object)
+{
+    const char *text = json_string_value(annotation_get(object, MARK_PROMISED));
+    scoped_json *mark =
+        text && annotation_get(object, MARK_DELETE_AFTER) ? json_loads(text, 0, NULL) : NULL;
+    return (struct promise){field_count(mark, "quarantine", 0), field_count(mark, "archive", 0)};
+}
+
 const char *marks_plausible(const char *mark, int64_t created, int64_t notice, int64_t now)
 {
     int64_t date = time_of(mark);
@@ -84,6 +94,18 @@ const char *marks_alarm(struct pool *pool, const char *volume)
     return pool_format(pool, "PersistentVolume %s" RETAIN_ALARM, volume);
 }
 
+static struct retirement retirement_of(struct pool *pool, const json_t *claim)
+{
+    const char *text = json_string_value(annotation_get(claim, MARK_RETIRED));
+    if (!text)
+        return (struct retirement){0};
+    struct retirement mark =
+        *FROM_JSON(retirement, pool, pool_json(pool, json_loads(text, 0, NULL)));
+    bool is_own = field_is(claim, "metadata.uid", mark.uid) && mark.at > 0 &&
+                  mark.date >= mark.at && mark.date < UINT32_MAX;
+    return is_own ? mark : (struct retirement){0};
+}
+
 struct claim_marks marks_of_claim(struct pool *pool, const json_t *claim)
 {
     const json_t *by_name = annotation_get(claim, MARK_ONLY_BY_NAME);
@@ -91,6 +113,8 @@ struct claim_marks marks_of_claim(struct pool *pool, const json_t *claim)
         by_name ? text_or(value_quote(pool, by_name), "it is marked " MARK_ONLY_BY_NAME) : NULL;
     bool is_alarm = text_ends_with(reason, RETAIN_ALARM);
     return (struct claim_marks){
+        .retirement = retirement_of(pool, claim),
+        .promise = marks_promise(claim),
         .delete_after = marks_warning(pool, claim),
         .only_by_name = is_alarm ? NULL : reason,
         .alarm = is_alarm ? reason : NULL,
@@ -100,7 +124,9 @@ struct claim_marks marks_of_claim(struct pool *pool, const json_t *claim)
         .abandoned = marks_say_abandoned(field(claim, "metadata.labels"),
                                          field(claim, "metadata.annotations")),
         .restored = field_is(claim, "spec.volumeName",
-                             json_string_value(annotation_get(claim, MARK_RESTORED_FROM))),
+                             json_string_value(annotation_get(claim, MARK_RESTORED_FROM))) ||
+                    (annotation_get(claim, MARK_RESTORED_FROM) &&
+                     archive_is_own_name(field_text(claim, "spec.dataSource.name"))),
         .oversized = !quarantine_has_room_for(claim)};
 }
 

@@ -3,11 +3,13 @@
 
 enum {
     WANTED = 1 << STAGE_WANTED,
-    IDLE = 1 << STAGE_UNUSED | 1 << STAGE_GRACE | 1 << STAGE_WARNED,
+    IDLE = 1 << STAGE_UNUSED | 1 << STAGE_GRACE | 1 << STAGE_WARNED | 1 << STAGE_ARCHIVING,
+    ARCHIVED = 1 << STAGE_ARCHIVED,
     DELETING = 1 << STAGE_DELETING,
     RESTORING = 1 << STAGE_RESTORING,
     STOPPED = 1 << STAGE_PAUSED | 1 << STAGE_HELD | RESTORING,
     QUARANTINED = 1 << STAGE_QUARANTINED,
+    KEPT = STOPPED | QUARANTINED | ARCHIVED,
     ANY = (1 << STAGE_GONE) - 1,
 };
 
@@ -29,9 +31,17 @@ static const struct row_of_moves {
     {DELETING | RESTORING, BY_RUN,  is_being_deleted,      STRIDE_NONE,           .kind = LAST},
     {DELETING | RESTORING, BY_RUN,  claim_stayed,          STRIDE_CANCEL,         .kind = LAST},
     {DELETING | RESTORING, BY_RUN,  awaits_release,        STRIDE_PURGE,  HELD_BY_QUARANTINE, LAST},
+    {KEPT,                 BY_RUN,  is_superseded,         STRIDE_VOID,           .kind = LAST},
     {STOPPED,              BY_RUN,  must_stop,             STRIDE_HOLD,           .kind = GOES_ON},
     {QUARANTINED | IDLE,   BY_RUN,  must_start,            STRIDE_START,          .kind = GOES_ON},
     {QUARANTINED,          BY_RUN,  must_extend,           STRIDE_EXTEND,         .kind = GOES_ON},
+
+    {ANY, BY_RETIRE, cannot_be_retired, STRIDE_RETIRE, HELD_BY_VERDICT, LAST},
+    {ANY, BY_RETIRE, review_has_lapsed, STRIDE_RETIRE, HELD_BY_VERDICT, LAST},
+    {ANY, BY_RETIRE, review_yields,     STRIDE_RETIRE, HELD_BY_ONLY_BY_NAME, LAST},
+    {ANY, BY_RETIRE, has_obstacle,      STRIDE_RETIRE, HELD_BY_QUARANTINE, LAST},
+    {ANY, BY_RETIRE, lacks_archive,     STRIDE_RETIRE, HELD_BY_ARCHIVE, LAST},
+    {ANY, BY_RETIRE, is_retired,        STRIDE_RETIRE, .kind = LAST},
 
     {ANY,           BY_NAME,          is_not_stranded,   STRIDE_DELETE, HELD_BY_VERDICT, LAST},
     {ANY,           BY_NAME,          review_has_lapsed, STRIDE_DELETE, HELD_BY_VERDICT, LAST},
@@ -45,6 +55,8 @@ static const struct row_of_moves {
     {ANY,           BY_NAME,          is_in_quarantine,  STRIDE_DELETE, HELD_BY_QUARANTINE, LAST},
     {WANTED,        BY_RUN,           volume_is_wanted,  STRIDE_DELETE, HELD_BY_MAY_BE_WANTED, LAST},
     {ANY,           BY_NAME,          volume_is_wanted,  STRIDE_DELETE, HELD_BY_MAY_BE_WANTED, LAST},
+    {IDLE,          BY_RUN | BY_NAME, lacks_archive,     STRIDE_DELETE, HELD_BY_ARCHIVE, LAST},
+    {ANY,           BY_NAME,          must_archive,      STRIDE_ARCHIVE, .kind = GOES_ON},
     {ANY,           BY_NAME,          is_named,          STRIDE_DELETE, .kind = LAST},
     {IDLE,          BY_RUN,           exceeds_limits,    STRIDE_DELETE, HELD_BY_LIMITS, LAST},
     {IDLE,          BY_RUN,           is_unsearched,     STRIDE_DELETE, HELD_BY_UNSEARCHED, LAST},
@@ -53,6 +65,7 @@ static const struct row_of_moves {
     {IDLE,          BY_RUN,           awaits_mail,       STRIDE_DELETE, HELD_BY_NOTICE, DATED},
     {IDLE,          BY_RUN,           is_on_notice,      STRIDE_DELETE, HELD_BY_NOTICE, DATED},
     {IDLE,          BY_RUN,           is_in_grace,       STRIDE_DELETE, HELD_BY_GRACE, DATED},
+    {IDLE,          BY_RUN,           must_archive,      STRIDE_ARCHIVE, .kind = GOES_ON},
     {IDLE,          BY_RUN,           is_due,            STRIDE_DELETE, .kind = GOES_ON},
 
     {ANY,                   BY_PURGE, is_still_bound,      STRIDE_PURGE, HELD_BY_QUARANTINE, LAST},
@@ -65,8 +78,10 @@ static const struct row_of_moves {
     {QUARANTINED,           BY_RUN,   is_untold,           STRIDE_PURGE, HELD_BY_NOTICE, LAST},
     {QUARANTINED,           BY_RUN,   is_over,             STRIDE_PURGE, .kind = LAST},
 
-    {STOPPED,       BY_RUN, is_asked_for,    STRIDE_RESTORE, .kind = ASIDE},
-    {STOPPED,       BY_RUN, is_waited_for,   STRIDE_RECALL,  .kind = ASIDE},
+    {STOPPED | ARCHIVED, BY_RUN, is_asked_for,  STRIDE_RESTORE, .kind = ASIDE},
+    {STOPPED | ARCHIVED, BY_RUN, is_waited_for, STRIDE_RECALL,  .kind = ASIDE},
+    {STOPPED | ARCHIVED, BY_RUN, must_keep_longer, STRIDE_EXTEND, .kind = ASIDE},
+    {WANTED | IDLE | KEPT, BY_RUN, snapshot_is_void, STRIDE_DISCARD, .kind = ASIDE},
     {STOPPED | QUARANTINED | IDLE, BY_RUN, must_tell, STRIDE_TELL, .kind = ASIDE},
     {WANTED | IDLE, BY_RUN, warning_is_void, STRIDE_UNWARN,  .kind = ASIDE},
     {IDLE,          BY_RUN, lacks_mark,      STRIDE_MARK,    .kind = ASIDE},
@@ -88,6 +103,8 @@ static void advance(struct pool *pool, struct volume *volume, enum stride stride
         volume->quarantine.released_at = volume->now;
         volume->quarantine.seconds = volume->verdict.period;
         volume->quarantine.paused_seconds = volume->verdict.void_through = 0;
+    } else if (stride == STRIDE_ARCHIVE) {
+        volume->snapshot_at = volume->now;
     } else if (stride == STRIDE_DELETE && volume->quarantine.claim.uid &&
                volume->verdict.period == 0 &&
                !policy_mail_address(volume->settings, volume->contact)) {
@@ -112,7 +129,9 @@ void volume_walk(struct pool *pool, struct volume volume, enum caller caller, mo
                             .follows_on = follows_on && row->kind != ASIDE};
         if (!move.reason)
             continue;
-        if (row->kind == DATED || row->stride == STRIDE_WARN)
+        if (row->stride == STRIDE_RETIRE && !row->held_by)
+            move.due_at = volume.retirement.date;
+        else if (row->kind == DATED || row->stride == STRIDE_WARN)
             move.due_at =
                 row->stride == STRIDE_PURGE ? volume_purge_at(&volume) : volume_due_at(&volume);
         if (row->kind == SWITCHED && volume.verdict.stance == STANCE_CLEAR)

@@ -13,7 +13,27 @@ static json_t *with_mark(json_t *patch, const char *key, const char *value)
 
 json_t *patch_warning(const char *date)
 {
-    return with_mark(NULL, MARK_DELETE_AFTER, date);
+    json_t *patch = with_mark(NULL, MARK_DELETE_AFTER, date);
+    return date ? patch : with_mark(with_mark(patch, MARK_RETIRED, NULL), MARK_PROMISED, NULL);
+}
+
+json_t *patch_promising(json_t *patch, const json_t *object, struct promise promise)
+{
+    struct promise earlier = marks_promise(object);
+    if (promise.quarantine <= earlier.quarantine && promise.archive <= earlier.archive)
+        return patch;
+    promise = (struct promise){time_later(promise.quarantine, earlier.quarantine),
+                               time_later(promise.archive, earlier.archive)};
+    scoped_json *stored = TO_JSON(promise, &promise, NULL);
+    scoped_text *text = allocated(json_dumps(stored, JSON_COMPACT));
+    return with_mark(patch, MARK_PROMISED, text);
+}
+
+json_t *patch_retirement(const struct retirement *retirement)
+{
+    scoped_json *stored = TO_JSON(retirement, retirement, NULL);
+    scoped_text *text = allocated(json_dumps(stored, JSON_COMPACT));
+    return with_mark(patch_warning(time_format(retirement->date).text), MARK_RETIRED, text);
 }
 
 json_t *patch_only_by_name(const char *reason)
@@ -34,11 +54,12 @@ json_t *patch_restored(const json_t *claim)
                : with_mark(NULL, MARK_RESTORED_AT, time_format(time(NULL)).text);
 }
 
-static json_t *with_policy(json_t *patch, const char *reclaim_policy)
+static json_t *with_policy(json_t *patch, const json_t *volume, const char *reclaim_policy)
 {
+    const char *key = field_is(volume, "kind", kind_content.name) ? "deletionPolicy"
+                                                                  : "persistentVolumeReclaimPolicy";
     if (reclaim_policy)
-        json_object_set_new(patch, "spec",
-                            json_pack("{ss}", "persistentVolumeReclaimPolicy", reclaim_policy));
+        json_object_set_new(patch, "spec", json_pack("{ss}", key, reclaim_policy));
     return patch;
 }
 
@@ -59,22 +80,22 @@ static json_t *with_holds(json_t *patch, const json_t *volume, struct texts hold
     return *text ? with_mark(patch, MARK_HELD_BY, text) : patch;
 }
 
-json_t *patch_leave(const char *reclaim_policy)
+json_t *patch_leave(const json_t *volume, const char *reclaim_policy)
 {
     static const char *const keys[] = {MARK_RECORD,       MARK_RELEASED_AT, MARK_RESTORING,
                                        MARK_HELD_AT,      MARK_HELD_BY,     MARK_IGNORE_HOLDS,
-                                       MARK_DELETE_AFTER, MARK_MAIL_OWED};
+                                       MARK_DELETE_AFTER, MARK_PROMISED,    MARK_MAIL_OWED};
     json_t *patch =
         json_pack("{s{s{sn}s{}}}", "metadata", "labels", MARK_QUARANTINED, "annotations");
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         with_mark(patch, keys[i], NULL);
-    return with_policy(patch, reclaim_policy);
+    return with_policy(patch, volume, reclaim_policy);
 }
 
 json_t *patch_enter(const json_t *volume, const struct quarantine_record *record,
                     struct texts holds, int64_t started_at)
 {
-    json_t *patch = with_record(patch_leave("Retain"), record);
+    json_t *patch = with_record(patch_leave(volume, "Retain"), record);
     set_text(field(patch, "metadata.labels"), MARK_QUARANTINED, "true");
     if (!started_at)
         return with_holds(patch, NULL, holds);
@@ -96,16 +117,37 @@ json_t *patch_start(const json_t *volume, struct texts holds, int64_t at, int64_
     return with_holds(with_mark(patch, MARK_HELD_AT, NULL), volume, holds);
 }
 
-json_t *patch_extend(const json_t *volume, int64_t seconds, int64_t date)
+json_t *patch_extend(const json_t *volume, int64_t seconds, int64_t date, int64_t until)
 {
     scoped_pool pool = {0};
     struct quarantine_record record = *quarantine_record(&pool, volume);
     int64_t started_at = quarantine_facts_of(&pool, volume).released_at;
     record.seconds = KNOWN(time_later(seconds, record.seconds.value));
+    if (record.until && until > time_of(record.until))
+        record.until = pool_copy(&pool, time_format(until).text);
     if (started_at)
         record.paused_seconds =
             time_later(record.paused_seconds, date - started_at - record.seconds.value);
     return with_record(NULL, &record);
+}
+
+json_t *patch_archive_restored(bool restored, bool ends)
+{
+    json_t *patch =
+        with_mark(NULL, MARK_RESTORED_AT, restored ? time_format(time(NULL)).text : NULL);
+    return ends ? with_mark(with_mark(patch, MARK_RESTORING, NULL), MARK_MAIL_OWED, NULL) : patch;
+}
+
+json_t *patch_content_policy(const char *policy)
+{
+    return json_pack("{s{s{}}s{ss}}", "metadata", "annotations", "spec", "deletionPolicy", policy);
+}
+
+/* The sidecar leaves a content that lacks this annotation Terminating. */
+json_t *patch_destroy_content(void)
+{
+    return with_mark(patch_content_policy("Delete"),
+                     "snapshot.storage.kubernetes.io/volumesnapshot-being-deleted", "yes");
 }
 
 json_t *patch_owing(json_t *patch, enum debt debt)
@@ -128,9 +170,10 @@ json_t *patch_restoring(const json_t *volume, const struct quarantine_record *re
                         struct object_meta claim)
 {
     scoped_pool pool = {0};
-    json_t *patch = restore_record(&pool, volume)
-                        ? with_policy(held(NULL), "Retain")
-                        : held(patch_enter(volume, record, (struct texts){0}, 0));
+    json_t *patch =
+        restore_record(&pool, volume)
+            ? with_policy(held(with_mark(NULL, MARK_RESTORED_AT, NULL)), volume, "Retain")
+            : held(patch_enter(volume, record, (struct texts){0}, 0));
     bool moves = !text_equal(claim.namespace, record->claim.namespace);
     return with_mark(patch, MARK_RESTORING,
                      moves ? pool_format(&pool, "%s/%s", claim.namespace, claim.name) : claim.name);

@@ -13,7 +13,9 @@ LAYOUT(quarantine_record, MEMBER(format), MEMBER(at), INLINE(claim, object_meta)
        MEMBER(reclaim_policy), MEMBER(namespace_uid), MEMBER(class), MEMBER(former_owner),
        MEMBER(contact), MEMBER(attempt), MEMBER(seconds), MEMBER(annotations), MEMBER(labels),
        MEMBER(spec), MEMBER(policy), ENUM(override_retain, retain_override_names), MEMBER(traces),
-       MEMBER(volume_uid), MEMBER(named), MEMBER(overrides), NONZERO(paused_seconds));
+       MEMBER(volume_uid), MEMBER(named), MEMBER(overrides), NONZERO(paused_seconds),
+       MEMBER(dormant), MEMBER(until), MEMBER(volume), MEMBER(storage_class), MEMBER(request),
+       MEMBER(of_snapshot));
 
 const char *const debt_names[] = {"", "if-possible", "true", NULL};
 
@@ -22,7 +24,8 @@ LAYOUT(quarantine_facts, INLINE(claim, object_meta), MEMBER(reclaim_policy), NON
        MEMBER(restoring), MEMBER(restoring_in), MEMBER(policy),
        ENUM(override_retain, retain_override_names), MEMBER(has_labels), MEMBER(contact),
        MEMBER(namespace_uid), MEMBER(traces), MEMBER(class), MEMBER(overrides), MEMBER(unattended),
-       MEMBER(made_again), NONZERO(paused_seconds), ENUM(owes, debt_names), MEMBER(request));
+       MEMBER(made_again), NONZERO(paused_seconds), ENUM(owes, debt_names), MEMBER(request),
+       MEMBER(dormant), MEMBER(volume), NONZERO(until), MEMBER(of_snapshot), MEMBER(restored));
 
 const struct quarantine_record *quarantine_record(struct pool *pool, const json_t *volume)
 {
@@ -84,6 +87,36 @@ struct quarantine_record quarantine_record_from_volume(struct pool *pool,
     return record;
 }
 
+struct quarantine_record quarantine_record_from_snapshot(struct pool *pool,
+                                                         struct quarantine_record decided,
+                                                         const json_t *snapshot,
+                                                         const json_t *content)
+{
+    struct quarantine_record record = begun(pool, decided, content);
+    const struct quarantine_record *earlier = quarantine_record(pool, content);
+    record.claim = *FROM_JSON(object_meta, pool, field(content, "spec.volumeSnapshotRef"));
+    record.claim.uid = text_or(record.claim.uid, record.volume_uid);
+    record.of_snapshot = true;
+    record.reclaim_policy = "Delete";
+    record.labels = field(snapshot, "metadata.labels");
+    record.spec = earlier
+                      ? earlier->spec
+                      : pool_json(pool, json_pack("{ss}", "deletionPolicy",
+                                                  field_string(content, "spec.deletionPolicy")));
+    return record;
+}
+
+struct quarantine_record archive_record(struct pool *pool, struct quarantine_record record,
+                                        const json_t *volume, const json_t *content)
+{
+    record.volume_uid = field_text(content, "metadata.uid");
+    record.reclaim_policy = "Delete";
+    record.volume = field_text(volume, "metadata.name");
+    record.storage_class = field_text(volume, "spec.storageClassName");
+    record.request = restore_request_manifest(pool, volume, record.claim);
+    return record;
+}
+
 /* Lists give a NUL as U+FFFD, which only in ASCII takes as much room as the NUL's own escape. */
 static size_t size_in_record(const json_t *part)
 {
@@ -121,11 +154,16 @@ const char *quarantine_obstacle(const json_t *volume)
     return NULL;
 }
 
-const char *quarantine_override_obstacle(const json_t *volume)
+bool volume_has_provisioner(const json_t *volume)
 {
     const char *provisioner =
         json_string_value(annotation_get(volume, "pv.kubernetes.io/provisioned-by"));
-    if (text_is_empty(provisioner) || text_equal(provisioner, "kubernetes.io/no-provisioner"))
+    return !text_is_empty(provisioner) && !text_equal(provisioner, "kubernetes.io/no-provisioner");
+}
+
+const char *quarantine_override_obstacle(const json_t *volume)
+{
+    if (!volume_has_provisioner(volume))
         return "it was made by hand, so no provisioner would delete its storage. Note what its "
                "spec "
                "points to, delete that disk or folder yourself, and only then delete the "
@@ -187,12 +225,21 @@ struct quarantine_facts quarantine_facts_of(struct pool *pool, const json_t *vol
         .class = record->class,
         .overrides = record->overrides,
         .unattended = is_unattended(record),
-        .made_again = record->volume_uid && !field_is(volume, "metadata.uid", record->volume_uid),
+        .made_again = record->volume_uid && !field_is(volume, "metadata.uid", record->volume_uid)
+                          ? field_string(volume, "metadata.uid")
+                          : NULL,
         .paused_seconds = time_later(0, record->paused_seconds),
         .owes = !owed                                            ? OWES_NOTHING
                 : text_equal(owed, debt_names[OWES_IF_POSSIBLE]) ? OWES_IF_POSSIBLE
                                                                  : OWES_MAIL,
-        .request = can_ask ? restore_request_manifest(pool, volume, record->claim) : NULL,
+        .request = !can_ask          ? NULL
+                   : record->request ? record->request
+                                     : restore_request_manifest(pool, volume, record->claim),
+        .dormant = record->dormant,
+        .volume = record->volume,
+        .until = time_of(record->until),
+        .of_snapshot = record->of_snapshot,
+        .restored = annotation_get(volume, MARK_RESTORED_AT),
         .has_labels = record->class && (!record->override_retain || record->annotations)};
 }
 

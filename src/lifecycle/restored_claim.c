@@ -54,9 +54,13 @@ static json_t *claim_annotations(json_t *annotations, const struct quarantine_re
                                  const json_t *volume)
 {
     /* With bind-completed, the new claim would become Lost. */
-    static const char *const dropped[] = {
-        "pv.kubernetes.io/bind-completed", "pv.kubernetes.io/bound-by-controller",
-        MARK_DELETION_CANCELLED, MARK_DELETE_AFTER, MARK_RESTORED_AT};
+    static const char *const dropped[] = {"pv.kubernetes.io/bind-completed",
+                                          "pv.kubernetes.io/bound-by-controller",
+                                          MARK_DELETION_CANCELLED,
+                                          MARK_DELETE_AFTER,
+                                          MARK_PROMISED,
+                                          MARK_RETIRED,
+                                          MARK_RESTORED_AT};
     for (size_t i = 0; i < COUNT_OF(dropped); i++)
         json_object_del(annotations, dropped[i]);
     json_object_update_new(annotations, restore_marks(volume, record));
@@ -90,6 +94,32 @@ json_t *restore_claim(const struct catalogue *catalogue, struct object_meta clai
         "name", claim.name, "labels", inherited(catalogue, renamed, record->labels), "annotations",
         claim_annotations(inherited(catalogue, renamed, record->annotations), record, volume),
         "spec", spec);
+}
+
+json_t *restore_claim_from_archive(const struct catalogue *catalogue, struct object_meta claim,
+                                   const json_t *content, const struct quarantine_record *record,
+                                   const char *snapshot)
+{
+    /* They were about the old volume, whose node may be gone. */
+    static const char *const dropped[] = {
+        "volume.kubernetes.io/selected-node", "volume.kubernetes.io/storage-provisioner",
+        "volume.beta.kubernetes.io/storage-provisioner", "volume.kubernetes.io/storage-resizer"};
+    json_t *manifest = restore_claim(catalogue, claim, content, record);
+    for (size_t i = 0; i < COUNT_OF(dropped); i++)
+        json_object_del(field(manifest, "metadata.annotations"), dropped[i]);
+    json_t *spec = field(manifest, "spec");
+    json_object_del(spec, "volumeName");
+    set_text(spec, "storageClassName", record->storage_class);
+    json_object_set_new(spec, "dataSource",
+                        json_pack("{ssssss}", "apiGroup", kind_snapshot.group, "kind",
+                                  kind_snapshot.name, "name", snapshot));
+    quantity wanted = 0;
+    quantity_from_json(field(spec, "resources.requests.storage"), &wanted);
+    int64_t needed = field_int(content, "status.restoreSize", 0);
+    if (quantity_units(wanted) < needed)
+        json_object_set_new(spec, "resources",
+                            json_pack("{s{sI}}", "requests", "storage", (json_int_t)needed));
+    return manifest;
 }
 
 json_t *restore_adoption(json_t *manifest, const json_t *claim)

@@ -1,9 +1,12 @@
 /* The stage of a volume, and its dates. */
 #include "dates.h"
 
-const char *const stage_names[] = {"",         "wanted",      "unused", "grace", "warned",
-                                   "deleting", "quarantined", "paused", "held",  "restoring",
-                                   "purging",  "gone",        NULL};
+/* An unfinished archive is worth waiting for no longer. */
+enum { SNAPSHOT_LIFE_SECONDS = 2 * DAY_SECONDS };
+
+const char *const stage_names[] = {"",          "wanted",   "unused",      "grace",  "warned",
+                                   "archiving", "deleting", "quarantined", "paused", "held",
+                                   "restoring", "archived", "purging",     "gone",   NULL};
 
 static const char *const stance_names[] = {"unknown", "wanted", "retained", "clear", NULL};
 
@@ -14,11 +17,10 @@ LAYOUT(vigil, NONZERO(seen_at), ENUM(pause, pause_names), NONZERO(earliest), MEM
 LAYOUT(volume_verdict, ENUM(stance, stance_names), MEMBER(reason), MEMBER(ends_in_command),
        MEMBER(unsearched), MEMBER(holds), MEMBER(only_by_name), MEMBER(void_through),
        MEMBER(policy), MEMBER(period), MEMBER(purges_retained), MEMBER(opted_in), MEMBER(class),
-       MEMBER(class_is_left), MEMBER(is_ours), MEMBER(is_awaited), MEMBER(keeps_data),
-       INLINE(vigil, vigil));
+       MEMBER(class_is_left), MEMBER(archive), MEMBER(takes_dormant), MEMBER(is_unreleased),
+       MEMBER(is_ours), MEMBER(is_awaited), MEMBER(keeps_data), INLINE(vigil, vigil));
 LAYOUT(countdown, MEMBER(idle_seconds), NONZERO(warned_at), MEMBER(own_mark), NONZERO(refused_at),
-       MEMBER(unmailed_mark), MEMBER(mailed_mark), NONZERO(promised), MEMBER(undeliverable),
-       MEMBER(stripped));
+       MEMBER(unmailed_mark), MEMBER(mailed_mark), MEMBER(undeliverable), MEMBER(stripped));
 
 bool is_taken(const struct volume *volume)
 {
@@ -34,8 +36,39 @@ bool is_running(const struct volume *volume)
 /* A claim that was never bound frees no storage. */
 bool is_too_large(const struct volume *volume)
 {
-    return !volume->bytes.known ||
-           (!volume->never_bound && volume->bytes.value > volume->settings->limits.storage_bytes);
+    return !volume->retirement.at &&
+           (!volume->bytes.known ||
+            (!volume->never_bound && volume->bytes.value > volume->settings->limits.storage_bytes));
+}
+
+bool needs_notice(const struct volume *volume)
+{
+    return !volume->never_bound || volume->retirement.at;
+}
+
+bool needs_archive(const struct volume *volume)
+{
+    return volume->is_claim && !volume->never_bound && volume->verdict.archive > 0;
+}
+
+int64_t volume_snapshot_not_before(const struct volume *volume)
+{
+    return time_later(volume->idle_since, volume->now - SNAPSHOT_LIFE_SECONDS);
+}
+
+int64_t volume_notice(const struct volume *volume)
+{
+    const struct retirement *retirement = &volume->retirement;
+    return retirement->at ? time_earlier(volume->policy->notice, retirement->date - retirement->at)
+                          : volume->policy->notice;
+}
+
+int64_t volume_archive_end(const struct volume *volume)
+{
+    const struct quarantine_facts *quarantine = &volume->quarantine;
+    return quarantine->until && volume->is_content
+               ? time_later(quarantine->until, quarantine->at + volume->verdict.archive)
+               : 0;
 }
 
 static bool counts_down(const struct volume *volume)
@@ -69,7 +102,8 @@ enum held_by volume_switch(const struct volume *volume)
     const struct volume_verdict *verdict = &volume->verdict;
     if (!volume->quarantine.unattended)
         return HELD_BY_NOTHING;
-    if (volume->quarantine.override_retain && !verdict->purges_retained)
+    if ((volume->quarantine.override_retain && !verdict->purges_retained) ||
+        (volume->quarantine.dormant && !verdict->takes_dormant))
         return HELD_BY_CONFIGURATION;
     return !verdict->opted_in       ? HELD_BY_OPT_IN
            : verdict->class_is_left ? HELD_BY_CLASS
@@ -81,7 +115,10 @@ const char *switch_words(struct pool *pool, const struct volume *volume)
     enum held_by off = volume_switch(volume);
     if (off == HELD_BY_CLASS)
         return pool_format(pool, "its class, %s, is not in volumes.delete", volume->verdict.class);
-    return off == HELD_BY_OPT_IN ? NOT_OPTED_IN : off ? "volumes.purgeRetained is false" : NULL;
+    if (off == HELD_BY_CONFIGURATION)
+        return volume->quarantine.override_retain ? "volumes.purgeRetained is false"
+                                                  : "volumes.dormantAfter is not set";
+    return off ? NOT_OPTED_IN : NULL;
 }
 
 bool owes_mail(const struct volume *volume)
@@ -90,13 +127,20 @@ bool owes_mail(const struct volume *volume)
            (volume->quarantine.owes && policy_mail_address(volume->settings, volume->contact));
 }
 
+static enum stage countdown_stage(const struct volume *volume)
+{
+    if (!falls_due(volume) || !volume->verdict.opted_in)
+        return STAGE_UNUSED;
+    return volume->snapshot_at ? STAGE_ARCHIVING : volume->warning ? STAGE_WARNED : STAGE_GRACE;
+}
+
 enum stage volume_stage(const struct volume *volume)
 {
     enum stance stance = volume->verdict.stance;
     if (counts_down(volume))
-        return !falls_due(volume) || !volume->verdict.opted_in ? STAGE_UNUSED
-               : volume->warning                               ? STAGE_WARNED
-                                                               : STAGE_GRACE;
+        return countdown_stage(volume);
+    if (volume->is_content && volume->deleted)
+        return STAGE_PURGING;
     if (volume->is_claim)
         return volume->deleted ? STAGE_DELETING : STAGE_WANTED;
     if (!volume->quarantine.claim.uid) {
@@ -112,6 +156,8 @@ enum stage volume_stage(const struct volume *volume)
         return STAGE_WANTED;
     if (volume->claim.uid && text_equal(volume->state, "Bound"))
         return STAGE_DELETING;
+    if (volume_archive_end(volume) > volume->now + volume->verdict.period)
+        return STAGE_ARCHIVED;
     if (stance == STANCE_WANTED)
         return STAGE_HELD;
     return stance == STANCE_UNKNOWN || (stance == STANCE_CLEAR && volume_switch(volume))
@@ -121,6 +167,8 @@ enum stage volume_stage(const struct volume *volume)
 
 int64_t grace_end(const struct volume *volume)
 {
+    if (volume->retirement.at)
+        return volume->retirement.at;
     int64_t grace = volume->never_bound ? volume->policy->never_bound_grace : volume->policy->grace;
     return volume->now + grace - volume->countdown.idle_seconds.value;
 }
@@ -128,13 +176,13 @@ int64_t grace_end(const struct volume *volume)
 int64_t notice_end(const struct volume *volume)
 {
     const struct countdown *countdown = &volume->countdown;
-    if (volume->never_bound)
+    if (!needs_notice(volume))
         return 0;
     /* No run goes before the date on the claim, unless that is its own and is to be replaced. */
     bool mark_stands = countdown->warned_at || !countdown->own_mark;
-    return time_later((countdown->warned_at ? countdown->warned_at : volume->now) +
-                          volume->policy->notice,
-                      mark_stands ? time_of(volume->warning) : 0);
+    return time_later(
+        (countdown->warned_at ? countdown->warned_at : volume->now) + volume_notice(volume),
+        time_later(volume->retirement.date, mark_stands ? time_of(volume->warning) : 0));
 }
 
 int64_t volume_due_at(const struct volume *volume)
@@ -153,12 +201,13 @@ int64_t foreign_warning(const struct volume *volume)
 int64_t volume_warning_date(const struct volume *volume, bool *beside)
 {
     *beside = foreign_warning(volume) >= volume->now;
-    return *beside ? foreign_warning(volume) : volume->now + volume->policy->notice;
+    return *beside ? foreign_warning(volume)
+                   : time_later(volume->now + volume_notice(volume), volume->retirement.date);
 }
 
 bool volume_is_warned(const struct volume *volume)
 {
-    return volume->countdown.warned_at && !volume->never_bound && falls_due(volume) &&
+    return volume->countdown.warned_at && needs_notice(volume) && falls_due(volume) &&
            volume->verdict.opted_in && !volume->obstacle && !is_too_large(volume);
 }
 
@@ -183,7 +232,7 @@ int64_t volume_purge_at(const struct volume *volume)
 {
     bool purges =
         is_running(volume) && volume->verdict.stance == STANCE_CLEAR && !volume_switch(volume);
-    return purges ? own_date(volume) : 0;
+    return purges ? time_later(own_date(volume), volume_archive_end(volume)) : 0;
 }
 
 /* A laptop's database has gaps that the job's has not. They matter only once no other run has
@@ -191,6 +240,8 @@ int64_t volume_purge_at(const struct volume *volume)
 int64_t volume_promise(const struct volume *volume)
 {
     int64_t by_policy = end_after(volume, volume->verdict.period);
+    if (volume_switch(volume))
+        return volume->now + time_earlier(volume->verdict.period, 2 * volume->settings->max_gap);
     return volume->verdict.is_ours || by_policy <= volume->now ? own_date(volume) : by_policy;
 }
 
@@ -215,8 +266,12 @@ static void count_pause(struct volume *volume)
                    (volume->quarantine.unattended && !is_new && unseen > volume->settings->max_gap);
     if (was_off || vigil->pause)
         vigil->earliest = own_date(volume) + unseen;
-    /* A database that sees it for the first time cannot tell whether it was switched off. */
-    if (was_off || (is_new && volume->quarantine.unattended)) {
+    /* A database that sees it for the first time cannot tell whether it was switched off, unless
+     * an extension has just run out. */
+    bool has_had_notice =
+        volume->quarantine.paused_seconds &&
+        llabs(now - quarantine_promised_date(&volume->quarantine)) <= volume->settings->max_gap;
+    if (was_off || (is_new && volume->quarantine.unattended && !has_had_notice)) {
         vigil->earliest = time_later(vigil->earliest, now + volume_last_notice(volume));
         vigil->owes_notice = true;
     }
@@ -252,11 +307,22 @@ bool volume_quarantine_is_over(const struct volume *volume)
 
 const char *volume_fate(struct pool *pool, const struct volume *volume)
 {
+    if (volume_stage(volume) == STAGE_ARCHIVED)
+        return pool_format(pool, "archived until %s", time_format(volume_archive_end(volume)).text);
+    if (volume_stage(volume) == STAGE_PURGING)
+        return "deleted, and its driver has not yet destroyed the snapshot";
     if (volume_stage(volume) == STAGE_PAUSED)
         return pool_format(pool, "quarantined; that is paused, because %s",
                            text_or(volume->verdict.reason, switch_words(pool, volume)));
     if (volume->verdict.reason)
         return pool_format(pool, "quarantined, and not purged, because %s", volume->verdict.reason);
+    int64_t promised = time_later(quarantine_promised_date(&volume->quarantine),
+                                  volume->is_content ? volume->quarantine.until : 0);
+    if (volume->quarantine.seconds && volume_purge_at(volume) > time_later(promised, volume->now))
+        return pool_format(pool,
+                           "quarantined; the date on it is %s, and a run with this configuration "
+                           "and database keeps it until %s",
+                           time_format(promised).text, time_format(volume_purge_at(volume)).text);
     if (volume_purge_at(volume))
         return pool_format(pool, "quarantined; it is kept until %s%s",
                            time_format(volume_purge_at(volume)).text,

@@ -26,14 +26,19 @@ static void describe_warning(char **body, const struct row *item,
     bool is_claim = text_equal(row_text(item, "kind"), kind_claim.name);
     scoped_text *keep = is_claim ? suggest_kubectl("annotate", "pvc", object)
                                  : text_format("kubectl annotate pv %s", object.name);
-    say(body, "%s is unused, and will be deleted after %s.", what,
+    say(body, "%s %s, and will be deleted after %s.", what,
+        details->told.retired ? "was retired by an administrator" : "is unused",
         time_format(time_later(row_number(item, "due_at"), time_of(details->told.mark))).text);
     say(body, "To keep it, %s:\r\n\r\n    %s stranded/keep=true\r\n",
         is_claim ? "run" : "ask an administrator to run", in_ascii(item->pool, keep));
     say(body,
         "Otherwise its data is kept for at least %s more, and an administrator can restore "
         "it.\r\nYou will also get a mail that says how to do that yourself.",
-        period);
+        details->told.archive > details->told.period ? duration_format(details->told.archive).text
+                                                     : period);
+    if (details->told.dormant)
+        say(body, "Your notebook or workload stays. If you start it in that time, the next cleanup "
+                  "brings the data back.");
 }
 
 static void describe_deletion(char **body, const struct row *item,
@@ -47,12 +52,18 @@ static void describe_deletion(char **body, const struct row *item,
         say(body, "It never had a volume, so no data was lost.");
         return;
     }
-    if (details->told.kept_until)
+    if (details->told.reminds)
+        say(body, "This is a reminder: its archive is about to expire.");
+    int64_t until = time_later(details->told.kept_until, details->told.archived_until);
+    if (until)
         say(body, "Its data is kept until at least %s. After that it may be gone for good.",
-            time_format(details->told.kept_until).text);
+            time_format(until).text);
     else
         say(body, "Its data is kept for at least %s from then. After that it may be gone for good.",
             period);
+    if (details->told.dormant)
+        say(body, "Just start your notebook or workload again, and the next cleanup brings the "
+                  "data back.");
     scoped_json *manifest =
         details->told.manifest ? json_loads(details->told.manifest, 0, NULL) : NULL;
     scoped_text *indented =
@@ -61,7 +72,7 @@ static void describe_deletion(char **body, const struct row *item,
     if (lines)
         say(body,
             "To get it back, run this. The next cleanup gives the PVC its old "
-            "volume.\r\n\r\nkubectl create -f - <<'END'\r\n%s\r\nEND",
+            "data.\r\n\r\nkubectl create -f - <<'END'\r\n%s\r\nEND",
             lines);
     else
         say(body, "To get it back, ask an administrator to restore PersistentVolume %s.",
@@ -79,6 +90,7 @@ char *letter_write(const struct result *result, const char *from, const char *to
         say(&body, "It is meant for %s, whose address the mail server refuses.", contact);
     long long warned = 0;
     long long deleted = 0;
+    long long reminded = 0;
     for_each_row (item, result->db, sql_mail_items, ARG(address, contact)) {
         const struct action_details *details = FROM_COLUMN(action_details, item, "details");
         const char *name =
@@ -91,11 +103,14 @@ char *letter_write(const struct result *result, const char *from, const char *to
         bool is_warning = row_text(item, "mark");
         (is_warning ? describe_warning : describe_deletion)(&body, item, details, what,
                                                             period.text);
-        ++*(is_warning ? &warned : &deleted);
+        ++*(is_warning ? &warned : details->told.reminds ? &reminded : &deleted);
     }
     scoped_text *subject =
         warned ? text_format("%lld unused volume%s will be deleted", warned, text_plural(warned))
                : NULL;
+    if (reminded)
+        text_append(&subject, ", and ", "%lld archive%s will expire", reminded,
+                    text_plural(reminded));
     if (deleted)
         text_append(&subject, ", and ", "%lld unused volume%s deleted", deleted,
                     deleted == 1 ? " was" : "s were");

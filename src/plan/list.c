@@ -18,13 +18,13 @@ struct cells {
     bool ended;    /* by a line break */
 };
 
-static char *trim(char *text)
+char *list_trim(char *text, const char *blanks)
 {
     /* A spreadsheet may have a no-break space where someone typed a space. */
     for (char *at = text; (at = strstr(at, "\u00a0"));)
         at[0] = at[1] = ' ';
-    text += strspn(text, " \t");
-    for (size_t length = strlen(text); length > 0 && strchr(" \t", text[length - 1]);)
+    text += strspn(text, blanks);
+    for (size_t length = strlen(text); length > 0 && strchr(blanks, text[length - 1]);)
         text[--length] = '\0';
     return text;
 }
@@ -51,7 +51,7 @@ static struct cells take_row(struct pool *pool, char **text, char separator)
         last = *at;
         at += (last != '\0') + (last == '\r' && at[1] == '\n');
         *end = '\0';
-        *list_add(pool, cells.all) = cell = trim(cell);
+        *list_add(pool, cells.all) = cell = list_trim(cell, " \t");
         cells.filled = *cell ? cells.all.count : cells.filled;
         cells.ended = last;
     }

@@ -66,7 +66,9 @@ static const char *why_missing(struct pool *pool, const struct planner *planner,
     if (found.count > 1) {
         struct texts names = {0};
         for_each (row, found)
-            *list_add(pool, names) = pool_format(pool, "pv/%s", row_text(row, "name"));
+            *list_add(pool, names) = pool_format(
+                pool, "%s/%s", row_flag(row, "is_content") ? "volumesnapshotcontent" : "pv",
+                row_text(row, "name"));
         return pool_format(pool, "has several volumes in quarantine; name one of %s",
                            pool_take(pool, texts_join(names, ", ")));
     }
@@ -101,6 +103,12 @@ static void plan_target(struct planner *planner, const struct target *target)
                  : db_rows(&pool, planner->db, sql_target_named, ARG(kind, kind->id),
                            ARGS(object_meta, object));
     struct action action = {.type = target->type, .object = *object, .held_by = HELD_BY_VERDICT};
+    /* An archive goes with the volume that it was made from. */
+    if (found.count == 2 &&
+        text_equal(row_text(found.items, "claim_uid"), row_text(found.items + 1, "claim_uid"))) {
+        planner->target = *FROM_ROW(object_meta, found.items + --found.count);
+        target->type->plan(planner);
+    }
     if (found.count == 1 &&
         (!object->uid || text_equal(object->uid, row_text(found.items, "uid")))) {
         action.object = planner->target = *FROM_ROW(object_meta, found.items);

@@ -13,7 +13,8 @@ const char *review_lapse(struct pool *pool, const struct result *result,
     if (!review->at)
         return NULL;
     const struct row *wanted =
-        db_row(pool, result->db, sql_target_last_wanted, ARGS(object_meta, &claim->meta));
+        db_row(pool, result->db, sql_target_last_wanted, ARGS(object_meta, &claim->meta),
+               ARG(may_be_dormant, claim->state == CLAIM_HELD));
     int64_t last_used = claim->memory.last_used;
     int64_t at = time_later(row_number(wanted, "taken_at"),
                             time_later(last_used, claim->memory.condition_at));
@@ -61,7 +62,7 @@ static const char *what_became_of(struct pool *pool, const struct result *result
         kind_is(kind, &kind_claim)
             ? result_find_claim(pool, result, approval->object.namespace, approval->object.name)
             : NULL;
-    return volume && !claim_is_stranded(&volume->claim)
+    return volume && !claim_counts_down(&volume->claim)
                ? pool_format(pool, "it is now %s: %s", claim_state_names[volume->claim.state],
                              volume->claim.reason)
                : "a fresh scan does not plan it";

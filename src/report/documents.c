@@ -54,12 +54,15 @@ static json_t *document_total(const struct total *total)
     if (!total->known)
         return DOCUMENT({"volumes", NULL}, {"bytes", NULL}, {"monthlyCost", NULL},
                         {"pricedVolumes", NULL});
-    return DOCUMENT({"volumes", json_integer(total->volumes)},
-                    {"bytes", total->volumes > 0 && total->unsized_volumes == total->volumes
-                                  ? NULL
-                                  : json_integer(total->bytes)},
-                    {"monthlyCost", json_incref(total->monthly_cost)},
-                    {"pricedVolumes", json_integer(total->priced_volumes)});
+    json_t *document =
+        DOCUMENT({"volumes", json_integer(total->volumes)},
+                 {"bytes", total->volumes > 0 && total->unsized_volumes == total->volumes
+                               ? NULL
+                               : json_integer(total->bytes)},
+                 {"monthlyCost", json_incref(total->monthly_cost)},
+                 {"pricedVolumes", json_integer(total->priced_volumes)});
+    set_flag(document, "upperBound", total->upper_bound);
+    return document;
 }
 
 static json_t *with_totals(json_t *object, const struct total *totals)

@@ -63,6 +63,8 @@ static const char *next_for(struct pool *pool, const struct result_claim *volume
     case CLAIM_IN_USE:
         return "Nothing: a PVC that is in use is never deleted.";
     case CLAIM_HELD:
+        if (claim_counts_down(claim))
+            break;
         if (claim->holders.count == 0)
             return "Nothing yet. Scans check whether it is unused once it is older than minAge.";
         return "Nothing while it is held. The grace period starts when nothing refers to it any "
@@ -85,6 +87,11 @@ static const char *next_for(struct pool *pool, const struct result_claim *volume
             pool,
             "It is never deleted unattended, because its class, %s, is not in volumes.delete.",
             claim_class_names[claim->class]);
+    if (claim->memory.retirement.at)
+        return pool_format(
+            pool,
+            "It was retired, and a cleanup deletes it from %s, unless it is used before then.",
+            due.text);
     if (claim->never_bound.value)
         return pool_format(pool,
                            "It was never bound, so it holds no data. A cleanup can delete it from "

@@ -85,9 +85,9 @@ static void write_actions(FILE *out, struct actions actions)
 
 static void write_groups(FILE *out, const struct result *result)
 {
-    struct table table = {
-        out, "Groups",
-        "| Group | Stranded | Idle | Released | Quarantined |\n|---|--:|--:|--:|--:|"};
+    struct table table = {out, "Groups",
+                          "| Group | Stranded | Idle | Released | Quarantined | Snapshots | "
+                          "Available | Archived |\n|---|--:|--:|--:|--:|--:|--:|--:|"};
     for_each (group, result->groups) {
         scoped_pool pool = {0};
         const char *cells[TOTAL_FREED + 1] = {text_or(group->key, "(none)")};

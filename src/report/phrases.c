@@ -5,7 +5,10 @@ struct short_text phrase_total(const struct total *total)
 {
     struct short_text text = {"unknown"};
     if (total->known && (total->volumes == 0 || total->unsized_volumes < total->volumes))
-        snprintf(text.text, sizeof text.text, "%s%.30s", total->unsized_volumes ? "at least " : "",
+        snprintf(text.text, sizeof text.text, "%s%.30s",
+                 total->unsized_volumes ? (total->upper_bound ? "about " : "at least ")
+                 : total->upper_bound && total->volumes ? "at most "
+                                                        : "",
                  quantity_describe_bytes(total->bytes).text);
     return text;
 }
@@ -30,7 +33,8 @@ static void append_total(char **line, enum total_name name, const struct total *
     if (text_equal(size.text, "unknown"))
         text_append(line, separator, "%s unknown", total_names[name]);
     else
-        text_append(line, separator, "%s %s", size.text, total_names[name]);
+        text_append(line, separator, "%s %s%s", size.text, name == TOTAL_SNAPSHOTS ? "in old " : "",
+                    total_names[name]);
     if (name == TOTAL_STRANDED && total->known)
         text_append(line, " ", "in %lld volume%s", (long long)total->volumes,
                     text_plural(total->volumes));
@@ -54,7 +58,8 @@ char *report_headline(const struct result *result)
     if (blocked > 0)
         text_append(&line, "; ", "%lld workspace%s blocked", blocked, text_plural(blocked));
     for (enum total_name name = TOTAL_IDLE; name <= TOTAL_FREED; name++)
-        if (name != TOTAL_FREED || summary->totals[name].known)
+        if (name == TOTAL_FREED ? summary->totals[name].known
+                                : name < TOTAL_SNAPSHOTS || summary->totals[name].volumes)
             append_total(&line, name, &summary->totals[name]);
     if (!result->snapshot.complete)
         text_append(&line, "; ", "but the scan is INCOMPLETE");
@@ -115,5 +120,7 @@ const struct holder *former_owner(const struct claim *claim)
 
 const char *shown_namespace(const struct action *action)
 {
-    return kind_is(kind_built_in(action->kind), &kind_volume) ? NULL : action->object.namespace;
+    return text_equal(action->kind, kind_volume.name) || text_equal(action->kind, kind_content.name)
+               ? NULL
+               : action->object.namespace;
 }

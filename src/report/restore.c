@@ -11,7 +11,8 @@ static json_t *document_restorable(const struct restorable *volume)
         {"purgeAt", document_time(volume->purge_at)},
         {"restoring", text_to_json(volume->restoring)}, {"heldAt", text_to_json(volume->held_at)},
         {"reclaimPolicy", text_to_json(volume->reclaim_policy)},
-        {"stage", json_string(stage_names[volume->stage])});
+        {"stage", json_string(stage_names[volume->stage])},
+        {"kind", json_string(volume->is_content ? kind_content.name : kind_volume.name)});
 }
 
 static const char *fate_of(struct pool *pool, const struct restorable *volume)
@@ -36,12 +37,12 @@ void report_restorables(struct restorables volumes, bool as_json)
         return;
     }
     scoped_pool pool = {0};
-    terminal_print(BOLD, 0, "%zu volume%s in quarantine", volumes.count,
+    terminal_print(BOLD, 0, "%zu volume%s in quarantine or archived", volumes.count,
                    text_plural((int64_t)volumes.count));
     for_each (volume, volumes) {
         terminal_print(PLAIN, 2, "%s/%s: %s on %s, %s", volume->namespace, volume->name,
                        quantity_describe_bytes(volume->bytes).text, text_or(volume->volume, ""),
-                       text_or(volume->phase, ""));
+                       volume->is_content ? "a snapshot" : text_or(volume->phase, ""));
         terminal_print(DIM, 4, "stage %s; deleted %s; %s", stage_names[volume->stage],
                        text_or(volume->deleted_at, ""), fate_of(&pool, volume));
     }

@@ -24,20 +24,25 @@ static void price_per_byte(sqlite3_context *call, int count, sqlite3_value **arg
 struct countdown result_countdown(struct pool *pool, const struct result *result,
                                   const struct volume *volume)
 {
-    return *FROM_ROW(
+    const char *address = policy_mail_address(result->policy, volume->contact);
+    struct countdown countdown = *FROM_ROW(
         countdown,
         db_row(pool, result->db, sql_result_countdown, ARGS(object_meta, &volume->meta),
                ARG(idle_since, volume->idle_since), ARG(mark, volume->warning),
-               ARG(address, policy_mail_address(result->policy, volume->contact)),
-               ARG(notice, volume->policy->notice), ARG(off_in, volume->verdict.vigil.off_in),
+               ARG(address, address), ARG(retired, volume->retirement.at != 0),
+               ARG(notice, volume_notice(volume)), ARG(off_in, volume->verdict.vigil.off_in),
                ARG(has_fallback, result->policy->mail.fallback != NULL)));
+    /* Whoever retired it has warned for every run that cannot mail. */
+    if (volume->retirement.at && !address)
+        countdown.warned_at = volume->retirement.at;
+    return countdown;
 }
 
 static void set_stage(const struct result *result, const struct row *row)
 {
     const struct claim *claim = FROM_ROW(claim, row);
     struct volume volume = volume_of_claim(result->policy, claim, result->snapshot.taken_at);
-    if (claim_is_stranded(claim))
+    if (claim_counts_down(claim))
         volume.countdown = result_countdown(row->pool, result, &volume);
     db_run(result->db, sql_result_set_stage, ARGS(countdown, &volume.countdown),
            ARG(due_at, volume_due_at(&volume)), ARG(by_name, volume_only_by_name(&volume)),

@@ -2,13 +2,14 @@
 #include "embedded.h"
 #include "result.h"
 
-const char *const total_names[] = {"stranded", "idle", "released", "quarantined", "freed", NULL};
+const char *const total_names[] = {"stranded",  "idle",     "released", "quarantined", "snapshots",
+                                   "available", "archived", "freed",    NULL};
 
 static LAYOUT(summary, MEMBER(volumes), MEMBER(stranded_volumes), MEMBER(stranded_bytes),
               MEMBER(stranded_monthly_cost), MEMBER(stuck_sets), MEMBER(stuck_deployments),
               MEMBER(blocked_workspaces), MEMBER(states), ENUM(worst, severity_names));
 static LAYOUT(total, MEMBER(known), MEMBER(volumes), MEMBER(bytes), MEMBER(monthly_cost),
-              MEMBER(priced_volumes), MEMBER(unsized_volumes));
+              MEMBER(priced_volumes), MEMBER(unsized_volumes), MEMBER(upper_bound));
 
 static void add_groups(struct result *result)
 {
@@ -30,8 +31,9 @@ static void add_groups(struct result *result)
 static void add_up(struct result *result)
 {
     /* The list or the rule without which each is not known. */
-    static const char *const needs[] = {"PersistentVolumeClaim", "idle-volume", "PersistentVolume",
-                                        "PersistentVolume", NULL};
+    static const char *const needs[] = {
+        "PersistentVolumeClaim", "idle-volume",      "PersistentVolume", "PersistentVolume",
+        "old-snapshot",          "PersistentVolume", "archived-volume",  NULL};
     struct summary *summary = &result->summary;
     *summary = *FROM_ROW(summary, db_row(&result->pool, result->db, sql_result_summary));
     for (size_t i = 0; i < COUNT_OF(summary->totals); i++)

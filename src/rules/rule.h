@@ -23,6 +23,9 @@ struct rule {
     X(rule_idle_volume)                                                                            \
     X(rule_released_volume)                                                                        \
     X(rule_lost_volume)                                                                            \
+    X(rule_available_volume)                                                                       \
+    X(rule_archived_volume)                                                                        \
+    X(rule_old_snapshot)                                                                           \
     X(rule_stuck_terminating)                                                                      \
     X(rule_stuck_scale_out)                                                                        \
     X(rule_stuck_deployment)                                                                       \
@@ -53,6 +56,9 @@ struct finding {
 };
 
 void finding_add(const struct evaluation *evaluation, struct finding finding);
+
+/* The text after the size, if that is known. */
+const char *volume_sized(struct pool *pool, struct optional bytes, const char *text);
 
 /* The `since` that the finding would be given. */
 int64_t finding_since(const struct evaluation *evaluation, struct finding finding);

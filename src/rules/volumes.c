@@ -1,7 +1,7 @@
 /* The findings about claims and volumes. Idle time, due date and cost are added on reading. */
 #include "rule.h"
 
-static const char *volume_sized(struct pool *pool, struct optional bytes, const char *text)
+const char *volume_sized(struct pool *pool, struct optional bytes, const char *text)
 {
     if (!bytes.known)
         return text;
@@ -63,21 +63,55 @@ const struct rule rule_leftover_volume = {
     "leftover-volume",           SEVERITY_WARNING,  {&kind_claim}, sql_findings_leftovers,
     .examine = examine_stranded, .of_volumes = true};
 
-/* Where a scan saw a pod come or go, a date that a tenant wrote cannot put that further back. */
+/* Where a scan saw a pod come or go, only that pod's own date can put that further back. */
 static int64_t idle_start(const struct claim *claim)
 {
     int64_t last_used = claim->memory.last_used;
-    return claim->memory.mounted || !last_used ? time_later(last_used, claim->unused_since)
-                                               : last_used;
+    bool is_dated = last_used && (!claim->memory.mounted || claim->memory.dormancy.finished);
+    return is_dated ? last_used : time_later(last_used, claim->unused_since);
+}
+
+static const char *advise_on_dormant(const struct claim *claim, const struct row *row)
+{
+    const struct dormancy *dormancy = &claim->memory.dormancy;
+    const char *contact = text_or(claim->contact, "its owner");
+    if (dormancy->finished && dormancy->pinned) {
+        scoped_text *command =
+            suggest_kubectl("delete", dormancy->finished_kind,
+                            (struct object_meta){claim->meta.namespace, dormancy->finished, NULL});
+        return pool_format(
+            row->pool, "Ask %s whether the finished %s is still needed. If not, delete it; %s: %s",
+            contact, kind_parse(row->pool, dormancy->finished_kind).name,
+            row_flag(row, "owned") ? "its PVC goes with it at once, and gets no quarantine"
+                                   : "its PVC stays, as an orphan",
+            command);
+    }
+    if (!dormancy->seen_at || dormancy->obstacle || dormancy->stranger || claim->only_by_name)
+        return NULL;
+    scoped_text *namespace = text_shell_word(claim->meta.namespace);
+    scoped_text *name = text_shell_word(claim->meta.name);
+    return claim->memory.given_up
+               ? "It counts down to its deletion. Its holders stay, and it comes back if one of "
+                 "them is started while its data is kept."
+               : pool_format(
+                     row->pool,
+                     "Ask %s whether it is still needed. To take the PVC and leave its holders, "
+                     "set volumes.dormantAfter, or run: stranded retire -n %s pvc/%s",
+                     contact, namespace, name);
 }
 
 static const char *advise_on_idle(const struct claim *claim, const struct row *row)
 {
     const char *contact = text_or(claim->contact, "its owner");
     const struct holder *owner = &claim->memory.owner;
+    const char *advice = advise_on_dormant(claim, row);
+    const char *obstacle = claim->state == CLAIM_HELD ? claim->memory.dormancy.obstacle : NULL;
+    if (advice)
+        return advice;
     if (!row_flag(row, "workspace_stopped"))
-        return pool_format(row->pool, "It is never cleaned up. Ask %s whether it is still needed.",
-                           contact);
+        return pool_format(row->pool,
+                           "It is never cleaned up%s%s. Ask %s whether it is still needed.",
+                           obstacle ? ", as " : "", text_or(obstacle, ""), contact);
     scoped_text *command = suggest_kubectl(
         "delete", owner->kind, (struct object_meta){claim->meta.namespace, owner->name, NULL});
     return pool_format(
@@ -92,7 +126,8 @@ static void examine_idle(const struct evaluation *evaluation, const struct row *
 {
     const struct claim *claim = FROM_ROW(claim, row);
     int64_t last_used = claim->memory.last_used;
-    if (idle_start(claim) > evaluation->now - claim_policy(evaluation->policy, claim)->grace)
+    if (!claim->memory.given_up &&
+        idle_start(claim) > evaluation->now - claim_policy(evaluation->policy, claim)->grace)
         return;
     scoped_text *why = last_used ? text_format("it was last used on %.10s, but %s",
                                                time_format(last_used).text, claim->reason)
@@ -259,12 +294,13 @@ static void examine_lost(const struct evaluation *evaluation, const struct row *
                                       details.claim, text_or(facts->disk, "not recorded"));
     finding_add(
         evaluation,
-        (struct finding){&kind_volume, meta, .since = row_number(row, "ended_at"),
+        (struct finding){facts->is_content ? &kind_content : &kind_volume, meta,
+                         .since = row_number(row, "ended_at"),
                          .message = volume_sized(row->pool, facts->bytes, message),
                          .details = pool_json(row->pool, TO_JSON(volume_details, &details, NULL)),
-                         .advice = "If someone deleted the PersistentVolume by hand, that storage "
+                         .advice = "If someone deleted the object by hand, that storage "
                                    "is left: delete it, or make a new "
-                                   "PersistentVolume for it to get the data back. If it was purged "
+                                   "object for it to get the data back. If it was purged "
                                    "with another database, nothing is left."});
 }
 

@@ -91,8 +91,8 @@ static void report_quarantine(struct evaluation *evaluation, const struct row *r
                               const struct kind *kind, struct object_meta asked)
 {
     struct pool *pool = row->pool;
-    const struct quarantine_facts *quarantine =
-        &FROM_COLUMN(volume_facts, row, "facts")->quarantine;
+    const struct volume_facts *facts = FROM_COLUMN(volume_facts, row, "facts");
+    const struct quarantine_facts *quarantine = &facts->quarantine;
     const char *request = row_text(row, "request");
     scoped_text *claim = text_shell_word(
         pool_format(pool, "%s/%s", asked.namespace, text_or(request, quarantine->claim.name)));
@@ -103,7 +103,7 @@ static void report_quarantine(struct evaluation *evaluation, const struct row *r
                            ? "It is asked for, so it is not purged, and the next stranded clean "
                              "--apply restores it"
                            : "Once a pod asks for it, the next stranded clean --apply restores it";
-    int64_t date = quarantine_promised_date(quarantine);
+    int64_t date = time_later(quarantine_promised_date(quarantine), quarantine->until);
     db_run(evaluation->db, sql_why_forget);
     evaluation->rule = &rule_not_running;
     finding_add(
@@ -112,10 +112,10 @@ static void report_quarantine(struct evaluation *evaluation, const struct row *r
             kind, asked, .cause = CAUSE_STORAGE, .since = quarantine->at,
             .details = pool_json(pool, json_pack("{ssss}", "volume", row_text(row, "name"), "claim",
                                                  quarantine->claim.name)),
-            .message = pool_format(pool,
-                                   "PVC %s was deleted on %.10s, and its data is in quarantine, on "
-                                   "PersistentVolume %s%s%s",
+            .message = pool_format(pool, "PVC %s was deleted on %.10s, and its data is %s %s%s%s",
                                    quarantine->claim.name, time_format(quarantine->at).text,
+                                   facts->is_content ? "archived, in VolumeSnapshotContent"
+                                                     : "in quarantine, on PersistentVolume",
                                    row_text(row, "name"), date ? ", until at least " : "",
                                    date ? time_format(date).text : ""),
             .advice = pool_format(pool, "%s. To do that now: stranded restore %s --volume %s", next,
@@ -235,6 +235,8 @@ void why_trace(struct evaluation *evaluation)
     if (quarantined->found && !row_text(quarantined, "request"))
         db_run(db, sql_why_link, ARG(kind, kind_claim.id),
                ARG(name, row_text(quarantined, "claim")),
-               ARG(state, "deleted; its data is in quarantine"));
+               ARG(state, FROM_COLUMN(volume_facts, quarantined, "facts")->is_content
+                              ? "deleted; its data is archived"
+                              : "deleted; its data is in quarantine"));
     db_run(db, sql_why_conclude, kind, name);
 }

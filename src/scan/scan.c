@@ -30,16 +30,19 @@ int scan_run(struct scan *scan, struct source *source, struct error *err)
         return -1;
     struct db *db = scan->request.db;
     int64_t previous_at = 0;
-    struct evaluation evaluation = {
-        .db = db,
-        .catalogue = scan->request.catalogue,
-        .policy = scan->policy,
-        .snapshot = history_next_snapshot(db, source->origin.source, &previous_at),
-        .now = scan->now,
-        .second_look = scan->second_look,
-        .asked_kinds = scan->asked_kinds,
-        .asked = scan->asked,
-        .checking = scan->request.proposals != NULL};
+    int64_t snapshot = history_next_snapshot(db, source->origin.source, &previous_at);
+    /* A clock that is behind must not undo what has been observed. */
+    if (previous_at <= scan->now + scan->clock_lag)
+        scan->now = time_later(scan->now, previous_at);
+    struct evaluation evaluation = {.db = db,
+                                    .catalogue = scan->request.catalogue,
+                                    .policy = scan->policy,
+                                    .snapshot = snapshot,
+                                    .now = scan->now,
+                                    .second_look = scan->second_look,
+                                    .asked_kinds = scan->asked_kinds,
+                                    .asked = scan->asked,
+                                    .checking = scan->request.proposals != NULL};
     scan->misdated = source->origin.source == SOURCE_DUMP && scan->now < previous_at;
     if (scan->misdated)
         return error_set(err,

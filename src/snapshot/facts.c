@@ -11,7 +11,7 @@ const char *facts_shown_key(const char *key)
     return key[length] ? "*" : key;
 }
 
-static struct optional bytes_of(const json_t *size)
+struct optional facts_bytes(const json_t *size)
 {
     quantity bytes = 0;
     bool known = quantity_from_json(size, &bytes) && bytes >= 0;
@@ -43,8 +43,8 @@ static void write_claim(json_t *stored, const struct scanned *scanned)
     const json_t *claim = scanned->object;
     const json_t *unused = condition_get(claim, "Unused");
     const json_t *beta_class = annotation_get(claim, "volume.beta.kubernetes.io/storage-class");
-    struct optional requested = bytes_of(field(claim, "spec.resources.requests.storage"));
-    struct optional capacity = bytes_of(field(claim, "status.capacity.storage"));
+    struct optional requested = facts_bytes(field(claim, "spec.resources.requests.storage"));
+    struct optional capacity = facts_bytes(field(claim, "status.capacity.storage"));
     struct claim_facts facts = {
         .bytes = capacity.known ? capacity : requested,
         .requested = capacity.known && capacity.value != requested.value ? requested.value : 0,
@@ -74,64 +74,6 @@ static void write_claim(json_t *stored, const struct scanned *scanned)
     }
     marks_of_platforms(scanned, &facts);
     TO_JSON(claim_facts, &facts, stored);
-}
-
-/* A handle may be a URL, whose user and parameters are left out. */
-static const char *disk_of(const struct scanned *scanned)
-{
-    const json_t *handle = field(scanned->object, "spec.csi.volumeHandle");
-    scoped_json *names = handle ? NULL : storage_names(scanned->catalogue, scanned->object);
-    const char *disk =
-        value_quote(scanned->pool, handle ? handle : json_array_get(field(names, "places"), 0));
-    if (!disk)
-        return NULL;
-    disk = strchr(disk, '@') ? strrchr(disk, '@') + 1
-                             : disk + (!handle && text_starts_with(disk, "//"));
-    return pool_format(scanned->pool, "%.*s", (int)strcspn(disk, "?&;= "), disk);
-}
-
-static void add_recorded_claim(struct volume_facts *facts, const struct scanned *scanned)
-{
-    const struct quarantine_record *record = quarantine_record(scanned->pool, scanned->object);
-    facts->hub = marks_of_hub(scanned->pool, record->labels, record->annotations);
-    facts->kept_by_tool = marks_kept_by_tool(scanned, record->labels, record->annotations);
-    if (facts->hub.user || facts->hub.label)
-        facts->wants =
-            pool_json(scanned->pool,
-                      json_pack("{sO*sO*sO*}", "accessModes", field(record->spec, "accessModes"),
-                                "resources", field(record->spec, "resources"), "storageClassName",
-                                field(record->spec, "storageClassName")));
-}
-
-static void write_volume(json_t *stored, const struct scanned *scanned)
-{
-    json_t *volume = scanned->object;
-    const json_t *claim = field(volume, "spec.claimRef");
-    struct volume_facts facts = {
-        .phase = field_text(volume, "status.phase"),
-        .phase_since = field_time(volume, "status.lastPhaseTransitionTime"),
-        .bytes = bytes_of(field(volume, "spec.capacity.storage")),
-        .storage_class = field_text(volume, "spec.storageClassName"),
-        .reclaim_policy = field_text(volume, "spec.persistentVolumeReclaimPolicy"),
-        .message = value_quote(scanned->pool, field(volume, "status.message")),
-        .untrusted = quarantine_obstacle(volume),
-        .unpurgeable = field_is(volume, "status.phase", "Released")
-                           ? quarantine_override_obstacle(volume)
-                           : NULL,
-        .delete_after = marks_warning(scanned->pool, volume),
-        .storage = pool_json(scanned->pool, storage_of_volume(scanned->catalogue, volume)),
-        .storage_root = marks_match_any(scanned->catalogue->storage_roots, volume),
-        .quarantine = quarantine_facts_of(scanned->pool, volume),
-        .claim = {field_text(claim, "namespace"), field_text(claim, "name"),
-                  field_text(claim, "uid")}};
-    facts.disk = disk_of(scanned);
-    if (facts.quarantine.claim.uid)
-        add_recorded_claim(&facts, scanned);
-    if (!field_is(volume, "status.phase", "Bound"))
-        facts.keeps_data = catalogue_keeps_data(scanned->catalogue, volume);
-    if (field(volume, "metadata.deletionTimestamp"))
-        facts.finalizers = texts_from_json(scanned->pool, field(volume, "metadata.finalizers"));
-    TO_JSON(volume_facts, &facts, stored);
 }
 
 static void write_namespace(json_t *stored, const struct scanned *scanned)
@@ -254,11 +196,14 @@ static void write_storage_class(json_t *stored, const struct scanned *scanned)
 
 static const struct {
     const struct kind *kind;
-    void (*write)(json_t *stored, const struct scanned *scanned);
+    facts_writer *write;
 } writers[] = {
     {&kind_pod, facts_write_pod},
     {&kind_claim, write_claim},
-    {&kind_volume, write_volume},
+    {&kind_volume, facts_write_volume},
+    {&kind_snapshot, facts_write_snapshot},
+    {&kind_content, facts_write_content},
+    {&kind_snapshot_class, facts_write_snapshot_class},
     {&kind_namespace, write_namespace},
     {&kind_stateful_set, write_stateful_set},
     {&kind_deployment, write_deployment},

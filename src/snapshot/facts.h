@@ -29,7 +29,17 @@ json_t *facts_controller(const json_t *object);
 
 struct owner_reference facts_owner(const json_t *reference);
 bool facts_is_pending(const json_t *object);
-void facts_write_pod(json_t *stored, const struct scanned *scanned);
+struct optional facts_bytes(const json_t *size);
+
+typedef void facts_writer(json_t *stored, const struct scanned *scanned);
+facts_writer facts_write_pod, facts_write_volume, facts_write_snapshot, facts_write_content,
+    facts_write_snapshot_class;
+
+/* A VolumeSnapshot or a content that we made for an archive or a restore. It holds nothing. */
+bool facts_is_own_snapshot(const struct scanned *scanned);
+
+/* Records an object that is stopped, scaled to zero or finished. */
+void dormancy_record(const struct scanned *scanned);
 
 /* Equal for pods that differ only in what cannot keep them from starting, such as arguments. */
 int64_t facts_pod_shape(const json_t *pod_spec);

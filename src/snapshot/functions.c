@@ -121,7 +121,8 @@ void snapshot_prepare(struct db *db)
     db_run(db, sql_working_schema);
     db_define(db, sql_views_of_scan, VIEW_OF(object_facts), VIEW_OF(owner_reference),
               VIEW_OF(claim_facts), VIEW_OF(volume_facts), VIEW_OF(namespace_facts),
-              VIEW_OF(pod_facts), VIEW_OF(set_facts), VIEW_OF(minor_facts), VIEW_OF(pod_use));
+              VIEW_OF(pod_facts), VIEW_OF(set_facts), VIEW_OF(minor_facts), VIEW_OF(pod_use),
+              VIEW_OF(snapshot_facts));
 }
 
 void snapshot_set_scope(struct db *db, const struct scope *scope)

@@ -25,7 +25,12 @@ LAYOUT(volume_facts, INLINE(object, object_facts), MEMBER(phase), NONZERO(phase_
        MEMBER(untrusted), PART(quarantine, quarantine_facts), PART(claim, object_meta),
        MEMBER(unpurgeable), MEMBER(delete_after), PART(hub, hub_marks), MEMBER(storage),
        MEMBER(storage_root), MEMBER(keeps_data), MEMBER(disk), MEMBER(kept_by_tool),
-       MEMBER(finalizers), MEMBER(wants));
+       MEMBER(finalizers), MEMBER(wants), PART(promise, promise), MEMBER(driver),
+       MEMBER(is_content), MEMBER(provisioned));
+LAYOUT(snapshot_facts, INLINE(object, object_facts), MEMBER(source), MEMBER(content), MEMBER(owner),
+       MEMBER(kept_by_tool), MEMBER(ready), MEMBER(own), NONZERO(taken_at), MEMBER(bytes),
+       MEMBER(disk), MEMBER(of_class), MEMBER(retained), MEMBER(recorded),
+       PART(reference, object_meta), PART(class, snapshot_class));
 static LAYOUT(unscheduled, MEMBER(pod), MEMBER(reason), MEMBER(message), NONZERO(since));
 LAYOUT(resize, MEMBER(state), MEMBER(wanted), MEMBER(actual), MEMBER(unreported), NONZERO(since),
        MEMBER(message));

@@ -76,7 +76,8 @@ void marks_of_platforms(const struct scanned *scanned, struct claim_facts *facts
                                              field(claim, "metadata.annotations"));
 }
 
-/* Who else may set the replica count. Helm alone is not among them: it does not reconcile. */
+/* Who else may set the replica count, or make a claim again. Helm alone is not among them: it does
+ * not reconcile. */
 static void read_count_owners(struct object_facts *facts, const struct scanned *scanned)
 {
     const json_t *object = scanned->object;
@@ -84,7 +85,8 @@ static void read_count_owners(struct object_facts *facts, const struct scanned *
         text_or(json_string_value(label_get(object, "app.kubernetes.io/managed-by")), "");
     bool is_unclaimed = !annotation_get(object, "meta.helm.sh/release-name") &&
                         !facts_controller(object) && (!*manager || text_equal(manager, "Helm"));
-    facts->generation = KNOWN(field_int(object, "metadata.generation", 0));
+    if (!kind_is(scanned->kind, &kind_claim))
+        facts->generation = KNOWN(field_int(object, "metadata.generation", 0));
     if (strcasestr(manager, "operator"))
         facts->operator= manager;
     for_each (entry, scanned->catalogue->counting) {
@@ -134,9 +136,10 @@ static bool is_policy_label(const struct catalogue *catalogue, const char *key)
 /* A volume in quarantine has the labels of its claim. */
 static json_t *labels_to_store(const struct scanned *scanned, size_t limit)
 {
-    const struct quarantine_record *record = kind_is(scanned->kind, &kind_volume)
-                                                 ? quarantine_record(scanned->pool, scanned->object)
-                                                 : NULL;
+    const struct quarantine_record *record =
+        kind_is(scanned->kind, &kind_volume) || kind_is(scanned->kind, &kind_content)
+            ? quarantine_record(scanned->pool, scanned->object)
+            : NULL;
     json_t *labels = record ? record->labels : field(scanned->object, "metadata.labels");
     json_t *stored = pool_json(scanned->pool, json_object());
     const char *key = NULL;
@@ -152,12 +155,15 @@ struct object_facts marks_of_object(const struct scanned *scanned)
 {
     const struct kind *kind = scanned->kind;
     struct object_facts facts = {0};
-    bool bears_marks =
-        kind_is(kind, &kind_claim) || kind_is(kind, &kind_namespace) || kind_is(kind, &kind_volume);
+    bool bears_marks = kind_is(kind, &kind_claim) || kind_is(kind, &kind_namespace) ||
+                       kind_is(kind, &kind_volume) || kind_is(kind, &kind_snapshot) ||
+                       kind_is(kind, &kind_content);
     if (bears_marks || (scanned->catalogue->policy_labels.count > 0 && !kind_is(kind, &kind_pod)))
         facts.labels = labels_to_store(scanned, bears_marks ? STORED_LABEL_LIMIT : 0);
     if (bears_marks)
         marks_read_keep(scanned->pool, scanned->object, &facts.keep, &facts.keep_until);
+    if (kind_is(kind, &kind_claim))
+        read_count_owners(&facts, scanned);
     if (kind_is(kind, &kind_namespace))
         read_platform_namespace(&facts, scanned);
     for_each (entry, kind->entries) {

@@ -173,6 +173,10 @@ static void record_sources(struct holder *holder, const json_t *spec, enum holde
         if (field_is(source, "kind", kind_claim.name))
             add_claim_reference(holder, field_text(source, "namespace"),
                                 field_string(source, "name"), rank, verb);
+        else if (field_is(source, "kind", kind_snapshot.name) && rank != RANK_MENTION)
+            db_run(holder->scanned->db, sql_snapshot_restore_from, ARGS(holder, holder),
+                   ARG(snapshot, field_string(source, "name")),
+                   ARG(elsewhere, field_text(source, "namespace")));
     }
 }
 
@@ -417,6 +421,8 @@ void references_record(const struct scanned *scanned)
         record_stateful_set(&holder, scanned->object);
     else if (searched && !holder.unreadable)
         search_object(scanned, names);
+    if (!kind->version || kind_is(kind, &kind_stateful_set) || json_object_size(repeats) > 0)
+        dormancy_record(scanned);
     if (holder.unreadable) {
         scoped_text *why = text_format("%s cannot be understood (%s)", who, holder.unreadable);
         db_run(scanned->db, sql_snapshot_unreadable_object, ARG(why, why), ARGS(holder, &holder));

@@ -99,7 +99,8 @@ static void store(struct snapshot_sink *snapshot, const struct scanned *scanned)
         request->looks_around && kind_is(scanned->kind, &kind_volume) &&
         volume_is_being_destroyed(scanned->object) &&
         scope_covers(request->scope, field_text(scanned->object, "spec.claimRef.namespace"));
-    if (request->outside_claims != OUTSIDE_CLAIMS_NEVER && kind_is(scanned->kind, &kind_volume) &&
+    if (request->outside_claims != OUTSIDE_CLAIMS_NEVER &&
+        (kind_is(scanned->kind, &kind_volume) || kind_is(scanned->kind, &kind_content)) &&
         !snapshot->sink.wants_outside_claims)
         snapshot->sink.wants_outside_claims =
             purge_may_follow(request, FROM_JSON(volume_facts, scanned->pool, facts));
@@ -113,6 +114,17 @@ static void record_attachment(const struct scanned *scanned)
         db_run(scanned->db, sql_snapshot_attachment, ARG(volume, volume),
                ARG(kind, scanned->kind->id), ARGS(object_meta, &scanned->meta),
                ARG(node, field_string(attachment, "spec.nodeName")));
+}
+
+static void record_references(struct snapshot_sink *snapshot, const struct scanned *scanned)
+{
+    sayings_add(&snapshot->sayings, scanned);
+    if (scanned->kind->searched) {
+        search_object(scanned, NULL);
+        dormancy_record(scanned);
+    } else {
+        references_record(scanned);
+    }
 }
 
 static int take(struct sink *sink, const struct kind *kind, json_t *object, struct error *err)
@@ -147,12 +159,10 @@ static int take(struct sink *sink, const struct kind *kind, json_t *object, stru
         return 0;
     }
     /* From outside the scope, an object can still hold or know a claim inside it. */
-    sayings_add(&snapshot->sayings, &scanned);
-    if (kind->searched)
-        search_object(&scanned, NULL);
-    else
-        references_record(&scanned);
-    if (!kind->searched && (kind->shared || scope_covers(sink->scope, scanned.meta.namespace)))
+    if (!facts_is_own_snapshot(&scanned))
+        record_references(snapshot, &scanned);
+    if (kind->searched ? kind_is(kind, &kind_content) || kind_is(kind, &kind_snapshot_class)
+                       : kind->shared || scope_covers(sink->scope, scanned.meta.namespace))
         store(snapshot, &scanned);
     return 0;
 }

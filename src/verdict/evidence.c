@@ -76,6 +76,7 @@ static void read_holds(struct evidence *evidence)
                                                         : pool_copy(pool, row_text(hold, "name"));
             continue;
         }
+        dormancy_add_hold(evidence, hold);
         if (claim->holders.count == 0)
             remember_owner(&memory->owner,
                            (struct holder){.rank = KNOWN(rank),
@@ -204,6 +205,7 @@ void evidence_read_traces(struct evidence *evidence)
     for_each_row (trace, evidence->evaluation->db, sql_verdict_traces,
                   ARG(uid, evidence->claim->meta.uid)) {
         if (traces->count < LISTED_HOLDER_LIMIT &&
+            !texts_have(evidence->rest.uids, row_text(trace, "uid")) &&
             !(row_flag(trace, "guess") && lifts_guesses(evidence)))
             texts_add_once(evidence->pool, traces, row_text(trace, "why"));
         if (row_text(trace, "kind"))

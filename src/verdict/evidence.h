@@ -40,6 +40,13 @@ struct evidence {
     int64_t event_at;      /* the latest at which an Event shows a pod using it */
     const char *near_miss; /* of policy_near_miss */
 
+    /* What its holds say of dormancy. */
+    struct {
+        bool awake, undated, not_workspace;
+        struct texts uids, creators;
+        const char *pod, *owner, *finished;
+    } rest;
+
     /* Where nothing holds the claim any more. */
     bool owner_alive;
     bool owner_unseen;      /* its kind is not listed now */
@@ -55,6 +62,12 @@ const char *policy_near_miss(struct pool *pool, const struct evaluation *evaluat
 
 /* For a claim that turns out to be stranded. */
 void evidence_read_traces(struct evidence *evidence);
+
+/* Takes in a row of holds_of_claim. */
+void dormancy_add_hold(struct evidence *evidence, const struct row *hold);
+
+/* Decides whether the claim is dormant or retired. `protection` is what else keeps it, or NULL. */
+void dormancy_judge(struct evidence *evidence, const char *protection);
 
 /* Reads the claim's holders, and brings its memory up to date. */
 void evidence_gather(struct evidence *evidence);

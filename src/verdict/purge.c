@@ -8,10 +8,11 @@
 #define HOLD_RESTORED "restore"
 #define HOLD_HUB "jupyterhub"
 #define HOLD_WAS_PROTECTED "was-protected" /* its claim was, so only a name overrides Retain */
+#define HOLD_WAS_UNSEEN "was-unseen"       /* it may have been, in a gap between scans */
 /* These are never remembered, but they can be ignored like them. */
 #define HOLD_SHARED "shared-storage"
 #define HOLD_OLD_NAME "old-name"
-#define HOLD_MADE_AGAIN "made-again"
+#define HOLD_MADE_AGAIN "made-again:" /* before the volume's uid */
 
 #define NOT_KNOWN "it is not known whether it is wanted: %s"
 
@@ -66,7 +67,8 @@ static const char *command_to_lift(struct inquiry *inquiry, const char *hold)
     scoped_text *mark_word = text_shell_word(mark);
     scoped_text *volume_word = text_shell_word(inquiry->volume);
     inquiry->verdict.ends_in_command = true;
-    return pool_format(inquiry->pool, "kubectl annotate --overwrite pv %s %s", volume_word,
+    return pool_format(inquiry->pool, "kubectl annotate --overwrite %s %s %s",
+                       inquiry->facts->is_content ? "volumesnapshotcontent" : "pv", volume_word,
                        mark_word);
 }
 
@@ -101,7 +103,7 @@ static const char *shared_storage(struct inquiry *inquiry)
 
 static struct hub_answer ask_hub(const struct inquiry *inquiry)
 {
-    if (texts_have(inquiry->quarantine->ignored, HOLD_HUB))
+    if (texts_have(inquiry->quarantine->ignored, HOLD_HUB) || inquiry->quarantine->restored)
         return (struct hub_answer){0};
     return hub_ask(inquiry->pool, inquiry->evaluation, inquiry->quarantine->claim.namespace,
                    inquiry->is_foreseen ? (struct hub_marks){0} : inquiry->facts->hub);
@@ -113,7 +115,7 @@ static const char *use_since_deletion(const struct inquiry *inquiry)
     const struct quarantine_facts *quarantine = inquiry->quarantine;
     const struct row *use =
         db_row(inquiry->pool, inquiry->evaluation->db, sql_verdict_past_use,
-               ARGS(quarantine_facts, quarantine), ARG(volume, inquiry->volume));
+               ARG(volume, inquiry->volume), ARGS(quarantine_facts, quarantine));
     int64_t since = quarantine->held_at ? time_of(quarantine->held_at) + 1
                                         : time_later(quarantine->at, quarantine->released_at);
     return use->found && !inquiry->is_foreseen && row_number(use, "at") >= since
@@ -130,7 +132,8 @@ static const char *new_trace(struct inquiry *inquiry)
     for_each_row (trace, inquiry->evaluation->db, sql_verdict_traces,
                   ARG(uid, quarantine->claim.uid)) {
         const char *hold = row_text(trace, "hold");
-        if (texts_have(quarantine->traces, hold) || texts_have(quarantine->ignored, hold))
+        if (texts_have(quarantine->traces, hold) || texts_have(quarantine->ignored, hold) ||
+            quarantine->restored)
             continue;
         first = first ? first : pool_copy(inquiry->pool, row_text(trace, "why"));
         remember_kind(inquiry, row_text(trace, "kind"), FOUND_BY_SEARCH);
@@ -160,18 +163,21 @@ static const char *seen_objection(struct inquiry *inquiry, const struct row *evi
                            inquiry->quarantine->restoring);
     if (!facts->claim.uid)
         return "someone has made it available to a new PVC";
-    if (facts->object.deleted.known)
+    if (facts->object.deleted.known && !facts->is_content)
         return pool_format(pool,
                            "someone has deleted the PersistentVolume, so it cannot be restored "
                            "either; its storage, %s, is left as it is",
                            text_or(facts->disk, "which its spec names"));
-    if (inquiry->quarantine->made_again &&
-        !texts_have(inquiry->quarantine->ignored, HOLD_MADE_AGAIN))
+    const char *copied =
+        inquiry->quarantine->made_again
+            ? pool_format(pool, HOLD_MADE_AGAIN "%s", inquiry->quarantine->made_again)
+            : NULL;
+    if (copied && !texts_have(inquiry->quarantine->ignored, copied))
         return pool_format(pool,
                            "its marks were copied from another PersistentVolume, as when it is "
                            "made again from a backup; "
                            "restore it, or if the data is unwanted: %s",
-                           command_to_lift(inquiry, HOLD_MADE_AGAIN));
+                           command_to_lift(inquiry, copied));
     if (row_text(evidence, "requested_by"))
         return pool_format(pool, "PVC %s asks for this volume", row_text(evidence, "requested_by"));
     if (name_taken && !name_passed_on)
@@ -197,6 +203,23 @@ static const char *seen_objection(struct inquiry *inquiry, const struct row *evi
     return texts_have(inquiry->quarantine->ignored, HOLD_SHARED) ? NULL : shared_storage(inquiry);
 }
 
+/* Once its data is in a claim again, what names that claim does not mean the archive. */
+static const char *content_objection(struct inquiry *inquiry, const struct row *evidence)
+{
+    const struct quarantine_facts *quarantine = inquiry->quarantine;
+    const char *user =
+        row_text(db_row(inquiry->pool, inquiry->evaluation->db, sql_purge_content_user,
+                        ARG(content, inquiry->volume), ARGS(quarantine_facts, quarantine)),
+                 "why");
+    if (user || !quarantine->restored)
+        return text_or(user, seen_objection(inquiry, evidence));
+    inquiry->verdict.holds.count = 0;
+    return is_kept(inquiry, &inquiry->facts->object) ||
+                   is_kept(inquiry, FROM_COLUMN(object_facts, evidence, "namespace_facts"))
+               ? "it or its namespace is marked to be kept"
+               : NULL;
+}
+
 static enum stance check_hub(struct inquiry *inquiry)
 {
     enum hub_standing standing = ask_hub(inquiry).standing;
@@ -215,7 +238,15 @@ static enum stance check_hold(struct inquiry *inquiry, const char *hold)
 {
     if (texts_have(inquiry->quarantine->ignored, hold))
         return STANCE_CLEAR;
-    if (text_equal(hold, HOLD_WAS_PROTECTED))
+    if (text_equal(hold, HOLD_WAS_PROTECTED) &&
+        inquiry->quarantine->override_retain == OVERRIDE_BY_POLICY) {
+        inquiry->verdict.reason = pool_format(
+            inquiry->pool,
+            "its PVC was protected when it was deleted; if the data is unwanted anyway: %s",
+            command_to_lift(inquiry, hold));
+        return STANCE_WANTED;
+    }
+    if (text_equal(hold, HOLD_WAS_PROTECTED) || text_equal(hold, HOLD_WAS_UNSEEN))
         return STANCE_CLEAR;
     if (text_equal(hold, HOLD_HUB))
         return check_hub(inquiry);
@@ -277,11 +308,14 @@ static enum stance decide(struct inquiry *inquiry)
     struct volume_verdict *verdict = &inquiry->verdict;
     const struct row *evidence =
         db_row(inquiry->pool, inquiry->evaluation->db, sql_purge_evidence,
-               ARG(volume, inquiry->volume), ARGS(quarantine_facts, inquiry->quarantine));
+               ARG(volume, text_or(inquiry->quarantine->volume, inquiry->volume)),
+               ARGS(quarantine_facts, inquiry->quarantine));
+    verdict->is_unreleased = inquiry->facts->is_content && row_flag(evidence, "is_unreleased");
     released_read_policy(verdict, inquiry->pool, inquiry->evaluation, inquiry->facts,
                          inquiry->quarantine);
     verdict->is_awaited = ask_hub(inquiry).standing == HUB_ACTIVE;
-    verdict->reason = seen_objection(inquiry, evidence);
+    verdict->reason =
+        (inquiry->facts->is_content ? content_objection : seen_objection)(inquiry, evidence);
     if (verdict->reason)
         return STANCE_WANTED;
     const char *doubt = NULL;
@@ -342,6 +376,19 @@ static int64_t void_through(const struct inquiry *inquiry, const struct row *mem
     return time_later(through, row_number(memory, "journal_void_through"));
 }
 
+static void remember_last_sight(struct inquiry *inquiry)
+{
+    const struct row *sight = db_row(inquiry->pool, inquiry->evaluation->db, sql_purge_last_sight,
+                                     ARGS(object_meta, &inquiry->facts->claim));
+    int64_t released_at =
+        inquiry->facts->phase_since ? inquiry->facts->phase_since : inquiry->evaluation->now;
+    if (row_flag(sight, "was_protected"))
+        texts_add_once(inquiry->pool, &inquiry->verdict.holds, HOLD_WAS_PROTECTED);
+    else if (row_number(sight, "at") &&
+             row_number(sight, "at") + inquiry->evaluation->policy->max_gap < released_at)
+        texts_add_once(inquiry->pool, &inquiry->verdict.holds, HOLD_WAS_UNSEEN);
+}
+
 void verdict_judge_volumes(const struct evaluation *evaluation, const char *only)
 {
     size_t new_volumes = 0;
@@ -365,16 +412,17 @@ void verdict_judge_volumes(const struct evaluation *evaluation, const char *only
         bool is_new = quarantine == &as_if && !memory->found;
         if (is_new && new_volumes++ == 0)
             db_run(evaluation->db, sql_purge_gather_protected);
-        if (is_new && db_row(row->pool, evaluation->db, sql_purge_claim_was_protected,
-                             ARGS(object_meta, &facts->claim))
-                          ->found)
-            texts_add_once(row->pool, &verdict->holds, HOLD_WAS_PROTECTED);
+        if (is_new)
+            remember_last_sight(&inquiry);
         if (row_flag(memory, "was_restored"))
             texts_add_once(row->pool, &verdict->holds, HOLD_RESTORED);
 
         remember_reinstalls(&inquiry, row_number(memory, "void_through"));
         verdict->stance = decide(&inquiry);
         verdict->void_through = void_through(&inquiry, memory);
+        if (texts_have(verdict->holds, HOLD_WAS_UNSEEN) && !quarantine->override_retain)
+            verdict->only_by_name = "no scan of this database saw its PVC shortly before that was "
+                                    "deleted, so it may have been marked to be kept";
         if (texts_have(verdict->holds, HOLD_WAS_PROTECTED) && !quarantine->override_retain)
             verdict->only_by_name = "its PVC was protected when it was deleted";
         verdict->is_ours = row_flag(memory, "is_ours");
@@ -392,7 +440,9 @@ struct volume_verdict purge_foresee(struct pool *pool, const struct evaluation *
                                     const struct claim *claim, const char *volume,
                                     const struct volume_facts *facts)
 {
-    struct quarantine_facts quarantine = {.claim = claim->meta};
+    struct quarantine_facts quarantine = {
+        .claim = claim->meta,
+        .dormant = claim->holders.count ? claim_class_names[claim->class] : NULL};
     struct inquiry inquiry = {evaluation, pool, volume, facts, &quarantine, .is_foreseen = true};
     for_each (kind, claim->memory.kinds)
         remember_kind(&inquiry, *kind,

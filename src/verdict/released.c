@@ -4,7 +4,8 @@
 
 /*
  * Labels come and go, so the policy that its claim had counts too. Where the namespace is gone, or
- * is another one now, only that policy can switch the quarantine off.
+ * is another one now, only that policy, or one that is sure to match, can switch the quarantine
+ * off.
  */
 static void apply_policy(struct volume_verdict *verdict, const struct evaluation *evaluation,
                          const struct volume_facts *facts,
@@ -24,15 +25,20 @@ static void apply_policy(struct volume_verdict *verdict, const struct evaluation
     bool is_on_its_way = quarantine->at && (quarantine->override_retain ||
                                             !text_equal(quarantine->reclaim_policy, "Retain"));
     bool is_alone = is_on_its_way && !row_flag(past, "same_namespace");
-    const struct volume_policy *present = is_alone ? &former->volumes : &strictest;
+    const struct volume_policy *present = !is_alone        ? &strictest
+                                          : matching->name ? &matching->volumes
+                                                           : &former->volumes;
 
     verdict->policy = matching->name;
-    verdict->period = time_later(quarantine->seconds,
+    verdict->period = time_later(time_later(quarantine->seconds, facts->promise.quarantine),
                                  time_later(strictest.quarantine, former->volumes.quarantine));
+    verdict->archive = time_later(strictest.archive, former->volumes.archive);
+    verdict->takes_dormant = present->dormant_after != NEVER;
     verdict->purges_retained =
         present->purge_retained && (is_on_its_way || former->volumes.purge_retained);
     verdict->opted_in = is_alone || policy_opts_in(all, subject.namespace, namespace->opted_in);
-    verdict->class = text_or(quarantine->class, row_text(past, "class"));
+    verdict->class =
+        text_or(text_or(quarantine->dormant, quarantine->class), row_text(past, "class"));
     int class = word_index(claim_class_names, verdict->class);
     verdict->class_is_left = class >= 0 && !(present->deletes[class] &&
                                              (is_on_its_way || former->volumes.deletes[class]));
@@ -78,7 +84,8 @@ struct volume released_volume(const struct evaluation *evaluation, const struct 
     const struct volume_policy *own = &policy_named(evaluation->policy, verdict.policy)->volumes;
     return (struct volume){.claim = facts->claim,
                            .deleted = facts->object.deleted.known,
-                           .state = facts->phase,
+                           .is_content = facts->is_content,
+                           .state = verdict.is_unreleased ? "Bound" : facts->phase,
                            .reclaim_policy = facts->reclaim_policy,
                            .bytes = facts->bytes,
                            .contact = facts->quarantine.contact,

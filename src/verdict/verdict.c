@@ -20,12 +20,19 @@ static const char *is_in_use(const struct evidence *evidence)
 static const char *is_held(const struct evidence *evidence)
 {
     int64_t min_age = evidence->policy->min_age;
+    if (evidence->claim->memory.given_up && evidence->unknown_holder)
+        return NULL;
     if (evidence->claim->holders.count > 0)
         return evidence->claim->holders.items[0];
     if (min_age > 0 && evidence->facts->object.created > evidence->evaluation->now - min_age)
         return pool_format(evidence->pool, "it is younger than minAge (%s)",
                            duration_format(min_age).text);
     return NULL;
+}
+
+static const char *is_given_up(const struct evidence *evidence)
+{
+    return evidence->claim->memory.given_up ? is_held(evidence) : NULL;
 }
 
 static const char *keep_mark(const struct evidence *evidence, const struct object_facts *facts,
@@ -143,6 +150,7 @@ static const struct state_rule {
 } state_rules[] = {
     {is_terminating, CLAIM_TERMINATING, IDLE_RESTARTS},
     {is_in_use, CLAIM_IN_USE, IDLE_RESTARTS},
+    {is_given_up, CLAIM_HELD, IDLE_COUNTS},
     {is_held, CLAIM_HELD, IDLE_RESTARTS},
     {is_kept, CLAIM_PROTECTED, IDLE_RESTARTS},
     {awaits_hub, CLAIM_PROTECTED, IDLE_PAUSES},
@@ -237,7 +245,7 @@ static const char *reason_to_go_by_name(const struct evidence *evidence)
         return pool_format(evidence->pool, "there is a trace of its use: %s",
                            memory->traces.items[0]);
     const char *doubt = text_or(
-        evidence->near_miss, claim_is_stranded(evidence->claim) ? awaits_hub_user(evidence) : NULL);
+        evidence->near_miss, claim_counts_down(evidence->claim) ? awaits_hub_user(evidence) : NULL);
     if (doubt)
         return doubt;
     if (row_number(evidence->row, "deleted_at") && !memory->mounted && !memory->owner.kind &&
@@ -274,6 +282,9 @@ static void set_times(const struct evidence *evidence, const struct state_rule *
     idle_since = !idle_since && rule->idle == IDLE_COUNTS ? now : idle_since;
     if (idle_since && rule->idle != IDLE_RESTARTS)
         evidence->claim->idle_since = time_later(unused_at, idle_since);
+
+    if (evidence->claim->memory.retirement.at)
+        evidence->claim->idle_since = evidence->claim->memory.retirement.at;
 
     int64_t unused_since =
         time_later(unused_at, time_earlier(now, row_number(evidence->row, "unused_since")));
@@ -326,7 +337,12 @@ static void note_switch(const struct evidence *evidence)
 {
     struct claim *claim = evidence->claim;
     bool was_off = claim->memory.off;
-    claim->memory.off = !evidence->policy->deletes[claim->class] ||
+    if (claim->memory.retirement.at) {
+        claim->memory.off = false;
+        claim->memory.on_in = 0;
+        return;
+    }
+    claim->memory.off = !evidence->policy->deletes[claim_deleted_as(evidence->policy, claim)] ||
                         !policy_opts_in(evidence->evaluation->policy, claim->meta.namespace,
                                         evidence->namespace->opted_in);
     if (was_off && !claim->memory.off)
@@ -376,6 +392,11 @@ static void judge_claim(const struct evaluation *evaluation, const struct row *r
                                 .unknown_holder = row_text(row, "unknown_holder"),
                                 .claim = &claim};
     evidence_gather(&evidence);
+    claim.contact = contact_of(&evidence);
+    claim.memory.last_used = last_use(&evidence);
+    claim.memory.snapshot_at = row_number(row, "snapshot_at");
+    dormancy_judge(&evidence, text_or(is_kept(&evidence),
+                                      text_or(awaits_hub(&evidence), is_protected(&evidence))));
 
     const struct state_rule *rule = state_rules;
     while (!(claim.reason = rule->test(&evidence)))
@@ -385,15 +406,14 @@ static void judge_claim(const struct evaluation *evaluation, const struct row *r
         claim.reason = pool_format(row->pool, "%s; it is from Helm release %s", claim.reason,
                                    facts->helm_release);
     claim.class = class_of(&evidence);
-    claim.contact = contact_of(&evidence);
     claim.never_bound = is_never_bound(&evidence);
     set_times(&evidence, rule);
-    claim.memory.last_used = last_use(&evidence);
     claim.memory.condition_at = facts->used ? 1 : facts->unused_at;
-    if (claim_is_stranded(&claim)) {
+    if (claim_is_stranded(&claim) ||
+        (claim.memory.dormancy.seen_at && !claim.memory.dormancy.obstacle))
         evidence_read_traces(&evidence);
+    if (claim_counts_down(&claim))
         note_switch(&evidence);
-    }
     claim.only_by_name = reason_to_go_by_name(&evidence);
     db_run(evaluation->db, sql_verdict_add, ARG(memory, memory_to_store(&evidence, past)),
            ARGS(claim, &claim));

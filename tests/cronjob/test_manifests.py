@@ -190,3 +190,18 @@ def test_ask_refuses_a_wrong_call_before_it_needs_kubectl(tmp_path, args, words)
         [CRONJOB / "ask", *args], env={"PATH": str(tmp_path)}, capture_output=True, text=True
     )
     assert (done.returncode, done.stdout) == (2, "") and words in done.stderr
+
+
+def test_only_those_who_archive_get_the_rights_to_snapshots(plain, tmp_path):
+    rights = {(verb, "snapshot.storage.k8s.io", resource)
+              for verb in ("get", "create", "patch", "delete")
+              for resource in ("volumesnapshots", "volumesnapshotcontents")}
+    entry = {"name": "homes", "match": {"namespaces": ["a"]}, "volumes": {"archive": "365d"}}
+    for values, added in [
+        ({"policy": {"volumes": {"archive": "365d"}}}, rights),
+        ({"policy": {"policies": [entry]}}, rights), ({"rbac": {"snapshots": True}}, rights),
+        ({"policy": {"volumes": {"archive": "never"}}}, set()),
+    ]:
+        assert grants(chart(tmp_path, mode="apply", **values)) == grants(plain["apply"]) | added
+        assert grants(chart(tmp_path, mode="dry-run", **values)) == grants(plain["dry-run"])
+    assert grants(kustomize("archive")) == grants(plain["apply"]) | rights

@@ -8,6 +8,7 @@ from support.product import RELEASE, Product
 from support.relay import Relay
 from support.schemas import valid_json
 from support.site import Site
+from support.snapshotter import Snapshotter, snapshot_kinds
 
 DAY = 86400
 USUAL = {"minAge": "0s", "grace": "0s", "notice": "2d", "quarantine": "7d", "delete": ["other"]}
@@ -72,3 +73,16 @@ def mailbox(job):
     with Mailbox() as server:
         job.settings["notify"] = {"mail": server.settings()}
         yield server
+
+
+@pytest.fixture(scope="module")
+def snapshot_api(cluster):
+    with snapshot_kinds(cluster):
+        yield
+
+
+@pytest.fixture
+def storage(snapshot_api, ns):
+    with Snapshotter(ns) as snapshotter:
+        snapshotter.choose_class()
+        yield snapshotter

@@ -177,3 +177,38 @@ def test_every_promise_holds_in_a_random_history(job, cluster, mailbox):
     assert job.ns.get(CLAIM, "leaver") and job.state(world.retained.volume) == ("Retain", False)
     assert world.spares <= len({"laptop", *(n for n, (event, _) in enumerate(world.log)
                                             if event == "lose_database")}) + 1
+
+
+def test_in_a_random_history_no_data_is_lost_before_its_archive_ends(job, ns, storage):
+    dice, deleted_at, texts = random.Random(SEED), {}, {}
+    for name in [f"home{number}" for number in range(5)]:
+        ns.claim(name)
+        ns.notebook(name, name, **{"kubeflow-resource-stopped": "2020-01-01T00:00:00Z"})
+        storage.write(name, texts.setdefault(name, name))
+    usual = {"dormantAfter": "1d", "archive": "12d", "quarantine": "2d", "notice": "1d",
+             "delete": ["workspace"]}
+    for number in range(55):
+        calm = number >= 25
+        storage.fault = "busy" if not calm and dice.random() < 0.15 else None
+        name = dice.choice(sorted(texts))
+        starts = not calm and dice.random() < 0.3 and not storage.fault
+        if starts:
+            ns.create("Pod", name, spec=ns.pod_spec(name, cpu=None))
+        other = {} if calm else dice.choice([{}, {}, {"db": "laptop.db"}, {"archive": "13d"}])
+        for action in job.run(days=1, **{**usual, **other})["actions"]:
+            if (action["action"], action["outcome"]) == ("delete-volume", "done"):
+                deleted_at[action["name"]] = job.now
+                wait_for(lambda: not ns.get(CLAIM, action["name"]))
+        if starts and job.now < deleted_at.pop(name, job.now) + 12 * DAY:
+            ns.wait_bound(name)
+            assert storage.data_of(name) == texts[name]
+            texts[name] += "+"
+            storage.write(name, texts[name])
+        elif starts:
+            del texts[name]
+        if starts:
+            ns.delete("Pod", name)
+        for name, text in texts.items():
+            if job.now < deleted_at.get(name, job.now) + 12 * DAY:
+                assert text in (storage.snapshots if name in deleted_at else storage.disks).values()
+    assert deleted_at

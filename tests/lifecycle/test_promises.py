@@ -70,7 +70,7 @@ def test_switching_off_pauses_and_switching_on_gives_a_new_notice(job, switch):
         assert "paused" in job.finding(report, volume)["message"]
     job.opt_in(True)
     assert job.does(days=30 if switch == "suspension" else 1) == [EXTEND]
-    assert job.days_until(PURGE) == 2
+    assert job.days_until(PURGE) == (2 if switch == "suspension" else 3)
 
 
 def test_what_was_named_is_not_switched_off_and_a_gone_namespace_has_not_opted_out(job, ns):
@@ -189,3 +189,69 @@ def test_retain_stands_for_a_namespace_that_was_made_again(job, ns):
     job.opt_in(True)
     held = job.skipped(job.run(purgeRetained=True, notice="0s"), "quarantine-volume")
     assert held["heldBy"] == "only-by-name" and "made again" in held["reason"]
+
+
+def test_a_pause_stands_on_the_volume_for_a_run_whose_switch_is_on(job):
+    volume = job.deleted()
+    for _ in range(12):
+        job.run(days=1, delete=[])
+        assert PURGE not in job.does(db="laptop.db")
+    assert job.state(volume) == ("Retain", True)
+
+
+@pytest.mark.parametrize("stop", ["paused", "held"])
+def test_a_longer_policy_reaches_a_quarantine_that_is_not_running(job, ns, stop):
+    job.deleted()
+    if stop == "held":
+        ns.notebook("lab", "data")
+    job.run(quarantine="12d", delete=[] if stop == "paused" else ["other"])
+    if stop == "held":
+        ns.delete("Notebook", "lab")
+    assert job.days_until(PURGE, db="laptop.db") >= 12
+
+
+def test_a_scan_does_not_promise_what_it_cannot_write(job):
+    volume = job.deleted()
+    message = job.finding(job.run("scan", quarantine="90d"), volume)["message"]
+    assert f"the date on it is {job.listed()[volume]['purgeAt']}" in message
+
+
+def test_a_new_database_on_each_run_still_purges(job):
+    job.deleted()
+    assert any(PURGE in job.does(days=1, db=f"{number}.db") for number in range(11))
+
+
+def test_a_policy_that_matches_can_pause_what_a_gone_namespace_left(job):
+    job.deleted()
+    job.delete_namespace()
+    job.settings["policies"] = [
+        {"name": "freeze", "match": {"storageClasses": ["immediate"]}, "volumes": {"delete": []}}]
+    assert job.days_until(PURGE, limit=10) is None
+
+
+def test_an_old_sight_of_a_claim_does_not_override_retain(job, ns):
+    volume = ns.claim("data", storage_class="retained")["spec"]["volumeName"]
+    job.run("scan", db="laptop.db")
+    job.now += 60 * 86400
+    ns.delete(CLAIM, "data")
+    job.wait_released(volume)
+    job.api.patch(VOLUME, f"{volume}/status", status={
+        "lastPhaseTransitionTime": job.run("scan")["snapshot"]["takenAt"]})
+    report = job.run(db="laptop.db", purgeRetained=True, notice="0s")
+    assert "shortly before" in job.skipped(report, "quarantine-volume")["reason"]
+
+
+def test_a_paused_volume_that_someone_deletes_is_reported(job):
+    volume = job.deleted()
+    job.days_until(PURGE, limit=8, delete=[])
+    job.api.delete(VOLUME, volume)
+    wait_for(lambda: not job.api.get(VOLUME, volume))
+    assert job.run(days=5).findings("lost-volume", name=volume)
+
+
+def test_a_clock_that_is_behind_the_servers_undoes_no_grace(job, ns):
+    ns.claim("data")
+    for _ in range(4):
+        job.run(days=1, grace="30d")
+    job.stranded.run("scan", "-n", ns.name, "--db", "job.db", env=clock_at(job.now - 30 * 86400))
+    assert job.run(grace="30d").volume(ns / "data")["idleSeconds"] == 3 * 86400

@@ -79,3 +79,30 @@ def test_neither_a_stripped_warning_nor_a_laptop_causes_a_mail_on_every_run(job,
     told = [letter["To"] for letter in mailbox.letters]
     assert told.count(BOB) == 2 and told.count(ADA) <= 4
     assert "removes its warning" in job.run().volume(ns / "synced")["onlyByName"]
+
+
+def test_what_a_warning_promised_binds_another_database(job, ns, mailbox):
+    ns.claim("data", **of(ADA))
+    job.run(quarantine="12d")
+    job.run("clean", "--apply", "pvc/data", db="laptop.db")
+    assert job.days_until(PURGE, db="laptop.db") >= 12
+
+
+def test_a_mail_that_the_job_could_not_send_binds_a_laptop_that_cannot_mail(job, ns, mailbox):
+    mute = {"db": "laptop.db", "sections": {"notify": {}}}
+    volume = ns.claim("data", **of(ADA))["spec"]["volumeName"]
+    job.run("clean", "--apply", "pvc/data", **mute)
+    job.wait_released(volume)
+    mailbox.refused.add(ADA)
+    job.run()
+    assert job.days_until(PURGE, limit=9, **mute) is None
+
+
+def test_an_earlier_mail_does_not_settle_a_new_debt(job, mailbox):
+    volume = job.ns.claim("data", **of(ADA))["spec"]["volumeName"]
+    assert job.days_until(DELETE) == 3
+    job.wait_released(volume)
+    mailbox.letters.clear()
+    job.run(days=30, db="laptop.db", sections={"notify": {}})
+    job.run()
+    assert job.listed()[volume]["purgeAt"] in mailbox.take()[ADA]

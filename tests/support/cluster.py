@@ -303,20 +303,25 @@ class Namespace:
             name = f"pvc-{metadata['uid']}"
             # The volume controller sets this once the class's binding mode allows provisioning.
             asked = metadata.get("annotations", {}).get("volume.kubernetes.io/storage-provisioner")
-            if asked != DRIVER or "volumeName" in spec or self.api.get("PersistentVolume", name):
-                continue
-            self.api.create(
-                "PersistentVolume", name,
-                metadata={"annotations": {"pv.kubernetes.io/provisioned-by": DRIVER}},
-                spec={
-                    "accessModes": spec["accessModes"],
-                    "capacity": spec["resources"]["requests"],
-                    "storageClassName": spec["storageClassName"],
-                    "persistentVolumeReclaimPolicy": STORAGE_CLASSES[spec["storageClassName"]][1],
-                    "claimRef": {key: metadata[key] for key in ("namespace", "name", "uid")},
-                    **self._storage(name),
-                },
-            )
+            if asked == DRIVER and "volumeName" not in spec and not self.api.get(
+                    "PersistentVolume", name):
+                self.provide(claim)
+
+    def provide(self, claim):
+        metadata, spec = claim["metadata"], claim["spec"]
+        name = f"pvc-{metadata['uid']}"
+        self.api.create(
+            "PersistentVolume", name,
+            metadata={"annotations": {"pv.kubernetes.io/provisioned-by": DRIVER}},
+            spec={
+                "accessModes": spec["accessModes"],
+                "capacity": spec["resources"]["requests"],
+                "storageClassName": spec["storageClassName"],
+                "persistentVolumeReclaimPolicy": STORAGE_CLASSES[spec["storageClassName"]][1],
+                "claimRef": {key: metadata[key] for key in ("namespace", "name", "uid")},
+                **self._storage(name),
+            },
+        )
 
     def _reclaim(self):
         for volume in self.api.list("PersistentVolume"):

@@ -22,8 +22,8 @@ BUILT_IN = {
 # The search reads these in every cluster that has them.
 EVIDENCE = {("storage.k8s.io", "volumeattachments"), ("", "podtemplates"),
             ("apiextensions.k8s.io", "customresourcedefinitions")}
-SNAPSHOT_CONTENT = {"group": "snapshot.storage.k8s.io", "kind": "VolumeSnapshotContent",
-                    "scope": "Cluster"}
+SNAPSHOT_KINDS = [{"group": "snapshot.storage.k8s.io", "kind": kind, "scope": "Cluster"}
+                  for kind in ("VolumeSnapshotContent", "VolumeSnapshotClass")]
 
 
 def resource_of(entry):
@@ -33,7 +33,7 @@ def resource_of(entry):
 
 
 def custom_kinds():
-    return [e for e in [*CATALOGUE, SNAPSHOT_CONTENT]
+    return [e for e in [*CATALOGUE, *SNAPSHOT_KINDS]
             if "kind" in e and (e.get("group", ""), e["kind"]) not in BUILT_IN]
 
 
@@ -45,7 +45,8 @@ def tool(name):
 
 def kustomize(mode, folder=CRONJOB):
     done = subprocess.run(
-        [tool("kubectl"), "kustomize", folder / FOLDERS[mode]], capture_output=True, text=True
+        [tool("kubectl"), "kustomize", folder / FOLDERS.get(mode, mode)],
+        capture_output=True, text=True,
     )
     assert (done.returncode, done.stderr) == (0, "")
     return list(yaml.safe_load_all(done.stdout))

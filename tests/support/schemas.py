@@ -20,7 +20,7 @@ SCHEMAS = {
 
 
 def validator(command):
-    name = "report" if command in ("scan", "check", "clean", "purge") else command
+    name = "report" if command in ("scan", "check", "clean", "purge", "retire") else command
     uri = (ROOT / f"reports/{name}.schema.json").as_uri()
     return Draft202012Validator(SCHEMAS[uri], resolver=RefResolver(uri, SCHEMAS[uri], SCHEMAS))
 

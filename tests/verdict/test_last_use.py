@@ -20,7 +20,7 @@ def test_the_first_scan_ranks_idle_volumes_by_the_platforms_dates(stranded):
         "paused": "2026-01-01T00:00:00Z"}
     idle = report.findings("idle-volume")
     assert [finding["name"] for finding in idle] == ["year", "paused", "month"]
-    assert idle[0]["advice"].endswith("kubectl -n ml delete Notebook.kubeflow.org year")
+    assert idle[0]["advice"].endswith("stranded retire -n ml pvc/year")
 
     # The date outlives the notebook, and counts for no deletion.
     year = scan(stranded, claim("ml/year"), on=1).volume("ml/year")

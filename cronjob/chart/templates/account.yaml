@@ -3,7 +3,13 @@ kind: ServiceAccount
 metadata:
   {{- include "stranded.metadata" . | nindent 2 }}
 {{- if dig "create" true (.Values.rbac | default dict) }}
-{{- range $purpose := eq .Values.mode "apply" | ternary (list "scan" "clean") (list "scan") }}
+{{- $purposes := eq .Values.mode "apply" | ternary (list "scan" "clean") (list "scan") }}
+{{- $policy := .Values.policy | default dict }}
+{{- $archives := dig "snapshots" false (.Values.rbac | default dict) }}
+{{- range prepend ($policy.policies | default list) $policy }}
+{{- $archives = or $archives (not (has (toString ((.volumes | default dict).archive | default "never")) (list "never" "0s"))) }}
+{{- end }}
+{{- range $purpose := and $archives (eq .Values.mode "apply") | ternary (append $purposes "archive") $purposes }}
 {{- $name := printf "%s:%s:%s" $.Release.Namespace $.Release.Name $purpose | quote }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -15,7 +21,7 @@ metadata:
 rules:
   {{- (printf "roles/%s/role.yaml" $purpose | $.Files.Get | fromYaml).rules | toYaml | nindent 2 }}
   {{- range $.Values.platformResources }}
-  {{- if or (eq $purpose "scan") .revert }}
+  {{- if or (eq $purpose "scan") (and (eq $purpose "clean") .revert) }}
   - apiGroups: [{{ .group | quote }}]
     resources: [{{ .resource | quote }}]
     verbs: [{{ eq $purpose "scan" | ternary "list" "get, patch" }}]

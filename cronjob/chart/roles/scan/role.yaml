@@ -38,7 +38,7 @@ rules:
     resources: [alertmanagers, prometheusagents, prometheuses, thanosrulers]
   - {verbs: [list], apiGroups: [rabbitmq.com], resources: [rabbitmqclusters]}
   - {verbs: [list], apiGroups: [serving.kserve.io], resources: [inferenceservices]}
-  - {verbs: [list], apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshotcontents, volumesnapshots]}
+  - {verbs: [list], apiGroups: [snapshot.storage.k8s.io], resources: [volumesnapshotclasses, volumesnapshotcontents, volumesnapshots]}
   - {verbs: [list], apiGroups: [tekton.dev], resources: [pipelineruns, taskruns]}
   - {verbs: [list], apiGroups: [tensorboard.kubeflow.org], resources: [tensorboards]}
   - verbs: [list]
