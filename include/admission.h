@@ -116,6 +116,8 @@ enum cause {
     CAUSE_INSUFFICIENT_RESOURCES,
     CAUSE_SCHEDULING_CONSTRAINTS,
     CAUSE_SCHEDULING_GATED,
+    CAUSE_QUEUED,
+    CAUSE_WEBHOOK,
     CAUSE_STORAGE,
     CAUSE_QUOTA_EXCEEDED,
     CAUSE_QUOTA_NEEDS_REQUESTS,
@@ -150,6 +152,15 @@ struct admission admission_decide(struct pool *pool, const struct constraints *c
 /* What a claim is charged under the quota and key of that shortfall. */
 quantity admission_claim_charge(const struct constraints *constraints,
                                 const struct shortfall *shortfall, const struct claim_spec *claim);
+
+/* What a pod asks of a node, one resource at a time. That is also for a pod that may be yet to get
+ * a LimitRange's defaults. */
+struct pod_spec admission_read_pod(struct pool *pool, const json_t *pod_spec);
+struct resources admission_defaults(struct pool *pool, const struct constraints *constraints);
+struct texts admission_resources(struct pool *pool, const struct pod_spec *pod,
+                                 struct resources defaults);
+quantity admission_request(const struct pod_spec *pod, struct resources defaults,
+                           const char *resource);
 
 /* What the scheduler must find room for: {resource: amount}. */
 json_t *admission_requests(const struct pod_spec *pod);

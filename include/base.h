@@ -213,7 +213,7 @@ void clock_sleep_ms(int64_t milliseconds);
 
 #define for_each_item(item, array)                                                                 \
     for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0)                   \
-        for (json_t *item##_array = (array), *item;                                                \
+        for (json_t *item##_array = (json_t *)(array), *item;                                      \
              (item = json_array_get(item##_array, item##_index)); item##_index++)
 
 /* NULL for a missing field and for a JSON null. */

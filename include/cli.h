@@ -36,6 +36,7 @@ enum flag {
     FLAG_OVERRIDE = 1ULL << 29,
     FLAG_NOTICE = 1ULL << 30,
     FLAG_CONTACTS = 1ULL << 31,
+    FLAG_REPLICAS = 1ULL << 32,
 };
 
 struct flag_row {
@@ -60,7 +61,7 @@ struct options {
     const struct format *format; /* NULL for the table */
     const char *report_dir, *saved;
     enum severity fail_on;
-    int64_t report_keep, timeout_ms, now, snapshot, limit, notice;
+    int64_t report_keep, timeout_ms, now, snapshot, limit, notice, replicas;
 };
 
 int options_parse(struct pool *pool, struct options *options, int count, char **arguments,
@@ -101,6 +102,8 @@ struct invocation {
     struct scope scope;       /* of its scan */
     struct texts asked_kinds; /* these two are for `why` */
     struct object_meta asked;
+    const struct kind *rescaled_kind; /* these two are for `check KIND/NAME` */
+    const char *rescaled;
 };
 
 typedef enum status command_function(struct invocation *call, struct error *err);
@@ -139,6 +142,8 @@ const char *history_path(const struct invocation *call, const struct origin *ori
 
 /* As for kubectl. A kubeconfig that is broken is reported when it is used. */
 char *default_namespace(const struct options *options, const char *flagged);
+
+bool kind_is_called(const struct kind *kind, const char *word);
 
 /* The targets of `clean`: its arguments, and what the files of -f name. */
 int targets_read(const struct invocation *call, struct targets *targets, struct error *err);

@@ -13,7 +13,9 @@ struct reference_rule {
     bool home, only_blocks_purge;
     const char *group, *kind, *shared_namespace; /* under `uses` */
     const char *replicas;                        /* under `statefulSets` */
-    bool autoscaler, revert, count_in_template, put_back;
+    bool autoscaler, revert, count_in_template;
+    json_t *scale_set_when; /* its operator does not remove a member that never ran */
+    const char *leaves;
 };
 
 /* Patterns that an object's metadata must all match. */
@@ -40,6 +42,7 @@ struct catalogue_entry {
     LIST(struct reference_rule) claims, uses, stateful_sets;
     struct markers protects, homes, storage_roots;
     struct markers deploys, may_deploy, operates; /* workloads */
+    struct markers workspace_pods;
     struct home_names home_names;
 };
 
@@ -59,6 +62,7 @@ struct kind {
     bool shared;       /* can be used from another namespace */
     bool must_resolve; /* a user named it, so its absence is more likely a slip than a fact */
     bool searched;     /* the catalogue lacks it, so only the search reads its objects */
+    bool on_demand;    /* it is listed only where a pod finds no place */
     LIST(struct catalogue_entry) entries;
 };
 
@@ -69,7 +73,7 @@ extern const struct kind kind_claim, kind_namespace, kind_pod, kind_stateful_set
     kind_priority_class, kind_event, kind_notebook, kind_kubeflow_workspace,
     kind_kubeflow_workspace_kind, kind_jupyter_workspace, kind_jupyter_template, kind_job_set,
     kind_train_job, kind_training_runtime, kind_cluster_training_runtime, kind_attachment,
-    kind_definition, kind_pod_template, kind_snapshot, kind_content, kind_snapshot_class;
+    kind_definition, kind_pod_template, kind_node, kind_snapshot, kind_content, kind_snapshot_class;
 
 /* Kubernetes' own, in the order in which they are listed. Ends with NULL. */
 extern const struct kind *const built_in_kinds[];
@@ -132,7 +136,7 @@ struct catalogue {
     LIST(struct storage_row) storage_rows;
     LIST(struct deletion_row) on_delete;
     LIST(struct snapshot_row) snapshot_rows;
-    struct markers storage_roots;
+    struct markers storage_roots, workspace_pods;
     struct texts storage_settings; /* patterns of attribute keys */
     json_t *is_setting; /* remembers the answer for each key, as every volume repeats them */
 };

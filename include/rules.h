@@ -32,6 +32,9 @@ struct revert {
     bool only_by_name; /* only the history shows that the new members never ran */
     int64_t revert_to;
     struct scalable driven_by;
+    json_t *scale_set_when; /* the state of that resource in which the set is lowered too */
+    bool is_lowered;        /* that resource asks for revert_to already */
+    const char *leaves;     /* what is left over, in words */
     bool template_changed;
     bool seen_smaller;
     struct optional set_generation, generation; /* the second is of whatever has the count */

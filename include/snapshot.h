@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lifecycle.h"
+#include "placement.h"
 #include "source.h"
 
 /* A scan with -n lists the claims of other namespaces only where a purge may depend on them. */
@@ -19,6 +20,11 @@ struct snapshot_request {
     bool holders_only; /* only the kinds that can hold or protect a claim are read */
     enum outside_claims outside_claims;
     bool looks_around; /* as in struct sink */
+    bool weighs_nodes; /* it records what the scheduler's arithmetic needs */
+    /* For `check KIND/NAME`: that object becomes a proposal, with this count. */
+    const struct kind *rescaled_kind;
+    const char *rescaled;
+    int64_t replicas;
 };
 
 /* Makes the working tables, and the SQL functions that queries on them use. */
@@ -75,7 +81,10 @@ struct claim_facts {
     int64_t requested; /* where that differs */
     const char *storage_class, *volume;
     bool pending, lost;
-    bool unbound; /* Pending, and never given a volume */
+    bool single_pod;          /* ReadWriteOncePod */
+    bool single_node;         /* that, or ReadWriteOnce */
+    const char *resize_error; /* from a condition */
+    bool unbound;             /* Pending, and never given a volume */
     bool data_source, labelled, node_selected;
     struct texts finalizers;
     LIST(struct owner_reference) owners; /* by the id of their kind */
@@ -160,6 +169,11 @@ struct trouble {
     int64_t until; /* a container that runs again has recovered by then; else 0 */
 };
 
+/* Of a pod or its template: its images and placement, and its commands and arguments. */
+struct shape_hashes {
+    int64_t shape, arguments;
+};
+
 struct pod_facts {
     struct object_facts object;
     const char *phase;
@@ -169,8 +183,11 @@ struct pod_facts {
     bool ready;
     int64_t ready_changed_at;
     const char *revision;
-    int64_t shape; /* a hash of its images, resources and placement */
-    bool mounted;  /* it has got past attaching and mounting its volumes */
+    struct shape_hashes shape;
+    const char *requests; /* of a StatefulSet's member: placement_requests */
+    const char *failure;  /* why it has ended as Failed */
+    bool is_workspace;
+    bool mounted; /* it has got past attaching and mounting its volumes */
     struct trouble trouble;
     const char *unmet_gate; /* a readiness gate */
     struct texts finalizers;
@@ -188,7 +205,8 @@ struct set_facts {
     struct owner_reference controller; /* by the bare name of its kind */
     struct texts templates;
     bool on_delete;
-    int64_t partition, shape;
+    int64_t partition;
+    struct shape_hashes shape;
     bool rolling;        /* a Deployment's last rollout has not ended */
     const char *refusal; /* from its condition ReplicaFailure */
     int64_t refused_since;

@@ -33,9 +33,12 @@ struct search_coverage {
 struct sink {
     const struct catalogue *catalogue;
     const struct scope *scope;
-    bool holders_only;         /* only the kinds that can hold or protect a claim */
-    bool pods_optional;        /* a dump without pods is no failure */
-    bool wants_volume_events;  /* it sets this on seeing a volume whose deletion lingers */
+    bool holders_only;        /* only the kinds that can hold or protect a claim */
+    bool pods_optional;       /* a dump without pods is no failure */
+    bool wants_volume_events; /* it sets this on seeing a volume whose deletion lingers */
+    /* It sets these on seeing a pod with no place: the Nodes with all pods, and what autoscalers
+     * and queues say. */
+    bool wants_nodes, wants_queue_events;
     bool wants_outside_claims; /* in spite of -n; a volume that is taken may set it */
     /* In spite of -n, the search covers all namespaces; and with the above, so does every holder.
      */
@@ -51,6 +54,9 @@ struct sink {
                   enum coverage_status status, const char *problem);
     /* The same for a kind that is searched. */
     void (*cover_search)(struct sink *sink, const struct search_coverage *coverage);
+    /* Whether the Nodes and the pods of all namespaces were read; `problem` may be NULL even if
+     * not. */
+    void (*cover_nodes)(struct sink *sink, bool whole, const char *problem);
     void (*skip_file)(struct sink *sink, const char *path);
     /* Fails once the sink can store nothing more. */
     int (*check)(struct sink *sink, struct error *err);

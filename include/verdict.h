@@ -11,9 +11,11 @@ struct evaluation {
     int64_t snapshot, now;
     bool second_look; /* it has no history, though the scan that it checks had one */
     bool checking;    /* the objects of `check` lie over the snapshot, and only they are reported */
+    bool rescaling;   /* that is one workload, with another count */
     struct texts asked_kinds; /* for `why`: the ids of the kinds that its object may have */
     struct object_meta asked;
-    const struct rule *rule; /* the one that is running */
+    const struct rule *rule;  /* the one that is running */
+    struct node_cache *nodes; /* while the rules run */
 };
 
 /* The policy for an object of that namespace. A workload has no storage class. */
@@ -43,6 +45,7 @@ enum hub_standing { HUB_NOT_ASKED, HUB_UNKNOWN, HUB_ACTIVE, HUB_INACTIVE, HUB_GO
 /* Of a claim that no pod uses, and whose holders are all stopped, scaled to zero or finished. */
 struct dormancy {
     int64_t seen_at;                      /* when scans first saw it so; 0 for any other claim */
+    int64_t generations;                  /* summed over the holders that give no date */
     const char *obstacle;                 /* why it cannot be taken from them */
     const char *stranger;                 /* a holder that is not its contact's */
     bool with_home;                       /* it is a data volume of workspaces whose homes can go */

@@ -58,8 +58,29 @@ CREATE INDEX past_use_of_volume ON past_use (volume);
 
 -- An object that is stopped, scaled to zero or finished. With `has_date`, its row in last_use says since when.
 CREATE TABLE dormant (
-    uid TEXT PRIMARY KEY, kind TEXT, namespace TEXT, name TEXT, owner TEXT, created INTEGER, finished INTEGER, has_date INTEGER
+    uid TEXT PRIMARY KEY, kind TEXT, namespace TEXT, name TEXT, owner TEXT, created INTEGER, finished INTEGER, has_date INTEGER,
+    generation INTEGER
 ) WITHOUT ROWID;
+
+-- For the scheduler's arithmetic: struct node_facts, and struct occupant for each pod of any namespace that has a node.
+CREATE TABLE node (name TEXT PRIMARY KEY, labels TEXT, allocatable TEXT, taints TEXT, autoscaled INTEGER);
+CREATE TABLE node_coverage (whole INTEGER, problem TEXT);
+CREATE TABLE occupant (
+    namespace TEXT, name TEXT, node TEXT, requests TEXT, labels TEXT, ports TEXT, shuns TEXT, priority INTEGER, leaving INTEGER
+);
+
+-- The struct wish of a pod with no node, or of a workload; or the terms of a volume or a storage class.
+CREATE TABLE wish (kind TEXT, namespace TEXT, name TEXT, body TEXT, PRIMARY KEY (kind, namespace, name));
+
+-- The pods that are not Ready, or have restarted.
+CREATE TABLE unwell (namespace TEXT, name TEXT, PRIMARY KEY (namespace, name)) WITHOUT ROWID;
+
+-- The owner of anything but a pod. Its kinds are bare names.
+CREATE TABLE ownership (namespace TEXT, kind TEXT, name TEXT, owner_kind TEXT, owner TEXT, PRIMARY KEY (namespace, kind, name)) WITHOUT ROWID;
+
+-- An object that stands in a batch queue for its owner.
+CREATE TABLE queued (kind TEXT, namespace TEXT, name TEXT, uid TEXT, owner TEXT, queue TEXT, admitted INTEGER, message TEXT, since INTEGER);
+CREATE INDEX queued_named ON queued (namespace, name);
 
 -- A claim is to be made from a VolumeSnapshot.
 CREATE TABLE snapshot_use (namespace TEXT, name TEXT, why TEXT);
@@ -109,7 +130,7 @@ CREATE TABLE scaler (
     kind TEXT NOT NULL, holder TEXT NOT NULL, uid TEXT NOT NULL, creator TEXT, who TEXT NOT NULL,
     field TEXT NOT NULL, replicas INTEGER, autoscaler INTEGER NOT NULL,
     pointer TEXT, -- JSON Pointer to the count
-    revert INTEGER, count_in_template INTEGER, put_back INTEGER -- as the catalogue says
+    revert INTEGER, count_in_template INTEGER, scale_set_when TEXT, leaves TEXT -- as the catalogue says
 );
 
 -- What may scale its target up to `replicas`. The target is a StatefulSet, or the resource that owns one.
@@ -187,7 +208,7 @@ CREATE INDEX search_coverage_failed ON search_coverage (namespace, may_name_clai
 CREATE VIEW failed_search AS SELECT * FROM search_coverage WHERE error IS NOT NULL;
 
 -- The objects of `check`, each with the one that it would replace.
-CREATE TABLE proposed (kind TEXT, namespace TEXT, name TEXT, old_facts TEXT, old_spec TEXT, UNIQUE (kind, namespace, name));
+CREATE TABLE proposed (kind TEXT, namespace TEXT, name TEXT, old_facts TEXT, old_spec TEXT, old_wish TEXT, UNIQUE (kind, namespace, name));
 
 ---- history
 
@@ -310,8 +331,12 @@ CREATE TABLE volume_verdict (
 -- Each Deployment, with counts of its pods. Those that are ending or have ended do not count.
 CREATE TABLE deployment (id INTEGER PRIMARY KEY, namespace TEXT, name TEXT, uid TEXT, replicas INTEGER, scheduled INTEGER, ready INTEGER);
 
+-- Each pod that is not well, or object whose pods are refused, with its topmost owner. One that is `covered` has another rule's finding.
+CREATE TABLE troubled (namespace TEXT, kind TEXT, name TEXT, top_kind TEXT, top TEXT, covered INTEGER);
+CREATE INDEX troubled_under ON troubled (namespace, top_kind, top);
+
 -- For `why`: the objects from the one that was asked about down to the obstacle.
-CREATE TABLE chain (kind TEXT, name TEXT, state TEXT);
+CREATE TABLE chain (kind TEXT, name TEXT, state TEXT, runs INTEGER); -- it has a pod, or is a claim
 
 -- The pods of each StatefulSet.
 CREATE TABLE set_pod (

@@ -55,7 +55,8 @@ SELECT coalesce(v.quarantine_namespace, v.claim_namespace) AS namespace, v.name,
                                    AND restored AND iif(v.is_content, pending AND v.quarantine_restored, volume = v.name)) AS awaited,
        (SELECT taken_at FROM vs WHERE (namespace, name) = (v.quarantine_namespace, 'stranded-' || v.quarantine_uid) AND v.is_content) AS snapshot_at,
        source.quarantine_uid = v.quarantine_uid AS has_volume,
-       source.phase = 'Bound' AND source.claim_uid <> v.quarantine_uid AND source.quarantine_uid IS NULL AS volume_is_back
+       source.phase = 'Bound' AND source.claim_uid <> v.quarantine_uid AND source.quarantine_uid IS NULL
+           AND EXISTS (SELECT 1 FROM pvc WHERE (namespace, name) = (v.quarantine_namespace, v.quarantine_name) AND NOT pending) AS volume_is_back
 FROM kept AS v
 LEFT JOIN pv AS source ON source.name = v.quarantine_volume
 LEFT JOIN volume_verdict AS p ON p.volume = v.name
@@ -128,9 +129,10 @@ WITH tried AS MATERIALIZED (
     FROM revert_entry WHERE $source = 'cluster' AND action = :action AND outcome IN ('done', 'refused')),
 stuck AS (
     SELECT f.namespace, f.name, f.message, f.since, f.details, o.uid, driven_by_uid || driven_by_pointer AS scaler
-    FROM result_problem AS f
+    FROM new_problem AS f
     CROSS JOIN scanned AS o ON (o.kind, o.namespace, o.name) = (kind_id(f.kind), f.namespace, f.name)
-    WHERE (f.rule, f.kind) = (:rule, :kind) AND (:name IS NULL OR (f.namespace, f.name) = (:namespace, :name)))
+    WHERE (f.rule, f.kind) = (:rule, :kind) AND iif(:name IS NULL, NOT pending, (f.namespace, f.name) = (:namespace, :name))
+      AND NOT EXISTS (SELECT 1 FROM result_gap AS g WHERE topic = f.rule AND g.namespace IN ('', f.namespace)))
 SELECT s.*, refusal.at AS refused_at, refusal.reason AS refusal, refusal.generation AS refused_generation,
        (SELECT facts FROM space WHERE name = s.namespace) AS namespace_facts,
        (SELECT max(at) FROM tried WHERE outcome = 'done' AND (uid = s.uid OR scaler = s.scaler)) AS reverted_at
@@ -140,7 +142,7 @@ LEFT JOIN tried AS refusal
 ORDER BY row_number() OVER (PARTITION BY s.namespace ORDER BY s.since, s.name), s.since, s.namespace, s.name;
 
 -- name: plan_sibling
-SELECT details FROM result_finding WHERE rule = 'stuck-scale-out' AND (kind, namespace, name) = ('StatefulSet', :namespace, :name);
+SELECT details FROM new_finding WHERE rule = 'stuck-scale-out' AND (:named OR NOT pending) AND (kind, namespace, name) = ('StatefulSet', :namespace, :name);
 
 -- name: recheck_claim
 SELECT *, (SELECT facts FROM pvc WHERE (namespace, name) = (:namespace, :name)) AS facts

@@ -50,13 +50,6 @@ UPDATE open_action AS f SET (went_through, effect) = (
     WHERE j.id = f.id)
 WHERE action = :action;
 
--- name: settle_undo
-UPDATE open_action AS f
-SET went_through = EXISTS (SELECT 1 FROM revert_entry AS j, scaler AS d
-                           WHERE j.id = f.id AND (d.uid, d.pointer, d.replicas) = (j.driven_by_uid, j.driven_by_pointer, j.revert_to)),
-    effect = 'took effect'
-WHERE action = :action;
-
 -- name: settle_resize
 UPDATE open_action AS f SET went_through = TRUE, effect = 'took effect'
 WHERE action = :action AND NOT EXISTS (SELECT 1 FROM pod WHERE (namespace, name, uid) = (f.namespace, f.name, f.uid) AND resize IS NOT NULL);

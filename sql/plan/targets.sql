@@ -26,6 +26,11 @@ WHERE (v.namespace, lower(v.contact)) IS (coalesce(:namespace, v.namespace), low
                                   AND lower(:kind) IN (lower(h.kind), lower(kind_name(h.kind)), lower(kind_name(h.kind)) || 's')))
 ORDER BY 1, 2;
 
+-- name: target_doomed_snapshot
+-- One that is destroyed with its namespace.
+SELECT vs.name FROM vs LEFT JOIN kept AS c ON c.name = vs.content AND c.is_content
+WHERE vs.namespace = :namespace AND c.reclaim_policy IS NOT 'Retain' ORDER BY vs.name LIMIT 1;
+
 -- name: target_scanned_namespace
 SELECT 1 FROM space WHERE name = :namespace;
 

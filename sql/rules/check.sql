@@ -1,12 +1,13 @@
 -- `check` lays the objects of a file over a throwaway snapshot.
 
 -- name: check_propose
-INSERT INTO proposed (kind, namespace, name, old_facts, old_spec)
-SELECT :kind, :namespace, :name, facts, spec FROM (SELECT 1)
+INSERT INTO proposed (kind, namespace, name, old_facts, old_spec, old_wish)
+SELECT :kind, :namespace, :name, facts, spec, (SELECT body FROM wish WHERE (kind, namespace, name) = (:kind, :namespace, :name)) FROM (SELECT 1)
 LEFT JOIN scanned ON (kind, namespace, name) = (:kind, :namespace, :name)
 WHERE TRUE ON CONFLICT DO NOTHING;
 
 DELETE FROM template_reference WHERE (kind, holder, holder_namespace) = (:kind, :name, :namespace);
+DELETE FROM scaler WHERE (kind, namespace, holder) = (:kind, :namespace, :name);
 DELETE FROM unreadable_object WHERE (kind, namespace, name) = (:kind, :namespace, :name);
 DELETE FROM priority_class_reference WHERE (kind, namespace, name) = (:kind, :namespace, :name);
 
@@ -26,8 +27,14 @@ JOIN priority_class_reference AS t ON (t.kind, t.namespace, t.name) = (u.used_ki
 SELECT p.kind, p.namespace, p.name, s.uid, s.facts, s.spec, p.old_facts IS NOT NULL AS existing, p.old_spec,
        (SELECT why FROM unreadable_object WHERE (kind, namespace, name) = (p.kind, p.namespace, p.name)) AS unreadable
 FROM proposed AS p CROSS JOIN scanned AS s ON (s.kind, s.namespace, s.name) = (p.kind, p.namespace, p.name)
-WHERE p.namespace <> '' AND s.spec IS NOT NULL
+WHERE p.namespace <> '' AND (s.spec IS NOT NULL OR s.uid IN (SELECT uid FROM scaler WHERE NOT autoscaler))
 ORDER BY p.namespace, p.rowid;
+
+-- name: check_driven_sets
+SELECT 'StatefulSet.apps' AS kind, d.namespace, coalesce(s.name, d.set_name) AS name, s.uid, s.facts, s.spec, d.replicas AS wanted
+FROM scaler AS d LEFT JOIN stateful_set AS s ON s.namespace = d.namespace AND d.set_name = iif(d.numbered, s.stem, s.name)
+WHERE (d.kind, d.namespace, d.holder) = (:kind, :namespace, :name) AND NOT d.autoscaler AND d.replicas > coalesce(s.replicas, 0)
+ORDER BY 3 LIMIT 50;
 
 -- name: check_old_spec
 SELECT old_spec FROM proposed WHERE (kind, namespace, name) = (:kind, :namespace, :name);

@@ -1,8 +1,12 @@
 -- Deployments. Their pods have no ordinals, so set_member has how many had a node at once, less one.
 
 -- name: deployments_gather
+-- A pod whose volume another replica keeps attached elsewhere has had no use of its node.
 INSERT INTO deployment
-SELECT d.id, d.namespace, d.name, d.uid, d.replicas, count(*) FILTER (WHERE pod.scheduled),
+SELECT d.id, d.namespace, d.name, d.uid, d.replicas,
+       count(*) FILTER (WHERE pod.scheduled AND NOT (pod.phase IS 'Pending' AND NOT pod.mounted AND EXISTS (
+           SELECT 1 FROM event WHERE (namespace, name, kind, reason) = (pod.namespace, pod.name, 'Pod', 'FailedAttachVolume')
+                                 AND instr(message, 'used by pod(s) ' || rs.name || '-')))),
        count(*) FILTER (WHERE pod.ready AND coalesce(pod.trouble_until, 0) <= $now)
 FROM workload AS d
 CROSS JOIN scanned AS rs ON (rs.namespace, rs.controller, rs.controller_kind) = (d.namespace, d.name, d.kind)
@@ -43,7 +47,7 @@ WHERE d.scheduled < d.replicas
 -- name: deployments_scaler
 SELECT a.kind AS kind_id, kind_name(a.kind) AS kind, substr(a.kind, length(kind_name(a.kind)) + 2) AS "group",
        a.name, a.uid, a.who, a.field, a.replicas, TRUE AS autoscaler, NULL AS pointer, NULL AS revert,
-       NULL AS count_in_template, 1 AS rivals, NULL AS facts, NULL AS sets
+       NULL AS count_in_template, NULL AS scale_set_when, NULL AS leaves, 1 AS rivals, NULL AS facts, NULL AS sets
 FROM autoscaler AS a WHERE (a.namespace, a.target) = (:namespace, :name) AND a.target_kind = 'Deployment' ORDER BY a.kind, a.name;
 
 -- name: deployments_pod_claims

@@ -39,7 +39,7 @@ CROSS JOIN scanned AS claim ON (claim.kind, claim.namespace, claim.name) = ('Per
 WHERE j.namespace = :namespace AND j.state IN ('orphan', 'leftover')
   AND 'Pod' NOT IN undumped
   AND (claim.kind, j.namespace, j.name) NOT IN (SELECT kind, namespace, name FROM proposed)
-ORDER BY j.state DESC, j.bytes DESC, j.name LIMIT 200;
+ORDER BY j.bytes DESC, j.name DESC LIMIT 200;
 
 -- name: diagnosis_claim
 SELECT facts, spec FROM scanned WHERE (kind, namespace, name) = ('PersistentVolumeClaim', :namespace, :name);
@@ -108,6 +108,61 @@ SELECT namespace, name, uid, facts FROM scanned WHERE kind = 'ResourceQuota';
 -- name: diagnosis_resizes
 SELECT namespace, name, uid, resize FROM pod
 WHERE resize IS NOT NULL AND deleted IS NULL AND coalesce(phase, '') NOT IN ('Succeeded', 'Failed');
+
+-- name: diagnosis_claim_was_seen
+SELECT 1 FROM verdict WHERE (source, namespace, name) = ($source, :namespace, :name)
+UNION ALL SELECT 1 FROM recorded_claim WHERE (namespace, name) = (:namespace, :name);
+
+-- name: diagnosis_expansions
+SELECT namespace, name, uid, facts,
+       (SELECT message FROM event WHERE (namespace, name, kind) = (c.namespace, c.name, c.kind) AND reason LIKE '%ResizeFailed' ORDER BY last_at DESC) AS failure,
+       (SELECT min(first_at) FROM event WHERE (namespace, name, kind) = (c.namespace, c.name, c.kind) AND reason LIKE '%ResizeFailed') AS since
+FROM pvc AS c WHERE requested > bytes AND deleted IS NULL;
+
+-- name: diagnosis_deleted_volumes
+SELECT c.namespace, c.name, c.uid, c.facts, v.facts AS volume_facts FROM pv AS v
+CROSS JOIN pvc AS c ON (c.namespace, c.name, c.volume) = (v.claim_namespace, v.claim_name, v.name)
+WHERE v.deleted IS NOT NULL AND v.phase = 'Bound' AND c.deleted IS NULL;
+
+-- name: diagnosis_gather_troubled
+-- A refusal is tried again within 17 minutes, so an older Event is past. So is one that a pod has followed.
+WITH RECURSIVE
+source (namespace, kind, name, owner_kind, owner) AS (
+    SELECT p.namespace, 'Pod', p.name, coalesce(p.controller_kind, kind_name(p.parent_kind)), coalesce(p.controller_name, p.parent)
+    FROM unwell AS u CROSS JOIN pod AS p ON (p.namespace, p.name) = (u.namespace, u.name) WHERE p.deleted IS NULL
+    UNION ALL
+    SELECT namespace, 'Deployment', name, 'Deployment', name FROM workload WHERE kind = 'Deployment.apps' AND refusal IS NOT NULL AND deleted IS NULL
+    UNION
+    SELECT namespace, kind, name, kind, name FROM event AS e
+    WHERE reason = 'FailedCreate' AND last_at > $now - 1200 AND kind NOT IN ('ReplicaSet', 'StatefulSet', 'Pod')
+      AND (EXISTS (SELECT 1 FROM minor WHERE (kind, namespace, name) = (kind_id(e.kind), e.namespace, e.name) AND deleted IS NULL AND NOT stopped
+                                         AND uid = coalesce(e.uid, uid) AND uid NOT IN (SELECT uid FROM dormant))
+           OR EXISTS (SELECT 1 FROM custom_object WHERE uid = e.uid AND uid NOT IN (SELECT uid FROM dormant)))
+      AND NOT EXISTS (SELECT 1 FROM pod WHERE (namespace, parent) = (e.namespace, e.name) AND created > e.last_at)),
+up (namespace, kind, name, top_kind, top, depth) AS (
+    SELECT namespace, kind, name, iif(owner IS NULL OR owner_kind = 'Node', kind, owner_kind), iif(owner IS NULL OR owner_kind = 'Node', name, owner), 0
+    FROM source
+    UNION ALL
+    SELECT up.namespace, up.kind, up.name, o.owner_kind, o.owner, depth + 1
+    FROM up CROSS JOIN ownership AS o ON (o.namespace, o.kind, o.name) = (up.namespace, up.top_kind, up.top)
+    WHERE depth < 10 AND o.owner_kind NOT IN ('Namespace', 'Profile'))
+INSERT INTO troubled
+SELECT namespace, kind, name, top_kind, top, covered FROM (
+    SELECT *, depth = max(depth) OVER own AS is_top,
+           max(EXISTS (SELECT 1 FROM stateful_set WHERE (namespace, name, 'StatefulSet') = (up.namespace, up.top, up.top_kind))
+               OR EXISTS (SELECT 1 FROM workspace_workload WHERE (kind, namespace, name) = (kind_id(up.top_kind), up.namespace, up.top))
+               OR EXISTS (SELECT 1 FROM new_finding WHERE (namespace, name, kind) = (up.namespace, up.top, up.top_kind)
+                                                      AND rule IN ('stuck-scale-out', 'blocked-workspace', 'missing-priority-class'))) OVER own AS covered
+    FROM up WINDOW own AS (PARTITION BY namespace, kind, name))
+WHERE is_top;
+
+-- name: diagnosis_troubled_owners
+SELECT DISTINCT namespace, top_kind, top FROM troubled WHERE NOT covered;
+
+-- name: diagnosis_troubled_under
+SELECT t.kind AS bare_kind, coalesce(s.kind, t.kind) AS kind, t.namespace, t.name, s.uid, s.facts, s.spec, count(*) OVER () AS total
+FROM troubled AS t LEFT JOIN minor AS s ON (s.kind, s.namespace, s.name) = (kind_id(t.kind), t.namespace, t.name)
+WHERE (t.namespace, top_kind, top) = (:namespace, :kind, :name) AND NOT covered ORDER BY t.kind <> 'Pod', s.created, t.name LIMIT 50;
 
 -- name: diagnosis_other_users
 SELECT group_concat(name, ', ') AS pods FROM (

@@ -36,7 +36,8 @@ WHERE unused_since IS NOT NULL AND (state = 'protected' OR state = 'held' AND ho
 SELECT c.namespace, c.name, c.uid, c.facts, (SELECT policy FROM judged WHERE (namespace, name) = (j.namespace, j.name)) AS policy,
        (SELECT json_group_array(name) FROM (
             SELECT DISTINCT name FROM pod_hold WHERE claim = c.id AND scheduled
-            ORDER BY name LIMIT 10)) AS pods
+            ORDER BY name LIMIT 10)) AS pods,
+       (SELECT min(name) FROM vs WHERE (namespace, source) = (j.namespace, j.name) AND NOT ready) AS snapshot
 FROM new_verdict AS j
 CROSS JOIN scanned AS c ON (c.kind, c.namespace, c.name) = ('PersistentVolumeClaim', j.namespace, j.name)
 WHERE j.state = 'terminating';

@@ -94,7 +94,7 @@ ORDER BY id DESC LIMIT 1;
 -- name: sets_scaler
 SELECT d.kind AS kind_id, kind_name(d.kind) AS kind, substr(d.kind, length(kind_name(d.kind)) + 2) AS "group",
        d.holder AS name, d.uid, d.who, d.field, d.replicas, d.autoscaler, d.pointer, d.revert,
-       d.count_in_template, d.put_back, count(*) OVER () AS rivals,
+       d.count_in_template, d.scale_set_when, d.leaves, count(*) OVER () AS rivals,
        (SELECT facts FROM scanned WHERE (kind, namespace, name) = (d.kind, d.namespace, d.holder)) AS facts,
        (SELECT json_group_array(driven)
         FROM (SELECT driven FROM set_scaler WHERE (uid, pointer) = (d.uid, d.pointer) LIMIT :set_limit + 1)) AS sets
@@ -107,9 +107,9 @@ GROUP BY d.uid, d.pointer ORDER BY autoscaler = :autoscaler_first DESC, d.kind, 
 SELECT count(*) FILTER (WHERE available) AS ready,
        count(*) FILTER (WHERE revision IS :update_revision) AS updated,
        count(*) FILTER (WHERE revision <> :update_revision) AS outdated,
-       count(*) FILTER (WHERE revision IS NOT :current_revision OR shape NOT IN (
-           SELECT :shape UNION ALL
-           SELECT shape FROM member WHERE (namespace, set_name, ordinal, revision) = (:namespace, :name, :ordinal, :update_revision))) AS altered,
+       count(*) FILTER (WHERE revision IS NOT :current_revision OR (shape, requests) NOT IN (
+           SELECT :shape, :requests UNION ALL
+           SELECT shape, requests FROM member WHERE (namespace, set_name, ordinal, revision) = (:namespace, :name, :ordinal, :update_revision))) AS altered,
        EXISTS (SELECT 1 FROM set_member WHERE (source, set_uid) = ($source, :uid)
                                           AND ordinal >= :ordinal AND ordinal < :start + :replicas) AS seen_scheduled,
        EXISTS (SELECT 1 FROM coverage_gap WHERE topic = 'Event' AND coverage_gap.namespace IN ('', :namespace)) AS events_unread,
@@ -125,10 +125,7 @@ SELECT kind FROM failed_search WHERE namespace IN ('', :namespace) AND kind_name
 
 -- name: sets_unfinished_reverts
 -- The newest revert of each set, if no scan has yet seen it take effect or be undone.
-SELECT o.kind, o.namespace, o.name, o.uid, o.facts, o.spec, j.at, j.details,
-       EXISTS (SELECT 1 FROM set_pod WHERE (namespace, set_name) = (o.namespace, o.name) AND scheduled AND ordinal >= j.ordinal) AS scheduled,
-       (SELECT max(put_back) FROM set_scaler
-        WHERE (namespace, driven, uid) = (o.namespace, o.name, j.driven_by_uid)) AS put_back
+SELECT o.kind, o.namespace, o.name, o.uid, o.facts, o.spec, j.at, j.details
 FROM revert_entry AS j
 CROSS JOIN scanned AS o ON (o.kind, o.namespace, o.name, o.uid) = (kind_id(j.kind), j.namespace, j.name, j.uid)
 WHERE $source = 'cluster' AND j.action IN (SELECT name FROM action_type WHERE spends = 'reverts') AND j.kind <> 'Pod'

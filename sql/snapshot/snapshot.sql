@@ -37,8 +37,30 @@ INSERT INTO past_use VALUES (:namespace, :claim, :volume, :at,
                              'an Event (' || coalesce(:reason, 'no reason') || ') shows that Pod ' || coalesce(:pod, '?')
                                  || iif(:volume IS NULL, ' asked for it', ' used it'));
 
+-- name: snapshot_node
+INSERT OR REPLACE INTO node VALUES (:name, :labels, :allocatable, :taints, :autoscaled);
+
+-- name: snapshot_node_coverage
+INSERT INTO node_coverage VALUES (:whole, :problem);
+INSERT INTO note SELECT :problem WHERE :problem IS NOT NULL;
+
+-- name: snapshot_occupant
+INSERT INTO occupant VALUES (:namespace, :name, :node, :requests, :labels, :ports, :shuns, :priority, :leaving);
+
+-- name: snapshot_wish
+INSERT OR REPLACE INTO wish VALUES (:kind, :namespace, :name, :body);
+
+-- name: snapshot_unwell
+INSERT OR IGNORE INTO unwell VALUES (:namespace, :name);
+
+-- name: snapshot_ownership
+INSERT OR IGNORE INTO ownership VALUES (:namespace, :kind, :name, :owner_kind, :owner);
+
+-- name: snapshot_queued
+INSERT INTO queued VALUES (:kind, :namespace, :name, :uid, :owner, :queue, :admitted, :message, nullif(:since, 0));
+
 -- name: snapshot_dormant
-INSERT OR IGNORE INTO dormant VALUES (:uid, :kind, :namespace, :name, :owner, :created, :finished, :has_date);
+INSERT OR IGNORE INTO dormant VALUES (:uid, :kind, :namespace, :name, :owner, :created, :finished, :has_date, :generation);
 
 -- name: snapshot_restore_from
 INSERT INTO snapshot_use VALUES (coalesce(:elsewhere, :namespace), :snapshot, :who || ' names it as its data source');
@@ -59,7 +81,7 @@ VALUES (:kind, :namespace, :name, :uid, :creator, :who, :used_kind, :used_namesp
 -- name: snapshot_scaler
 INSERT INTO scaler
 VALUES (:namespace, :set_name, :numbered, :kind, :name, :uid, :creator, :who, :field, :replicas, :autoscaler,
-        :pointer, nullif(:revert, 0), :count_in_template, :put_back);
+        :pointer, nullif(:revert, 0), :count_in_template, :scale_set_when, :leaves);
 
 -- name: snapshot_unreadable_object
 INSERT INTO unreadable_object VALUES (:kind, :namespace, :name, :why);

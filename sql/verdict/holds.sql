@@ -150,11 +150,11 @@ WHERE claim.kind = 'PersistentVolumeClaim' AND claim.stem IS NOT NULL AND NOT d.
   AND NOT EXISTS (SELECT 1 FROM stateful_set WHERE (namespace, name) = (claim.namespace, tail.value));
 
 -- name: holds_by_owners
-WITH ownership AS MATERIALIZED (SELECT claim AS id, namespace, kind, coalesce(name, '') AS name, uid FROM pvc_owner)
+WITH owned AS MATERIALIZED (SELECT claim AS id, namespace, kind, coalesce(name, '') AS name, uid FROM pvc_owner)
 INSERT INTO hold
 SELECT o.id, 5, o.kind, o.name, o.uid, NULL, NULL,
        'its owner, ' || kind_name(o.kind) || ' ' || o.name || iif(owner.id IS NULL, ', cannot be checked', ', exists'), FALSE
-FROM ownership AS o
+FROM owned AS o
 LEFT JOIN scanned AS owner
        ON (owner.kind, owner.name) = (o.kind, o.name)
       AND owner.namespace IN (iif(o.kind = 'Namespace', o.name, o.namespace), '')
@@ -194,7 +194,7 @@ JOIN template_reference AS u ON (u.used_kind, u.used) = (d.kind, d.name) AND d.n
 -- name: holds_of_claim
 SELECT rank, h.kind, h.name, h.uid, creator, pod, why, guess,
        (SELECT max(at) FROM last_use WHERE last_use.uid = h.uid AND at <= $now) AS used_at,
-       d.namespace AS dormant_in, d.finished, d.has_date, d.owner
+       d.namespace AS dormant_in, d.finished, d.has_date, d.owner, d.generation
 FROM hold AS h LEFT JOIN dormant AS d ON d.uid = h.uid WHERE claim = :claim ORDER BY rank, why;
 
 -- name: holds_home_goes

@@ -26,7 +26,8 @@ static enum held_by hold_by_siblings(struct stuck *stuck)
 {
     for_each (name, stuck->revert->driven_by.sets) {
         const struct row *row = db_row(stuck->row->pool, stuck->planner->db, sql_plan_sibling,
-                                       ARG(namespace, stuck->meta.namespace), ARG(name, *name));
+                                       ARG(namespace, stuck->meta.namespace), ARG(name, *name),
+                                       ARG(named, stuck->planner->target.name != NULL));
         const struct revert *sibling = FROM_COLUMN(revert, row, "details");
         bool fit = sibling->revert_to == stuck->revert->revert_to && !sibling->revert_obstacle &&
                    (stuck->planner->target.name ||
@@ -49,7 +50,8 @@ static enum held_by hold_always(struct stuck *stuck)
                          "its first pod never ran, so there is no count to go back to");
     if (stuck->revert->revert_obstacle)
         return hold_back(stuck, HELD_BY_UNSAFE, "%s", stuck->revert->revert_obstacle);
-    if (reverted_at && row_number(stuck->row, "since") < reverted_at + DAY_SECONDS)
+    if (reverted_at && !stuck->revert->is_lowered &&
+        row_number(stuck->row, "since") < reverted_at + DAY_SECONDS)
         return hold_back(stuck, HELD_BY_REVERTED_BEFORE,
                          "it was reverted at %s, and is stuck again within a day: someone or "
                          "something wants that count",
@@ -97,7 +99,7 @@ static enum held_by hold_unattended(struct stuck *stuck)
                          "it is tried again when the spec changes, or after a day: %s",
                          row_text(row, "refusal"));
     }
-    if (reverts_spent(stuck) >= policy->limits.reverts)
+    if (!revert->is_lowered && reverts_spent(stuck) >= policy->limits.reverts)
         return hold_back(stuck, HELD_BY_LIMITS, "limits.reverts allows no more in these 24 hours");
     return HELD_BY_NOTHING;
 }
@@ -128,8 +130,9 @@ static void plan_revert(struct stuck *stuck, json_t *written)
         plan_add(stuck->planner, action, "%s%s%s", stuck->reason,
                  revert->revert_command ? "; by hand: " : "", text_or(revert->revert_command, ""));
     else if (revert->revert_to)
-        plan_add(stuck->planner, action, "from %lld back to %lld: %s",
-                 (long long)revert->replicas.value, (long long)revert->revert_to, message);
+        plan_add(stuck->planner, action, "from %lld back to %lld: %s%s%s",
+                 (long long)revert->replicas.value, (long long)revert->revert_to, message,
+                 revert->leaves ? "; " : "", text_or(revert->leaves, ""));
     else
         plan_add(stuck->planner, action, "%s", message);
 }
@@ -137,6 +140,8 @@ static void plan_revert(struct stuck *stuck, json_t *written)
 static size_t plan_reverts(struct planner *planner, struct revert_kind kind)
 {
     size_t count = 0;
+    if (texts_have(planner->policy->disabled_rules, kind.rule))
+        return 0;
     scoped_json *written = json_object();
     for_each_row (row, planner->db, sql_plan_stuck, ARG(action, kind.type->name),
                   ARG(rule, kind.rule), ARG(kind, kind.type->kind->name),
@@ -165,21 +170,4 @@ size_t plan_deployments(struct planner *planner)
 {
     return plan_reverts(planner, (struct revert_kind){&revert_deployment, "stuck-scale-out",
                                                       "scaleOuts.revertDeployments"});
-}
-
-/* This takes back a write of our own, so it needs no opt-in and uses no limit. */
-size_t plan_undos(struct planner *planner)
-{
-    for_each_row (row, planner->db, sql_plan_stuck, ARG(action, undo_revert.name),
-                  ARG(rule, "stuck-revert"), ARG(kind, undo_revert.kind->name),
-                  ARGS(object_meta, &planner->target)) {
-        struct revert *revert = FROM_COLUMN(revert, row, "details");
-        struct action_details details = {.own = revert};
-        struct action action = {
-            .type = &undo_revert, .object = *FROM_ROW(object_meta, row), .details = &details};
-        if (!revert->revert_obstacle)
-            plan_add(planner, action, "back to %lld: %s", (long long)revert->revert_to,
-                     row_text(row, "message"));
-    }
-    return 0;
 }

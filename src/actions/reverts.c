@@ -1,6 +1,8 @@
 /* Takes back a scale-out, or a resize. */
 #include "types.h"
 
+enum { OPERATOR_WAIT_MS = 30000, OPERATOR_POLL_MS = 250 };
+
 static const struct revert *revert_of(const struct step *step)
 {
     return step->details->own;
@@ -63,7 +65,7 @@ static int send_count(struct step *step, const char *path, const json_t *target)
     const struct revert *revert = revert_of(step);
     json_int_t count = revert->revert_to;
     json_t *answer = NULL;
-    if (revert->driven_by.pointer) {
+    if (target != step->object) {
         /* A merge patch would replace a whole list. A resourceVersion that is stale gives 409. */
         scoped_json *patch = json_pack(
             "[{sssssO}{sssssO}{sssssI}]", "op", "replace", "path", "/metadata/uid", "value",
@@ -78,9 +80,38 @@ static int send_count(struct step *step, const char *path, const json_t *target)
     if (!answer && step->outcome == OUTCOME_REFUSED)
         step_end(step, OUTCOME_REFUSED,
                  "%s. Add the missing capacity or quota; or turn off the webhook or policy that "
-                 "denies this for a moment, and then run: %s",
+                 "denies this, turn it on again once the set is back, and meanwhile run: %s",
                  step->problem, revert->revert_command);
     return answer ? 0 : -1;
+}
+
+/* The one case in which an operator's set is written: to the count that its owner asks for. */
+static int lower_set(struct step *step, const struct kind *kind, struct object_meta meta)
+{
+    const struct revert *revert = revert_of(step);
+    int64_t deadline = clock_monotonic_ms() + OPERATOR_WAIT_MS;
+    json_t *owner = step_get(step, kind, meta);
+    while (owner && !path_condition_met(revert->scale_set_when, owner) &&
+           clock_monotonic_ms() < deadline && !stop_requested()) {
+        log_progress("waiting for the operator");
+        clock_sleep_ms(OPERATOR_POLL_MS);
+        owner = step_get(step, kind, meta);
+    }
+    if (!owner || step_read_object(step) < 0)
+        return -1;
+    if (field_int(step->object, "spec.replicas", 1) == revert->revert_to)
+        return 0;
+    if (value_number(path_first(owner, revert->driven_by.field), -1) != revert->revert_to)
+        return step_skip(step, "the count of %s %s was changed again", kind->name, meta.name);
+    if (!path_condition_met(revert->scale_set_when, owner))
+        return step_skip(step,
+                         "%s %s asks for %lld now, but its operator has not begun to scale in; the "
+                         "next clean --apply goes on",
+                         kind->name, meta.name, (long long)revert->revert_to);
+    const char *path =
+        pool_format(step->pool, "%s/scale",
+                    step_path(step, step->type->kind, step->meta.namespace, step->meta.name));
+    return confirm_stuck(step) < 0 ? -1 : send_count(step, path, step->object);
 }
 
 static int scale_back(struct step *step)
@@ -99,13 +130,17 @@ static int scale_back(struct step *step)
     if (field_int(step->object, "spec.replicas", 1) != revert_of(step)->replicas.value)
         return step_skip(step, "its replica count was changed since the scan");
 
+    if (revert_of(step)->is_lowered)
+        return lower_set(step, kind, meta);
     path = scaler->pointer ? path : pool_format(step->pool, "%s/scale", path);
     const char *dry_run = pool_format(step->pool, "%s?dryRun=All", path);
     /* A webhook may take its time over the dry run, so the pods are looked at again after it. */
     if (confirm_stuck(step) < 0 || send_count(step, dry_run, target) < 0 || confirm_stuck(step) < 0)
         return -1;
     step->details->attempted = true;
-    return send_count(step, path, target);
+    if (send_count(step, path, target) < 0)
+        return -1;
+    return revert_of(step)->scale_set_when ? lower_set(step, kind, meta) : 0;
 }
 
 const struct action_type revert_scale_out = {
@@ -137,40 +172,6 @@ const struct action_type revert_deployment = {
     .recheck = step_read_object,
     .carry_out = scale_back,
     .event = {"ScaleOutReverted", .warning = true}};
-
-static int put_count_back(struct step *step)
-{
-    const struct revert *revert = revert_of(step);
-    const struct scalable *scaler = &revert->driven_by;
-    const struct kind *kind = catalogue_find(step->gate->catalogue, scaler->group, scaler->kind);
-    struct object_meta meta = {step->meta.namespace, scaler->name, scaler->uid};
-    if (field_int(step->object, "spec.replicas", 1) != revert->revert_to)
-        return step_skip(step, "the operator has changed the set after all");
-    json_t *target = step_get(step, kind, meta);
-    if (!target)
-        return -1;
-    if (value_number(path_first(target, scaler->field), -1) != revert->replicas.value)
-        return step_skip(step, "its count was changed since the scan");
-    const json_t *pod =
-        step_get(step, &kind_pod, (struct object_meta){meta.namespace, revert->pod, NULL});
-    if (!pod && step->status != 404)
-        return -1;
-    if (field(pod, "spec.nodeName"))
-        return step_skip(step, "pod %s has got a node, so the operator may be moving its data",
-                         revert->pod);
-    return send_count(step, step_path(step, kind, meta.namespace, meta.name), target);
-}
-
-const struct action_type undo_revert = {.name = "undo-revert",
-                                        .kind = &kind_stateful_set,
-                                        .details = revert_layout,
-                                        GRANTS(MAY("get", kind_stateful_set), MAY("get", kind_pod)),
-                                        .settle = sql_settle_undo,
-                                        .ends_finding = true,
-                                        .plan = plan_undos,
-                                        .recheck = step_read_object,
-                                        .carry_out = put_count_back,
-                                        .event = {"RevertUndone", .warning = true}};
 
 /* The patch is that of the second look. */
 static int resize_back(struct step *step)

@@ -8,7 +8,7 @@
 /* clang-format off */
 #define ACTIONS(X)                                                                                 \
     X(warn_volume) X(unwarn_volume) X(mark_volume) X(delete_volume)                                \
-    X(revert_scale_out) X(revert_deployment) X(undo_revert) X(revert_resize)                       \
+    X(revert_scale_out) X(revert_deployment)  X(revert_resize)                       \
     X(start_quarantine) X(hold_quarantine) X(cancel_quarantine) X(void_quarantine)                 \
     X(extend_quarantine) X(record_mail) X(serve_request) X(restore_awaited) X(restore_named)       \
     X(finish_restore) X(purge_volume) X(replace_volume)                                            \
@@ -29,7 +29,6 @@ size_t plan_claims(struct planner *planner);
 size_t plan_retirement(struct planner *planner);
 size_t plan_scale_outs(struct planner *planner);
 size_t plan_deployments(struct planner *planner);
-size_t plan_undos(struct planner *planner);
 size_t plan_resizes(struct planner *planner);
 size_t plan_volumes(struct planner *planner);
 size_t plan_purges(struct planner *planner);

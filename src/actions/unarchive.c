@@ -111,6 +111,16 @@ static int restore_snapshot(struct unarchive *work)
     return step_delete(step, work->content);
 }
 
+/* A copy under another name does not serve whoever still waits for the old one. */
+static int find_name_served(struct unarchive *work, bool *is_served)
+{
+    json_t *claim = NULL;
+    struct object_meta old = {work->record->claim.namespace, work->record->claim.name, NULL};
+    int status = step_find(work->step, &kind_claim, old, &claim);
+    *is_served = field_is(claim, "status.phase", "Bound");
+    return status;
+}
+
 static int end_restore(struct unarchive *work, bool restored)
 {
     struct step *step = work->step;
@@ -133,6 +143,8 @@ static int end_restore(struct unarchive *work, bool restored)
             step->pool,
             "the restore as %s is given up, since that PVC or its namespace is gone, or is another",
             work->destination.name);
+    if (restored && find_name_served(work, &restored) < 0)
+        return -1;
     return change_content(work, patch_archive_restored(restored, true));
 }
 

@@ -88,6 +88,13 @@ static struct admission decide_in_order(struct review review, const struct deman
     return conclude(&review);
 }
 
+struct resources admission_defaults(struct pool *pool, const struct constraints *constraints)
+{
+    struct review review = {.pool = pool, .constraints = constraints};
+    limit_range_set_defaults(&review, 0);
+    return review.defaults;
+}
+
 static struct admission unknown(struct pool *pool, const char *why, bool unreadable)
 {
     return (struct admission){

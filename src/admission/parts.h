@@ -46,8 +46,6 @@ bool review_refuse(struct review *review, enum obstacle_type type, enum cause ca
 
 bool review_lacks(const struct review *review, const struct kind *kind);
 
-struct pod_spec pod_spec_read(struct pool *pool, const json_t *spec);
-
 /* Rounded up to thousandths, as the server stores it. */
 struct amount amount_in(const json_t *amounts, const char *resource);
 

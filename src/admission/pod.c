@@ -82,22 +82,47 @@ struct amount pod_amount(const struct pod *pod, const struct container *containe
     return either(own_amount(pod, side, resource), containers_amount(pod, side, resource));
 }
 
-json_t *admission_requests(const struct pod_spec *pod)
+static void add_keys(struct pool *pool, struct texts *keys, json_t *amounts)
 {
-    json_t *requests = json_object();
-    json_object_update(requests, pod->resources.requests);
-    for_each (container, pod->containers) {
-        json_object_update(requests, container->resources.requests);
-        json_object_update(requests, container->resources.limits);
-    }
     const char *resource = NULL;
     json_t *unused = NULL;
-    json_object_foreach (requests, resource, unused) {
-        quantity amount =
-            quantity_add(pod_amount(&(struct pod){.spec = pod}, NULL, REQUESTS, resource).value,
-                         amount_in(pod->overhead, resource).value, 1);
-        set_text(requests, resource, quantity_format(amount, resource).text);
+    json_object_foreach (amounts, resource, unused)
+        if (!texts_have(*keys, resource))
+            *list_add(pool, *keys) = resource;
+}
+
+struct texts admission_resources(struct pool *pool, const struct pod_spec *pod,
+                                 struct resources defaults)
+{
+    struct texts keys = {0};
+    add_keys(pool, &keys, pod->resources.requests);
+    for_each (container, pod->containers) {
+        add_keys(pool, &keys, container->resources.requests);
+        add_keys(pool, &keys, container->resources.limits);
     }
+    add_keys(pool, &keys, pod->resources.limits);
+    add_keys(pool, &keys, pod->overhead);
+    add_keys(pool, &keys, defaults.requests);
+    return keys;
+}
+
+quantity admission_request(const struct pod_spec *pod, struct resources defaults,
+                           const char *resource)
+{
+    return quantity_add(pod_amount(&(struct pod){pod, defaults}, NULL, REQUESTS, resource).value,
+                        amount_in(pod->overhead, resource).value, 1);
+}
+
+json_t *admission_requests(const struct pod_spec *pod)
+{
+    scoped_pool pool = {0};
+    json_t *requests = json_object();
+    struct texts resources = admission_resources(&pool, pod, (struct resources){0});
+    for_each (resource, resources)
+        set_text(
+            requests, *resource,
+            quantity_format(admission_request(pod, (struct resources){0}, *resource), *resource)
+                .text);
     return requests;
 }
 

@@ -74,7 +74,7 @@ static bool crosses_namespaces(const json_t *affinity)
            any_term_crosses(field(affinity, "preferredDuringSchedulingIgnoredDuringExecution"));
 }
 
-struct pod_spec pod_spec_read(struct pool *pool, const json_t *spec)
+struct pod_spec admission_read_pod(struct pool *pool, const json_t *spec)
 {
     struct reading reading = {.pool = pool};
     struct pod_spec pod = {.priority_class = text_or(field_text(spec, "priorityClassName"), NULL),
@@ -98,7 +98,7 @@ struct pod_spec pod_spec_read(struct pool *pool, const json_t *spec)
 json_t *admission_pod_spec(const json_t *pod_spec)
 {
     scoped_pool pool = {0};
-    struct pod_spec pod = pod_spec_read(&pool, pod_spec);
+    struct pod_spec pod = admission_read_pod(&pool, pod_spec);
     /* An empty object would be left out of the facts. */
     return TO_JSON(pod_spec, &pod, json_pack("{s[]}", "containers"));
 }
@@ -122,5 +122,5 @@ struct pod_spec admission_workspace_pod(struct pool *pool, json_t *resources, js
 {
     json_t *spec = json_pack("{s[{sssO?}]sO?}", "containers", "name", "workspace", "resources",
                              resources, "initContainers", init);
-    return pod_spec_read(pool, pool_json(pool, spec));
+    return admission_read_pod(pool, pool_json(pool, spec));
 }

@@ -25,7 +25,8 @@ static void add_claim_templates(struct pool *pool, struct object_spec *spec, jso
 static void read_pod(struct pool *pool, struct object_spec *spec, json_t *object, json_t *root)
 {
     (void)object;
-    *spec = (struct object_spec){.has_pod = true, .pod = pod_spec_read(pool, root), .replicas = 1};
+    *spec =
+        (struct object_spec){.has_pod = true, .pod = admission_read_pod(pool, root), .replicas = 1};
 }
 
 static void read_workload(struct pool *pool, struct object_spec *spec, json_t *object, json_t *root)
@@ -137,5 +138,9 @@ json_t *admission_spec_of(const struct kind *kind, json_t *object, bool for_chec
 bool admission_is_checkable(const struct kind *kind)
 {
     const struct reader *reader = reader_for(kind);
-    return reader ? reader->use != CONTEXT : kind_is(kind, &kind_quota);
+    bool sets_counts = false;
+    for_each (entry, kind->entries)
+        for_each (rule, entry->stateful_sets)
+            sets_counts |= !rule->autoscaler;
+    return reader ? reader->use != CONTEXT : sets_counts || kind_is(kind, &kind_quota);
 }

@@ -59,9 +59,41 @@ char *default_namespace(const struct options *options, const char *flagged)
     return text_format("%s", text_or(flagged, scope_is_namespace_name(own) ? own : "default"));
 }
 
+static enum status check_count(struct invocation *call, struct error *err)
+{
+    const struct options *options = call->options;
+    const char *word = text_or(options->words[1], "");
+    const char *slash = strchr(word, '/');
+    const char *kind = pool_format(call->pool, "%.*s", (int)strcspn(word, "/"), word);
+    call->rescaled_kind = kind_is_called(&kind_stateful_set, kind) ? &kind_stateful_set
+                          : kind_is_called(&kind_deployment, kind) ? &kind_deployment
+                                                                   : NULL;
+    if (!slash || !call->rescaled_kind || !options->replicas || options->files.count > 0 ||
+        options->namespaces.count > 1)
+        return wrong_call(err, "give either -f, or one workload and a count, as in: stranded check "
+                               "-n NAMESPACE sts/NAME --replicas 9");
+    call->rescaled = slash + 1;
+    call->db_path = NULL; /* it stores nothing */
+    struct texts namespaces = {0};
+    texts_add_once(
+        call->pool, &namespaces,
+        pool_take(call->pool, default_namespace(options, options->namespaces.count
+                                                             ? options->namespaces.items[0]
+                                                             : NULL)));
+    scoped_json *objects = json_array();
+    enum status status = take_snapshot(call, namespaces, objects, err);
+    if (status == STATUS_DONE && json_array_size(objects) == 0) {
+        error_write(err, "%s was not found in namespace %s", word, namespaces.items[0]);
+        return STATUS_FAILED;
+    }
+    return status == STATUS_DONE ? print_result(call, err) : status;
+}
+
 enum status command_check(struct invocation *call, struct error *err)
 {
     const struct options *options = call->options;
+    if (options->word_count > 1 || options->replicas)
+        return check_count(call, err);
     if (options->files.count == 0)
         return wrong_call(err, "check needs -f, with the objects to check");
     if (options->namespaces.count > 1)

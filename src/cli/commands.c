@@ -64,6 +64,10 @@ enum status take_snapshot(struct invocation *call, struct texts namespaces, json
                                        .catalogue = call->catalogue,
                                        .scope = &call->scope,
                                        .proposals = proposals,
+                                       .weighs_nodes = true,
+                                       .rescaled_kind = call->rescaled_kind,
+                                       .rescaled = call->rescaled,
+                                       .replicas = options->replicas,
                                        .looks_around = !is_question};
     if (!is_question)
         request.outside_claims =

@@ -17,6 +17,8 @@ const struct flag_row flag_rows[] = {
      "Repeatable; - is "
      "standard input",
      FLAG_FILENAME, 'f', NULL},
+    {"replicas", "COUNT", "the count to try for the StatefulSet or Deployment", FLAG_REPLICAS, 0,
+     NULL},
     {"rbac", "PURPOSE", "print only the missing RBAC, for scan or for clean, as YAML", FLAG_RBAC, 0,
      "scan clean"},
     {"apply", NULL, "make the changes; without it, nothing is changed", FLAG_APPLY, 0, NULL},
@@ -205,6 +207,10 @@ static const char *take_value(struct pool *pool, struct options *options, enum f
                    : "an RFC 3339 time such as 2026-01-02T03:04:05Z";
     case FLAG_SNAPSHOT:
         return take_count(value, &options->snapshot) ? "an id from stranded history" : NULL;
+    case FLAG_REPLICAS:
+        return take_count(value, &options->replicas) || options->replicas > INT32_MAX
+                   ? "a number from 1 to 2147483647"
+                   : NULL;
     case FLAG_LIMIT:
         return take_count(value, &options->limit);
     case FLAG_ALL_NAMESPACES:

@@ -15,8 +15,11 @@ static int read_contacts(struct pool *pool, const char *path, struct retirees *r
         return -1;
     size_t before = retirees->selectors.count;
     for (char *line; (line = strsep(&rest, "\r\n"));) {
+        if (strstr(line, " #"))
+            *strstr(line, " #") = '\0';
         line = list_trim(line, " \t\",;");
-        if (strpbrk(line, "\t\",;<") && *line != '#')
+        line += text_starts_with(line, "mailto:") ? strlen("mailto:") : 0;
+        if ((strpbrk(line, "\t\",;<") || strchr(line, '@') != strrchr(line, '@')) && *line != '#')
             return error_set(err,
                              "\"%.100s\" is not one owner; write one on each line, as a report "
                              "shows the contact",
@@ -107,6 +110,13 @@ static const char *when_safe(struct pool *pool, const struct result *result,
                            "do not delete namespace %s or its Profile: not all of its PVCs are "
                            "retired, and their data would go with no quarantine",
                            namespace);
+    const char *snapshot = row_text(
+        db_row(pool, result->db, sql_target_doomed_snapshot, ARG(namespace, namespace)), "name");
+    if (snapshot)
+        return pool_format(pool,
+                           "do not delete namespace %s or its Profile yet: its VolumeSnapshots, "
+                           "such as %s, would go with no quarantine; name them to clean first",
+                           namespace, snapshot);
     return last ? pool_format(pool,
                               "namespace %s can safely be deleted after %s, once clean --apply has "
                               "deleted its PVCs and kubectl get pvc shows none",

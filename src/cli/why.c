@@ -10,7 +10,7 @@ static const char *const short_names[][2] = {{"sts", "StatefulSet.apps"},
                                              {"nc", "NebulaCluster.apps.nebula-graph.io"}};
 
 /* As kubectl takes it: in any case, in the plural, or with its group. */
-static bool is_called(const struct kind *kind, const char *word)
+bool kind_is_called(const struct kind *kind, const char *word)
 {
     for (size_t i = 0; i < COUNT_OF(short_names); i++)
         if (text_equal(word, short_names[i][0]))
@@ -53,14 +53,13 @@ enum status command_why(struct invocation *call, struct error *err)
         return wrong_call(err, "name one object, as in: stranded why -n NAMESPACE sts/NAME");
     const char *kind_word = pool_format(call->pool, "%.*s", (int)(slash - word), word);
     for (size_t i = 0; i < call->catalogue->count; i++)
-        if (is_called(&call->catalogue->kinds[i], kind_word) &&
+        if (kind_is_called(&call->catalogue->kinds[i], kind_word) &&
             runs_pods(&call->catalogue->kinds[i]))
             texts_add_once(call->pool, &call->asked_kinds, call->catalogue->kinds[i].id);
-    if (call->asked_kinds.count == 0)
-        return wrong_call(err,
-                          "why takes a StatefulSet, Deployment, Notebook, Workspace, "
-                          "NebulaCluster, pod or pvc, not \"%s\"",
-                          kind_word);
+    /* Any other kind may own pods too. */
+    bool is_known = call->asked_kinds.count > 0;
+    if (!is_known)
+        texts_add_once(call->pool, &call->asked_kinds, kind_word);
     struct texts namespaces = options->namespaces;
     if (namespaces.count == 0)
         texts_add_once(call->pool, &namespaces,
@@ -72,6 +71,11 @@ enum status command_why(struct invocation *call, struct error *err)
         return status;
     if (db_row(call->pool, call->db, sql_why_chain)->found)
         return answer(call, err);
+    if (!is_known)
+        return wrong_call(err,
+                          "nothing called %s owns pods in namespace %s; why takes a pod, a pvc, or "
+                          "any kind that owns pods",
+                          word, call->asked.namespace);
     const char *nearest = row_text(db_row(call->pool, call->db, sql_target_nearest,
                                           ARG(kind, call->asked_kinds.items[0]),
                                           ARG(by_claim, false), ARGS(object_meta, &call->asked)),

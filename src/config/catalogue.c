@@ -8,7 +8,8 @@ static LAYOUT(reference_rule, MEMBER(each), MEMBER(path), MEMBER(template), MEMB
               MEMBER(when), MEMBER(unless), MEMBER(pod_spec), MEMBER(home_at), MEMBER(prefix),
               MEMBER(otherwise), MEMBER(except), MEMBER(home), MEMBER(only_blocks_purge),
               MEMBER(group), MEMBER(kind), MEMBER(shared_namespace), MEMBER(replicas),
-              MEMBER(autoscaler), MEMBER(revert), MEMBER(count_in_template), MEMBER(put_back));
+              MEMBER(autoscaler), MEMBER(revert), MEMBER(count_in_template), MEMBER(scale_set_when),
+              MEMBER(leaves));
 static LAYOUT(marker, MEMBER(labels), MEMBER(annotations), MEMBER(name));
 static LAYOUT(deletion_row, MEMBER(path), MEMBER(is), MEMBER(keeps_data));
 const char *const snapshot_fate_names[] = {"", "outlives", "destroyed", "blocks", NULL};
@@ -19,7 +20,7 @@ static LAYOUT(catalogue_entry, MEMBER(name), MEMBER(creator), MEMBER(claim_creat
               PARTS(uses, reference_rule), PARTS(stateful_sets, reference_rule),
               PARTS(protects, marker), PARTS(homes, marker), PARTS(storage_roots, marker),
               PARTS(deploys, marker), PARTS(may_deploy, marker), PARTS(operates, marker),
-              PART(home_names, home_names));
+              PARTS(workspace_pods, marker), PART(home_names, home_names));
 
 const struct kind *catalogue_find(const struct catalogue *catalogue, const char *group,
                                   const char *name)
@@ -94,6 +95,8 @@ static void entry_add(struct catalogue *catalogue, json_t *given, bool from_user
         *list_add(pool, catalogue->on_delete) = *FROM_JSON(deletion_row, pool, row);
     for_each_item (row, field(given, "snapshotDrivers"))
         *list_add(pool, catalogue->snapshot_rows) = *FROM_JSON(snapshot_row, pool, row);
+    for_each (marker, entry->workspace_pods)
+        *list_add(pool, catalogue->workspace_pods) = *marker;
     for_each (marker, entry->storage_roots)
         *list_add(pool, catalogue->storage_roots) = *marker;
     if (entry->protects.count || entry->homes.count || entry->claim_creator ||

@@ -158,7 +158,11 @@
     # The number of metad members cannot be changed.
     - {template: "{name}-metad", replicas: spec.metad.replicas}
     # With only Pending members to remove, the operator asks metad to drop no hosts, which fails.
-    - {template: "{name}-storaged", replicas: spec.storaged.replicas, revert: true, putBack: true}
+    - template: "{name}-storaged"
+      replicas: spec.storaged.replicas
+      revert: true
+      scaleSetWhen: {path: status.storaged.phase, equals: ScaleIn}
+      leaves: "its host in metad; remove that in the console with SHOW HOSTS and DROP HOSTS"
 
 - name: nebula-operator
   group: autoscaling.nebula-graph.io
@@ -329,6 +333,7 @@
 
 - name: JupyterHub
   claimCreator: 'metadata.annotations["hub.jupyter.org/username"]'
+  workspacePods: [{labels: {component: singleuser-server}}]
   protects:
     - labels: {component: singleuser-storage}
     - labels: {hub.jupyter.org/username: "*"}

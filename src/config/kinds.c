@@ -28,6 +28,7 @@ const struct kind
     kind_priority_class = {BUILT_IN("PriorityClass", "scheduling.k8s.io", "v1", "priorityclasses"),
                            .cluster_scoped = true},
     kind_event = {BUILT_IN("Event", "", "v1", "events")},
+    kind_node = {BUILT_IN("Node", "", "v1", "nodes"), .cluster_scoped = true, .on_demand = true},
     kind_pod_template = {BUILT_IN("PodTemplate", "", "v1", "podtemplates")},
     kind_attachment = {CUSTOM("VolumeAttachment", "storage.k8s.io")},
     kind_definition = {CUSTOM("CustomResourceDefinition", "apiextensions.k8s.io")},
@@ -51,7 +52,7 @@ const struct kind *const built_in_kinds[] = {
     &kind_claim, &kind_namespace, &kind_pod, &kind_stateful_set, &kind_replica_set,
     &kind_deployment, &kind_daemon_set, &kind_replication_controller, &kind_job, &kind_cron_job,
     &kind_autoscaler, &kind_volume, &kind_quota, &kind_limit_range, &kind_storage_class,
-    &kind_priority_class, &kind_event, NULL};
+    &kind_priority_class, &kind_event, &kind_node, NULL};
 /* clang-format on */
 
 bool kind_is(const struct kind *kind, const struct kind *other)

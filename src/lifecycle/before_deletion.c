@@ -80,11 +80,15 @@ TEST(must_archive)
 
 TEST(snapshot_is_void)
 {
-    bool is_stale = volume->snapshot_at < volume_snapshot_not_before(volume);
+    /* Another run's snapshot is left to it, as its warning is. */
+    bool is_void = foreign_warning(volume) && !volume->kept_by_marks
+                       ? volume->snapshot_at < volume->now - snapshot_life(volume)
+                       : volume->snapshot_at < volume_snapshot_not_before(volume) ||
+                             volume->verdict.stance == STANCE_WANTED;
     if (volume->is_content)
         return WHEN(volume->snapshot_at,
                     "its archive is complete, and needs that VolumeSnapshot no more");
-    return WHEN(volume->snapshot_at && (volume->verdict.stance == STANCE_WANTED || is_stale),
+    return WHEN(volume->snapshot_at && is_void,
                 "it was not deleted after its snapshot, which is void now");
 }
 

@@ -18,3 +18,4 @@ int64_t notice_end(const struct volume *volume);
 
 /* The date of a warning that another database may have given, or 0. */
 int64_t foreign_warning(const struct volume *volume);
+int64_t snapshot_life(const struct volume *volume);

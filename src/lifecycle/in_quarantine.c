@@ -178,7 +178,8 @@ static const char *purge(struct pool *pool, const struct volume *volume, const c
             : pool_format(pool, "its reclaim policy goes back to %s", quarantine->reclaim_policy),
         volume->verdict.keeps_data
             ? "but its provisioner only renames or keeps the folder, so no space is freed"
-            : "which destroys the data");
+        : volume->verdict.archive > 0 ? "which destroys the volume, but not an archive of it"
+                                      : "which destroys the data");
 }
 
 TEST(is_over)

@@ -1,9 +1,6 @@
 /* The stage of a volume, and its dates. */
 #include "dates.h"
 
-/* An unfinished archive is worth waiting for no longer. */
-enum { SNAPSHOT_LIFE_SECONDS = 2 * DAY_SECONDS };
-
 const char *const stage_names[] = {"",          "wanted",   "unused",      "grace",  "warned",
                                    "archiving", "deleting", "quarantined", "paused", "held",
                                    "restoring", "archived", "purging",     "gone",   NULL};
@@ -51,9 +48,15 @@ bool needs_archive(const struct volume *volume)
     return volume->is_claim && !volume->never_bound && volume->verdict.archive > 0;
 }
 
+/* An unfinished archive has to last until the next run. */
+int64_t snapshot_life(const struct volume *volume)
+{
+    return time_later((int64_t)2 * DAY_SECONDS, volume->settings->max_gap);
+}
+
 int64_t volume_snapshot_not_before(const struct volume *volume)
 {
-    return time_later(volume->idle_since, volume->now - SNAPSHOT_LIFE_SECONDS);
+    return time_later(volume->idle_since, volume->now - snapshot_life(volume));
 }
 
 int64_t volume_notice(const struct volume *volume)

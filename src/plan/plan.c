@@ -69,7 +69,8 @@ static const char *why_missing(struct pool *pool, const struct planner *planner,
             *list_add(pool, names) = pool_format(
                 pool, "%s/%s", row_flag(row, "is_content") ? "volumesnapshotcontent" : "pv",
                 row_text(row, "name"));
-        return pool_format(pool, "has several volumes in quarantine; name one of %s",
+        return pool_format(pool,
+                           "has several volumes in quarantine; name those that you mean, of %s",
                            pool_take(pool, texts_join(names, ", ")));
     }
     if (found.count == 1)

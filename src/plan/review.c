@@ -24,7 +24,10 @@ const char *review_lapse(struct pool *pool, const struct result *result,
                        ? row_number(wanted, "snapshot") > review->snapshot
                        : (review->last_used.known &&
                           (last_used > review->last_used.value || claim->idle_since > review->at));
-    if (at < known || (at == known && !changed))
+    /* A held claim has no idleSince, and the file's date is only that of its last saving. */
+    bool was_started = claim->state == CLAIM_HELD && review->last_used.known &&
+                       last_used > review->last_used.value;
+    if (!was_started && (at < known || (at == known && !changed)))
         return NULL;
     return pool_format(
         pool, "it was used or referred to again at %s, after the file was made; review it again",

@@ -123,9 +123,11 @@ void report_why_json(const struct result *result)
 {
     fputs("{\n  \"schemaVersion\": 1,\n  \"snapshot\": ", stdout);
     json_write_value(stdout, document_snapshot(result));
-    printf(",\n  \"healthy\": %s", result->summary.worst       ? "false"
-                                   : result->snapshot.complete ? "true"
-                                                               : "null");
+    scoped_pool pool = {0};
+    bool runs = row_flag(db_row(&pool, result->db, sql_why_runs), "runs");
+    printf(",\n  \"healthy\": %s", result->summary.worst               ? "false"
+                                   : result->snapshot.complete && runs ? "true"
+                                                                       : "null");
     json_write_rows(stdout, result->db, "chain", sql_why_chain, document_columns);
     json_write_rows(stdout, result->db, "findings", sql_report_findings, full_finding);
     fputs("\n}\n", stdout);

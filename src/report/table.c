@@ -241,10 +241,13 @@ void report_table(const struct result *result, const char *same_source)
 void report_why_table(const struct result *result)
 {
     int depth = 0;
+    scoped_pool pool = {0};
     const char *answer = result->summary.worst ? "something is in its way"
-                         : result->snapshot.complete
+                         : !result->snapshot.complete
+                             ? "no obstacle seen, but a list that it needs is missing"
+                         : row_flag(db_row(&pool, result->db, sql_why_runs), "runs")
                              ? "healthy"
-                             : "no obstacle seen, but a list that it needs is missing";
+                             : "no obstacle seen, but it runs no pod now";
     for_each_row (link, result->db, sql_why_chain) {
         if (depth == 0)
             terminal_print(BOLD, 0, "%s %s/%s: %s", row_text(link, "kind"),
@@ -270,9 +273,10 @@ void report_check_table(const struct result *result)
                              : "no obstacle found";
     terminal_print(BOLD, 0, "%lld object%s checked against %s: %s", count, text_plural(count),
                    text_or(coverage->origin.server, "a dump"), answer);
-    terminal_print(DIM, 0,
-                   "Quotas, LimitRanges, PriorityClasses and templates count; room on the nodes "
-                   "and webhooks do not.");
+    terminal_print(
+        DIM, 0,
+        "Quotas, LimitRanges, PriorityClasses and templates count, and for StatefulSets, "
+        "Deployments and Notebooks the room on any nodes that are seen. Webhooks do not.");
     print_gaps(&result->snapshot);
     print_problems(result, false, INT64_MAX);
     print_problems(result, true, INT64_MAX);

@@ -34,6 +34,17 @@ struct symptom deployment_symptom(const struct object *deployment, const char **
                        OBJECT_ROWS(waiting, sql_deployments_pod_claims));
         return symptom;
     }
+    for_each (part, parts) {
+        const struct pod_facts *own = FROM_JSON(pod_facts, part->pool, part->stored_facts);
+        if (!kind_is(&part->kind, &kind_pod) || own->mounted || own->ready ||
+            part->facts.deleted.known)
+            continue;
+        symptom_of_scheduled(&symptom, part->meta, own);
+        *pod = symptom.shares_volume ? part->meta.name : *pod;
+        if (symptom.shares_volume)
+            return symptom;
+        symptom = (struct symptom){.owner = deployment};
+    }
     /* Unlike its Events, the condition does not expire, and is not left over from an earlier try.
      */
     const struct set_facts *facts = facts_of(deployment);
@@ -103,6 +114,7 @@ static void examine(const struct evaluation *evaluation, const struct row *row)
         revert.revert_obstacle = "its last rollout has not ended";
     struct finding finding =
         symptom_finding(&symptom, pool_json(row->pool, TO_JSON(revert, &revert, NULL)));
+    symptom_add_fits(&symptom, finding.details, facts->replicas);
     finding.message =
         pool_format(row->pool, "%lld of %lld replica%s cannot run; %s",
                     (long long)(facts->replicas - revert.revert_to), (long long)facts->replicas,

@@ -39,29 +39,56 @@ char *suggest_patch(const char *kind, struct object_meta object, const char *opt
     return text_format("%s %s -p %s", command, option, word);
 }
 
-struct admission admission_try(const struct object *object, const struct demand *demand)
+const struct constraints *admission_constraints(const struct object *object)
 {
-    return admission_decide(
-        object->pool, FROM_ROW(constraints, OBJECT_ROW(object, sql_diagnosis_constraints)), demand);
+    return FROM_ROW(constraints, OBJECT_ROW(object, sql_diagnosis_constraints));
 }
 
-/* The largest first, so as few as can be; those chosen for an earlier key count before others. */
+struct admission admission_try(const struct object *object, const struct demand *demand)
+{
+    return admission_decide(object->pool, admission_constraints(object), demand);
+}
+
+/* The smallest that is enough, unless smaller ones together give up much less. `orphans` has the
+ * largest first. */
+static const struct object *next_to_free(const struct constraints *constraints,
+                                         const struct shortfall *shortfall, struct objects orphans,
+                                         const json_t *chosen)
+{
+    const struct object *enough = NULL;
+    const struct object *smaller = NULL;
+    quantity enough_charge = 0;
+    quantity smaller_total = 0;
+    for_each (orphan, orphans) {
+        quantity charge = array_has_text(chosen, orphan->meta.name)
+                              ? 0
+                              : admission_claim_charge(constraints, shortfall, &orphan->spec.claim);
+        if (charge >= shortfall->amount) {
+            enough = orphan;
+            enough_charge = charge;
+        } else if (charge > 0) {
+            smaller = smaller && charge != QUANTITY_ONE ? smaller : orphan;
+            smaller_total += charge;
+        }
+    }
+    return smaller_total >= shortfall->amount && (!enough || enough_charge > 2 * shortfall->amount)
+               ? smaller
+               : enough;
+}
+
+/* Those that were chosen for an earlier key count first. */
 static void free_enough(const struct constraints *constraints, struct shortfall shortfall,
                         struct objects orphans, json_t *chosen)
 {
-    scoped_json *added = json_array();
-    for (int round = 0; round < 2; round++) {
-        for_each (orphan, orphans) {
-            if (shortfall.amount <= 0 || array_has_text(chosen, orphan->meta.name) != (round == 0))
-                continue;
-            quantity charge = admission_claim_charge(constraints, &shortfall, &orphan->spec.claim);
-            shortfall.amount -= charge;
-            if (charge > 0 && round == 1)
-                json_array_append_new(added, json_string(orphan->meta.name));
-        }
+    for_each (orphan, orphans)
+        if (array_has_text(chosen, orphan->meta.name))
+            shortfall.amount -=
+                admission_claim_charge(constraints, &shortfall, &orphan->spec.claim);
+    for (const struct object *next;
+         shortfall.amount > 0 && (next = next_to_free(constraints, &shortfall, orphans, chosen));) {
+        shortfall.amount -= admission_claim_charge(constraints, &shortfall, &next->spec.claim);
+        json_array_append_new(chosen, json_string(next->meta.name));
     }
-    if (shortfall.amount <= 0)
-        json_array_extend(chosen, added);
 }
 
 const char *admission_explain(const struct object *object, const struct admission *admission)

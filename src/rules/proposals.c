@@ -6,7 +6,7 @@ const struct rule rule_admission_unknown = {.id = "admission-unknown", .severity
 
 struct proposal {
     struct object object;
-    bool existing;
+    bool existing, has_spec;
     const struct object_spec *old; /* of the object that it replaces, or NULL */
     struct objects parts;
     struct demand demand;
@@ -19,9 +19,7 @@ struct proposal {
 static int64_t replicas_of(const struct proposal *proposal)
 {
     const struct object_spec *spec = &proposal->object.spec;
-    int64_t pods = 0;
-    for_each (part, proposal->parts)
-        pods += kind_is(&part->kind, &kind_pod);
+    int64_t pods = count_pods(proposal->parts);
     if (kind_is(&proposal->object.kind, &kind_daemon_set) && pods > 0)
         return pods;
     /* A manifest leaves the count out where an autoscaler sets it. */
@@ -32,16 +30,8 @@ static void demand_workload(struct proposal *proposal)
 {
     const struct object *object = &proposal->object;
     int64_t replicas = replicas_of(proposal);
-    int64_t start = FROM_JSON(set_facts, object->pool, object->stored_facts)->start;
     proposal->replicas = KNOWN(replicas);
-    demand_add_pods(&proposal->demand, &object->spec.pod, replicas);
-    for_each (template, object->spec.templates) {
-        const struct row *present = db_row(
-            object->pool, object->evaluation->db, sql_check_claims_present, ARGS(object, object),
-            ARG(template, text_or(template->name, "")), ARG(start, start), ARG(replicas, replicas));
-        demand_add(&proposal->demand, .claim = template,
-                   .count = replicas - row_number(present, "claims"));
-    }
+    demand_replicas(&proposal->demand, object, replicas, 0);
     if (kind_is(&object->kind, &kind_deployment) && !proposal->existing)
         demand_add(&proposal->demand, .quota_key = "count/replicasets.apps", .count = 1);
 }
@@ -234,12 +224,45 @@ static void report(const struct object *object, const struct rule *rule,
     finding_add(&evaluation, finding);
 }
 
+/* Its pods stay where they are unless their template changes. */
+static struct room room_for(const struct proposal *proposal, const struct object *object)
+{
+    const struct row *row = OBJECT_ROW(object, sql_placement_wish);
+    scoped_json *requests = admission_requests(&object->spec.pod);
+    scoped_json *before = proposal->old ? admission_requests(&proposal->old->pod) : NULL;
+    bool stays = json_equal(requests, before) &&
+                 json_equal(row_json(row, "body"), row_json(row, "old_wish"));
+    if (!row->found || object->facts.stopped || kind_is(&object->kind, &kind_pod))
+        return (struct room){0};
+    return room_on_nodes(object, proposal->parts,
+                         proposal->replicas.known ? proposal->replicas.value : 1,
+                         stays ? SIZING_GROWN : SIZING_REPLACED);
+}
+
+/* The largest count that the quotas and the nodes allow. */
+static struct room largest_count(const struct proposal *proposal, const struct object *object,
+                                 struct demand earlier)
+{
+    struct demand besides = {.pool = object->pool};
+    for_each (item, earlier)
+        demand_append(&besides, *item);
+    for_each (item, proposal->demand)
+        if (item->count < 0 || item->quota_key)
+            demand_append(&besides, *item);
+    return room_least(room_in_quotas(object, besides, proposal->replicas.value, 0),
+                      room_for(proposal, object));
+}
+
 /* `earlier` is what the objects before it in the file took, in this namespace. */
 static void try_proposal(struct proposal *proposal, struct demand *earlier)
 {
     const struct proposer *proposer = proposers;
     while (proposer->kind && !kind_is(&proposal->object.kind, proposer->kind))
         proposer++;
+    if (!proposal->has_spec) {
+        room_check_driven(&proposal->object);
+        return;
+    }
     proposal->parts = object_list(&proposal->object, sql_diagnosis_parts);
     build_demand(proposal, proposer);
 
@@ -248,7 +271,17 @@ static void try_proposal(struct proposal *proposal, struct demand *earlier)
     struct object object = proposal->object;
     object.pool = &pool;
     struct admission admission = decide(proposal, &object, *earlier);
-    if (admission.verdict != ADMISSION_ADMITTED)
+    bool has_count =
+        kind_is(&object.kind, &kind_stateful_set) || kind_is(&object.kind, &kind_deployment);
+    struct room room = admission.verdict == ADMISSION_ADMITTED ? room_for(proposal, &object)
+                       : admission.verdict == ADMISSION_REFUSED && has_count && !proposal->problem
+                           ? largest_count(proposal, &object, *earlier)
+                           : (struct room){0};
+    if (room.text)
+        set_int(admission.details, "fits", room.fits.value);
+    if (admission.verdict == ADMISSION_ADMITTED || (room.text && object.evaluation->rescaling))
+        room_report(&object, NULL, room, proposal->replicas.known ? proposal->replicas.value : 1);
+    else
         report(&object, proposer->rule, &admission, proposal->replicas);
     if (proposer->nature == TEMPLATE || admission.verdict == ADMISSION_REFUSED)
         return;
@@ -292,6 +325,7 @@ void proposals_try(const struct evaluation *evaluation)
         struct proposal *proposal = pool_alloc(&pool, sizeof *proposal);
         proposal->object = object_of(evaluation, row);
         proposal->existing = row_flag(row, "existing");
+        proposal->has_spec = row_text(row, "spec");
         proposal->unreadable = row_text(row, "unreadable");
         proposal->problem = name_problem(&proposal->object);
         proposal->old =

@@ -127,6 +127,12 @@ static void diagnose_missing(const struct replica *replica, struct symptom *symp
         symptom->since = row_number(whole, "taken_at");
 }
 
+const char *template_requests(const struct object *set)
+{
+    return placement_requests(set->pool, &set->spec.pod,
+                              admission_defaults(set->pool, admission_constraints(set)));
+}
+
 /* The controller replaces no pod that is not Ready, so a template that was mended changes nothing.
  */
 static void advise_on_old_revision(const struct replica *replica, struct symptom *symptom)
@@ -137,9 +143,9 @@ static void advise_on_old_revision(const struct replica *replica, struct symptom
         replica->ordinal - set->start < set->partition || symptom->cause == CAUSE_TERMINATING ||
         symptom->quiet)
         return;
-    scoped_json *requests = admission_requests(&replica->set.spec.pod);
-    bool looks_the_same = json_equal(requests, field(symptom->details, "requests")) &&
-                          replica->pod->shape == set->shape;
+    bool looks_the_same = text_equal(replica->pod->requests, template_requests(&replica->set)) &&
+                          replica->pod->shape.shape == set->shape.shape &&
+                          replica->pod->shape.arguments == set->shape.arguments;
     if (looks_the_same || symptom->cause == CAUSE_STORAGE || symptom->cause == CAUSE_NOT_READY) {
         symptom->remedy = pool_format(
             replica->set.pool,

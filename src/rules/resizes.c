@@ -16,6 +16,11 @@ static json_t *patched_side(json_t *patch, const struct container *container, co
 {
     const char *list = container->init ? "initContainers" : "containers";
     json_t *spec = field(patch, "spec");
+    if (!container->name) {
+        scoped_json *own = json_pack("{s{s{}}}", "resources", side);
+        json_object_update_recursive(spec, own);
+        return field(field(spec, "resources"), side);
+    }
     if (!field(spec, list))
         json_object_set_new(spec, list, json_array());
     json_t *last = json_array_get(field(spec, list), json_array_size(field(spec, list)) - 1);
@@ -40,17 +45,18 @@ static void compare(struct comparison *result, const struct container *wanted,
         return;
     struct short_text from = quantity_format(real, resource);
     struct short_text to = quantity_format(wished, resource);
-    json_array_append_new(result->changes, json_pack("{ssss++ssss?}", "container", wanted->name,
+    json_array_append_new(result->changes, json_pack("{ss?ss++ssss?}", "container", wanted->name,
                                                      "resource", side, ".", resource, "wanted",
                                                      to.text, "actual", fact ? from.text : NULL));
-    text_append(&result->words, ", ", "%s.%s of container %s from %s to %s", side, resource,
-                wanted->name, fact ? from.text : "none", to.text);
+    scoped_text *whose =
+        wanted->name ? text_format("container %s", wanted->name) : text_format("the pod");
+    text_append(&result->words, ", ", "%s.%s of %s from %s to %s", side, resource, whose,
+                fact ? from.text : "none", to.text);
     if (fact)
         set_text(patched_side(result->patch, wanted, side), resource, from.text);
     else if (!result->obstacle)
-        result->obstacle =
-            text_format("the resize added a %s %s to container %s, and that cannot be removed",
-                        resource, limit ? "limit" : "request", wanted->name);
+        result->obstacle = text_format("the resize added a %s %s to %s, and that cannot be removed",
+                                       resource, limit ? "limit" : "request", whose);
 }
 
 static void compare_pods(struct comparison *result, struct pool *pool, const struct resize *resize)
@@ -63,6 +69,12 @@ static void compare_pods(struct comparison *result, struct pool *pool, const str
             compare(result, &wanted->containers.items[i], real, limit, "cpu");
             compare(result, &wanted->containers.items[i], real, limit, "memory");
         }
+    }
+    for (int limit = 0; limit < 2; limit++) {
+        compare(result, &(struct container){.resources = wanted->resources}, actual->resources,
+                limit, "cpu");
+        compare(result, &(struct container){.resources = wanted->resources}, actual->resources,
+                limit, "memory");
     }
     if (result->obstacle)
         return;

@@ -4,10 +4,10 @@
 LAYOUT(scalable, MEMBER(kind), MEMBER(group), MEMBER(name), MEMBER(field), MEMBER(uid),
        MEMBER(pointer), MEMBER(sets));
 LAYOUT(revert, MEMBER(replicas), MEMBER(ordinal), MEMBER(pod), MEMBER(rollout),
-       MEMBER(only_by_name), NONZERO(revert_to), PART(driven_by, scalable),
-       MEMBER(template_changed), MEMBER(seen_smaller), MEMBER(set_generation), MEMBER(generation),
-       MEMBER(changes), MEMBER(revert_obstacle), MEMBER(revert_patch), MEMBER(revert_command),
-       MEMBER(policy));
+       MEMBER(only_by_name), NONZERO(revert_to), PART(driven_by, scalable), MEMBER(scale_set_when),
+       MEMBER(is_lowered), MEMBER(leaves), MEMBER(template_changed), MEMBER(seen_smaller),
+       MEMBER(set_generation), MEMBER(generation), MEMBER(changes), MEMBER(revert_obstacle),
+       MEMBER(revert_patch), MEMBER(revert_command), MEMBER(policy));
 
 /* An operator's resource or an autoscaler that sets the count. */
 struct scaler {
@@ -15,12 +15,14 @@ struct scaler {
     const char *kind_id, *who;
     struct optional replicas;
     bool autoscaler, revert, count_in_template;
+    json_t *scale_set_when;
+    const char *leaves;
     int64_t rivals; /* itself included */
     struct object_facts facts;
 };
 static LAYOUT(scaler, INLINE(object, scalable), MEMBER(kind_id), MEMBER(who), MEMBER(replicas),
-              MEMBER(autoscaler), MEMBER(revert), MEMBER(count_in_template), MEMBER(rivals),
-              PART(facts, object_facts));
+              MEMBER(autoscaler), MEMBER(revert), MEMBER(count_in_template), MEMBER(scale_set_when),
+              MEMBER(leaves), MEMBER(rivals), PART(facts, object_facts));
 
 /* Each finding lists them all, and a revert checks them all. */
 enum { DRIVEN_SET_LIMIT = 50 };
@@ -51,6 +53,9 @@ static const char *unsafe_now(const struct revert *revert, const struct row *evi
         return "an earlier snapshot shows one of these ordinals scheduled";
     if (cause == CAUSE_NONE || cause == CAUSE_UNKNOWN)
         return "the cause is not known";
+    if (cause == CAUSE_QUEUED || cause == CAUSE_WEBHOOK)
+        return cause == CAUSE_QUEUED ? "it waits in a queue"
+                                     : "a webhook refuses its pods, whatever their number";
     if (cause == CAUSE_SCHEDULING_GATED)
         return "its scheduling is gated on purpose";
     if (row_flag(evidence, "node_coming"))
@@ -72,8 +77,9 @@ static char *controller_of(const struct set_facts *set)
 }
 
 static char *count_obstacle(const struct set_facts *set, const struct scaler *scaler,
-                            const struct scalable *target)
+                            const struct revert *revert)
 {
+    const struct scalable *target = &revert->driven_by;
     const char *git_ops = text_or(set->object.git_ops, scaler ? scaler->facts.git_ops : NULL);
     scoped_text *controller = controller_of(set);
     if (scaler && scaler->autoscaler)
@@ -91,7 +97,7 @@ static char *count_obstacle(const struct set_facts *set, const struct scaler *sc
     if (!scaler->revert || !scaler->object.pointer || scaler->rivals > 1 ||
         scaler->object.sets.count > DRIVEN_SET_LIMIT)
         return text_format("a revert through %s is not known to be safe", scaler->who);
-    if (!scaler->replicas.known || scaler->replicas.value != set->replicas)
+    if (!revert->is_lowered && (!scaler->replicas.known || scaler->replicas.value != set->replicas))
         return text_format("%s asks for %lld, and its operator has not brought the set to that",
                            scaler->who, (long long)scaler->replicas.value);
     return NULL;
@@ -110,7 +116,16 @@ static char *command_for(const struct object *set, long long count)
     scoped_json *patch =
         json_pack("[{sssssI}]", "op", "replace", "path", scaler->object.pointer, "value", count);
     struct object_meta target = {set->meta.namespace, .name = scaler->object.name};
-    return suggest_patch(scaler->kind_id, target, "--type json", patch);
+    char *command = suggest_patch(scaler->kind_id, target, "--type json", patch);
+    if (scaler->scale_set_when) {
+        scoped_text *wait = suggest_kubectl("wait", scaler->kind_id, target);
+        scoped_text *state = text_shell_word(pool_format(
+            set->pool, "--for=jsonpath={.%s}=%s", field_string(scaler->scale_set_when, "path"),
+            field_string(scaler->scale_set_when, "equals")));
+        scoped_text *scale = suggest_kubectl("scale", "statefulset", set->meta);
+        text_append(&command, " && ", "%s %s && %s --replicas=%lld", wait, state, scale, count);
+    }
+    return command;
 }
 
 static char *advice_for(const struct object *set, const struct set_facts *facts,
@@ -145,6 +160,14 @@ char *workload_way_back(const struct object *workload, const struct set_facts *f
     const struct scaler *owner = scaler_of(workload, false);
     if (scaler)
         revert->driven_by = scaler->object;
+    if (scaler && scaler->scale_set_when) {
+        revert->scale_set_when = scaler->scale_set_when;
+        revert->is_lowered = scaler->replicas.known && scaler->replicas.value == revert->revert_to;
+        revert->leaves = pool_format(pool,
+                                     "each removed member leaves its PVCs, which scans then show "
+                                     "as leftover for stranded clean%s%s",
+                                     scaler->leaves ? ", and " : "", text_or(scaler->leaves, ""));
+    }
     /* With OnDelete, only an operator replaces a member. A template that has the count goes back
      * with it. */
     bool revisions_matter =
@@ -158,8 +181,7 @@ char *workload_way_back(const struct object *workload, const struct set_facts *f
     revert->revert_obstacle = unsafe_now(
         revert, evidence, cause, facts->deletes_claims_when_scaled || scaler, revisions_matter);
     if (!revert->revert_obstacle)
-        revert->revert_obstacle =
-            pool_take(pool, count_obstacle(facts, scaler, &revert->driven_by));
+        revert->revert_obstacle = pool_take(pool, count_obstacle(facts, scaler, revert));
     const char *unlisted = row_text(OBJECT_ROW(workload, sql_sets_unlisted_autoscaler), "kind");
     if (!revert->revert_obstacle && unlisted)
         revert->revert_obstacle =
@@ -180,14 +202,7 @@ static void examine_revert(const struct evaluation *evaluation, const struct row
     struct revert back = {.replicas = KNOWN(made->revert_to),
                           .ordinal = made->ordinal,
                           .pod = made->pod,
-                          .revert_to = before,
                           .driven_by = made->driven_by};
-    back.revert_command = pool_take(row->pool, command_for(&set, before));
-    if (!ignored || !row_flag(row, "put_back"))
-        back.revert_obstacle = "putting the count back is not known to help";
-    else if (row_flag(row, "scheduled"))
-        back.revert_obstacle =
-            "a new member has since got a node, so the operator may be moving its data";
     struct finding finding = {&set.kind,
                               set.meta,
                               .details = pool_json(row->pool, TO_JSON(revert, &back, NULL)),
@@ -202,12 +217,7 @@ static void examine_revert(const struct evaluation *evaluation, const struct row
                 : "the pod of that ordinal is still there");
     finding.advice =
         !ignored ? "See what keeps the pod: a finalizer, or a lower member that is not Ready."
-                 : pool_format(row->pool, "Read the operator's log. %s: %s",
-                               back.revert_obstacle
-                                   ? "If it is stuck on the scale-in, put the count back"
-                                   : "It is probably stuck on the scale-in, so clean --apply puts "
-                                     "the count back. By hand",
-                               back.revert_command);
+                 : "Read the operator's log: it has not followed.";
     finding_add(evaluation, finding);
 }
 

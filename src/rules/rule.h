@@ -12,8 +12,9 @@ struct rule {
     const struct kind *needs[5];
     const char *query; /* NULL for a rule that only proposals.c reports */
     void (*examine)(const struct evaluation *evaluation, const struct row *row);
-    bool in_check;   /* `check` runs it too */
-    bool of_volumes; /* there can be thousands, so they come last, and get no metric each */
+    const char *prepare; /* SQL that runs first, or NULL */
+    bool in_check;       /* `check` runs it too */
+    bool of_volumes;     /* there can be thousands, so they come last, and get no metric each */
 };
 
 /* Every rule, in the order in which they run. Each is defined beside its `examine`. */
@@ -32,10 +33,14 @@ struct rule {
     X(rule_stuck_revert)                                                                           \
     X(rule_stuck_replica)                                                                          \
     X(rule_blocked_workspace)                                                                      \
+    X(rule_stuck_expansion)                                                                        \
+    X(rule_deleted_volume)                                                                         \
     X(rule_template_violation)                                                                     \
     X(rule_missing_priority_class)                                                                 \
     X(rule_stuck_resize)                                                                           \
     X(rule_ineffective_quota)                                                                      \
+    X(rule_stuck_pods)                                                                             \
+    X(rule_would_not_fit)                                                                          \
     X(rule_would_be_refused)                                                                       \
     X(rule_admission_unknown)
 #define DECLARE_RULE(name) extern const struct rule name;
@@ -98,6 +103,45 @@ char *suggest_patch(const char *kind, struct object_meta object, const char *opt
 extern const struct cause_words {
     const char *name, *remedy;
 } causes[];
+
+/* The nodes are loaded when a rule first needs them. */
+struct node_cache {
+    struct pool pool;
+    bool loaded;
+    struct node_map *map; /* NULL unless they and all pods were listed */
+};
+
+/* How many pods would run. There is a text only if that is fewer than were wanted. */
+struct room {
+    struct optional fits;
+    enum cause cause;
+    const char *text;
+    const char *unknown; /* why it cannot be known, unless that is for lack of the Nodes */
+};
+
+/* The last two are for `check`: what is placed stays, for the objects after it. */
+enum sizing { SIZING_AS_IT_IS, SIZING_GROWN, SIZING_REPLACED };
+struct room room_on_nodes(const struct object *workload, struct objects parts, int64_t wanted,
+                          enum sizing sizing);
+struct room room_for_pod(const struct object *owner, struct object_meta meta,
+                         const struct pod_facts *facts);
+
+/* So many of its pods are `charged` already. */
+struct room room_in_quotas(const struct object *workload, struct demand besides, int64_t wanted,
+                           int64_t charged);
+void demand_replicas(struct demand *demand, const struct object *workload, int64_t count,
+                     int64_t charged);
+struct room room_least(struct room quotas, struct room nodes);
+int64_t count_pods(struct objects parts);
+
+/* For `check`: reports that a count would not fit, or that this is not known. `set` is the one that
+ * `object` drives, or NULL. */
+void room_report(const struct object *object, const char *set, struct room room, int64_t wanted);
+
+/* The same for each set whose count an operator's resource would raise. */
+void room_check_driven(const struct object *resource);
+
+const struct constraints *admission_constraints(const struct object *object);
 
 /* admission_decide under the constraints of the object's namespace. */
 struct admission admission_try(const struct object *object, const struct demand *demand);

@@ -12,6 +12,9 @@ const struct cause_words causes[] = {
                                       "Add a node that meets the pod's constraints or relax them"},
     [CAUSE_SCHEDULING_GATED] = {"scheduling-gated",
                                 "Find out why the pod's scheduling gate is not lifted"},
+    [CAUSE_QUEUED] = {"queued", "See the queue's quota, and what uses it"},
+    [CAUSE_WEBHOOK] = {"webhook",
+                       "Check that webhook's pods and Service, or the rule that it applies"},
     [CAUSE_STORAGE] = {"storage", "Check the PVC's storage class and its provisioner"},
     [CAUSE_QUOTA_EXCEEDED] = {"quota-exceeded", "Raise the quota or free some of it"},
     [CAUSE_QUOTA_NEEDS_REQUESTS] =
@@ -65,6 +68,8 @@ static void skip_where_lists_failed(struct db *db, const struct rule *rule)
 
 void rules_run(struct evaluation *evaluation)
 {
+    struct node_cache nodes = {0};
+    evaluation->nodes = &nodes;
     db_run(evaluation->db, sql_sets_gather);
     db_run(evaluation->db, sql_diagnosis_gather);
     db_run(evaluation->db, sql_deployments_gather);
@@ -75,6 +80,8 @@ void rules_run(struct evaluation *evaluation)
         if (!rule->query || (evaluation->checking && !rule->in_check))
             continue;
         skip_where_lists_failed(evaluation->db, rule);
+        if (rule->prepare)
+            db_run(evaluation->db, rule->prepare);
         for_each_row (row, evaluation->db, rule->query)
             rule->examine(evaluation, row);
     }
@@ -82,6 +89,8 @@ void rules_run(struct evaluation *evaluation)
         db_run(evaluation->db, sql_check_narrow);
     if (evaluation->asked.name)
         why_trace(evaluation);
+    pool_clear(&nodes.pool);
+    evaluation->nodes = NULL;
 }
 
 int64_t finding_since(const struct evaluation *evaluation, struct finding finding)

@@ -80,12 +80,25 @@ static void describe_attachment(const struct inquiry *inquiry)
     const char *pods = named ? named + strlen("used by pod(s) ") : row_text(row, "pods");
     if (pods && !strstr(inquiry->symptom->text, pods))
         describe(inquiry->symptom, "%s; pod %s has it", inquiry->symptom->text, pods);
-    inquiry->symptom->remedy = pods ? pool_format(inquiry->pool,
-                                                  "The volume can be on one node at a time, and "
-                                                  "pod %s has it: stop that pod, or what runs it",
-                                                  pods)
-                                    : "The volume is still attached to another node: check that "
-                                      "node, and its VolumeAttachment";
+    const char *controller = inquiry->facts->controller.name;
+    inquiry->symptom->shares_volume =
+        pods && controller && text_equal(inquiry->facts->controller.kind, kind_replica_set.name) &&
+        text_starts_with(pods, controller);
+    inquiry->symptom->remedy = inquiry->symptom->shares_volume
+                                   ? "Its replicas share a volume that can be on one node at a "
+                                     "time: give them a ReadWriteMany volume"
+                               : pods ? pool_format(inquiry->pool,
+                                                    "The volume can be on one node at a time, and "
+                                                    "pod %s has it: stop that pod, or what runs it",
+                                                    pods)
+                                      : "The volume is still attached to another node: check that "
+                                        "node, and its VolumeAttachment";
+}
+
+static bool is_about_sandbox(const struct event *event)
+{
+    return strstr(text_or(event->reason, ""), "SandBox") ||
+           text_equal(event->reason, "NetworkNotReady");
 }
 
 /* The kubelet's later complaints of a timeout say less than the Event that names the cause. */
@@ -93,9 +106,14 @@ static void describe_mount(const struct inquiry *inquiry)
 {
     struct symptom *symptom = inquiry->symptom;
     const char *message = NULL;
+    bool is_attached = false;
     for_each (event, inquiry->events) {
+        /* The sandbox comes after the volumes, so what is older than this is past. */
+        if (is_about_sandbox(event))
+            break;
+        is_attached |= text_equal(event->reason, "SuccessfulAttachVolume");
         if (!text_equal(event->reason, "FailedMount") &&
-            !text_equal(event->reason, "FailedAttachVolume"))
+            (is_attached || !text_equal(event->reason, "FailedAttachVolume")))
             continue;
         symptom_take_event(symptom, event);
         if (!message || strstr(message, "timed out waiting"))
@@ -133,8 +151,7 @@ static void describe_wait(const struct inquiry *inquiry)
                          : "is not Ready, and no container says why; its node may be down");
     }
     for_each (event, inquiry->events) {
-        bool about_sandbox = !facts->mounted && (strstr(text_or(event->reason, ""), "SandBox") ||
-                                                 text_equal(event->reason, "NetworkNotReady"));
+        bool about_sandbox = !facts->mounted && is_about_sandbox(event);
         if (about_sandbox || (facts->mounted && (text_equal(event->reason, "Unhealthy") ||
                                                  text_equal(event->reason, "NodeNotReady")))) {
             describe(symptom, "%s: %s", symptom->text, event->message);

@@ -61,7 +61,8 @@ static void examine_scale_out(const struct evaluation *evaluation, const struct 
     if (revert.revert_to > 0) {
         const struct row *evidence =
             db_row(row->pool, evaluation->db, sql_sets_revert_evidence, ARGS(object, &set.object),
-                   ARGS(set_facts, set.facts), ARG(ordinal, set.lowest));
+                   ARGS(set_facts, set.facts), ARG(ordinal, set.lowest),
+                   ARG(requests, template_requests(&set.object)));
         revert.seen_smaller = lowest->first_seen_smaller.known;
         scoped_text *back =
             workload_way_back(&set.object, set.facts, evidence, symptom.cause, &revert);
@@ -74,6 +75,7 @@ static void examine_scale_out(const struct evaluation *evaluation, const struct 
                         risks_data ? ", if its PVCs may be deleted with it," : "", back);
     }
     struct finding finding = finding_about(lowest, &symptom, revert);
+    symptom_add_fits(&symptom, finding.details, replicas);
     finding.message =
         pool_format(row->pool, "%lld of %lld replica%s never ran; %s", replicas - revert.revert_to,
                     replicas, text_plural(replicas), symptom.text);

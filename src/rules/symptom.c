@@ -3,6 +3,7 @@
 static LAYOUT(event, MEMBER(reason), MEMBER(message), NONZERO(first_at));
 
 static const struct phrase refusal_phrases[] = {
+    {"webhook \"", CAUSE_WEBHOOK},
     {"exceeded quota", CAUSE_QUOTA_EXCEEDED},
     {"must specify", CAUSE_QUOTA_NEEDS_REQUESTS},
     {"no PriorityClass with name", CAUSE_MISSING_PRIORITY_CLASS},
@@ -116,6 +117,15 @@ void symptom_of_refusal(struct symptom *symptom, const struct demand *demand, st
         const char *verdict = strstr(event->message, "is forbidden: ");
         symptom->cause = phrase_in(event->message, refusal_phrases)->cause;
         symptom->details = pool_json(symptom->owner->pool, cause_numbers(event->message));
+        const char *webhook = strstr(event->message, "webhook \"");
+        if (webhook)
+            symptom->remedy = pool_format(
+                symptom->owner->pool,
+                strstr(event->message, "failed calling")
+                    ? "Bring back the pods behind the %.*s\", which does not answer"
+                    : "Change what the %.*s\" denies, or its rule",
+                (int)(strlen("webhook \"") + strcspn(webhook + strlen("webhook \""), "\"")),
+                webhook);
         describe(symptom, "%s%s", verdict ? verdict + strlen("is forbidden: ") : event->message,
                  symptom->details && admission.verdict == ADMISSION_ADMITTED
                      ? " (says an Event; the template as it is written would fit now)"

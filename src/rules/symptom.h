@@ -15,7 +15,8 @@ struct symptom {
     json_t *details; /* the numbers, where admission refuses the pod */
     int64_t since;
     bool since_expires;
-    bool node_coming; /* an autoscaler says that it is adding one */
+    bool node_coming;   /* an autoscaler says that it is adding one */
+    bool shares_volume; /* with another replica, which has it attached elsewhere */
 };
 
 /* Gives the symptom new words, which may quote the old. */
@@ -62,6 +63,13 @@ void symptom_of_pod(struct symptom *symptom, struct object_meta pod, const struc
 /* For a pod that does not. */
 void symptom_of_refusal(struct symptom *symptom, const struct demand *demand, struct events events);
 
+/* Of a workload's symptom: says how many of its replicas would run, if the nodes were listed. */
+void symptom_add_fits(struct symptom *symptom, json_t *details, int64_t replicas);
+
+/* True if a batch queue holds it back, by the name of its group or as the owner of the queue's
+ * object. */
+bool symptom_of_queue(struct symptom *symptom, const char *group, const char *uid);
+
 /* The finding on its owner, but for the message and advice; `details` gains the numbers. */
 struct finding symptom_finding(const struct symptom *symptom, json_t *details);
 
@@ -92,6 +100,9 @@ enum replica_past replica_past(const struct replica *replica);
 
 /* Its pod is, or would be, on a template that the other members do not all have yet. */
 bool replica_in_rollout(const struct replica *replica);
+
+/* As in pod_facts, for a pod that the set would make now. */
+const char *template_requests(const struct object *set);
 
 /* It has no text when nothing is wrong, or the ordinal only waits its turn. */
 struct symptom replica_symptom(const struct replica *replica);

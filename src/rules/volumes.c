@@ -167,6 +167,16 @@ static void examine_terminating(const struct evaluation *evaluation, const struc
             pool_format(row->pool, "%s while Pod %s exists", finding.message, pod_names);
         finding.advice = "The deletion cannot be undone, and ends when that pod is deleted: copy "
                          "out any wanted data first.";
+    } else if (row_text(row, "snapshot")) {
+        scoped_text *command = suggest_kubectl(
+            "delete", "volumesnapshot",
+            (struct object_meta){finding.object.namespace, row_text(row, "snapshot"), NULL});
+        finding.message = pool_format(row->pool, "%s while VolumeSnapshot %s is not ready",
+                                      finding.message, row_text(row, "snapshot"));
+        finding.advice = pool_format(
+            row->pool,
+            "If that snapshot will not complete, delete it, and the PVC goes with its data: %s",
+            command);
     } else {
         finding.advice = "Check the controller that owns the finalizer. Remove it by hand only if "
                          "that controller is gone for good.";

@@ -53,6 +53,57 @@ static struct symptom claim_symptom(const struct object *claim)
     return symptom;
 }
 
+static void describe_failure(struct symptom *symptom, const struct object *pod)
+{
+    const char *failure = as_pod(pod)->failure;
+    describe(symptom, "pod %s has failed, and does not start again%s%s", pod->meta.name,
+             failure ? ": " : "", text_or(failure, ""));
+    if (text_starts_with(failure, "Evicted")) {
+        symptom->cause = CAUSE_INSUFFICIENT_RESOURCES;
+        symptom->remedy = "Its node evicted it. Request what it really uses, or free that resource "
+                          "on the node; a controller makes a new pod, so this one can be deleted";
+    } else if (text_starts_with(failure, "OOMKilled")) {
+        symptom->cause = CAUSE_INSUFFICIENT_RESOURCES;
+        symptom->remedy = "Raise the container's memory limit, or make it use less memory";
+    }
+}
+
+static bool has_ended(const struct object *object)
+{
+    return row_flag(OBJECT_ROW(object, sql_why_rest), "finished");
+}
+
+/* A Job that has failed is at rest too, but there is something to say of it. */
+static bool is_at_rest(const struct object *object)
+{
+    return object->facts.stopped || (OBJECT_ROW(object, sql_why_rest)->found &&
+                                     !OBJECT_ROW(object, sql_why_failed_pod)->found);
+}
+
+/* Of an object that has no pod, and should have. */
+static void describe_absence(struct symptom *symptom, struct objects objects)
+{
+    const struct object *asked = symptom->owner;
+    const struct row *failed = OBJECT_ROW(asked, sql_why_failed_pod);
+    struct events events = {0};
+    for_each (object, objects)
+        events_add(&events, asked, &object->kind, object->meta);
+    symptom_of_refusal(symptom, &(struct demand){0}, events);
+    if (symptom->text) {
+        describe(symptom, "its pods are refused: %s", symptom->text);
+    } else if (failed->found) {
+        struct object pod = object_of(asked->evaluation, failed);
+        describe_failure(symptom, &pod);
+    } else if (kind_is(&asked->kind, &kind_train_job) && objects.count == 1) {
+        describe(symptom, "no JobSet was created for it, so the Trainer controller has not acted");
+        symptom->remedy = "Check that the Trainer controller runs, and read its log";
+    } else {
+        describe(
+            symptom,
+            "it has no pod, and neither a quota nor an Event says why; see its controller's log");
+    }
+}
+
 static struct symptom any_symptom(const struct object *asked, struct objects objects)
 {
     struct symptom symptom = {.owner = asked};
@@ -61,7 +112,7 @@ static struct symptom any_symptom(const struct object *asked, struct objects obj
     if (kind_is(&asked->kind, &kind_claim))
         return claim_symptom(asked);
     if (pod && text_equal(as_pod(pod)->phase, "Failed"))
-        describe(&symptom, "pod %s has failed, and does not start again", pod->meta.name);
+        describe_failure(&symptom, pod);
     else if (pod)
         symptom_of_pod(&symptom, pod->meta, as_pod(pod),
                        OBJECT_ROWS(pod, sql_deployments_pod_claims));
@@ -75,12 +126,13 @@ static struct symptom any_symptom(const struct object *asked, struct objects obj
         if (kind_is(&object->kind, &kind_stateful_set) || kind_is(&object->kind, &kind_deployment))
             wanted += FROM_JSON(set_facts, object->pool, object->stored_facts)->replicas;
     }
-    if (!symptom.text && pods == 0 && !asked->facts.stopped &&
-        (wanted > 0 || (objects.count == 1 && !kind_built_in(asked->kind.name))))
-        describe(
-            &symptom,
-            "it has no pod, and neither a quota nor an Event says why; see its controller's log");
-    else if (!symptom.text && pods > 0 && pods < wanted)
+    if (symptom.text ||
+        (pods == 0 && !has_ended(asked) && symptom_of_queue(&symptom, NULL, asked->meta.uid)))
+        return symptom;
+    if (pods == 0 && !is_at_rest(asked) &&
+        (wanted > 0 || !kind_built_in(asked->kind.name) || kind_is(&asked->kind, &kind_job)))
+        describe_absence(&symptom, objects);
+    else if (pods > 0 && pods < wanted)
         describe(&symptom, "it has %lld of %lld pods, and neither a quota nor an Event says why",
                  pods, (long long)wanted);
     return symptom;
@@ -193,8 +245,13 @@ void why_trace(struct evaluation *evaluation)
 {
     scoped_pool pool = {0};
     struct db *db = evaluation->db;
-    struct argument kind = ARG(kind, evaluation->asked_kinds.items[0]);
     struct argument name = ARGS(object_meta, &evaluation->asked);
+    db_run(db, sql_why_adopt, name);
+    const char *word = evaluation->asked_kinds.items[0];
+    struct argument kind =
+        ARG(kind,
+            text_or(row_text(db_row(&pool, db, sql_why_kind_called, name, ARG(word, word)), "kind"),
+                    word));
     for (size_t i = evaluation->asked_kinds.count; i-- > 0;)
         if (db_row(&pool, db, sql_why_object, ARG(kind, evaluation->asked_kinds.items[i]), name)
                 ->found)
@@ -238,5 +295,8 @@ void why_trace(struct evaluation *evaluation)
                ARG(state, FROM_COLUMN(volume_facts, quarantined, "facts")->is_content
                               ? "deleted; its data is archived"
                               : "deleted; its data is in quarantine"));
-    db_run(db, sql_why_conclude, kind, name);
+    bool runs = row->found && kind_is(&asked.kind, &kind_claim);
+    for_each (object, objects)
+        runs |= as_pod(object) != NULL;
+    db_run(db, sql_why_conclude, kind, name, ARG(runs, runs));
 }

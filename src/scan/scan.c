@@ -42,6 +42,7 @@ int scan_run(struct scan *scan, struct source *source, struct error *err)
                                     .second_look = scan->second_look,
                                     .asked_kinds = scan->asked_kinds,
                                     .asked = scan->asked,
+                                    .rescaling = scan->request.rescaled != NULL,
                                     .checking = scan->request.proposals != NULL};
     scan->misdated = source->origin.source == SOURCE_DUMP && scan->now < previous_at;
     if (scan->misdated)

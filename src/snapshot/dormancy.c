@@ -57,5 +57,6 @@ void dormancy_record(const struct scanned *scanned)
            ARGS(object_meta, &scanned->meta),
            ARG(owner, field_text(facts_controller(object), "uid")), ARG(finished, at != 0),
            ARG(has_date, !is_schedule),
+           ARG(generation, field_int(object, "metadata.generation", 0)),
            ARG(created, field_time(object, "metadata.creationTimestamp")));
 }

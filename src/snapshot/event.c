@@ -27,7 +27,8 @@ void event_record(struct db *db, const struct scope *scope, const json_t *event)
                                                &kind_kubeflow_workspace,
                                                &kind_jupyter_workspace};
     const json_t *about = field(event, field(event, "regarding") ? "regarding" : "involvedObject");
-    bool wanted = false;
+    bool wanted =
+        field_is(event, "reason", "FailedCreate") || field_is(event, "reason", "Unschedulable");
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         wanted = wanted || field_is(about, "kind", kinds[i]->name);
     /* The server lets a tenant write an Event about another namespace. */

@@ -53,6 +53,11 @@ static void write_claim(json_t *stored, const struct scanned *scanned)
         .volume = field_text(claim, "spec.volumeName"),
         .pending = facts_is_pending(claim),
         .lost = field_is(claim, "status.phase", "Lost"),
+        .single_pod = array_has_text(field(claim, "spec.accessModes"), "ReadWriteOncePod"),
+        .single_node =
+            json_array_size(field(claim, "spec.accessModes")) == 1 &&
+            text_starts_with(json_string_value(json_array_get(field(claim, "spec.accessModes"), 0)),
+                             "ReadWriteOnce"),
         .unbound = facts_is_pending(claim) && !*field_string(claim, "spec.volumeName") &&
                    !annotation_get(claim, "pv.kubernetes.io/bind-completed"),
         .data_source = field(claim, "spec.dataSource") || field(claim, "spec.dataSourceRef"),
@@ -60,6 +65,9 @@ static void write_claim(json_t *stored, const struct scanned *scanned)
         .marks = marks_of_claim(pool, claim),
         .node_selected = annotation_get(claim, "volume.kubernetes.io/selected-node"),
         .used = field_is(unused, "status", "False")};
+    for_each_item (condition, field(claim, "status.conditions"))
+        if (text_ends_with(field_string(condition, "type"), "ResizeError"))
+            facts.resize_error = value_quote(pool, field(condition, "message"));
     if (field_is(unused, "status", "True"))
         facts.unused_at = field_time(unused, "lastTransitionTime");
     if (field(claim, "metadata.deletionTimestamp"))
@@ -233,11 +241,12 @@ void facts_abridge(const struct kind *kind, struct pager *pager)
 {
     /* clang-format off */
     static const char *const unread[] = {
-        "containerID", "dnsPolicy", "envFrom", "hostIP", "hostIPs", "imageID", "imagePullPolicy",
-        "livenessProbe", "mountPath", "podIP", "podIPs", "ports", "preemptionPolicy", "projected",
-        "qosClass", "readinessProbe", "running", "schedulerName", "securityContext",
-        "serviceAccount", "serviceAccountName", "startTime", "startupProbe",
-        "terminationMessagePath", "terminationMessagePolicy", "tolerations", NULL};
+        "containerID", "dnsPolicy", "envFrom", "hostIPs", "imageID", "imagePullPolicy",
+        "livenessProbe", "mountPath", "podIP", "podIPs", "projected", "qosClass", "readinessProbe",
+        "running", "securityContext", "serviceAccount", "serviceAccountName", "startTime",
+        "startupProbe", "terminationMessagePath", "terminationMessagePolicy", NULL};
+    static const char *const in_nodes[] = {"addresses", "capacity", "conditions", "images", "nodeInfo",
+                                           "volumesAttached", "volumesInUse", NULL};
     /* clang-format on */
     static const char *const flattened[] = {"args", "command", "env", "lifecycle", NULL};
     static const char *const in_definitions[] = {"annotations", "spec", "status", NULL};
@@ -247,6 +256,8 @@ void facts_abridge(const struct kind *kind, struct pager *pager)
     if (has_pods && !kind->must_resolve) {
         pager->unread = unread;
         pager->flattened = flattened;
+    } else if (kind_is(kind, &kind_node)) {
+        pager->unread = in_nodes;
     } else if (kind_is(kind, &kind_definition)) {
         pager->unread = in_definitions;
         pager->metadata_only = true;

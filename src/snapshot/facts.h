@@ -41,8 +41,15 @@ bool facts_is_own_snapshot(const struct scanned *scanned);
 /* Records an object that is stopped, scaled to zero or finished. */
 void dormancy_record(const struct scanned *scanned);
 
-/* Equal for pods that differ only in what cannot keep them from starting, such as arguments. */
-int64_t facts_pod_shape(const json_t *pod_spec);
+struct shape_hashes facts_pod_shape(const json_t *pod_spec);
+
+/* Records what the scheduler's arithmetic needs of any object. True if that has a pod with no
+ * place, or may have. */
+bool seating_record(const struct scanned *scanned, bool for_check);
+
+/* Records the object's owner, whether it is a pod that is not well, and any queue that it waits in.
+ */
+void ownership_record(const struct scanned *scanned);
 
 /* True when a node has taken the pod, so that its volumes may have been written to. */
 bool facts_pod_scheduled(const json_t *pod);

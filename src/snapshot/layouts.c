@@ -15,7 +15,8 @@ LAYOUT(claim_facts, INLINE(object, object_facts), MEMBER(bytes), NONZERO(request
        MEMBER(labelled), MEMBER(node_selected), MEMBER(finalizers), PARTS(owners, owner_reference),
        MEMBER(used), NONZERO(unused_at), INLINE(marks, claim_marks), MEMBER(protected_by),
        MEMBER(home), MEMBER(creator), MEMBER(kept_by_tool), MEMBER(pending), MEMBER(lost),
-       MEMBER(helm_release), MEMBER(protected_twice), PART(hub, hub_marks));
+       MEMBER(single_pod), MEMBER(single_node), MEMBER(resize_error), MEMBER(helm_release),
+       MEMBER(protected_twice), PART(hub, hub_marks));
 LAYOUT(minor_facts, INLINE(object, object_facts), MEMBER(target_kind), MEMBER(target),
        NONZERO(max_replicas), MEMBER(finished_backup), MEMBER(hard), MEMBER(used), MEMBER(counted),
        MEMBER(scopes), MEMBER(limits), MEMBER(is_default), NONZERO(priority), MEMBER(trusts_retain),
@@ -38,14 +39,15 @@ static const char *const trouble_names[] = {"",       "unready", "initializing",
                                             "config", "image",   "crash",        NULL};
 static LAYOUT(trouble, ENUM(kind, trouble_names), MEMBER(container), MEMBER(reason),
               MEMBER(message), MEMBER(init), NONZERO(exit_code), NONZERO(restarts), NONZERO(until));
+static LAYOUT(shape_hashes, NONZERO(shape), NONZERO(arguments));
 LAYOUT(pod_facts, INLINE(object, object_facts), MEMBER(phase), MEMBER(scheduled),
        PART(controller, owner_reference), PART(resize, resize), MEMBER(ready),
-       NONZERO(ready_changed_at), MEMBER(revision), NONZERO(shape), MEMBER(mounted),
-       PART(trouble, trouble), MEMBER(unmet_gate), MEMBER(finalizers),
-       PART(unscheduled, unscheduled));
+       NONZERO(ready_changed_at), MEMBER(revision), INLINE(shape, shape_hashes), MEMBER(requests),
+       MEMBER(failure), MEMBER(is_workspace), MEMBER(mounted), PART(trouble, trouble),
+       MEMBER(unmet_gate), MEMBER(finalizers), PART(unscheduled, unscheduled));
 LAYOUT(set_facts, INLINE(object, object_facts), MEMBER(replicas), MEMBER(start), MEMBER(parallel),
        NONZERO(min_ready_seconds), MEMBER(deletes_claims_when_scaled), MEMBER(current_revision),
        MEMBER(update_revision), PART(controller, owner_reference), MEMBER(templates),
-       MEMBER(on_delete), NONZERO(partition), NONZERO(shape), MEMBER(rolling), MEMBER(refusal),
-       NONZERO(refused_since));
+       MEMBER(on_delete), NONZERO(partition), INLINE(shape, shape_hashes), MEMBER(rolling),
+       MEMBER(refusal), NONZERO(refused_since));
 LAYOUT(pod_use, MEMBER(running), MEMBER(controlled), MEMBER(scheduled), MEMBER(leaving));

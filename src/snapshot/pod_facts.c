@@ -27,28 +27,34 @@ static void hash_value(uint32_t *hash, const json_t *value)
 {
     if (json_is_string(value))
         hash_piece(json_string_value(value), json_string_length(value), hash);
-    else if (json_object_size(value) > 0)
+    else if (json_object_size(value) + json_array_size(value) > 0)
         json_dump_callback(value, hash_piece, hash, JSON_SORT_KEYS);
 }
 
-int64_t facts_pod_shape(const json_t *pod_spec)
+struct shape_hashes facts_pod_shape(const json_t *pod_spec)
 {
     static const char *const placement[] = {"nodeSelector", "affinity", "priorityClassName"};
     static const char *const lists[] = {"containers", "initContainers"};
     uint32_t hash = 1;
+    uint32_t arguments = 1;
+    /* Admission adds those about a node's own state. */
+    for_each_item (toleration, field(pod_spec, "tolerations"))
+        if (!text_starts_with(field_string(toleration, "key"), "node.kubernetes.io/"))
+            hash_value(&hash, toleration);
     for (size_t i = 0; i < COUNT_OF(placement); i++)
         hash_value(&hash, field(pod_spec, placement[i]));
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         for_each_item (container, field(pod_spec, lists[i])) {
             hash_value(&hash, field(container, "image"));
-            hash_value(&hash, field(container, "resources"));
+            hash_value(&arguments, field(container, "command"));
+            hash_value(&arguments, field(container, "args"));
         }
     }
     for_each_item (volume, field(pod_spec, "volumes")) {
         hash_value(&hash, field(volume, "secret.secretName"));
         hash_value(&hash, field(volume, "configMap.name"));
     }
-    return hash;
+    return (struct shape_hashes){hash, arguments};
 }
 
 /* A container that crashes again and again is running for a part of the time, and may be Ready. */
@@ -147,6 +153,22 @@ static void add_health(struct pod_facts *facts, struct pool *pool, const json_t 
                                  .since = field_time(scheduling, "lastTransitionTime")};
 }
 
+static const char *failure_of(struct pool *pool, const json_t *pod)
+{
+    if (field_text(pod, "status.reason"))
+        return pool_format(pool, "%s: %s", value_quote(pool, field(pod, "status.reason")),
+                           text_or(value_quote(pool, field(pod, "status.message")), ""));
+    for_each_item (status, field(pod, "status.containerStatuses")) {
+        const json_t *ended = field(status, "state.terminated");
+        if (field_int(ended, "exitCode", 0))
+            return pool_format(pool, "%s: container %s ended with exit code %lld",
+                               text_or(value_quote(pool, field(ended, "reason")), "Error"),
+                               text_or(value_quote(pool, field(status, "name")), ""),
+                               (long long)field_int(ended, "exitCode", 0));
+    }
+    return NULL;
+}
+
 void facts_write_pod(json_t *stored, const struct scanned *scanned)
 {
     const json_t *pod = scanned->object;
@@ -157,7 +179,13 @@ void facts_write_pod(json_t *stored, const struct scanned *scanned)
                               .resize = resize_of(scanned->pool, pod)};
     if (!text_equal(facts.phase, "Succeeded") && !text_equal(facts.phase, "Failed"))
         add_health(&facts, scanned->pool, pod);
-    if (facts.revision && !field_is(controller, "kind", kind_daemon_set.name))
+    else
+        facts.failure = failure_of(scanned->pool, pod);
+    facts.is_workspace = !facts.ready && marks_match_any(scanned->catalogue->workspace_pods, pod);
+    if (facts.revision && !field_is(controller, "kind", kind_daemon_set.name)) {
+        struct pod_spec spec = admission_read_pod(scanned->pool, field(pod, "spec"));
         facts.shape = facts_pod_shape(field(pod, "spec"));
+        facts.requests = placement_requests(scanned->pool, &spec, (struct resources){0});
+    }
     TO_JSON(pod_facts, &facts, stored);
 }

@@ -281,7 +281,8 @@ static void record_sets(struct holder *holder, const struct reference_rule *rule
                    ARG(numbered, numbered), ARG(field, path),
                    ARG(replicas, json_is_number(count) ? count : NULL), ARG(pointer, pointer),
                    ARG(autoscaler, rule->autoscaler), ARG(revert, rule->revert),
-                   ARG(count_in_template, rule->count_in_template), ARG(put_back, rule->put_back),
+                   ARG(count_in_template, rule->count_in_template),
+                   ARG(scale_set_when, rule->scale_set_when), ARG(leaves, rule->leaves),
                    ARGS(holder, holder));
     }
 }

@@ -21,6 +21,8 @@ static json_t *actual_spec(struct pool *pool, const json_t *pod, struct texts *u
                 *list_add(pool, *unreported) = field_string(container, "name");
         }
     }
+    if (field(spec, "resources") && field(pod, "status.resources"))
+        json_object_set(spec, "resources", field(pod, "status.resources"));
     return spec;
 }
 

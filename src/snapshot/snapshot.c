@@ -127,6 +127,30 @@ static void record_references(struct snapshot_sink *snapshot, const struct scann
     }
 }
 
+static void record_pods(struct snapshot_sink *snapshot, const struct scanned *scanned)
+{
+    const struct snapshot_request *request = snapshot->request;
+    bool in_scope = scope_covers(request->scope, scanned->meta.namespace);
+    if (request->weighs_nodes && seating_record(scanned, request->proposals) && in_scope) {
+        snapshot->sink.wants_nodes = true;
+        snapshot->sink.wants_queue_events |=
+            kind_is(scanned->kind, &kind_pod) && !request->proposals;
+    }
+    if (!in_scope || scanned->kind->cluster_scoped)
+        return;
+    ownership_record(scanned);
+    if (kind_is(scanned->kind, request->rescaled_kind) &&
+        text_equal(scanned->meta.name, request->rescaled) &&
+        json_array_size(request->proposals) == 0) {
+        json_t *copy = json_deep_copy(scanned->object);
+        json_object_del(copy, "status");
+        set_text(copy, "apiVersion", "apps/v1");
+        set_text(copy, "kind", scanned->kind->name);
+        set_int(field(copy, "spec"), "replicas", request->replicas);
+        json_array_append_new(request->proposals, copy);
+    }
+}
+
 static int take(struct sink *sink, const struct kind *kind, json_t *object, struct error *err)
 {
     struct snapshot_sink *snapshot = (struct snapshot_sink *)sink;
@@ -158,6 +182,9 @@ static int take(struct sink *sink, const struct kind *kind, json_t *object, stru
                ARG(created, field_time(object, "metadata.creationTimestamp")));
         return 0;
     }
+    record_pods(snapshot, &scanned);
+    if (kind->on_demand && !kind->must_resolve)
+        return 0;
     /* From outside the scope, an object can still hold or know a claim inside it. */
     if (!facts_is_own_snapshot(&scanned))
         record_references(snapshot, &scanned);
@@ -206,6 +233,11 @@ static void cover_search(struct sink *sink, const struct search_coverage *covera
     db_run(db_of(sink), sql_snapshot_search_coverage, ARGS(search_coverage, coverage));
 }
 
+static void cover_nodes(struct sink *sink, bool whole, const char *problem)
+{
+    db_run(db_of(sink), sql_snapshot_node_coverage, ARG(whole, whole), ARG(problem, problem));
+}
+
 static void skip_file(struct sink *sink, const char *path)
 {
     db_run(db_of(sink), sql_snapshot_skipped_file, ARG(path, path));
@@ -233,6 +265,8 @@ int snapshot_take(const struct snapshot_request *request, struct source *source,
                                               .list = list,
                                               .cover = cover,
                                               .cover_search = cover_search,
+                                              .cover_nodes = cover_nodes,
+                                              .wants_nodes = request->proposals != NULL,
                                               .skip_file = skip_file,
                                               .check = check}};
     snapshot_set_scope(request->db, request->scope);

@@ -12,6 +12,7 @@ struct cluster {
     const struct connection *connection;
     struct list_queue *queue; /* during a read */
     int silent_lists;
+    bool has_outside_pods;
 };
 
 /* Field selectors have no "or". */
@@ -236,6 +237,7 @@ static void read_outside(struct cluster *cluster, struct sink *sink, const struc
         locate(&listing) != PRESENCE_SERVED || !is_narrowed(&listing))
         return;
     bool listed = read_list(&listing, "", NULL) == 0;
+    cluster->has_outside_pods |= listed && kind_is(kind, &kind_pod);
     if (of_claims && listed)
         cover(&listing, OTHER_NAMESPACES, COVERAGE_LISTED, NULL);
     else if (of_claims)
@@ -258,6 +260,38 @@ static struct texts places_of(const struct listing *listing)
 {
     static const char *everywhere[] = {""};
     return is_narrowed(listing) ? listing->sink->scope->named : (struct texts){everywhere, 1};
+}
+
+static void read_queue_events(struct cluster *cluster, struct sink *sink)
+{
+    static const char *const selectors[] = {"type=Normal,reason=NotTriggerScaleUp",
+                                            "type=Normal,reason=Unschedulable"};
+    struct listing listing = {.cluster = cluster, .sink = sink, .kind = &kind_event};
+    struct texts places =
+        locate(&listing) == PRESENCE_SERVED ? places_of(&listing) : (struct texts){0};
+    for_each (namespace, places)
+        for (size_t i = 0; i < COUNT_OF(selectors); i++)
+            read_list(&listing, *namespace, selectors[i]);
+}
+
+static void read_nodes(struct cluster *cluster, struct sink *sink)
+{
+    struct listing nodes = {.cluster = cluster, .sink = sink, .kind = &kind_node};
+    struct listing pods = {
+        .cluster = cluster, .sink = sink, .kind = &kind_pod, .outside_only = true};
+    const struct listing *failed = NULL;
+    if (locate(&nodes) != PRESENCE_SERVED || read_list(&nodes, "", NULL) < 0)
+        failed = &nodes;
+    else if (locate(&pods) != PRESENCE_SERVED ||
+             (is_narrowed(&pods) && !cluster->has_outside_pods && read_list(&pods, "", NULL) < 0))
+        failed = &pods;
+    scoped_text *problem =
+        !failed
+            ? NULL
+            : text_format("room on the nodes was not calculated, since %s cannot be listed%s: %s",
+                          failed->kind->resource, failed == &pods ? " in all namespaces" : "",
+                          failed->status == 403 ? "HTTP 403 Forbidden" : failed->failure.message);
+    sink->cover_nodes(sink, !failed, problem);
 }
 
 /* Has those lists fetched ahead that will be read if nothing fails. */
@@ -333,7 +367,8 @@ static struct searchables kinds_to_search(struct pool *pool, const struct cluste
 
 static bool is_wanted(const struct sink *sink, const struct kind *kind)
 {
-    return !sink->holders_only || kind->holds || kind->lends || kind->must_resolve;
+    return kind->must_resolve ||
+           (!kind->on_demand && (!sink->holders_only || kind->holds || kind->lends));
 }
 
 static int cluster_read(struct source *source, struct sink *sink, struct error *err)
@@ -364,6 +399,10 @@ static int cluster_read(struct source *source, struct sink *sink, struct error *
         read_outside(cluster, sink, &catalogue->kinds[i]);
     if (sink->wants_volume_events)
         read_volume_events(cluster, sink);
+    if (sink->wants_queue_events)
+        read_queue_events(cluster, sink);
+    if (sink->wants_nodes && sink->check(sink, err) == 0)
+        read_nodes(cluster, sink);
     list_queue_close(&cluster->queue);
     return sink->check(sink, err);
 }

@@ -63,7 +63,13 @@ static int dumps_read(struct source *source, struct sink *sink, struct error *er
     if (dump_read(&reader, dumps->paths, err) < 0)
         return -1;
     for (size_t i = 0; i < sink->catalogue->count; i++)
-        record_coverage(sink, &reader, &sink->catalogue->kinds[i]);
+        if (!sink->catalogue->kinds[i].on_demand)
+            record_coverage(sink, &reader, &sink->catalogue->kinds[i]);
+    sink->cover_nodes(sink,
+                      json_object_get(kinds_seen, kind_node.id) &&
+                          json_object_get(kinds_seen, kind_pod.id) &&
+                          json_object_size(cut_short) == 0,
+                      NULL);
     return 0;
 }
 

@@ -17,8 +17,8 @@ enum { KNOWN_TRACE_LIMIT = 100 };
 
 LAYOUT(holder, MEMBER(rank), MEMBER(kind), MEMBER(name), MEMBER(uid), MEMBER(creator),
        MEMBER(blocked_by));
-static LAYOUT(dormancy, NONZERO(seen_at), MEMBER(obstacle), MEMBER(stranger), MEMBER(with_home),
-              MEMBER(finished_kind), MEMBER(finished), MEMBER(pinned));
+static LAYOUT(dormancy, NONZERO(seen_at), NONZERO(generations), MEMBER(obstacle), MEMBER(stranger),
+              MEMBER(with_home), MEMBER(finished_kind), MEMBER(finished), MEMBER(pinned));
 LAYOUT(claim_memory, PART(dormancy, dormancy), MEMBER(given_up), PART(retirement, retirement),
        NONZERO(void_retirement), NONZERO(snapshot_at), NONZERO(first_snapshot), PART(owner, holder),
        MEMBER(home), MEMBER(mounted), MEMBER(kinds), MEMBER(only_by_name), MEMBER(mark),

@@ -29,7 +29,9 @@ void dormancy_add_hold(struct evidence *evidence, const struct row *hold)
     /* What a controller made follows that controller. */
     if (rank == RANK_GENERATED_WORKLOAD && row_text(hold, "owner"))
         return;
-    evidence->rest.undated |= !row_flag(hold, "has_date") || !row_number(hold, "used_at");
+    bool is_undated = !row_flag(hold, "has_date") || !row_number(hold, "used_at");
+    evidence->rest.undated |= is_undated;
+    evidence->rest.generations += is_undated ? row_number(hold, "generation") : 0;
     evidence->rest.not_workspace |= !row_flag(
         db_row(hold->pool, hold->db, sql_holds_home_goes, ARG(kind, row_text(hold, "kind")),
                ARG(namespace, namespace), ARG(name, row_text(hold, "name"))),
@@ -111,9 +113,13 @@ void dormancy_judge(struct evidence *evidence, const char *protection)
     bool is_young = evidence->policy->min_age > 0 &&
                     evidence->facts->object.created > now - evidence->policy->min_age;
     int64_t seen_at = memory->dormancy.seen_at ? time_earlier(now, memory->dormancy.seen_at) : now;
+    /* To be woken between two scans, a holder has to be changed. */
+    if (memory->dormancy.generations && evidence->rest.generations > memory->dormancy.generations)
+        memory->last_used = seen_at = now;
     memory->dormancy = (struct dormancy){0};
     if (!is_awake && (claim->holders.count > 0 || is_young)) {
         memory->dormancy.seen_at = seen_at;
+        memory->dormancy.generations = evidence->rest.generations;
         describe(evidence, protection);
     }
     read_retirement(evidence, is_awake || protection || memory->dormancy.obstacle ||

@@ -43,6 +43,7 @@ struct evidence {
     /* What its holds say of dormancy. */
     struct {
         bool awake, undated, not_workspace;
+        int64_t generations;
         struct texts uids, creators;
         const char *pod, *owner, *finished;
     } rest;

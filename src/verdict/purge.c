@@ -207,6 +207,12 @@ static const char *seen_objection(struct inquiry *inquiry, const struct row *evi
 static const char *content_objection(struct inquiry *inquiry, const struct row *evidence)
 {
     const struct quarantine_facts *quarantine = inquiry->quarantine;
+    if (quarantine->restoring)
+        return pool_format(
+            inquiry->pool,
+            "a restore as %s is under way; clean --apply ends it once that is Bound, "
+            "or deleted",
+            quarantine->restoring);
     const char *user =
         row_text(db_row(inquiry->pool, inquiry->evaluation->db, sql_purge_content_user,
                         ARG(content, inquiry->volume), ARGS(quarantine_facts, quarantine)),

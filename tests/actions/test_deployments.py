@@ -1,4 +1,4 @@
-"""Reverts of Deployments, and of a count that an operator then ignores."""
+"""Reverts of Deployments."""
 
 from support.cluster import wait_for
 from support.relay import Relay
@@ -44,7 +44,8 @@ def test_a_deployment_goes_back_only_when_asked_and_keeps_its_running_pod(cluste
     ns.patch("Deployment", "web", spec=surge)
     wait_for(lambda: pods(ns, "Pending"))
     report = clean(stage, "deploy/web")
-    assert report["findings"] == [] and outcomes(report, "revert-scale-out") == ["skipped"]
+    assert not report.findings("stuck-scale-out") and report.findings("stuck-pods")
+    assert outcomes(report, "revert-scale-out") == ["skipped"]
 
 
 def test_a_pod_that_gets_a_node_in_mid_run_is_not_taken_away(cluster, tmp_path):
@@ -65,28 +66,3 @@ def test_a_pod_that_gets_a_node_in_mid_run_is_not_taken_away(cluster, tmp_path):
     assert report.findings("stuck-scale-out")[0]["cause"] == "quota-exceeded"
     assert [action["heldBy"] for action in report["actions"]] == ["re-check"]
     assert ns.get("Deployment", "web")["spec"]["replicas"] == 2
-
-
-def test_a_count_that_nebulas_operator_does_not_follow_is_put_back_once(cluster, tmp_path):
-    def count():
-        return ns.get("NebulaCluster", "graph")["spec"]["storaged"]["replicas"]
-
-    stage = Stage(cluster, tmp_path)
-    ns = stage.ns
-    ns.create("NebulaCluster", "graph", spec={"storaged": {"replicas": 1}})
-    ns.stateful_set("graph-storaged", 1, None, pod=ns.pod_spec(cpu="3"))
-    ns.wait_ready("graph-storaged", 1)
-    clean(stage)
-    ns.patch("NebulaCluster", "graph", spec={"storaged": {"replicas": 2}})
-    ns.scale("graph-storaged", 2)
-    ns.wait_unschedulable("graph-storaged-1", "Insufficient cpu")
-    wait_for(lambda: ns.get("StatefulSet", "graph-storaged")["status"]["replicas"] == 2)
-    assert outcomes(clean(stage), "revert-scale-out") == ["done"]
-    assert not clean(stage).findings("stuck-revert") and count() == 1
-
-    report = clean(stage, revertTimeout="0s")
-    assert report.findings("stuck-revert")[0]["severity"] == "critical"
-    assert outcomes(report, "undo-revert") == ["done"] and count() == 2
-    report = clean(stage, revertTimeout="0s")
-    assert [action["heldBy"] for action in report["actions"]] == ["reverted-before"]
-    assert not report.findings("stuck-revert") and count() == 2

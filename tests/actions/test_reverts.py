@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import threading
 from datetime import datetime, timezone
 
 import pytest
@@ -176,26 +177,41 @@ def nebula(ns, clean):
     return spec
 
 
-def test_nebula_cluster_is_set_back(ns, clean, stranded, nebula):
+def begin_scale_in(ns):
+    """As nebula-operator does. With only Pending members to remove, it never gets further."""
+    wait_for(lambda: ns.get("NebulaCluster", "graph")["spec"]["storaged"]["replicas"] == 9)
+    ns.patch("NebulaCluster", "graph", status={"storaged": {"phase": "ScaleIn"}})
+
+
+def test_nebula_storaged_is_lowered_after_its_cluster(ns, clean, stranded, nebula):
+    operator = threading.Thread(target=begin_scale_in, args=[ns])
+    operator.start()
     report = clean("--apply")
-    assert "from 10 back to 9" in only_action(report, "done")["reason"]
+    operator.join()
+    reason = only_action(report, "done")["reason"]
+    assert "from 10 back to 9" in reason and "DROP HOSTS" in reason and "PVCs" in reason
     assert report.writes == [
-        ("patch", "nebulaclusters/graph?dryRun=All"), ("patch", "nebulaclusters/graph"), EVENT,
+        ("patch", "nebulaclusters/graph?dryRun=All"), ("patch", "nebulaclusters/graph"),
+        ("patch", "statefulsets/graph-storaged/scale"), EVENT,
     ]
     assert ns.get("NebulaCluster", "graph")["spec"] == nebula
-    assert replicas(ns, "graph-storaged") == 10
-    assert [event["reason"] for event in own_events(ns)] == ["ScaleOutReverted"]
+    assert replicas(ns, "graph-storaged") == 9
 
-    report = clean("--apply")
-    assert report.writes == []
-    assert revert_notes(report)[0].endswith("has not taken effect")
-
-    ns.scale("graph-storaged", 9)
     ns.wait_gone("Pod", "graph-storaged-9")
     report = clean("--apply")
     assert (report.findings("stuck-scale-out"), report.writes) == ([], [])
-    assert revert_notes(report)[0].endswith("took effect")
     assert journal(stranded) == [("done", "took effect")]
+
+
+@pytest.mark.parametrize("has_run", [False, True])
+def test_a_scale_in_that_hangs_is_finished_unless_the_member_ran(ns, clean, nebula, has_run):
+    ns.patch("NebulaCluster", "graph", spec={"storaged": {"replicas": 9}})
+    begin_scale_in(ns)
+    if has_run:
+        ns.api.patch("Node", f"{ns.name}/status", status={"allocatable": {"cpu": "5"}})
+        ns.wait_running("graph-storaged-9")
+    clean("--apply")
+    assert replicas(ns, "graph-storaged") == (10 if has_run else 9)
 
 
 def test_nebula_webhook_denies_the_revert(ns, clean, stranded, control_plane, nebula, tmp_path):
@@ -232,7 +248,12 @@ def test_nebula_webhook_denies_the_revert(ns, clean, stranded, control_plane, ne
         assert journal(stranded) == [("refused", None)] * 3
 
         server.denial = None
-        run_by_hand(control_plane, reason[reason.index("kubectl "):])
+        first, *others = reason[reason.index("kubectl "):].split(" && ")
+        run_by_hand(control_plane, first)
+        begin_scale_in(ns)
+        for command in others:
+            run_by_hand(control_plane, command)
+    assert replicas(ns, "graph-storaged") == 9
     assert ns.get("NebulaCluster", "graph")["spec"]["storaged"] == nebula["storaged"]
 
 

@@ -302,3 +302,42 @@ def test_an_archive_of_format_1_still_restores(job, ns, storage):
     restore(job, ns / "data", "--volume", ns.name)
     assert_back(storage, "data")
     assert ns.get(CLAIM, "data")["metadata"]["labels"] == {"course": "physics"}
+
+
+@pytest.mark.parametrize("purged", [True, False])
+def test_a_look_inside_leaves_the_owner_a_way_back(job, ns, storage, purged):
+    volume = ns.claim("data")["spec"]["volumeName"]
+    storage.write("data", "thesis")
+    if purged:
+        archived(job, storage)
+    else:
+        job.run("clean", "--apply", "pvc/data", **YEAR)
+        job.wait_released(volume)
+    restore(job, ns / "data", "--as", "peek")
+    ns.wait_bound("peek")
+    assert "supersede-archive" not in job.does()
+    ns.create("Pod", "app", spec=ns.pod_spec("data"))
+    assert "restore-volume" in job.does()
+    assert_back(storage, "data")
+
+
+@pytest.mark.parametrize("laptop, gap", [(True, 0.1), (False, 3)])
+def test_a_slow_snapshot_is_left_for_the_next_run(job, ns, storage, laptop, gap):
+    policy = {**YEAR, "dormantAfter": "180d", "delete": ["workspace"], "maxGap": "10d"}
+    ns.claim("home")
+    ns.notebook("lab", "home", **{"kubeflow-resource-stopped": day(-400)})
+    job.run(**policy)
+    storage.fault = "slow"
+    job.run(days=2.1, **policy)
+    storage.fault = None
+    wait_for(lambda: ns.list(SNAPSHOT)[0].get("status", {}).get("readyToUse"))
+    if laptop:
+        assert job.does(db="laptop.db") == []
+    assert job.does(days=gap, **policy)[:2] == [ARCHIVE, DELETE]
+
+
+def test_a_namespace_with_a_snapshot_is_not_safe_to_delete(job, ns, storage):
+    ns.claim("data")
+    snapshot_of(ns, "data")
+    ns.delete(CLAIM, "data")
+    assert "do not delete" in job.run("retire", f"ns/{ns.name}")["snapshot"]["notes"][-1]

@@ -3,6 +3,7 @@
 import pytest
 
 from support.clock import clock_at
+from support.cluster import wait_for
 from support.objects import day
 from support.site import CLAIM
 from support.stage import annotations
@@ -32,7 +33,7 @@ def retire(job, *words, **options):
                                    "-f report.csv"])
 def test_any_later_run_carries_it_out(job, ns, home, words):
     job.stranded.write("list", ns / "home\n")
-    job.stranded.write("who", "\ufeff# leavers\r\nAda@Example.com \r\n\r\nnobody@example.com\r\n")
+    job.stranded.write("who", "\ufeff# leavers\r\nmailto:Ada@Example.com # left\r\n\r\nnobody@example.com\r\n")
     job.stranded.write("report.csv", job.stranded.run(
         "scan", "-n", ns.name, "-o", "csv", "--db", "laptop.db", env=clock_at(job.now)).stdout)
     words = words.replace("NS", ns.name).split()
@@ -110,3 +111,24 @@ def test_a_call_that_names_nothing_changes_nothing(job, ns, words, status):
     job.stranded.write("two", f"{ADA}, {BOB}\n")
     job.stranded.run("retire", "--apply", "-n", ns.name, *words.split(), status=status)
     assert "stranded/delete-after" not in annotations(ns.get(CLAIM, "orphan"))
+
+
+def test_a_workload_that_was_woken_between_scans_cancels_it(job, ns):
+    job.opt_in(False)
+    ns.claim("data")
+    ns.create("Deployment", "app", spec={
+        "replicas": 0, "selector": {"matchLabels": {"app": "a"}},
+        "template": {"metadata": {"labels": {"app": "a"}}, "spec": ns.pod_spec("data")}})
+    wait_for(lambda: ns.get("Deployment", "app").get("status", {}).get("conditions"))
+    job.run("retire", "--apply", "deploy/app", "--notice", "3d")
+    ns.patch("Deployment", "app", spec={"replicas": 1})
+    ns.patch("Deployment", "app", spec={"replicas": 0})
+    wait_for(lambda: not ns.list("Pod"))
+    assert job.days_until(DELETE, limit=5) is None
+
+
+def test_a_held_row_lapses_with_a_later_use(job, ns, home):
+    report = job.stranded.run("scan", "-n", ns.name, "-o", "csv", env=clock_at(job.now)).stdout
+    ns.patch("Notebook", "lab", metadata={"annotations": {"kubeflow-resource-stopped": day(-1)}})
+    job.stranded.write("report.csv", report)
+    assert "review it again" in job.run("retire", "-f", "report.csv")["actions"][0]["reason"]

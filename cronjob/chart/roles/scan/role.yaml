@@ -7,7 +7,7 @@ metadata:
 rules:
   - verbs: [list]
     apiGroups: [""]
-    resources: [events, limitranges, namespaces, persistentvolumeclaims, persistentvolumes,
+    resources: [events, limitranges, namespaces, nodes, persistentvolumeclaims, persistentvolumes,
                 pods, podtemplates, replicationcontrollers, resourcequotas]
   - verbs: [list]
     apiGroups: [apps]
