@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import custom, growth, history, named, real
+from bench import custom, growth, history, named, nodes, real
 from bench.generated import Cluster
 from bench.measure import median, scan, show
 from support import odd
@@ -98,6 +98,7 @@ def main(folder):
     named.requests_per_action(folder)
     print("Generated pages:")
     on_generated_pages(samples, folder)
+    nodes.pending_pods(samples, folder, scan_served)
     print("Custom resources:")
     custom.many_kinds(folder)
     custom.many_objects(folder)
