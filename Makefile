@@ -12,7 +12,7 @@ LIBRARIES := libcurl jansson sqlite3 yaml-0.1 libpcre2-8
 BUILD_PACKAGES := gcc libc6-dev pkg-config libcurl4-openssl-dev libjansson-dev libsqlite3-dev \
 	libyaml-dev libpcre2-dev
 TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3-pytest python3-pytest-xdist python3-yaml python3-jsonschema \
-	python3-aiosmtpd openssl ca-certificates time faketime buildah chromium chromium-driver python3-selenium build-essential debhelper lintian git zsh \
+	python3-aiosmtpd prometheus openssl ca-certificates time faketime buildah chromium chromium-driver python3-selenium build-essential debhelper lintian git zsh \
 	man-db
 LINT_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev clang-format clang-tidy musl-tools python3-flake8 shellcheck
 
@@ -192,7 +192,8 @@ lint:
 	echo $(SOURCES) | xargs -n 1 -P $(JOBS) sh -c 'clang-tidy --quiet "$$0" -- -std=c17 \
 		-D_GNU_SOURCE -DSTRANDED_VERSION=\"0\" -Iinclude -Ibuild/generated $(ANALYZER_DEPTH)'
 	$(PYTHON) -m flake8 --max-line-length 100 tests
-	shellcheck .ci/run .ci/check-includes .ci/install-packages docs/demo/run tests/node/init $(wildcard cronjob/ask cronjob/build-image cronjob/*.sh)
+	.ci/eslint reports/report.js
+	shellcheck .ci/run .ci/eslint .ci/check-includes .ci/install-packages docs/demo/run tests/node/init $(wildcard cronjob/ask cronjob/build-image cronjob/*.sh)
 
 format:
 	clang-format -i $(FORMATTED)

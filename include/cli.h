@@ -37,6 +37,12 @@ enum flag {
     FLAG_NOTICE = 1ULL << 30,
     FLAG_CONTACTS = 1ULL << 31,
     FLAG_REPLICAS = 1ULL << 32,
+    FLAG_SUMMARY = 1ULL << 33,
+    FLAG_STAGE = 1ULL << 34,
+    FLAG_IDLE_FOR = 1ULL << 35,
+    FLAG_DAYS = 1ULL << 36,
+    FLAG_ACTIONS = 1ULL << 37,
+    FLAG_SINCE = 1ULL << 38,
 };
 
 struct flag_row {
@@ -61,7 +67,7 @@ struct options {
     const struct format *format; /* NULL for the table */
     const char *report_dir, *saved;
     enum severity fail_on;
-    int64_t report_keep, timeout_ms, now, snapshot, limit, notice, replicas;
+    int64_t report_keep, timeout_ms, now, snapshot, limit, notice, replicas, days, since;
 };
 
 int options_parse(struct pool *pool, struct options *options, int count, char **arguments,
@@ -109,10 +115,13 @@ struct invocation {
 typedef enum status command_function(struct invocation *call, struct error *err);
 command_function command_scan, command_report, command_explain, command_history, command_check,
     command_doctor, command_clean, command_purge, command_retire, command_why, command_restore,
-    command_manual, command_schema, command_completion;
+    command_forecast, command_manual, command_schema, command_completion;
+
+#define VIEW_FLAGS                                                                                 \
+    (FLAG_BY | FLAG_CONTACT | FLAG_STATE | FLAG_MIN_SIZE | FLAG_STAGE | FLAG_IDLE_FOR |            \
+     FLAG_SUMMARY)
 
 enum {
-    VIEW_FLAGS = FLAG_BY | FLAG_CONTACT | FLAG_STATE | FLAG_MIN_SIZE,
     COMMON_FLAGS = FLAG_KUBECONFIG | FLAG_CONTEXT | FLAG_NAMESPACE | FLAG_ALL_NAMESPACES |
                    FLAG_TIMEOUT | FLAG_OUTPUT | FLAG_DB | FLAG_CONFIG | FLAG_HELP,
 };

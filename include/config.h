@@ -210,8 +210,13 @@ struct hub {
 };
 
 struct mail_settings {
-    const char *url, *from, *credentials_file, *fallback;
+    const char *url, *from, *credentials_file, *ca_file, *fallback, *note;
     struct texts domains;
+};
+
+struct prometheus_settings {
+    const char *url, *token_file, *selector;
+    json_t *headers;
 };
 
 /* The top-level settings, or a copy of them with one entry of `policies` laid over it. */
@@ -233,13 +238,16 @@ struct policy {
         int64_t volumes, storage_bytes, reverts;
     } limits;
     struct texts search_ignore, disabled_rules, contact_keys;
+    const char *default_domain;
+    struct prometheus_settings prometheus; /* a stored policy has none */
     bool cluster_label;
     struct mail_settings mail; /* a stored policy has only its domains and its fallback */
     LIST(struct hub) hubs;
     int64_t max_gap, keep_history, history_max_bytes;
     const char *webhook_url_file, *pushgateway;
     json_t *platforms;
-    json_t *record; /* what a snapshot stores: all but `notify`, as a URL may hold a password */
+    json_t *record; /* what a snapshot stores: all but `notify` and `prometheus`, which may hold a
+                       password */
 };
 
 /* `path` may be NULL. */
@@ -267,6 +275,9 @@ const struct policy *policy_missed_by_case(const struct policy *policy,
  * counts. */
 struct volume_policy policy_strictest(const struct policy *policy, struct policy_subject subject,
                                       bool labels_known, bool namespace_known);
+
+/* A user's name with contacts.defaultDomain, if that makes an address; else as it is. */
+const char *policy_contact(struct pool *pool, const struct policy *policy, const char *name);
 
 /* Does any entry keep archives? */
 bool policy_archives(const struct policy *policy);

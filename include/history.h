@@ -91,7 +91,7 @@ enum outcome {
     OUTCOME_FAILED,
 };
 
-extern const char *const outcome_names[], *const held_by_names[];
+extern const char *const outcome_names[];
 
 struct planner; /* see plan.h */
 struct step;    /* see gate.h */
@@ -142,7 +142,7 @@ void journal_settle(const struct evaluation *evaluation, const struct action_typ
 /* Of a warning or a deletion. */
 struct notice {
     const char *mail; /* the address that is to be told */
-    int64_t mailed_at, mailed_in;
+    int64_t mailed_at, mailed_in, reminded_at;
     const char *manifest;   /* of the claim by which an owner asks for the volume back */
     const char *mark;       /* the date on the object */
     struct optional notice; /* that the warning gave */
@@ -152,7 +152,7 @@ struct notice {
     bool owed_here;             /* no volume bears the debt of its mail */
     bool dormant, retired;      /* why it goes */
     int64_t archive, archived_until;
-    bool reminds; /* of the end of that */
+    bool reminds; /* of the end of that, or of a warning */
 };
 
 /* What the gate, the reports and later runs read of any action. */
@@ -162,8 +162,9 @@ struct action_details {
     bool after_deletion; /* it is skipped unless this run deleted the claim */
     bool attempted;      /* its decisive write was sent, so it may count even if it failed */
 
-    const char *policy;    /* the entry of `policies` under which it was planned */
-    const char *overrides; /* the reason why it goes only by name, which naming it sets aside */
+    const char *actor, *job; /* the API server's name for the user, and the Job that ran */
+    const char *policy;      /* the entry of `policies` under which it was planned */
+    const char *overrides;   /* the reason why it goes only by name, which naming it sets aside */
     int64_t revert_to;
 
     const char *volume, *claim, *claim_uid; /* those that are not its object */

@@ -29,8 +29,8 @@ struct http_request {
     const char *accept;
     const char *content_type;
     const char *body;
-    const char *authorization; /* the whole header, for a server other than Kubernetes' */
-    size_t limit_bytes;        /* of the answer; 0 for the most that is ever taken */
+    struct texts headers; /* whole ones, for a server other than Kubernetes' */
+    size_t limit_bytes;   /* of the answer; 0 for the most that is ever taken */
     bool impatient; /* an extension of the server answers it, and may hang: it is given up early */
 };
 

@@ -244,7 +244,7 @@ enum stance {
 };
 
 /* The snapshot has one note that names the kinds. */
-#define UNSEARCHED "a kind that could name the claim cannot be searched; see the notes"
+#define UNSEARCHED "something that could show its use cannot be searched; see the notes"
 #define NOT_OPTED_IN                                                                               \
     "its namespace has not opted in, with the label stranded/clean=enabled or in clean.namespaces"
 
@@ -271,6 +271,7 @@ enum held_by {
     HELD_BY_UNSEARCHED,
     HELD_BY_VERDICT,
 };
+extern const char *const held_by_names[];
 
 /* What this database has seen of a quarantine, from one scan to the next. */
 struct vigil {
@@ -464,3 +465,37 @@ int64_t volume_warning_date(const struct volume *volume, bool *beside);
 
 /* Its warning counts, and it will fall due. */
 bool volume_is_warned(const struct volume *volume);
+
+/* Makes the volume what that move leaves of it. */
+void volume_advance(struct pool *pool, struct volume *volume, enum stride stride);
+
+/* The daily limits. */
+
+struct deletion {
+    int64_t at, bytes;
+    bool made; /* as opposed to promised by a warning, or planned */
+};
+
+/* The sum of the deletions in the day before `at`, as far as they have been counted. */
+struct tally {
+    int64_t at, count;
+    quantity bytes;
+    size_t counted;
+};
+
+struct ledger {
+    struct pool *pool;
+    int64_t now;
+    LIST(struct deletion) deletions;
+    LIST(struct tally) tallies;
+};
+
+/* Both move its clock. The first also forgets the promises, which each pass makes anew. */
+void ledger_open(struct ledger *ledger, int64_t now);
+void ledger_advance(struct ledger *ledger, int64_t now);
+
+bool limits_have_room(struct ledger *ledger, const struct volume *volume, enum stride stride);
+
+/* Counts the move of an unattended run, or gives it as held back. */
+struct move limits_apply(struct pool *pool, struct ledger *ledger, const struct volume *volume,
+                         struct move move);

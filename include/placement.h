@@ -71,6 +71,9 @@ enum neighbourhood placement_neighbourhood(const struct placement *placement);
 bool placement_meet(struct placement *placement, const struct occupant *pod,
                     const char *its_namespace_labels, const char *own_namespace_labels);
 
+/* The number of nodes that its constraints allow. */
+size_t placement_choice(const struct placement *placement, json_t *volumes);
+
 /* Places up to `count` pods whose volumes have these lists of terms, and gives their number. */
 int64_t placement_place(struct placement *placement, json_t *volumes, int64_t count);
 

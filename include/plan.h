@@ -34,6 +34,7 @@ struct listed {
     size_t line;
     const char *word;         /* of a line; NULL for a row */
     struct object_meta claim; /* of a row */
+    bool is_volume;           /* the row is of something that has no claim */
     struct review review;
 };
 
@@ -75,19 +76,6 @@ NAMED_LIST(approvals, struct approval);
 /* Holds back each action that has no approval, and says which approved ones no longer hold. */
 void plan_restrict(struct plan *plan, const struct result *result, struct approvals approvals);
 
-/* A deletion that counts toward the limits. */
-struct deletion {
-    int64_t at, bytes;
-    bool made; /* as opposed to promised by a warning, or planned */
-};
-
-/* The sum of the deletions in the day before `at`, as far as they have been counted. */
-struct tally {
-    int64_t at, count;
-    quantity bytes;
-    size_t counted;
-};
-
 /* What the function `plan` of an action type works with. */
 struct planner {
     const struct result *result;
@@ -98,8 +86,7 @@ struct planner {
     bool complete;               /* the scan was */
     struct object_meta target;   /* all NULL in an unattended run */
     const struct review *review; /* of the target */
-    LIST(struct deletion) deletions;
-    LIST(struct tally) tallies;
+    struct ledger ledger;
     json_t *planned; /* for plan_count */
     struct plan *plan;
     struct actions postponed;

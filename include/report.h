@@ -33,6 +33,8 @@ char *report_headline(const struct result *result);
 
 /* For people. `same_source` repeats the flags, such as --db, that a suggested command needs. */
 void report_table(const struct result *result, const char *same_source);
+void report_summary(const struct result *result);
+void report_forecast(const struct result *result, int64_t days, bool as_json);
 void report_why_table(const struct result *result);
 void report_why_json(const struct result *result);
 void report_check_table(const struct result *result);
@@ -48,6 +50,8 @@ void report_explanation_json(const struct explanation *story);
 void report_explanation_table(const struct explanation *story);
 struct actions report_history_load(struct pool *pool, struct db *db, int64_t limit,
                                    struct texts namespaces);
+/* `all` has the newest first. `format` is JSON, CSV, or NULL for the table. */
+void report_audit(struct actions all, int64_t since, const struct format *format);
 void report_history_json(struct db *db, struct actions actions);
 void report_history_table(struct db *db, struct actions actions);
 

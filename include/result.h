@@ -11,6 +11,7 @@ enum total_name {
     TOTAL_SNAPSHOTS,
     TOTAL_AVAILABLE,
     TOTAL_ARCHIVED,
+    TOTAL_OVERSIZED, /* only their slack */
     TOTAL_FREED
 };
 extern const char *const total_names[];
@@ -43,8 +44,9 @@ struct summary {
     int64_t volumes, stranded_volumes, stranded_bytes;
     json_t *stranded_monthly_cost; /* a real; NULL when no price is known */
     int64_t stuck_sets, stuck_deployments, blocked_workspaces;
-    json_t *states;      /* the number of claims in each */
-    enum severity worst; /* of the findings */
+    int64_t bytes, other_problems;
+    json_t *states, *stages; /* the number of claims in each; and of volumes */
+    enum severity worst;     /* of the findings */
 };
 
 /* Claims and findings can be many, so they stay in the tables result_claim and result_finding. */
@@ -73,6 +75,13 @@ int result_load(struct result *result, struct db *db, int64_t snapshot, struct t
 void result_drop(struct result *result);
 #define scoped_result __attribute__((cleanup(result_drop))) struct result
 
+/* The deletions of the last day. */
+struct ledger result_ledger(struct pool *pool, const struct result *result);
+
+/* Dates each claim's warning, deletion and purge, for at least so many days. result_load does it.
+ */
+void result_forecast(const struct result *result, int64_t days);
+
 /* Takes in what the journal has of the snapshot's own run. The history must still be open. */
 void result_settle(struct result *result);
 
@@ -81,8 +90,8 @@ void result_group(struct result *result, const char *by);
 
 /* What is NULL or not known lets everything through. A state may also be the name of a total. */
 struct result_filter {
-    const char *contact, *state;
-    struct optional min_size;
+    const char *contact, *state, *stage;
+    struct optional min_size, idle_for;
 };
 void result_filter(struct result *result, struct result_filter filter);
 
@@ -91,7 +100,8 @@ struct result_claim {
     struct claim claim;
     struct countdown countdown;
     enum stage stage;
-    int64_t due_at;
+    int64_t earliest_at, due_at, purge_at;
+    enum held_by held_by; /* why it lacks one of the last two */
     const char *by_name;  /* volume_only_by_name */
     json_t *monthly_cost; /* a real, or NULL */
     int64_t last_used_at, deleted_at;

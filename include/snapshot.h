@@ -36,6 +36,9 @@ void snapshot_set_scope(struct db *db, const struct scope *scope);
 /* Asks each JupyterHub in the scope for its users. One that fails is recorded as such. */
 void snapshot_ask_hubs(struct db *db, const struct policy *policy, const struct scope *scope);
 
+/* If it is configured and fails, that counts as a search that failed. */
+void snapshot_ask_prometheus(struct db *db, const struct policy *policy, int64_t now);
+
 /* Sets the scope, and reads. An object that is merely odd is recorded as unreadable. */
 int snapshot_take(const struct snapshot_request *request, struct source *source, struct error *err);
 
@@ -84,7 +87,8 @@ struct claim_facts {
     bool single_pod;          /* ReadWriteOncePod */
     bool single_node;         /* that, or ReadWriteOnce */
     const char *resize_error; /* from a condition */
-    bool unbound;             /* Pending, and never given a volume */
+    int64_t resizing_since;
+    bool unbound; /* Pending, and never given a volume */
     bool data_source, labelled, node_selected;
     struct texts finalizers;
     LIST(struct owner_reference) owners; /* by the id of their kind */

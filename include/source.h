@@ -119,3 +119,15 @@ int hub_check_scopes(struct pool *pool, const struct hub *hub, struct texts *mis
 /* Fails unless the answer is sure to have every user. */
 int hub_list_users(struct pool *pool, const struct hub *hub, struct hub_users *users,
                    struct error *err);
+
+/* Adds the Authorization header for the token in that file. */
+int token_header(struct pool *pool, struct texts *headers, const char *scheme, const char *path,
+                 struct error *err);
+
+enum measure { MEASURE_MOUNTED_AT, MEASURE_RUNNING_AT, MEASURE_USED, MEASURE_CAPACITY, MEASURES };
+typedef void measure_taker(void *context, struct object_meta claim, enum measure measure,
+                           int64_t value);
+
+/* One query for each measure. Times are rounded up to the hour. */
+int prometheus_read(const struct prometheus_settings *settings, int64_t now, measure_taker *take,
+                    void *context, struct error *err);

@@ -53,6 +53,16 @@ struct dormancy {
     bool pinned;                          /* by a finished pod */
 };
 
+/* What stands between a claim that is to go and its freed storage. */
+struct prospect {
+    enum held_by deletion, purge;
+};
+
+/* What Prometheus last had. The capacity is known only of a file system of its own. */
+struct usage {
+    struct optional used, capacity;
+};
+
 /* What each verdict hands on to the next, so that pruning forgets nothing about a claim. */
 struct claim_memory {
     int64_t first_snapshot;
@@ -72,6 +82,8 @@ struct claim_memory {
     int64_t condition_at;           /* of its Unused condition; 1 while that is False */
     struct texts traces;            /* sentences; only of a stranded claim */
     enum abandonment { NOT_ABANDONED, ABANDONED, ABANDONMENT_VOID } abandonment;
+    struct prospect prospect;
+    struct usage usage;
     struct dormancy dormancy;
     bool given_up;                /* it counts down in spite of its holders */
     struct retirement retirement; /* that stands */
@@ -111,7 +123,16 @@ const struct volume_policy *claim_policy(const struct policy *policy, const stru
 /* An orphan or a leftover. */
 bool claim_is_stranded(const struct claim *claim);
 
-/* That, or one that is dormant or retired. */
+/* NULL for a claim that holds no data, or whose data a quarantine would keep. */
+const char *claim_quarantine_obstacle(const struct claim *claim, const struct claim_facts *facts,
+                                      const struct volume_facts *volume);
+
+/* With no class to archive it with, `obstacle` says why. */
+const struct snapshot_class *claim_archive_class(struct pool *pool, struct db *db,
+                                                 const struct volume_facts *volume,
+                                                 const char **obstacle);
+
+/* An orphan or a leftover, or one that is dormant or retired. */
 bool claim_counts_down(const struct claim *claim);
 
 /* Why `retire` must leave it, or NULL. */

@@ -25,8 +25,13 @@ const sum = (items, key) => items.reduce((total, item) => total + (item[key] ?? 
 const spaced = name => name.replaceAll("-", " ");
 const shellWord = word => /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
-const TOTALS = ["stranded", "idle", "released", "quarantined"];
+const TOTALS = Object.keys(summary.storage).filter((name, index) => index < 4 || summary.storage[name].volumes);
+const STEPS = ["warned", "deleted", "purged"];
+// A volume that has no PVC goes by the name of its last one.
+const volumes = [...report.volumes, ...report.kept.map(volume => ({...volume, holders: [], total: volume.state, wasted: volume.bytes}))];
+const title = volume => volume.formerClaim ?? fullName(volume);
 const HELD_BY = {
+  "archive": "no archive can be made",
   "class": "this class of PVC is not deleted", "configuration": "switched off in the configuration", "grace": "not idle for long enough",
   "incomplete-scan": "the scan is incomplete", "limits": "over the daily limit", "may-be-wanted": "may still be wanted",
   "notice": "its owner's notice is running", "only-by-name": "deleted only if you name it", "operator": "its operator has other sets",
@@ -34,6 +39,12 @@ const HELD_BY = {
   "re-check": "changed since the scan", "refused-before": "the server refused it", "reverted-before": "reverted once already",
   "unsafe": "not safe", "unsearched": "some custom resources cannot be read", "verdict": "not unused or stuck",
 };
+
+function groupBy(items, key) {
+  const groups = new Map();
+  items.forEach(item => groups.has(key(item)) ? groups.get(key(item)).push(item) : groups.set(key(item), [item]));
+  return groups;
+}
 
 function button(label, action) {
   const node = element("button", "", label);
@@ -154,12 +165,18 @@ function drawHeader() {
 }
 
 function drawBanners() {
-  const planned = name => report.actions.filter(action => action.outcome === "planned" && action.action === name);
-  const effects = [["delete-volume", "delete", "PVC"], ["quarantine-volume", "quarantine", "Released volume"], ["purge-volume", "purge", "volume"]]
-    .map(([name, verb, noun]) => [planned(name), verb, noun]).filter(([actions]) => actions.length)
-    .map(([actions, verb, noun]) => `${verb} ${plural(actions.length, noun)} (${describeAmount(actions)})`);
+  const WORDS = {
+    "delete-volume": ["delete", "PVC"], "quarantine-volume": ["quarantine", "Released volume"], "purge-volume": ["purge", "volume"],
+    "warn-volume": ["warn the owners of", "volume"], "revert-scale-out": ["scale down", "workload"], "revert-resize": ["revert", "resize"],
+    "archive-volume": ["archive", "PVC"], "expire-archive": ["destroy", "archive"], "restore-volume": ["restore", "PVC"],
+  };
+  const effects = [...groupBy(report.actions.filter(action => action.outcome === "planned"), action => action.action)].map(([name, actions]) => {
+    const [verb, noun] = WORDS[name] ?? [`${spaced(name)} for`, "object"];
+    return `${verb} ${plural(actions.length, noun)}${sum(actions, "bytes") ? ` (${describeAmount(actions)})` : ""}`;
+  });
   const texts = [
-    report.dryRun && `This is a dry run: nothing was changed. It would ${effects.join(", and ") || "free nothing now"}.`,
+    report.dryRun && `This is a dry run: nothing was changed. It would ${effects.join(", and ") || "change nothing now"}.`,
+    ...snapshot.omissions.map(omission => `Left out: ${omission}.`),
     snapshot.namespaces?.length && `This is not the whole cluster: it covers only ${snapshot.namespaces.join(", ")}.`,
     snapshot.filter && `This is a selection: only ${snapshot.filter}.`,
     ...snapshot.notes.filter(note => note.startsWith("namespace ")).map(note => `The ${note}.`),
@@ -261,18 +278,30 @@ function drawTrend() {
   pick(last);
 }
 
+function drawForecast() {
+  const {days} = report.forecast;
+  const peak = Math.max(...days.flatMap(day => STEPS.map(step => day[step].volumes)));
+  const caption = element("p", "faint", peak ? `From ${days[0].date}, if clean --apply runs and nothing else changes.` : "The policy warns, deletes and purges nothing.");
+  find("#forecast .days").hidden = !peak;
+  find("#forecast .days").append(...days.map(day => {
+    const column = button("", () => caption.textContent = column.ariaLabel);
+    column.ariaLabel = `${day.date}: ${STEPS.map(step => `${count(day[step].volumes)} ${step} (${size(day[step].bytes)})`).join(", ")}`;
+    column.onpointerenter = column.onfocus = column.onclick;
+    for (const step of STEPS) column.appendChild(element("i", step)).style.height = `${100 * day[step].volumes / (peak || 1)}%`;
+    return column;
+  }));
+  find("#forecast .card").append(caption, element("p", "legend", ...peak ? STEPS.flatMap(step => [element("i", step), step]) : []));
+}
+
 function drawOwners() {
-  const byOwner = new Map();
-  for (const {contact, total, bytes} of report.owners) {
-    const owner = byOwner.get(contact) ?? {contact, bytes: 0};
-    byOwner.set(contact, {...owner, [total]: bytes, bytes: owner.bytes + bytes});
-  }
-  const owners = [...byOwner.values()].sort((a, b) => b.bytes - a.bytes);
+  const owners = [...groupBy(volumes.filter(volume => volume.total), volume => volume.contact ?? null)].map(([contact, own]) => ({
+    contact, bytes: sum(own, "wasted"), ...Object.fromEntries([...groupBy(own, volume => volume.total)].map(([name, part]) => [name, sum(part, "wasted")])),
+  })).sort((a, b) => b.bytes - a.bytes);
   const rest = owners.slice(8);
   find("#owners").hidden = owners.length === 0;
   find("#owners .card").append(...owners.slice(0, 8).map(owner => element("div", "owner-row",
     button(owner.contact ?? "No known owner", () => {
-      select({contact: owner.contact ?? NOBODY, namespace: "", state: "", class: "", search: ""});
+      select({contact: owner.contact ?? NOBODY, namespace: "", state: "waste", stage: "", class: "", search: ""});
       find("#volumes").scrollIntoView();
     }),
     element("div", "bar", ...TOTALS.map(name => {
@@ -301,10 +330,10 @@ function drawFinding(finding) {
 }
 
 function drawFindings() {
-  const nothing = snapshot.complete ? "Nothing is stuck or blocked." : "Nothing was found, but not everything was checked.";
+  const nothing = snapshot.complete && !snapshot.omissions.length && !snapshot.filter ? "Nothing is stuck or blocked." : "Nothing was found, but not everything was checked.";
   const describe = items => items.length > 1 ? plural(items.length, "finding") : items.length ? "" : nothing;
-  const placeOf = finding => finding.rule === "released-volume" ? "#released" : finding.severity === "info" ? "#information" : "#problems";
-  for (const [place, pageSize] of [["#problems", 10], ["#released", 5], ["#information", 5]]) {
+  const placeOf = finding =>  finding.severity === "info" ? "#information" : "#problems";
+  for (const [place, pageSize] of [["#problems", 10],  ["#information", 5]]) {
     const findings = report.findings.filter(finding => placeOf(finding) === place);
     pager(find(place), pageSize, drawFinding, describe)(findings);
     find(place).hidden = place !== "#problems" && findings.length === 0;
@@ -312,6 +341,7 @@ function drawFindings() {
 }
 
 function evidence(volume) {
+  if (volume.kind) return [...withCommand(volume.reason), element("p", "faint", ...withCommand(volume.advice))];
   const lines = [
     ...volume.holders.filter(holder => holder !== volume.reason),
     volume.onlyByName && `It goes only by name: ${volume.onlyByName}`,
@@ -319,11 +349,11 @@ function evidence(volume) {
     volume.storageClass && `Storage class ${volume.storageClass}`,
     volume.createdAt && `Created ${moment(volume.createdAt)}`,
   ];
-  const keep = `kubectl -n ${shellWord(volume.namespace)} annotate pvc ${shellWord(volume.name)} stranded/keep=true`;
+  const keep = `kubectl -n ${shellWord(volume.namespace)} annotate pvc ${shellWord(volume.name)} --overwrite stranded/keep=true`;
   return [
     element("details", "", element("summary", "", volume.reason), ...lines.map(line => line && element("p", "", line)),
       element("p", "", command(`stranded explain ${shellWord(fullName(volume))}`))),
-    isStranded(volume) && element("p", "", command(keep)),
+    volume.idleSince && !volume.deletedAt && element("p", "", command(keep)),
   ];
 }
 
@@ -333,14 +363,15 @@ const deletions = new Map(report.actions.filter(action => action.action === "del
 function fate(volume) {
   const action = deletions.get(fullName(volume));
   if (volume.deletedAt) return {why: "deleted by this run"};
-  if (!isStranded(volume)) return {};
+  if (volume.kind) return {at: volume.purgeAt, why: volume.purgeAt && "purge"};
+  if (!volume.idleSince) return {};
   if (action?.outcome === "planned") return {at: snapshot.takenAt, why: "by this plan"};
   if (action?.heldBy) return {at: action.dueAt, why: !action.dueAt || action.heldBy === "limits" ? HELD_BY[action.heldBy] : undefined};
-  return volume.dueAt ? {at: volume.dueAt} : {why: HELD_BY[volume.onlyByName ? "only-by-name" : "class"]};
+  return volume.dueAt ? {at: volume.dueAt} : {why: HELD_BY[volume.heldBy]};
 }
 
 // The selection of volumes is in the URL's fragment, so it can be sent, and Back undoes it.
-const CONTROLS = ["search", "contact", "namespace", "state", "class"];
+const CONTROLS = ["search", "contact", "namespace", "state", "stage", "class"];
 const NOBODY = " none";
 
 function select(values, replace) {
@@ -350,45 +381,62 @@ function select(values, replace) {
   dispatchEvent(new Event("hashchange"));
 }
 
-function exportCsv(volumes) {
+function exportCsv(chosen) {
   const columns = ["namespace", "name", "state", "class", "bytes", "storageClass", "monthlyCost", "contact", "lastUsedAt", "dueAt", "reason", "uid",
-    "idleSince", "onlyByName"];
+    "idleSince", "onlyByName", "formerClaim"];
+  // eslint-disable-next-line no-control-regex -- they are what it removes
   const cell = value => `"${String(value ?? "").replace(/[\x00-\x1f\x7f]/g, " ").replace(/^ *[=+@-]/, "'$&").replaceAll('"', '""')}"`;
-  const lines = [columns.join(), ...volumes.map(volume => columns.map(column => cell(volume[column])).join())];
+  const lines = [columns.join(), ...chosen.map(volume => columns.map(column => cell(volume[column])).join())];
   const link = element("a");
   link.href = URL.createObjectURL(new Blob([`\ufeff${lines.join("\r\n")}\r\n`], {type: "text/csv"}));
   link.download = "stranded.csv";
   link.click();
 }
 
+const ticked = new Set();
+
+function tick(volume) {
+  const box = element("input");
+  Object.assign(box, {type: "checkbox", checked: ticked.has(volume), ariaLabel: `Tick ${title(volume)}`});
+  box.onchange = () => {
+    ticked[box.checked ? "add" : "delete"](volume);
+    find("#ticked").hidden = ticked.size === 0;
+    find("#ticked").textContent = `${count(ticked.size)} ticked: ${describeAmount([...ticked])}`;
+    find("#export").textContent = ticked.size ? `Export ${count(ticked.size)} ticked` : "Export CSV";
+  };
+  return box;
+}
+
 function drawVolumes() {
   const owner = volume => volume.formerOwner && `${volume.formerOwner.kind} ${volume.formerOwner.name}`;
-  const priced = report.volumes.some(volume => "monthlyCost" in volume);
+  const priced = volumes.some(volume => volume.monthlyCost != null);
   const update = table(find("#volumes"), [
-    {label: "PVC", style: "name", key: fullName},
+    {label: "PVC", style: "name", key: title, cell: volume => [tick(volume), title(volume), faint(volume.kind && `${volume.kind} ${volume.name}`)]},
     {label: "State", style: "short", key: volume => volume.state, cell: volume => [tag(volume.deletedAt ? "deleted" : volume.state), faint(volume.class)]},
     {label: "Owner", style: "owner", key: volume => volume.contact ?? owner(volume), cell: volume => [volume.contact, faint(owner(volume))]},
-    {label: "Size", style: "number", key: volume => volume.bytes, cell: volume => size(volume.bytes)},
+    {label: "Size", style: "number", key: volume => volume.bytes, cell: volume => [size(volume.bytes), faint(volume.usedBytes != null && `${size(volume.usedBytes)} used`)]},
     priced && {label: "A month", style: "number", key: volume => volume.monthlyCost, cell: volume => money(volume.monthlyCost)},
     {label: "Idle", style: "number", key: volume => volume.idleSeconds,
       cell: volume => [duration(volume.idleSeconds), volume.state !== "in-use" && faint(volume.lastUsedAt && `used ${volume.lastUsedAt.slice(0, 10)}`)]},
     {label: "Due", style: "due dated", key: volume => fate(volume).at, cell: volume => [fate(volume).at?.slice(0, 10), faint(fate(volume).why)]},
     {label: "Stage", style: "short", key: volume => volume.stage},
     {label: "Evidence", style: "long", key: volume => volume.reason, cell: evidence},
-  ].filter(Boolean), "Size", 25, items => `${plural(items.length, "PVC")}, ${describeAmount(items)}`);
+  ].filter(Boolean), "Size", 25, items => `${plural(items.length, items.some(item => item.kind) ? "volume" : "PVC")}, ${describeAmount(items)}`
+    + (find("#state").value === "waste" ? `; ${size(sum(items, "wasted"))} of waste` : ""));
 
-  const [search, contact, namespace, state, volumeClass] = CONTROLS.map(name => find(`#${name}`));
-  const choices = key => [...new Set(report.volumes.map(volume => volume[key]).filter(Boolean))].sort(collator.compare).map(value => new Option(value, value));
+  const [search, contact, namespace, state, stage, volumeClass] = CONTROLS.map(name => find(`#${name}`));
+  const choices = key => [...new Set(volumes.map(volume => volume[key]).filter(Boolean))].sort(collator.compare).map(value => new Option(value, value));
   contact.append(new Option("All owners", ""), new Option("No known owner", NOBODY), ...choices("contact"));
   namespace.append(new Option("All namespaces", ""), ...choices("namespace"));
-  state.append(new Option(`All states (${count(summary.volumes)})`, ""), new Option(`Stranded (${count(report.volumes.filter(isStranded).length)})`, "stranded"),
-    ...Object.entries(summary.states).map(([name, claims]) => new Option(`${name} (${count(claims)})`, name)));
+  state.append(new Option(`All states (${count(volumes.length)})`, ""), new Option("All waste", "waste"), new Option(`Stranded (${count(report.volumes.filter(isStranded).length)})`, "stranded"),
+    ...[...groupBy(volumes, volume => volume.state)].sort().map(([name, group]) => new Option(`${name} (${count(group.length)})`, name)));
+  stage.append(new Option("All stages", ""), ...choices("stage"));
   volumeClass.append(new Option("All classes", ""), ...["workspace", "statefulset", "other"].map(name => new Option(name)));
   let selection = [];
   function follow() {
     const wanted = new URLSearchParams(location.hash.slice(1));
     // Among many claims, the stranded ones would be lost.
-    if (!wanted.has("state") && summary.strandedVolumes && summary.volumes > 25) wanted.set("state", "stranded");
+    if (!wanted.has("state") && summary.strandedVolumes && summary.volumes > 25) wanted.set("state", "waste");
     for (const name of CONTROLS) {
       const [control, value] = [find(`#${name}`), wanted.get(name) ?? ""];
       if (control.value !== value) control.value = value;
@@ -396,17 +444,17 @@ function drawVolumes() {
       if (control.value !== value) control.append(new Option(value, value, false, true));
     }
     const matches = matcher(search);
-    selection = report.volumes.filter(volume =>
-      (state.value === "stranded" ? isStranded(volume) : ["", volume.state].includes(state.value))
+    selection = volumes.filter(volume =>
+      (state.value === "stranded" ? isStranded(volume) : state.value === "waste" ? volume.total : ["", volume.state].includes(state.value))
       && ["", volume.contact ?? NOBODY].includes(contact.value) && ["", volume.namespace].includes(namespace.value)
-      && ["", volume.class].includes(volumeClass.value)
-      && matches(fullName(volume), volume.state, volume.contact, owner(volume), volume.storageClass, volume.reason));
+      && ["", volume.class].includes(volumeClass.value) && ["", volume.stage].includes(stage.value)
+      && matches(fullName(volume), volume.formerClaim, volume.state, volume.contact, owner(volume), volume.storageClass, volume.reason));
     update(selection);
   }
   search.oninput = () => select({}, true);
-  contact.onchange = namespace.onchange = state.onchange = volumeClass.onchange = () => select({});
+  contact.onchange = namespace.onchange = state.onchange = stage.onchange = volumeClass.onchange = () => select({});
   find("#link").onclick = event => copy(location.href, event.target);
-  find("#export").onclick = () => exportCsv(selection);
+  find("#export").onclick = () => exportCsv(ticked.size ? [...ticked] : selection);
   addEventListener("hashchange", follow);
   // The browser restores the controls by itself, and too late.
   history.scrollRestoration = "manual";
@@ -436,6 +484,7 @@ function drawQuotas() {
     {label: "Resource", key: quota => quota.resource},
     {label: "Used", style: "number", key: quota => quota.usedShare, cell: quota => `${amount(quota.used, quota)} of ${amount(quota.hard, quota)}`},
     {label: "Stranded", style: "number", key: quota => quota.strandedShare, cell: quota => quota.stranded && `${amount(quota.stranded, quota)} (${percent(quota.strandedShare)})`},
+    {label: "Blocks", key: quota => quota.blocks?.replaceAll(",", ", ")},
     {label: "Share of the quota", style: "long", key: quota => -quota.usedShare, cell: bar},
   ], "Used", 10, items => plural(items.length, "limit"));
   const search = find("#quotas input");
@@ -450,17 +499,27 @@ function drawQuotas() {
 function drawActions() {
   const section = find("#actions");
   const heldBack = action => action.outcome === "skipped";
-  table(section, [
+  const update = table(section, [
     {label: "Object", style: "name", key: fullName},
     {label: "Action", style: "short", key: action => spaced(action.action)},
     {label: "Outcome", style: "due", key: action => action.outcome, cell: action => [tag(action.outcome), faint(HELD_BY[action.heldBy])]},
     {label: "Due", style: "short dated", key: action => action.dueAt, cell: action => action.dueAt?.slice(0, 10)},
     {label: "Reason", key: action => action.reason, cell: action => [...withCommand(action.reason ?? ""), faint(action.effect && `Later: ${action.effect}`)]},
-  ], null, 25, items => items.length ? plural(items.length, "action") : "None. stranded clean shows what a cleanup would do.")(
-    report.actions.sort((a, b) => heldBack(a) - heldBack(b)));
-  section.querySelector("table").hidden = report.actions.length === 0;
+  ], null, 25, items => items.length ? plural(items.length, "action") : "None. stranded clean shows what a cleanup would do.");
+  const kindOf = action => `${spaced(action.action)}: ${HELD_BY[action.heldBy] ?? action.outcome}`;
+  const [search, kind] = section.querySelectorAll("input, select");
+  report.actions.sort((a, b) => heldBack(a) - heldBack(b));
+  kind.append(new Option(`All actions (${count(report.actions.length)})`, ""),
+    ...[...groupBy(report.actions, kindOf)].map(([name, group]) => new Option(`${name} (${count(group.length)})`, name)));
+  search.oninput = kind.onchange = () => {
+    const matches = matcher(search);
+    update(report.actions.filter(action => ["", kindOf(action)].includes(kind.value) && matches(fullName(action), action.action, action.reason)));
+  };
+  search.oninput();
+  section.querySelector("table").hidden = section.querySelector(".filters").hidden = report.actions.length === 0;
 }
 
-[drawHeader, drawBanners, drawTotals, drawFindings, drawOwners, drawVolumes, drawQuotas, drawActions, drawTrend, drawNavigation]
+[drawHeader, drawBanners, drawTotals, drawFindings, drawForecast, drawOwners, drawVolumes, drawQuotas, drawActions, drawTrend, drawNavigation]
   .forEach(draw => draw());
 addEventListener("resize", drawTrend);
+if (location.hash.includes("=")) find("#volumes").scrollIntoView();

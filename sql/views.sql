@@ -70,3 +70,7 @@ FROM (SELECT *, (SELECT leads_to FROM action_type WHERE name = action) AS leads_
              (SELECT spends FROM action_type WHERE name = action) AS spends, MEMBERS(action_details, details) FROM journal);
 CREATE TEMP VIEW revert_entry AS
 SELECT id, at, action, kind, namespace, name, uid, outcome, reason, details, effect, MEMBERS(revert, details) FROM journal;
+
+-- A warning that its owner has been mailed already. Sending it again must not start its notice over.
+CREATE TEMP VIEW reminder AS
+SELECT id FROM (SELECT rowid AS id, mark AS warning, MEMBERS(action_details, details) FROM mail_item) WHERE warning IS NOT NULL AND reminds;

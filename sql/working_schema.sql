@@ -72,11 +72,21 @@ CREATE TABLE occupant (
 -- The struct wish of a pod with no node, or of a workload; or the terms of a volume or a storage class.
 CREATE TABLE wish (kind TEXT, namespace TEXT, name TEXT, body TEXT, PRIMARY KEY (kind, namespace, name));
 
+-- What Prometheus has of each claim's name.
+CREATE TABLE usage (
+    namespace TEXT, name TEXT, seen_at INTEGER, measured_at INTEGER, used INTEGER, capacity INTEGER, PRIMARY KEY (namespace, name)
+) WITHOUT ROWID;
+
 -- The pods that are not Ready, or have restarted.
 CREATE TABLE unwell (namespace TEXT, name TEXT, PRIMARY KEY (namespace, name)) WITHOUT ROWID;
 
 -- The owner of anything but a pod. Its kinds are bare names.
 CREATE TABLE ownership (namespace TEXT, kind TEXT, name TEXT, owner_kind TEXT, owner TEXT, PRIMARY KEY (namespace, kind, name)) WITHOUT ROWID;
+
+-- A workload of any kind that has made fewer pods than it wants. Its kind is a bare name.
+CREATE TABLE shortfall (
+    namespace TEXT, kind TEXT, name TEXT, wanted INTEGER, refusal TEXT, since INTEGER, PRIMARY KEY (namespace, kind, name)
+) WITHOUT ROWID;
 
 -- An object that stands in a batch queue for its owner.
 CREATE TABLE queued (kind TEXT, namespace TEXT, name TEXT, uid TEXT, owner TEXT, queue TEXT, admitted INTEGER, message TEXT, since INTEGER);
@@ -130,8 +140,10 @@ CREATE TABLE scaler (
     kind TEXT NOT NULL, holder TEXT NOT NULL, uid TEXT NOT NULL, creator TEXT, who TEXT NOT NULL,
     field TEXT NOT NULL, replicas INTEGER, autoscaler INTEGER NOT NULL,
     pointer TEXT, -- JSON Pointer to the count
-    revert INTEGER, count_in_template INTEGER, scale_set_when TEXT, leaves TEXT -- as the catalogue says
+    revert INTEGER, count_in_template INTEGER, scale_set_when TEXT, leaves TEXT, -- as the catalogue says
+    demands TEXT -- what stands beside the count, and bears on a pod's node
 );
+CREATE TABLE replaced_scaler (namespace TEXT, set_name TEXT, demands TEXT);
 
 -- What may scale its target up to `replicas`. The target is a StatefulSet, or the resource that owns one.
 CREATE TABLE autoscaler (
@@ -371,7 +383,8 @@ CREATE TABLE result_claim (
     idle_since INTEGER, unused_since INTEGER, holders TEXT, memory TEXT,
     idle_seconds INTEGER, warned_at INTEGER, own_mark INTEGER, refused_at INTEGER, unmailed_mark TEXT, -- struct countdown
     mailed_mark TEXT, undeliverable INTEGER, stripped INTEGER,
-    stage TEXT, due_at INTEGER, by_name TEXT,
+    stage TEXT, by_name TEXT, earliest_at INTEGER, -- were it not for the limits and the opt-in
+    warn_at INTEGER, due_at INTEGER, purge_at INTEGER, held_by TEXT, -- by the forecast, and why it lacks a date
     monthly_cost REAL, last_used_at INTEGER,
     deleted_at INTEGER -- by the run that took the snapshot
 );
@@ -385,16 +398,25 @@ CREATE TABLE result_finding (
     monthly_cost REAL,
     settled INTEGER -- the run that took the snapshot has dealt with it
 );
-CREATE INDEX result_finding_stuck ON result_finding (namespace, name) WHERE rule = 'stuck-scale-out';
+CREATE INDEX result_finding_blocked ON result_finding (namespace) WHERE cause = 'quota-exceeded';
 
 -- Each volume that counts toward a total, once. `name` is a claim's or a PersistentVolume's.
 CREATE TABLE result_storage (
     total TEXT, -- enum total_name
     kind TEXT, namespace TEXT, name TEXT, contact TEXT, storage_class TEXT, bytes INTEGER, monthly_cost REAL,
     key TEXT, -- of its group
-    stage TEXT -- of a PersistentVolume
+    stage TEXT, uid TEXT, claim TEXT, reason TEXT, advice TEXT, since INTEGER, purge_at INTEGER -- of anything but a claim
 );
 CREATE INDEX result_storage_named ON result_storage (kind, name, namespace);
+
+-- The claims, and the volumes and archives that have none.
+CREATE VIEW result_volume AS
+SELECT stage, contact, bytes, monthly_cost, warn_at, due_at, purge_at, held_by FROM result_claim
+UNION ALL SELECT stage, contact, bytes, monthly_cost, NULL, NULL, purge_at,
+                 CASE WHEN purge_at OR stage = 'purging' THEN NULL WHEN stage IN ('grace', 'warned') THEN 'grace'
+                      WHEN stage IN ('held', 'paused', 'restoring') THEN 'may-be-wanted' WHEN stage = 'quarantined' THEN 'quarantine'
+                      ELSE 'configuration' END
+          FROM result_storage WHERE stage IS NOT NULL;
 
 -- For --by label:KEY: its value on each claim, volume and namespace.
 CREATE TABLE result_label (kind TEXT, namespace TEXT, name TEXT, value TEXT, PRIMARY KEY (kind, name, namespace)) WITHOUT ROWID;

@@ -1,11 +1,5 @@
 -- The plan is made from the result, the scan's own objects and the journal.
 
--- name: plan_spent
--- A write that failed may have gone through, so it counts until a scan shows that it did not.
-SELECT at, iif(never_bound, 0, bytes) AS bytes FROM entry
-WHERE $source = 'cluster' AND at > $now - 86400 AND spends = :spends
-  AND (outcome IN ('done', 'intended') OR outcome = 'failed' AND effect IS NULL AND attempted);
-
 -- name: plan_claims
 -- Namespaces take turns: next is the claim that leaves its namespace with the smallest share of either
 -- limit, what went in the last day included. Within a namespace the longest idle comes first.
@@ -16,8 +10,8 @@ WITH spent AS MATERIALIZED (
 warned AS MATERIALIZED (
     SELECT uid, max(at) AS at, mark FROM entry
     WHERE :name IS NULL AND $source = 'cluster' AND (leads_to, outcome) = ('warned', 'done') GROUP BY 1)
-SELECT max((coalesce(spent.volumes, 0) + total(v.due_at IS NOT NULL) OVER turn) / max(:volume_limit, 1),
-           (coalesce(spent.bytes, 0) + total(iif(v.due_at AND v.never_bound IS NOT TRUE AND v.bytes <= :byte_limit, v.bytes, 0)) OVER turn)
+SELECT max((coalesce(spent.volumes, 0) + total(v.earliest_at IS NOT NULL) OVER turn) / max(:volume_limit, 1),
+           (coalesce(spent.bytes, 0) + total(iif(v.earliest_at AND v.never_bound IS NOT TRUE AND v.bytes <= :byte_limit, v.bytes, 0)) OVER turn)
                / max(:byte_limit, 1)) AS share,
        v.*, c.facts, space.facts AS namespace_facts, space.uid AS namespace_uid,
        volume.facts AS volume_facts, volume.uid AS volume_uid,
@@ -85,9 +79,6 @@ SELECT :namespace_uid = (SELECT uid FROM space WHERE name = :namespace AND delet
            AND :uid = (SELECT claim_uid FROM recorded_claim WHERE (namespace, name) = (:namespace, :name) ORDER BY at DESC, volume) AS is_free,
        (SELECT min(holder) FROM pod_reference WHERE (claim, namespace, holder_namespace) = (:name, :namespace, :namespace)
                                                 AND rank = 4 AND running AND NOT leaving) AS pod;
-
--- name: plan_snapshot_classes
-SELECT name, class_driver AS driver, class_chosen AS chosen, class_fate AS fate FROM vs_class ORDER BY name;
 
 -- name: plan_snapshot
 SELECT s.namespace, s.name, s.uid, s.facts, space.facts AS namespace_facts, space.uid AS namespace_uid,

@@ -61,7 +61,7 @@ WHERE :snapshot IN (0, snapshot) AND (:namespaces = '[]' OR namespace IN (SELECT
 ORDER BY id;
 
 -- name: journal_read_of_claim
-SELECT at, action, kind, namespace, name, uid, outcome, reason, effect,
+SELECT at, action, kind, namespace, name, uid, outcome, reason, effect, details,
        iif(leads_to = 'quarantined' AND (never_bound OR kind = 'PersistentVolumeClaim' AND effect IS NOT NULL)
            OR leads_to = 'purging' AND effect IS NOT NULL, 'gone', leads_to) AS leaves
 FROM entry WHERE namespace = :namespace AND (kind = 'PersistentVolumeClaim' AND name = :name OR claim = :name)

@@ -124,7 +124,7 @@ SELECT 'nothing is deleted or purged unattended while these kinds cannot be sear
                              ORDER BY kind NOT GLOB '*.k8s.io', kind LIMIT 5)), '')
 FROM (SELECT group_concat(kind, ', ') AS kinds, error
       FROM (SELECT kind, substr(min(error), 1, 200) AS error FROM failed_search AS f
-            WHERE may_name_claim OR 'search:' || f.kind IN (SELECT value FROM judged, json_each(kinds))
+            WHERE may_name_claim AND kind <> 'prometheus' OR 'search:' || f.kind IN (SELECT value FROM judged, json_each(kinds))
             GROUP BY kind)
       GROUP BY error)
 GROUP BY TRUE
@@ -201,4 +201,4 @@ SELECT json_group_array(json_object('kind', kind_name(kind), 'namespace', nullif
 FROM (SELECT * FROM proposed ORDER BY rowid);
 
 -- name: store_unsearched
-SELECT count(DISTINCT kind) AS kinds FROM failed_search WHERE may_name_claim;
+SELECT count(DISTINCT kind) AS kinds FROM failed_search WHERE may_name_claim AND kind <> 'prometheus';

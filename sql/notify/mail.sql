@@ -10,6 +10,7 @@ VALUES (:address, 'PersistentVolumeClaim', :namespace, :name, :uid, NULL, :delet
 -- name: mail_gather
 UPDATE mail_item AS m SET journal_id = (SELECT max(id) FROM entry WHERE (uid, leads_to, outcome, mark) = (m.uid, 'warned', 'done', m.mark));
 DELETE FROM mail_item WHERE journal_id IS NULL AND volume IS NULL AND :applied;
+DELETE FROM mail_item AS m WHERE rowid IN reminder AND EXISTS (SELECT 1 FROM entry WHERE id = m.journal_id AND reminded_at);
 
 -- The deletions of this run. One that left no volume to bear the debt is news for a week.
 INSERT INTO mail_item
@@ -30,7 +31,9 @@ SELECT * FROM mail_item WHERE address = :address AND sent_at IS NULL ORDER BY ma
 
 -- name: mail_mark_sent
 UPDATE journal SET details = json_set(details, '$.mail', :address, '$.mailedAt', :at, '$.mailedIn', $snapshot)
-WHERE id IN (SELECT journal_id FROM mail_item WHERE address = :address);
+WHERE id IN (SELECT journal_id FROM mail_item WHERE address = :address AND rowid NOT IN reminder);
+UPDATE journal SET details = json_set(details, '$.remindedAt', :at)
+WHERE id IN (SELECT journal_id FROM mail_item WHERE address = :address AND rowid IN reminder);
 INSERT INTO quarantine (source, volume, claim_uid, told_at)
 SELECT $source, volume, claim_uid, :at FROM mail_item WHERE address = :address AND volume IS NOT NULL AND sent_at IS NULL
 ON CONFLICT DO UPDATE SET told_at = :at;

@@ -50,15 +50,20 @@ SELECT taken_at AS at, bytes, volumes FROM result_trend ORDER BY taken_at;
 -- name: page_quotas
 SELECT q.namespace, q.name, hard.key AS resource, hard.value AS hard,
        (SELECT value FROM json_each(q.used) WHERE key = hard.key) AS used,
-       (SELECT amount FROM result_charge WHERE (namespace, resource) = (q.namespace, hard.key)) AS stranded
+       (SELECT amount FROM result_charge WHERE (namespace, resource) = (q.namespace, hard.key)) AS stranded,
+       (SELECT group_concat(DISTINCT f.kind || ' ' || f.name) FROM result_problem AS f, json_each(f.details, '$.exceeded') AS e
+        WHERE f.cause = 'quota-exceeded' AND f.namespace = q.namespace AND (e.value ->> 'quota', e.value ->> 'resource') = (q.name, hard.key)) AS blocks
 FROM result_quota_facts AS q, json_each(q.hard) AS hard
 WHERE typeof(hard.key) = 'text'
 ORDER BY 1, 2, 3;
 
 -- name: page_findings
--- The table of volumes says all that the findings of orphans and leftovers do.
-SELECT * FROM result_finding WHERE rule NOT IN ('orphan-volume', 'leftover-volume') AND settled IS NULL
+-- The table of volumes says all that these findings do.
+SELECT * FROM result_finding
+WHERE rule NOT IN ('orphan-volume', 'leftover-volume', 'released-volume', 'archived-volume', 'available-volume', 'old-snapshot') AND settled IS NULL
 ORDER BY weight DESC, rule IN volume_rule, rule, iif(rule = 'idle-volume', since, 0), namespace, name, kind;
 
--- name: page_owners
-SELECT contact, total, saturating_sum(bytes) AS bytes FROM result_storage WHERE total <> 'freed' GROUP BY 1, 2;
+-- name: page_volumes
+SELECT v.*, s.total, s.bytes AS wasted FROM result_claim AS v
+LEFT JOIN result_storage AS s ON (s.kind, s.name, s.namespace) = ('PersistentVolumeClaim', v.name, v.namespace) AND s.total <> 'freed'
+ORDER BY v.namespace, v.name;

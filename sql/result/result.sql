@@ -55,9 +55,22 @@ SELECT (SELECT coalesce(sum(max(0, min(until, $now) - max(since, :idle_since))),
 
 -- name: result_set_stage
 UPDATE result_claim
-SET (idle_seconds, warned_at, own_mark, refused_at, unmailed_mark, mailed_mark, undeliverable, stripped, stage, due_at, by_name)
+SET (idle_seconds, warned_at, own_mark, refused_at, unmailed_mark, mailed_mark, undeliverable, stripped, stage, earliest_at, by_name)
   = (:idle_seconds, :warned_at, :own_mark, :refused_at, :unmailed_mark, :mailed_mark, :undeliverable, :stripped, :stage,
-     nullif(:due_at, 0), :by_name)
+     nullif(:earliest_at, 0), :by_name)
+WHERE rowid = :id;
+
+-- name: result_spent
+-- A write that failed may have gone through, so it counts until a scan shows that it did not.
+SELECT at, namespace, iif(never_bound, 0, bytes) AS bytes FROM entry
+WHERE $source = 'cluster' AND at > $now - 86400 AND snapshot < $snapshot AND spends = :spends
+  AND (outcome IN ('done', 'intended') OR outcome = 'failed' AND effect IS NULL AND attempted);
+
+-- name: result_counting_down
+SELECT rowid AS id, * FROM result_claim WHERE idle_since IS NOT NULL ORDER BY idle_seconds DESC, idle_since, namespace, name;
+
+-- name: result_set_dates
+UPDATE result_claim SET (warn_at, due_at, purge_at, held_by) = (nullif(:warn_at, 0), nullif(:due_at, 0), nullif(:purge_at, 0), nullif(:held_by, ''))
 WHERE rowid = :id;
 
 -- name: result_summary
@@ -68,7 +81,12 @@ SELECT (SELECT count(*) FROM result_claim) AS volumes, count(*) AS stranded_volu
        (SELECT count(*) FROM result_finding WHERE (rule, kind) = ('stuck-scale-out', 'Deployment')) AS stuck_deployments,
        (SELECT count(*) FROM result_finding WHERE rule = 'blocked-workspace') AS blocked_workspaces,
        (SELECT json_group_object(state, claims) FROM (SELECT state, count(*) AS claims FROM result_claim GROUP BY state)) AS states,
-       (SELECT severity FROM result_finding ORDER BY weight DESC) AS worst
+       (SELECT saturating_sum(bytes) FROM result_claim) AS bytes,
+       (SELECT count(*) FROM result_finding
+        WHERE weight > 1 AND rule NOT IN volume_rule AND rule NOT IN ('stuck-scale-out', 'stuck-replica', 'stuck-revert', 'blocked-workspace')
+           OR weight > 1 AND rule IN ('full-volume', 'lost-volume')) AS other_problems,
+       (SELECT json_group_object(stage, volumes) FROM (SELECT stage, count(*) AS volumes FROM result_volume GROUP BY stage) WHERE stage IS NOT NULL) AS stages,
+(SELECT severity FROM result_finding ORDER BY weight DESC) AS worst
 FROM result_claim WHERE state IN ('orphan', 'leftover');
 
 -- name: result_find_claim

@@ -1,26 +1,27 @@
 -- The totals of a result, and its groups and filters.
 
 -- name: storage_gather
-INSERT INTO result_storage
-SELECT 'stranded', 'PersistentVolumeClaim', namespace, name, contact, storage_class, bytes, monthly_cost, NULL, NULL
+INSERT INTO result_storage (total, kind, namespace, name, contact, storage_class, bytes, monthly_cost)
+SELECT 'stranded', 'PersistentVolumeClaim', namespace, name, contact, storage_class, bytes, monthly_cost
 FROM result_claim WHERE state IN ('orphan', 'leftover')
   -- A claim that asks for a Released volume is counted with that.
   AND namespace || '/' || name NOT IN (SELECT requested_by FROM result_problem WHERE rule = 'released-volume' AND requested_by IS NOT NULL);
 
 INSERT INTO result_storage
 SELECT CASE WHEN rule = 'idle-volume' THEN 'idle' WHEN rule = 'old-snapshot' THEN 'snapshots' WHEN rule = 'available-volume' THEN 'available'
-            WHEN quarantined THEN 'quarantined' WHEN rule = 'archived-volume' THEN 'archived' ELSE 'released' END,
-       kind, namespace, name, contact, storage_class, bytes, bytes * price_per_byte(policy, storage_class), NULL, stage
+            WHEN rule = 'oversized-volume' THEN 'oversized' WHEN quarantined THEN 'quarantined' WHEN rule = 'archived-volume' THEN 'archived' ELSE 'released' END,
+       kind, namespace, name, contact, storage_class, bytes, bytes * price_per_byte(policy, storage_class), NULL, stage,
+       substr(subject, 1, instr(subject, ' ') - 1), claim, message, advice, since, unixepoch(purge_at)
 FROM stored_finding
 WHERE source = $source AND first_snapshot <= $snapshot AND coalesce(last_snapshot, $snapshot) >= $snapshot
-  AND rule IN ('idle-volume', 'released-volume', 'old-snapshot', 'available-volume', 'archived-volume')
+  AND rule IN ('idle-volume', 'released-volume', 'old-snapshot', 'available-volume', 'archived-volume', 'oversized-volume')
   AND in_scope(namespace) AND (:namespaces = '[]' OR namespace IN (SELECT value FROM json_each(:namespaces)));
 
 -- name: storage_settle
 -- What the run that took the snapshot has since done.
 DELETE FROM result_storage WHERE total = 'freed';
-INSERT INTO result_storage
-SELECT 'freed', kind, namespace, name, NULL, storage_class, bytes, monthly_cost, NULL, NULL FROM entry
+INSERT INTO result_storage (total, kind, namespace, name, storage_class, bytes, monthly_cost)
+SELECT 'freed', kind, namespace, name, storage_class, bytes, monthly_cost FROM entry
 WHERE $source = 'cluster' AND (leads_to, outcome) = ('purging', 'done') AND effect = 'the volume is gone' AND effect_snapshot <= $snapshot
   AND in_scope(namespace) AND (:namespaces = '[]' OR namespace IN (SELECT value FROM json_each(:namespaces)));
 
@@ -84,18 +85,21 @@ ORDER BY total(total(bytes)) OVER (PARTITION BY key) DESC, key;
 
 -- name: storage_filter
 DELETE FROM result_claim AS v
-WHERE contact IS NOT coalesce(:contact, contact) OR :min_size IS NOT NULL AND coalesce(bytes, -1) < :min_size
+WHERE contact IS NOT coalesce(:contact, contact) OR :min_size IS NOT NULL AND coalesce(bytes, -1) < :min_size OR stage <> :stage
+   OR :idle_for IS NOT NULL AND (state = 'in-use' OR coalesce(last_used_at, unused_since, $now) > $now - :idle_for)
    OR state <> :state AND NOT EXISTS (SELECT 1 FROM result_storage
                                       WHERE (kind, name, namespace, total) = ('PersistentVolumeClaim', v.name, v.namespace, :state));
 DELETE FROM result_storage AS s
 WHERE iif(kind <> 'PersistentVolumeClaim',
-          contact IS NOT coalesce(:contact, contact) OR :min_size IS NOT NULL AND coalesce(bytes, -1) < :min_size OR total <> :state,
+          contact IS NOT coalesce(:contact, contact) OR :min_size IS NOT NULL AND coalesce(bytes, -1) < :min_size OR total <> :state
+              OR stage IS NOT coalesce(:stage, stage) OR coalesce(since, $now) > $now - :idle_for,
           NOT EXISTS (SELECT 1 FROM result_claim WHERE (namespace, name) = (s.namespace, s.name)));
 DELETE FROM result_finding AS f
 WHERE NOT EXISTS (SELECT 1 FROM result_claim WHERE f.kind = 'PersistentVolumeClaim' AND (namespace, name) = (f.namespace, f.name))
   AND NOT EXISTS (SELECT 1 FROM result_storage WHERE (kind, name) = (f.kind, f.name) AND kind <> 'PersistentVolumeClaim'
                                                  AND namespace = coalesce(f.namespace, namespace));
 DELETE FROM result_trend;
+DELETE FROM result_quota WHERE :contact IS NOT NULL;
 
 -- name: storage_shows
 SELECT 1 FROM result_claim WHERE :kind = 'PersistentVolumeClaim' AND (namespace, name) = (:namespace, :name)

@@ -7,6 +7,7 @@ LEFT JOIN scanned ON (kind, namespace, name) = (:kind, :namespace, :name)
 WHERE TRUE ON CONFLICT DO NOTHING;
 
 DELETE FROM template_reference WHERE (kind, holder, holder_namespace) = (:kind, :name, :namespace);
+INSERT INTO replaced_scaler SELECT namespace, set_name, demands FROM scaler WHERE (kind, namespace, holder) = (:kind, :namespace, :name);
 DELETE FROM scaler WHERE (kind, namespace, holder) = (:kind, :namespace, :name);
 DELETE FROM unreadable_object WHERE (kind, namespace, name) = (:kind, :namespace, :name);
 DELETE FROM priority_class_reference WHERE (kind, namespace, name) = (:kind, :namespace, :name);
@@ -31,9 +32,10 @@ WHERE p.namespace <> '' AND (s.spec IS NOT NULL OR s.uid IN (SELECT uid FROM sca
 ORDER BY p.namespace, p.rowid;
 
 -- name: check_driven_sets
-SELECT 'StatefulSet.apps' AS kind, d.namespace, coalesce(s.name, d.set_name) AS name, s.uid, s.facts, s.spec, d.replicas AS wanted
+SELECT 'StatefulSet.apps' AS kind, d.namespace, coalesce(s.name, d.set_name) AS name, s.uid, s.facts, s.spec, d.replicas AS wanted,
+       EXISTS (SELECT 1 FROM replaced_scaler WHERE (namespace, set_name) = (d.namespace, d.set_name) AND demands <> d.demands) AS reshaped
 FROM scaler AS d LEFT JOIN stateful_set AS s ON s.namespace = d.namespace AND d.set_name = iif(d.numbered, s.stem, s.name)
-WHERE (d.kind, d.namespace, d.holder) = (:kind, :namespace, :name) AND NOT d.autoscaler AND d.replicas > coalesce(s.replicas, 0)
+WHERE (d.kind, d.namespace, d.holder) = (:kind, :namespace, :name) AND NOT d.autoscaler AND (reshaped OR d.replicas > coalesce(s.replicas, 0))
 ORDER BY 3 LIMIT 50;
 
 -- name: check_old_spec

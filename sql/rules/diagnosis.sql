@@ -131,13 +131,14 @@ source (namespace, kind, name, owner_kind, owner) AS (
     SELECT p.namespace, 'Pod', p.name, coalesce(p.controller_kind, kind_name(p.parent_kind)), coalesce(p.controller_name, p.parent)
     FROM unwell AS u CROSS JOIN pod AS p ON (p.namespace, p.name) = (u.namespace, u.name) WHERE p.deleted IS NULL
     UNION ALL
-    SELECT namespace, 'Deployment', name, 'Deployment', name FROM workload WHERE kind = 'Deployment.apps' AND refusal IS NOT NULL AND deleted IS NULL
+    SELECT namespace, kind, name, kind, name FROM shortfall WHERE refusal IS NOT NULL
     UNION
     SELECT namespace, kind, name, kind, name FROM event AS e
     WHERE reason = 'FailedCreate' AND last_at > $now - 1200 AND kind NOT IN ('ReplicaSet', 'StatefulSet', 'Pod')
       AND (EXISTS (SELECT 1 FROM minor WHERE (kind, namespace, name) = (kind_id(e.kind), e.namespace, e.name) AND deleted IS NULL AND NOT stopped
                                          AND uid = coalesce(e.uid, uid) AND uid NOT IN (SELECT uid FROM dormant))
-           OR EXISTS (SELECT 1 FROM custom_object WHERE uid = e.uid AND uid NOT IN (SELECT uid FROM dormant)))
+           OR EXISTS (SELECT 1 FROM shortfall WHERE (namespace, kind, name) = (e.namespace, e.kind, e.name))
+OR EXISTS (SELECT 1 FROM custom_object WHERE uid = e.uid AND uid NOT IN (SELECT uid FROM dormant)))
       AND NOT EXISTS (SELECT 1 FROM pod WHERE (namespace, parent) = (e.namespace, e.name) AND created > e.last_at)),
 up (namespace, kind, name, top_kind, top, depth) AS (
     SELECT namespace, kind, name, iif(owner IS NULL OR owner_kind = 'Node', kind, owner_kind), iif(owner IS NULL OR owner_kind = 'Node', name, owner), 0
@@ -155,6 +156,9 @@ SELECT namespace, kind, name, top_kind, top, covered FROM (
                                                       AND rule IN ('stuck-scale-out', 'blocked-workspace', 'missing-priority-class'))) OVER own AS covered
     FROM up WINDOW own AS (PARTITION BY namespace, kind, name))
 WHERE is_top;
+
+-- name: diagnosis_shortfall
+SELECT * FROM shortfall WHERE (namespace, kind, name) = (:namespace, kind_name(:kind), :name);
 
 -- name: diagnosis_troubled_owners
 SELECT DISTINCT namespace, top_kind, top FROM troubled WHERE NOT covered;

@@ -78,3 +78,6 @@ SELECT reason, coalesce(message, '') AS message, first_at FROM event
 WHERE (namespace, name, kind) = (:namespace, :name, :kind)
   AND (uid IS NULL OR uid = :uid OR instr(:uid, '/'))
 ORDER BY last_at DESC, rowid DESC LIMIT 100;
+
+-- name: findings_measured_claims
+SELECT * FROM new_verdict WHERE instr(memory, '"capacity"') AND uid IN (SELECT uid FROM judged WHERE usage_capacity);

@@ -45,7 +45,7 @@ SELECT priority FROM minor WHERE kind = 'PriorityClass.scheduling.k8s.io' AND ii
 
 -- name: placement_claim
 -- The terms of its volume; or, while it has none, those of its class.
-SELECT c.uid IS NOT NULL AS found, c.single_pod, c.volume IS NOT NULL AND NOT EXISTS (SELECT 1 FROM pv WHERE name = c.volume) AS unseen,
+SELECT c.uid IS NOT NULL AS found, c.single_pod, c.single_node, c.volume IS NOT NULL AND NOT EXISTS (SELECT 1 FROM pv WHERE name = c.volume) AS unseen,
        (SELECT body FROM wish WHERE (kind, namespace, name) = (iif(c.volume IS NULL, 'StorageClass.storage.k8s.io', 'PersistentVolume'), '',
                                                                coalesce(c.volume, c.storage_class, :class))) AS terms
 FROM (SELECT 1) LEFT JOIN pvc AS c ON (c.namespace, c.name) = (:namespace, :name);

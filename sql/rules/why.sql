@@ -47,10 +47,10 @@ FROM scanned WHERE (kind, namespace, name) = (:kind, :namespace, :name);
 -- A pod's owner may have the finding about that pod, with better advice than the pod alone can give.
 DELETE FROM new_finding WHERE rowid IN (
     SELECT id FROM new_problem
-    WHERE namespace <> :namespace OR rule IN ('orphan-volume', 'leftover-volume', 'idle-volume')
+    WHERE namespace <> :namespace OR rule IN ('orphan-volume', 'leftover-volume', 'idle-volume', 'oversized-volume')
        OR NOT (kind || '/' || name IN (SELECT value FROM json_each(:objects)) OR (:kind, :name) IS ('Pod', pod)
                OR rule = 'stuck-pods' AND 'Pod/' || pod IN (SELECT value FROM json_each(:objects))
-               OR rule IN ('stuck-expansion', 'deleted-volume')
+               OR rule IN ('stuck-expansion', 'deleted-volume', 'full-volume')
                   AND name IN (SELECT claim FROM claim_reference WHERE namespace = :namespace
                                  AND kind_name(kind) || '/' || holder IN (SELECT value FROM json_each(:objects)))
                OR (:kind, :namespace || '/' || :name) IS ('PersistentVolumeClaim', requested_by)));

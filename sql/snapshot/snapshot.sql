@@ -81,7 +81,7 @@ VALUES (:kind, :namespace, :name, :uid, :creator, :who, :used_kind, :used_namesp
 -- name: snapshot_scaler
 INSERT INTO scaler
 VALUES (:namespace, :set_name, :numbered, :kind, :name, :uid, :creator, :who, :field, :replicas, :autoscaler,
-        :pointer, nullif(:revert, 0), :count_in_template, :scale_set_when, :leaves);
+        :pointer, nullif(:revert, 0), :count_in_template, :scale_set_when, :leaves, :demands);
 
 -- name: snapshot_unreadable_object
 INSERT INTO unreadable_object VALUES (:kind, :namespace, :name, :why);
@@ -129,3 +129,20 @@ INSERT INTO hub_user VALUES (:namespace, lower(:name), :escaped, :last_activity,
 
 -- name: snapshot_skipped_file
 INSERT INTO skipped_file VALUES (:path);
+
+-- name: snapshot_usage
+INSERT INTO usage VALUES (:namespace, :name, :seen_at, :measured_at, :used, :capacity)
+ON CONFLICT DO UPDATE SET seen_at = max(seen_at, :seen_at), measured_at = max(measured_at, :measured_at),
+                          used = coalesce(:used, used), capacity = max(capacity, :capacity);
+
+-- name: snapshot_usage_read
+CREATE INDEX usage_alike ON usage (capacity, used);
+INSERT INTO note SELECT 'Prometheus has no series about any PVC; check prometheus.selector' WHERE NOT EXISTS (SELECT 1 FROM usage);
+
+-- name: snapshot_no_usage
+DELETE FROM usage;
+INSERT INTO search_coverage VALUES ('prometheus', '', :problem, NULL, TRUE);
+INSERT INTO note VALUES ('nothing is deleted or purged unattended while Prometheus does not answer: ' || :problem);
+
+-- name: snapshot_shortfall
+INSERT OR IGNORE INTO shortfall VALUES (:namespace, :kind, :name, :wanted, :refusal, :since);

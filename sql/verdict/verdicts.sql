@@ -94,3 +94,18 @@ SELECT EXISTS (SELECT 1 FROM scanned WHERE (kind, name, uid) = (:kind, :name, :u
 INSERT INTO new_verdict
 VALUES (:namespace, :name, :uid, :state, :class, :reason, :bytes, :storage_class, :created_at,
         :contact, :never_bound, :only_by_name, :idle_since, :unused_since, :holders, :memory);
+
+-- name: verdict_snapshot_classes
+SELECT name, class_driver AS driver, class_chosen AS chosen, class_fate AS fate FROM vs_class ORDER BY name;
+
+-- name: verdict_prospect
+SELECT (SELECT facts FROM pv WHERE name = :volume) AS facts,
+       EXISTS (SELECT 1 FROM undumped WHERE topic = 'PersistentVolume') AS is_undumped,
+       EXISTS (SELECT 1 FROM failed_search WHERE namespace IN ('', :namespace) AND may_name_claim) AS unsearched;
+
+-- name: verdict_usage
+-- Volumes that report the very same figures share a file system.
+SELECT seen_at, measured_at, used, capacity,
+       used > 1 << 30 AND EXISTS (SELECT 1 FROM usage WHERE (capacity, used) = (u.capacity, u.used) AND (namespace, name) <> (u.namespace, u.name))
+           AS has_twin
+FROM usage AS u WHERE (namespace, name) = (:namespace, :name);

@@ -62,7 +62,7 @@ static enum held_by hold_always(struct stuck *stuck)
 /* Of both kinds: made in the last day, or planned. */
 static int64_t reverts_spent(const struct stuck *stuck)
 {
-    struct rows made = db_rows(stuck->row->pool, stuck->planner->db, sql_plan_spent,
+    struct rows made = db_rows(stuck->row->pool, stuck->planner->db, sql_result_spent,
                                ARG(spends, spending_names[SPENDS_REVERTS]));
     return (int64_t)made.count + plan_count(stuck->planner, &revert_scale_out, NULL) +
            plan_count(stuck->planner, &revert_deployment, NULL) +
@@ -99,6 +99,9 @@ static enum held_by hold_unattended(struct stuck *stuck)
                          "it is tried again when the spec changes, or after a day: %s",
                          row_text(row, "refusal"));
     }
+    if (revert->is_lowered && !row_number(row, "reverted_at"))
+        return hold_back(stuck, HELD_BY_ONLY_BY_NAME,
+                         "someone else began this scale-in, so it is finished only if you name it");
     if (!revert->is_lowered && reverts_spent(stuck) >= policy->limits.reverts)
         return hold_back(stuck, HELD_BY_LIMITS, "limits.reverts allows no more in these 24 hours");
     return HELD_BY_NOTHING;

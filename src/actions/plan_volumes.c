@@ -11,6 +11,7 @@ struct walker {
 
     /* Of a claim. */
     const struct claim *claim;
+    int64_t due_at; /* by the forecast */
     struct object_meta volume;
     const struct volume_facts *volume_facts;
 };
@@ -43,17 +44,29 @@ static void plan_release(struct walker *walker)
              "%s", move.reason);
 }
 
+/* Late enough to be a reminder, and early enough for a run to come in between. */
+static bool is_reminder_due(const struct volume *volume, int64_t due_at)
+{
+    int64_t lead = volume->settings->max_gap;
+    return due_at > volume->now && due_at - volume->now <= lead &&
+           volume->countdown.warned_at + time_later(lead, due_at - volume->now) <= volume->now;
+}
+
 /* With no address, the administrator is told instead. */
 static void queue_warning_mail(const struct walker *walker, const struct volume *volume,
                                struct action action, struct move move)
 {
     bool is_unreachable =
         !action.details->told.mail && walker->planner->policy->mail.domains.count > 0;
+    struct action_details item = *action.details;
+    item.told.reminds =
+        item.told.mail && !volume->countdown.unmailed_mark && is_reminder_due(volume, move.due_at);
     if (!move.held_by || move.follows_on || move.held_by == HELD_BY_UNSEARCHED ||
         !volume_is_warned(volume) ||
-        !(volume->countdown.unmailed_mark || (is_unreachable && move.due_at > volume->now)))
+        !(volume->countdown.unmailed_mark || item.told.reminds ||
+          (is_unreachable && move.due_at > volume->now)))
         return;
-    scoped_json *details = TO_JSON(action_details, action.details, NULL);
+    scoped_json *details = TO_JSON(action_details, &item, NULL);
     db_run(walker->planner->db, sql_mail_add, ARG(address, action.details->told.mail),
            ARG(kind, action.type->kind->name), ARGS(object_meta, &action.object),
            ARG(mark, text_or(volume->countdown.unmailed_mark, volume->mark)),
@@ -107,7 +120,7 @@ static bool take(void *context, const struct volume *volume, struct move move)
     struct walker *walker = context;
     struct planner *planner = walker->planner;
     if (!planner->target.name)
-        move = limits_apply(walker->pool, planner, volume, move);
+        move = limits_apply(walker->pool, &planner->ledger, volume, move);
     if (move.stride == STRIDE_TELL) {
         queue_deletion_mail(walker, volume);
         return true;
@@ -123,6 +136,8 @@ static bool take(void *context, const struct volume *volume, struct move move)
                             .held_by = move.held_by,
                             .due_at = move.due_at,
                             .details = &details};
+    if (volume->is_claim && (move.held_by == HELD_BY_LIMITS || move.held_by == HELD_BY_GRACE))
+        action.due_at = walker->due_at;
     details.own = action.type->details ? &walker->own : NULL;
     details.follows_on = move.follows_on;
     details.volume = is_request ? volume->meta.name : details.volume;
@@ -197,26 +212,10 @@ static struct walker walker_for(struct planner *planner, const struct row *row)
         .evaluation = {planner->db, planner->catalogue, planner->policy, .now = planner->now}};
 }
 
-/* NULL for a claim that holds no data, or whose data a quarantine would keep. */
-static const char *quarantine_problem(const struct claim *claim, const struct claim_facts *facts,
-                                      const struct volume_facts *volume)
-{
-    if (claim->never_bound.value)
-        return NULL;
-    if (!text_equal(volume->claim.uid, claim->meta.uid) || !text_equal(volume->phase, "Bound"))
-        return "it may hold data, but no PersistentVolume was seen bound to it that could be "
-               "quarantined";
-    return facts->marks.oversized ? QUARANTINE_NO_ROOM : volume->untrusted;
-}
-
 static void add_archive(struct walker *walker, struct volume *volume)
 {
-    struct snapshot_classes classes = {0};
-    struct rows rows = db_rows(walker->pool, walker->planner->db, sql_plan_snapshot_classes);
-    for_each (row, rows)
-        *list_add(walker->pool, classes) = *FROM_ROW(snapshot_class, row);
-    const struct snapshot_class *class = archive_choose_class(
-        walker->pool, classes, walker->volume_facts->driver, &volume->no_archive);
+    const struct snapshot_class *class = claim_archive_class(
+        walker->pool, walker->planner->db, walker->volume_facts, &volume->no_archive);
     walker->own.snapshot_class = class ? class->name : NULL;
     walker->own.snapshot_not_before = volume_snapshot_not_before(volume);
 }
@@ -245,6 +244,7 @@ static void plan_claim(struct planner *planner, const struct row *row, enum call
     const struct holder *owner = &claim->memory.owner;
     struct walker walker = walker_for(planner, row);
     walker.claim = claim;
+    walker.due_at = result->due_at;
     walker.volume =
         (struct object_meta){claim->meta.namespace, facts->volume, row_text(row, "volume_uid")};
     walker.volume_facts = FROM_COLUMN(volume_facts, row, "volume_facts");
@@ -267,7 +267,7 @@ static void plan_claim(struct planner *planner, const struct row *row, enum call
                            ? result->countdown
                            : result_countdown(row->pool, planner->result, &volume);
     volume.mark = facts->marks.delete_after;
-    volume.obstacle = quarantine_problem(claim, facts, walker.volume_facts);
+    volume.obstacle = claim_quarantine_obstacle(claim, facts, walker.volume_facts);
     volume.verdict.unsearched = row_flag(row, "unsearched");
     volume.kept_by_marks =
         (claim->holders.count > 0 && !claim->memory.dormancy.seen_at) ||
@@ -293,7 +293,6 @@ static void plan_claim(struct planner *planner, const struct row *row, enum call
 
 static size_t plan_each_claim(struct planner *planner, enum caller caller)
 {
-    limits_load_spent(planner);
     size_t count = 0;
     for_each_row (row, planner->db, sql_plan_claims, ARGS(object_meta, &planner->target),
                   ARG(volume_limit, planner->policy->limits.volumes),
@@ -333,6 +332,10 @@ static void plan_volume(struct planner *planner, const struct row *row, enum cal
         .holds = volume.verdict.holds,
         .held_at = quarantine->held_at,
         .not_before = volume.verdict.void_through ? volume.verdict.void_through + 1 : 0};
+    volume.yields = planner->target.name && planner->review->yields;
+    /* The uid of a volume does not show that it has served another claim since. */
+    if (planner->target.name && planner->review->at && facts->phase_since > planner->review->at)
+        volume.lapse = "it was Released again after the file was made; review it again";
     if (volume.mark || volume.verdict.purges_retained)
         volume.countdown = result_countdown(row->pool, planner->result, &volume);
     if (quarantine->claim.uid) {
@@ -369,7 +372,8 @@ static size_t plan_each_volume(struct planner *planner, enum caller caller)
 
 size_t plan_volumes(struct planner *planner)
 {
-    limits_load_spent(planner);
+    /* Promises for claims must not keep every Released volume from its warning. */
+    ledger_open(&planner->ledger, planner->now);
     return plan_each_volume(planner, BY_NAME);
 }
 

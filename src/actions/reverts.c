@@ -104,10 +104,8 @@ static int lower_set(struct step *step, const struct kind *kind, struct object_m
     if (value_number(path_first(owner, revert->driven_by.field), -1) != revert->revert_to)
         return step_skip(step, "the count of %s %s was changed again", kind->name, meta.name);
     if (!path_condition_met(revert->scale_set_when, owner))
-        return step_skip(step,
-                         "%s %s asks for %lld now, but its operator has not begun to scale in; the "
-                         "next clean --apply goes on",
-                         kind->name, meta.name, (long long)revert->revert_to);
+        return step_skip(
+            step, "its operator has not begun to scale in, and the next clean --apply goes on");
     const char *path =
         pool_format(step->pool, "%s/scale",
                     step_path(step, step->type->kind, step->meta.namespace, step->meta.name));
@@ -140,7 +138,14 @@ static int scale_back(struct step *step)
     step->details->attempted = true;
     if (send_count(step, path, target) < 0)
         return -1;
-    return revert_of(step)->scale_set_when ? lower_set(step, kind, meta) : 0;
+    /* The count is written, so the revert stands in the journal whatever follows. */
+    if (revert_of(step)->scale_set_when && lower_set(step, kind, meta) < 0)
+        step->reason = pool_format(
+            step->pool,
+            "%s %s asks for %lld now, but the set was not lowered: %s. If a new member has "
+            "started, the operator removes it; set the count back to keep it",
+            kind->name, meta.name, (long long)revert_of(step)->revert_to, step->problem);
+    return 0;
 }
 
 const struct action_type revert_scale_out = {

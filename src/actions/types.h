@@ -33,14 +33,6 @@ size_t plan_resizes(struct planner *planner);
 size_t plan_volumes(struct planner *planner);
 size_t plan_purges(struct planner *planner);
 
-/* Puts the deletions of the last day into the planner, unless it has them. */
-void limits_load_spent(struct planner *planner);
-
-/* Counts the move of an unattended run toward the daily limits, or gives it as held back by them.
- */
-struct move limits_apply(struct pool *pool, struct planner *planner, const struct volume *volume,
-                         struct move move);
-
 /* The own details of the actions that write a quarantine. */
 struct quarantine_details {
     struct quarantine_record record; /* as far as the plan decides it */

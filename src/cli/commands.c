@@ -1,6 +1,8 @@
 #include "cli.h"
 #include "scan.h"
 
+#include <unistd.h>
+
 enum status database_failure(const struct invocation *call, struct error *err)
 {
     error_prepend(err, "database %s", text_or(call->db_path, "in $TMPDIR"));
@@ -48,15 +50,18 @@ enum status take_snapshot(struct invocation *call, struct texts namespaces, json
         from_dumps ? source_open_dumps(options->from) : source_open_cluster(&call->connection);
     source->origin.cluster = text_or(call->policy->cluster_name, source->origin.cluster);
     bool is_question = proposals || call->asked.name;
+    bool only_reads = call->command->run == command_forecast;
     if (!options->db && !from_dumps && !is_question) {
         call->db_path = history_path(call, &source->origin, err);
         if (!call->db_path)
             return STATUS_FAILED;
-        if (file_make_folder_for(call->db_path, 0700, err) < 0) {
+        if (!only_reads && file_make_folder_for(call->db_path, 0700, err) < 0) {
             error_prepend(err, "with no --db, the database is kept in the state folder");
             return STATUS_FAILED;
         }
     }
+    if (only_reads && call->db_path && access(call->db_path, F_OK) != 0)
+        call->db_path = NULL;
     /* A namespace that scans leave out must not pass for an empty one. */
     call->scope = is_question ? scope_of_all(namespaces) : call->policy->scope;
     call->scope.named = namespaces;
@@ -70,8 +75,9 @@ enum status take_snapshot(struct invocation *call, struct texts namespaces, json
                                        .replicas = options->replicas,
                                        .looks_around = !is_question};
     if (!is_question)
-        request.outside_claims =
-            call->command->plans ? OUTSIDE_CLAIMS_FOR_BOUND : OUTSIDE_CLAIMS_FOR_QUARANTINED;
+        request.outside_claims = call->command->plans || only_reads
+                                     ? OUTSIDE_CLAIMS_FOR_BOUND
+                                     : OUTSIDE_CLAIMS_FOR_QUARANTINED;
     struct scan scan = {.request = request,
                         .policy = call->policy,
                         .actions = action_types,
@@ -112,6 +118,23 @@ enum status command_scan(struct invocation *call, struct error *err)
 {
     enum status status = take_snapshot(call, call->options->namespaces, NULL, err);
     return status == STATUS_DONE ? print_result(call, err) : status;
+}
+
+enum status command_forecast(struct invocation *call, struct error *err)
+{
+    enum status status = take_snapshot(call, call->options->namespaces, NULL, err);
+    scoped_result result = {0};
+    if (status != STATUS_DONE)
+        return status;
+    if (load_result(call, &result, err) < 0)
+        return database_failure(call, err);
+    result_forecast(&result, call->options->days);
+    log_progress_end();
+    /* With no commit, the history keeps nothing of this scan. */
+    report_forecast(&result, call->options->days, call->options->format);
+    if (db_check(call->db, err) < 0)
+        return database_failure(call, err);
+    return result.snapshot.complete ? STATUS_DONE : STATUS_INCOMPLETE;
 }
 
 enum status command_report(struct invocation *call, struct error *err)
@@ -183,6 +206,9 @@ enum status command_history(struct invocation *call, struct error *err)
         report_history_load(call->pool, call->db, call->options->limit, call->options->namespaces);
     if (history_commit(call->db, err) < 0)
         return database_failure(call, err);
-    (call->options->format ? report_history_json : report_history_table)(call->db, actions);
+    if (call->options->given & FLAG_ACTIONS)
+        report_audit(actions, call->options->since, call->options->format);
+    else
+        (call->options->format ? report_history_json : report_history_table)(call->db, actions);
     return db_check(call->db, err) < 0 ? database_failure(call, err) : STATUS_DONE;
 }

@@ -7,6 +7,7 @@ enum {
     DEFAULT_TIMEOUT_MS = 60000,
     DEFAULT_HISTORY_LIMIT = 20,
     DEFAULT_REPORT_KEEP = 10,
+    DEFAULT_DAYS = 30,
     DEFAULT_NOTICE_SECONDS = 14 * DAY_SECONDS,
     FIRST_LONG_CODE = 256
 };
@@ -60,7 +61,16 @@ const struct flag_row flag_rows[] = {
     {"contact", "NAME", "only the volumes of exactly this contact", FLAG_CONTACT, 0, NULL},
     {"state", "STATE", "only the volumes in this state, or in this total", FLAG_STATE, 0,
      "orphan leftover held protected in-use terminating unknown stranded idle released "
-     "quarantined snapshots available archived"},
+     "quarantined snapshots available archived oversized"},
+    {"stage", "STAGE", "only the volumes at this stage", FLAG_STAGE, 0,
+     "wanted unused grace warned archiving deleting quarantined paused held restoring archived "
+     "purging"},
+    {"idle-for", "TIME", "only the volumes that were not used for this long, such as 180d",
+     FLAG_IDLE_FOR, 0, NULL},
+    {"summary", NULL, "print only the first screen of the table", FLAG_SUMMARY, 0, NULL},
+    {"days", "COUNT", "how far to look ahead (default 30)", FLAG_DAYS, 0, NULL},
+    {"actions", NULL, "only the actions, with who ran them; also as -o csv", FLAG_ACTIONS, 0, NULL},
+    {"since", "DATE", "only the actions from this day or time on", FLAG_SINCE, 0, NULL},
     {"min-size", "SIZE", "only the volumes of at least this size, such as 100Gi", FLAG_MIN_SIZE, 0,
      NULL},
     {"report-dir", "DIR", "also write the report there, in every format", FLAG_REPORT_DIR, 0, NULL},
@@ -123,6 +133,16 @@ static const char *take_view(struct options *options, enum flag flag, const char
                    ? NULL
                    : "contact, namespace, storage-class or label:KEY";
     }
+    if (flag == FLAG_STAGE) {
+        options->filter.stage = value;
+        return word_index(stage_names, value) > 0 ? NULL
+                                                  : "a stage, such as grace, warned or quarantined";
+    }
+    if (flag == FLAG_IDLE_FOR) {
+        options->filter.idle_for.known = true;
+        return duration_parse(value, &options->filter.idle_for.value) ? NULL
+                                                                      : "a duration such as 180d";
+    }
     if (flag == FLAG_STATE) {
         options->filter.state = value;
         return word_index(claim_state_names, value) >= 0 ||
@@ -130,7 +150,7 @@ static const char *take_view(struct options *options, enum flag flag, const char
                         !text_equal(value, total_names[TOTAL_FREED]))
                    ? NULL
                    : "a PVC's state, such as orphan; or stranded, idle, released, quarantined, "
-                     "snapshots, available or archived";
+                     "snapshots, available, archived or oversized";
     }
     quantity size = 0;
     bool valid = strpbrk(value, "0123456789") && quantity_parse(value, &size) && size >= 0;
@@ -153,6 +173,8 @@ static const char *take_value(struct pool *pool, struct options *options, enum f
     case FLAG_BY:
     case FLAG_CONTACT:
     case FLAG_STATE:
+    case FLAG_STAGE:
+    case FLAG_IDLE_FOR:
     case FLAG_MIN_SIZE:
         return take_view(options, flag, value);
     case FLAG_PLAN:
@@ -213,6 +235,16 @@ static const char *take_value(struct pool *pool, struct options *options, enum f
                    : NULL;
     case FLAG_LIMIT:
         return take_count(value, &options->limit);
+    case FLAG_DAYS:
+        return take_count(value, &options->days) || options->days > 730 ? "a number from 1 to 730"
+                                                                        : NULL;
+    case FLAG_SINCE:
+        return time_parse(strchr(value, ':') ? value : pool_format(pool, "%sT00:00:00Z", value),
+                          &options->since)
+                   ? NULL
+                   : "a date such as 2026-01-02, or an RFC 3339 time";
+    case FLAG_SUMMARY:
+    case FLAG_ACTIONS:
     case FLAG_ALL_NAMESPACES:
     case FLAG_HELP:
     case FLAG_VERSION:
@@ -261,6 +293,7 @@ int options_parse(struct pool *pool, struct options *options, int count, char **
     *options = (struct options){.timeout_ms = DEFAULT_TIMEOUT_MS,
                                 .report_keep = DEFAULT_REPORT_KEEP,
                                 .notice = DEFAULT_NOTICE_SECONDS,
+                                .days = DEFAULT_DAYS,
                                 .limit = DEFAULT_HISTORY_LIMIT};
     struct option long_flags[COUNT_OF(flag_rows)] = {0};
     scoped_text *letters = text_format(":");
@@ -304,6 +337,8 @@ static const struct {
 } pairs[] = {
     {FLAG_REPORT_KEEP, FLAG_REPORT_DIR, true, "--report-keep needs --report-dir"},
     {FLAG_OVERRIDE, FLAG_FILENAME, true, "--override-only-by-name is for the rows of -f"},
+    {FLAG_SINCE, FLAG_ACTIONS, true, "--since needs --actions"},
+    {FLAG_SUMMARY, FLAG_BY, false, "give either --summary or --by"},
     {FLAG_NOW, FLAG_FROM, true, "--now dates a dump, so it needs --from"},
     {FLAG_FROM, FLAG_SNAPSHOT, false,
      "--from makes a new snapshot, so it cannot go with --snapshot"},
@@ -321,7 +356,11 @@ int options_check(const struct options *options, const char *command, uint64_t a
         if (given & flag_rows[i].flag & ~accepted)
             return error_set(err, "%s does not take --%s; see stranded %s --help", command,
                              flag_rows[i].name, command);
-    if (options->format && options->format != format_find("json") && !(accepted & FLAG_REPORT_DIR))
+    bool is_audit = given & FLAG_ACTIONS && options->format == format_find("csv");
+    if (options->format && given & FLAG_SUMMARY)
+        return error_set(err, "--summary is the top of the table; in JSON, it is the key summary");
+    if (options->format && options->format != format_find("json") &&
+        !(accepted & FLAG_REPORT_DIR) && !is_audit)
         return error_set(err, "%s prints only -o table or json", command);
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         if (given & pairs[i].flag && (bool)(given & pairs[i].other) != pairs[i].needed)

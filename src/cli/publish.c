@@ -71,6 +71,8 @@ enum status publish_result(struct invocation *call, struct result *result, struc
     log_progress_end();
     if (options->format)
         options->format->write(stdout, result);
+    else if (options->given & FLAG_SUMMARY)
+        report_summary(result);
     else if (call->command->run == command_check)
         report_check_table(result);
     else if (call->command->plans)

@@ -133,9 +133,10 @@ struct plan retirees_plan(const struct invocation *call, const struct retirees *
     struct texts missing = {0};
     struct texts *notes = &result->snapshot.coverage.notes;
     for_each (selector, retirees->selectors) {
-        struct rows claims = db_rows(pool, result->db, sql_target_claims_of,
-                                     ARG(namespace, selector->namespace), ARG(kind, selector->kind),
-                                     ARG(name, selector->name), ARG(contact, selector->contact));
+        struct rows claims =
+            db_rows(pool, result->db, sql_target_claims_of, ARG(namespace, selector->namespace),
+                    ARG(kind, selector->kind), ARG(name, selector->name),
+                    ARG(contact, policy_contact(pool, call->policy, selector->contact)));
         for_each (row, claims)
             *list_add(pool, targets) =
                 (struct target){action_retire,

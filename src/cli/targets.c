@@ -11,6 +11,7 @@ struct reading {
     struct texts namespaces; /* of -n */
     struct targets *targets;
     bool overrides; /* a row stands for naming its claim */
+    bool takes_volumes;
 };
 
 /* The type whose prefix `*word` has; that is then taken off. */
@@ -80,8 +81,16 @@ static int add_line(const struct reading *reading, const char *line, struct erro
 static int add_listed(void *context, const struct listed *entry, struct error *err)
 {
     const struct reading *reading = context;
+    /* Of those with no claim, only a Released volume is for `clean` to take. */
+    if (entry->is_volume && (entry->review.listed_as || !reading->takes_volumes)) {
+        log_message("line %zu is left out: %.253s is %.20s", entry->line, entry->claim.name,
+                    text_or(entry->review.listed_as, "released"));
+        return 0;
+    }
+    const struct action_type *type =
+        entry->is_volume ? take_prefix(&(const char *){"pv/"}) : type_for_claims();
     if ((entry->word ? add_line(reading, entry->word, err)
-                     : add_target(reading, type_for_claims(), entry->claim, err)) < 0)
+                     : add_target(reading, type, entry->claim, err)) < 0)
         return -1;
     struct review *review = &reading->targets->items[reading->targets->count - 1].review;
     *review = entry->review;
@@ -146,7 +155,7 @@ int targets_read_files(const struct invocation *call, struct targets *targets, s
 {
     const struct options *options = call->options;
     struct reading reading = {call->pool, options->namespaces, targets,
-                              options->given & FLAG_OVERRIDE};
+                              options->given & FLAG_OVERRIDE, call->command->run == command_clean};
     for_each (path, options->files)
         if (read_file(&reading, *path, err) < 0)
             return error_wrap(err, "file %s", text_equal(*path, "-") ? "on standard input" : *path);
@@ -158,7 +167,7 @@ int targets_read(const struct invocation *call, struct targets *targets, struct 
 {
     const struct options *options = call->options;
     struct reading reading = {call->pool, options->namespaces, targets,
-                              options->given & FLAG_OVERRIDE};
+                              options->given & FLAG_OVERRIDE, call->command->run == command_clean};
     for (int i = 1; i < options->word_count; i++) {
         const char *name = options->words[i];
         const struct action_type *type = take_prefix(&name);

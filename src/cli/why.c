@@ -4,6 +4,7 @@
 static const char *const short_names[][2] = {{"sts", "StatefulSet.apps"},
                                              {"deploy", "Deployment.apps"},
                                              {"rs", "ReplicaSet.apps"},
+                                             {"ds", "DaemonSet.apps"},
                                              {"po", "Pod"},
                                              {"pvc", "PersistentVolumeClaim"},
                                              {"claim", "PersistentVolumeClaim"},

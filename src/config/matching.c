@@ -134,3 +134,11 @@ const char *policy_mail_address(const struct policy *policy, const char *contact
             return contact;
     return NULL;
 }
+
+const char *policy_contact(struct pool *pool, const struct policy *policy, const char *name)
+{
+    const char *address = name && policy->default_domain
+                              ? pool_format(pool, "%s@%s", name, policy->default_domain)
+                              : "";
+    return is_plain_address(address) ? address : name;
+}

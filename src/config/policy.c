@@ -75,6 +75,31 @@ static const char *mail_domain(const json_t *value)
     return is_plain_address(address) ? NULL : "a whole domain, such as example.com";
 }
 
+/* SMTP allows no longer line. */
+static const char *mail_note(const json_t *value)
+{
+    return shape_text(value) || json_string_length(value) > 900 ? "a text of at most 900 bytes"
+                                                                : NULL;
+}
+
+static const char *http_headers(const json_t *value)
+{
+    bool valid = json_is_object(value);
+    const char *name = NULL;
+    json_t *text = NULL;
+    json_object_foreach ((json_t *)value, name, text)
+        valid = valid && *name && !strpbrk(name, ": \t\r\n") && !shape_scalar(text) &&
+                !strpbrk(text_or(json_string_value(text), ""), "\r\n");
+    return valid ? NULL : "names with values of one line, such as {X-Scope-OrgID: lab}";
+}
+
+static const char *label_matchers(const json_t *value)
+{
+    const char *text = text_or(json_string_value(value), "");
+    return strchr(text, '=') || strstr(text, "!~") ? NULL
+                                                   : "label matchers, such as cluster=\"prod\"";
+}
+
 static const char *some_domains(const json_t *value)
 {
     return json_array_size(field(value, "domains")) > 0 ? NULL : "at least one of domains";
@@ -161,6 +186,8 @@ static const struct shape mail_keys[] = {
      .required = true},
     {SETTING("fallback", mail_address, mail.fallback), .schema = TEXT_LIKE("^[^@ <]+@[^@ >]+$")},
     {SETTING("credentialsFile", shape_text, mail.credentials_file)},
+    {SETTING("caFile", shape_text, mail.ca_file)},
+    {SETTING("note", mail_note, mail.note), .schema = "{\"type\": \"string\", \"maxLength\": 900}"},
     {SETTING("domains", mail_domain, mail.domains), .schema = TEXT_LIKE("^[^@ *]+$"), .list = true,
      .required = true},
     {0},
@@ -170,7 +197,17 @@ static const struct shape sections[] = {
     {.key = "cluster",
      KEYS({SETTING("name", shape_text, cluster_name)},
           {SETTING("metricLabel", shape_flag, cluster_label)})},
-    {.key = "contacts", KEYS({SETTING("keys", shape_text, contact_keys), .list = true})},
+    {.key = "contacts",
+     KEYS({SETTING("keys", shape_text, contact_keys), .list = true},
+          {SETTING("defaultDomain", mail_domain, default_domain),
+           .schema = TEXT_LIKE("^[^@ *]+$")})},
+    {.key = "prometheus",
+     KEYS(
+         {SETTING("url", hub_address, prometheus.url), .schema = TEXT_LIKE("^https?://[^@?# ]*$"),
+          .required = true},
+         {SETTING("tokenFile", shape_text, prometheus.token_file)},
+         {SETTING("headers", http_headers, prometheus.headers), .schema = "{\"type\": \"object\"}"},
+         {SETTING("selector", label_matchers, prometheus.selector), .schema = TEXT_LIKE("=|!~")})},
     {.key = "namespaces",
      .test = some_namespaces,
      KEYS({SETTING("include", shape_namespace_glob, scope.include), .list = true},
@@ -265,6 +302,7 @@ const struct policy *policy_from_record(struct pool *pool, json_t *record)
     policy->platforms = field(record, "platforms");
     policy->record = pool_json(pool, json_copy(record));
     json_object_del(policy->record, "notify");
+    json_object_del(policy->record, "prometheus");
     /* Due dates depend on who can be mailed. */
     if (policy->mail.domains.count > 0)
         json_object_set_new(policy->record, "notify",

@@ -90,6 +90,23 @@ static int run_action(const struct gate *gate, struct plan *plan, struct action 
     return 0;
 }
 
+/* A server before 1.28 does not say who asks. A Job's pod has its name, and a suffix. */
+static void sign(const struct gate *gate, struct plan *plan)
+{
+    struct error unused;
+    const json_t *user = pool_json(&plan->pool, permissions_identity(gate->connection, &unused));
+    const char *pod = json_string_value(json_array_get(
+        json_object_get(field(user, "extra"), "authentication.kubernetes.io/pod-name"), 0));
+    const char *suffix = pod ? strrchr(pod, '-') : NULL;
+    const char *job = suffix ? pool_format(&plan->pool, "%.*s", (int)(suffix - pod), pod) : pod;
+    for_each (action, plan->actions) {
+        if (action->details) {
+            action->details->actor = field_text(user, "username");
+            action->details->job = job;
+        }
+    }
+}
+
 int gate_apply(const struct gate *gate, struct plan *plan, struct error *err)
 {
     int failures = 0;
@@ -102,6 +119,8 @@ int gate_apply(const struct gate *gate, struct plan *plan, struct error *err)
         named +=
             action->outcome == OUTCOME_PLANNED && action->details->named && action->type->deletes;
     }
+    if (planned > 0)
+        sign(gate, plan);
     __attribute__((cleanup(look_close))) struct look look = {.bulk = named > BULK_TARGETS};
     for_each (action, plan->actions) {
         if (action->outcome != OUTCOME_PLANNED)

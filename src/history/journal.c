@@ -10,39 +10,19 @@ const char *const outcome_names[] = {[OUTCOME_PLANNED] = "planned",
                                      [OUTCOME_FAILED] = "failed",
                                      NULL};
 
-const char *const held_by_names[] = {[HELD_BY_NOTHING] = "",
-                                     [HELD_BY_ARCHIVE] = "archive",
-                                     [HELD_BY_CLASS] = "class",
-                                     [HELD_BY_CONFIGURATION] = "configuration",
-                                     [HELD_BY_GRACE] = "grace",
-                                     [HELD_BY_INCOMPLETE_SCAN] = "incomplete-scan",
-                                     [HELD_BY_LIMITS] = "limits",
-                                     [HELD_BY_MAY_BE_WANTED] = "may-be-wanted",
-                                     [HELD_BY_NOTICE] = "notice",
-                                     [HELD_BY_ONLY_BY_NAME] = "only-by-name",
-                                     [HELD_BY_OPERATOR] = "operator",
-                                     [HELD_BY_OPT_IN] = "opt-in",
-                                     [HELD_BY_PLAN] = "plan",
-                                     [HELD_BY_QUARANTINE] = "quarantine",
-                                     [HELD_BY_RECHECK] = "re-check",
-                                     [HELD_BY_REFUSED_BEFORE] = "refused-before",
-                                     [HELD_BY_REVERTED_BEFORE] = "reverted-before",
-                                     [HELD_BY_UNSAFE] = "unsafe",
-                                     [HELD_BY_UNSEARCHED] = "unsearched",
-                                     [HELD_BY_VERDICT] = "verdict",
-                                     NULL};
-
 const char *const spending_names[] = {"", "volumes", "reverts", NULL};
 
-static LAYOUT(notice, MEMBER(mail), NONZERO(mailed_at), NONZERO(mailed_in), MEMBER(manifest),
-              MEMBER(mark), MEMBER(notice), NONZERO(idle_since), MEMBER(beside_another),
-              MEMBER(owed_here), MEMBER(dormant), MEMBER(retired), NONZERO(archive),
-              NONZERO(archived_until), MEMBER(reminds), NONZERO(period), NONZERO(kept_until));
+static LAYOUT(notice, MEMBER(mail), NONZERO(mailed_at), NONZERO(mailed_in), NONZERO(reminded_at),
+              MEMBER(manifest), MEMBER(mark), MEMBER(notice), NONZERO(idle_since),
+              MEMBER(beside_another), MEMBER(owed_here), MEMBER(dormant), MEMBER(retired),
+              NONZERO(archive), NONZERO(archived_until), MEMBER(reminds), NONZERO(period),
+              NONZERO(kept_until));
 LAYOUT(action_details, MEMBER(named), MEMBER(follows_on), MEMBER(after_deletion), MEMBER(attempted),
-       MEMBER(policy), MEMBER(overrides), NONZERO(revert_to), MEMBER(volume), MEMBER(claim),
-       MEMBER(claim_uid), MEMBER(bytes), MEMBER(monthly_cost), MEMBER(storage_class),
-       MEMBER(contact), MEMBER(never_bound), MEMBER(seen_released), MEMBER(keeps_data),
-       MEMBER(from_content), INLINE(told, notice), MEMBER(recorded_at), NONZERO(void_through));
+       MEMBER(actor), MEMBER(job), MEMBER(policy), MEMBER(overrides), NONZERO(revert_to),
+       MEMBER(volume), MEMBER(claim), MEMBER(claim_uid), MEMBER(bytes), MEMBER(monthly_cost),
+       MEMBER(storage_class), MEMBER(contact), MEMBER(never_bound), MEMBER(seen_released),
+       MEMBER(keeps_data), MEMBER(from_content), INLINE(told, notice), MEMBER(recorded_at),
+       NONZERO(void_through));
 static LAYOUT(action_type, MEMBER(name), ENUM(leads_to, stage_names), ENUM(spends, spending_names),
               MEMBER(ends_finding), MEMBER(quiet), MEMBER(settle));
 
@@ -93,6 +73,7 @@ static struct actions actions_from(struct pool *pool, struct rows rows)
     for_each (row, rows) {
         struct action *action = row_record(row, action_layout(), list_add(pool, actions));
         action->name = row_text(row, "action");
+        action->details = FROM_COLUMN(action_details, row, "details");
     }
     return actions;
 }

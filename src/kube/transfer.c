@@ -130,8 +130,9 @@ static int send_attempt(struct transfer *transfer)
     scoped_text *accept = text_format("Accept: %s", text_or(request->accept, "application/json"));
     scoped_text *type =
         text_format("Content-Type: %s", text_or(request->content_type, "application/json"));
-    const char *const own_headers[] = {accept, request->body ? type : NULL, http->host_header,
-                                       request->authorization};
+    const char *const own_headers[] = {accept, request->body ? type : NULL, http->host_header};
+    for_each (header, request->headers)
+        transfer->headers = allocated(curl_slist_append(transfer->headers, *header));
     for (size_t i = 0; i < COUNT_OF(own_headers); i++)
         if (own_headers[i])
             transfer->headers = allocated(curl_slist_append(transfer->headers, own_headers[i]));

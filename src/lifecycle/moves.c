@@ -1,6 +1,28 @@
 /* The one table from a volume's stage and evidence to what a run does with it. */
 #include "moves.h"
 
+const char *const held_by_names[] = {"",
+                                     "archive",
+                                     "class",
+                                     "configuration",
+                                     "grace",
+                                     "incomplete-scan",
+                                     "limits",
+                                     "may-be-wanted",
+                                     "notice",
+                                     "only-by-name",
+                                     "operator",
+                                     "opt-in",
+                                     "plan",
+                                     "quarantine",
+                                     "re-check",
+                                     "refused-before",
+                                     "reverted-before",
+                                     "unsafe",
+                                     "unsearched",
+                                     "verdict",
+                                     NULL};
+
 enum {
     WANTED = 1 << STAGE_WANTED,
     IDLE = 1 << STAGE_UNUSED | 1 << STAGE_GRACE | 1 << STAGE_WARNED | 1 << STAGE_ARCHIVING,
@@ -88,8 +110,7 @@ static const struct row_of_moves {
 };
 /* clang-format on */
 
-/* Makes the volume what that move leaves of it. */
-static void advance(struct pool *pool, struct volume *volume, enum stride stride)
+void volume_advance(struct pool *pool, struct volume *volume, enum stride stride)
 {
     bool beside = false;
     if (stride == STRIDE_WARN) {
@@ -140,6 +161,6 @@ void volume_walk(struct pool *pool, struct volume volume, enum caller caller, mo
         ended |= !taken || row->kind != GOES_ON;
         follows_on = !ended;
         if (!ended)
-            advance(pool, &volume, row->stride);
+            volume_advance(pool, &volume, row->stride);
     }
 }

@@ -79,9 +79,20 @@ static void describe_deletion(char **body, const struct row *item,
             in_ascii(item->pool, text_or(details->volume, row_text(item, "name"))));
 }
 
-char *letter_write(const struct result *result, const char *from, const char *to,
-                   const char *contact)
+static void add_note(char **body, const char *note)
 {
+    scoped_text *copy = text_format("\n%s", note);
+    for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
+        line[strcspn(line, "\r")] = '\0';
+        say(body, "%s", line);
+    }
+}
+
+char *letter_write(const struct result *result, const struct mail_settings *settings,
+                   const char *to, const char *contact)
+{
+    const char *from = settings->from;
+    bool is_news = false;
     scoped_pool pool = {0};
     const struct origin *origin = &result->snapshot.coverage.origin;
     scoped_text *body = text_format("This is about your storage on the Kubernetes cluster %s.",
@@ -103,10 +114,14 @@ char *letter_write(const struct result *result, const char *from, const char *to
         bool is_warning = row_text(item, "mark");
         (is_warning ? describe_warning : describe_deletion)(&body, item, details, what,
                                                             period.text);
+        is_news |= is_warning && !details->told.reminds;
         ++*(is_warning ? &warned : details->told.reminds ? &reminded : &deleted);
     }
+    if (settings->note)
+        add_note(&body, settings->note);
     scoped_text *subject =
-        warned ? text_format("%lld unused volume%s will be deleted", warned, text_plural(warned))
+        warned ? text_format("%s%lld unused volume%s will be deleted",
+                             is_news ? "" : "Reminder: ", warned, text_plural(warned))
                : NULL;
     if (reminded)
         text_append(&subject, ", and ", "%lld archive%s will expire", reminded,
@@ -120,7 +135,7 @@ char *letter_write(const struct result *result, const char *from, const char *to
     return text_format(
         "Date: %s\r\nFrom: %s\r\nTo: %s\r\nSubject: %s\r\nMessage-ID: <stranded.%lld.%d.%lld%s>\r\n"
         "Auto-Submitted: auto-generated\r\nMIME-Version: 1.0\r\nContent-Type: text/plain; "
-        "charset=us-ascii\r\n\r\n%s\r\n",
+        "charset=utf-8\r\nContent-Transfer-Encoding: 8bit\r\n\r\n%s\r\n",
         date, from, to, text_or(subject, ""), (long long)now, (int)getpid(),
         (long long)clock_monotonic_ms(), strchr(from, '@'), body);
 }

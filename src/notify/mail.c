@@ -11,6 +11,7 @@ enum { SENT_LIMIT = 50, TRIED_LIMIT = 200, TIMEOUT_SECONDS = 30 };
 
 struct courier {
     CURL *curl;
+    const struct mail_settings *settings;
     int sent, tried;
     const char *broken; /* why no further message can be sent */
 };
@@ -48,12 +49,17 @@ static int log_in(CURL *curl, const char *path, struct error *err)
 
 static struct courier courier_open(struct pool *pool, const struct mail_settings *settings)
 {
-    struct courier courier = {.curl = allocated(curl_easy_init())};
+    struct courier courier = {allocated(curl_easy_init()), .settings = settings};
     struct error problem;
     curl_easy_setopt(courier.curl, CURLOPT_URL, settings->url);
     curl_easy_setopt(courier.curl, CURLOPT_PROXY, "");
     curl_easy_setopt(courier.curl, CURLOPT_USE_SSL,
-                     (long)(is_on_loopback(settings->url) ? CURLUSESSL_NONE : CURLUSESSL_ALL));
+                     (long)(is_on_loopback(settings->url) && !settings->ca_file ? CURLUSESSL_NONE
+                                                                                : CURLUSESSL_ALL));
+    if (settings->ca_file)
+        curl_easy_setopt(courier.curl, CURLOPT_CAINFO, settings->ca_file);
+    /* Left to itself, libcurl picks GSSAPI, which needs a ticket, and never falls back. */
+    curl_easy_setopt(courier.curl, CURLOPT_LOGIN_OPTIONS, "AUTH=PLAIN;AUTH=LOGIN");
     curl_easy_setopt(courier.curl, CURLOPT_MAIL_FROM, settings->from);
     curl_easy_setopt(courier.curl, CURLOPT_UPLOAD, 1L);
     curl_easy_setopt(courier.curl, CURLOPT_TIMEOUT, (long)TIMEOUT_SECONDS);
@@ -69,15 +75,15 @@ static bool is_final_refusal(long status)
     return status / 100 == 5 && status / 10 != 53;
 }
 
-static void deliver(struct courier *courier, struct result *result, const char *from,
-                    struct letter *letter, const char *to)
+static void deliver(struct courier *courier, struct result *result, struct letter *letter,
+                    const char *to)
 {
     letter->outcome = courier->broken ? LETTER_FAILED : LETTER_DEFERRED;
     letter->problem = text_or(courier->broken, "a run sends at most 50 messages");
     if (courier->broken || courier->sent == SENT_LIMIT || courier->tried++ >= TRIED_LIMIT ||
         stop_requested())
         return;
-    scoped_text *text = letter_write(result, from, to, letter->to);
+    scoped_text *text = letter_write(result, courier->settings, to, letter->to);
     struct error unused;
     if (db_check(result->db, &unused) < 0)
         return;
@@ -86,6 +92,11 @@ static void deliver(struct courier *courier, struct result *result, const char *
     curl_easy_setopt(courier->curl, CURLOPT_MAIL_RCPT, recipient);
     curl_easy_setopt(courier->curl, CURLOPT_READDATA, message);
     CURLcode code = curl_easy_perform(courier->curl);
+    if (code == CURLE_LOGIN_DENIED) {
+        curl_easy_setopt(courier->curl, CURLOPT_LOGIN_OPTIONS,
+                         "AUTH=DIGEST-MD5;AUTH=CRAM-MD5;AUTH=NTLM");
+        code = curl_easy_perform(courier->curl);
+    }
     curl_easy_setopt(courier->curl, CURLOPT_MAIL_RCPT, NULL);
     curl_slist_free_all(recipient);
     long status = 0;
@@ -164,13 +175,13 @@ int notify_owners(const struct mail_settings *settings, struct result *result, s
         letter->outcome = LETTER_FAILED;
         letter->problem = "the server refuses this address, which is tried once a day";
         if (letter->refused_at + DAY_SECONDS <= time(NULL))
-            deliver(&courier, result, settings->from, letter, letter->to);
+            deliver(&courier, result, letter, letter->to);
     }
     /* These come last, so that they take no place from an owner. */
     courier.tried = 0;
     for_each (letter, result->letters) {
         if (settings->fallback && letter->refused_at && letter->outcome != LETTER_SENT)
-            deliver(&courier, result, settings->from, letter, settings->fallback);
+            deliver(&courier, result, letter, settings->fallback);
         failed = !failed && letter->outcome == LETTER_FAILED ? letter : failed;
     }
     curl_easy_cleanup(courier.curl);

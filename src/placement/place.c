@@ -56,6 +56,14 @@ enum filter placement_filter(const struct placement *placement, size_t node, jso
     return filter != FILTER_NONE || room_on(placement, node) > 0 ? filter : FILTER_RESOURCES;
 }
 
+size_t placement_choice(const struct placement *placement, json_t *volumes)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < placement->map->nodes.count; i++)
+        count += placement_filter(placement, i, volumes) >= FILTER_RESOURCES;
+    return count;
+}
+
 /* The scheduler prefers the node that stays emptiest. */
 static double score(const struct placement *placement, size_t node)
 {

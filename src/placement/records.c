@@ -118,6 +118,8 @@ struct wish wish_of(struct pool *pool, json_t *template)
                                       value_quote(pool, field(spec, "schedulerName")));
     else if (json_array_size(field(spec, "resourceClaims")) > 0)
         wish.unknowable = "it asks for dynamic resources";
+    else if (field_text(spec, "runtimeClassName") && !field(template, "status"))
+        wish.unknowable = "its RuntimeClass may add overhead, and choose nodes";
     else if (field_text(spec, "nodeName"))
         wish.unknowable = "it names its node, so no scheduler places it";
     if (json_text_length(pool_json(pool, TO_JSON(wish, &wish, NULL)), JSON_COMPACT) >

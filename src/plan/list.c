@@ -98,14 +98,19 @@ static int read_row(const struct table *table, struct cells cells, struct listed
         cell[column] = table->places[column]
                            ? text_or(cells.all.items[table->places[column] - 1], NULL)
                            : NULL;
-        if (column <= UID && table->places[column] && !cell[column])
-            return error_set(err, "the row has no %s", titles[column]);
     }
+    const char *state = text_or(cell[STATE], "nothing");
+    static const char *const without_claim[] = {"released", "quarantined", "archived", "available",
+                                                "snapshots"};
+    for (size_t i = 0; i < COUNT_OF(without_claim); i++)
+        entry->is_volume |= strcasecmp(state, without_claim[i]) == 0;
+    for (size_t column = entry->is_volume ? NAME : NAMESPACE; column <= UID; column++)
+        if (table->places[column] && !cell[column])
+            return error_set(err, "the row has no %s", titles[column]);
     entry->claim = (struct object_meta){cell[NAMESPACE], cell[NAME], cell[UID]};
     struct review *review = &entry->review;
-    const char *state = text_or(cell[STATE], "nothing");
     if (table->places[STATE] && strcasecmp(state, "orphan") != 0 &&
-        strcasecmp(state, "leftover") != 0)
+        strcasecmp(state, "released") != 0 && strcasecmp(state, "leftover") != 0)
         review->listed_as = state;
     review->only_by_name = cell[ONLY_BY_NAME];
     review->yields = true;

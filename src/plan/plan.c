@@ -177,6 +177,7 @@ struct plan plan_make(const struct result *result, const struct catalogue *catal
                               .now = result->snapshot.taken_at,
                               .complete = result->snapshot.complete,
                               .planned = pool_json(&plan.pool, json_object()),
+                              .ledger = result_ledger(&plan.pool, result),
                               .plan = &plan};
     for_each (target, targets)
         plan_target(&planner, target);

@@ -24,6 +24,19 @@ void print_action(const struct action *action, bool dated)
     enum style style = action->outcome == OUTCOME_SKIPPED ? PLAIN : BOLD;
     terminal_print(went_wrong(action) ? RED : style, 2, "%s", title);
     terminal_advice("", 4, text_or(action->reason, ""));
+    const struct action_details *details = dated ? action->details : NULL;
+    if (!details)
+        return;
+    scoped_text *who = text_format("%s, by %s", details->named ? "named" : "unattended",
+                                   text_or(details->actor, "a user who was not recorded"));
+    if (details->job)
+        text_append(&who, " ", "in Job %s", details->job);
+    if (details->policy)
+        text_append(&who, "; ", "policy %s", details->policy);
+    if (details->told.mailed_at)
+        text_append(&who, "; ", "%s was mailed at %s", text_or(details->told.mail, "its contact"),
+                    time_format(details->told.mailed_at).text);
+    terminal_print(DIM, 4, "%s", who);
 }
 
 void print_journal(struct actions actions)

@@ -6,7 +6,8 @@ static const char *const columns[] = {
     "namespace",   "name",        "state",       "class",      "bytes",     "storageClass",
     "monthlyCost", "contact",     "formerOwner", "createdAt",  "idleSince", "idleSeconds",
     "dueAt",       "seenMounted", "neverBound",  "onlyByName", "reason",    "uid",
-    "lastUsedAt",  "policy",      "deletedAt",   "stage"};
+    "lastUsedAt",  "policy",      "deletedAt",   "stage",      "kind",      "formerClaim",
+    "usedBytes",   "purgeAt",     "heldBy"};
 
 static void write_cell(FILE *out, const json_t *value)
 {
@@ -19,6 +20,18 @@ static void write_cell(FILE *out, const json_t *value)
     bool quoted = strpbrk(text, "\",;");
     scoped_text *doubled = text_replace(text, "\"", "\"\"");
     fprintf(out, quoted ? "\"%s%s\"" : "%s%s", guard, doubled);
+}
+
+void csv_write_row(FILE *out, const char *const *keys, size_t count, const json_t *object)
+{
+    for (size_t i = 0; i < count; i++) {
+        fputs(i ? "," : "", out);
+        if (object)
+            write_cell(out, field(object, keys[i]));
+        else
+            fputs(keys[i], out);
+    }
+    fputs("\r\n", out);
 }
 
 static void write_groups(FILE *out, const struct result *result)
@@ -43,22 +56,24 @@ static void write_groups(FILE *out, const struct result *result)
 
 void format_csv(FILE *out, const struct result *result)
 {
+    /* A spreadsheet would take these for rows. */
+    scoped_pool pool = {0};
+    struct texts omissions = out == stdout ? phrase_omissions(&pool, result) : (struct texts){0};
+    for_each (sentence, omissions)
+        log_message("%s", *sentence);
     if (result->grouped_by) {
         write_groups(out, result);
         return;
     }
-    for (size_t i = 0; i < COUNT_OF(columns); i++)
-        fprintf(out, "%s%s", i ? "," : "", columns[i]);
-    fputs("\r\n", out);
+    csv_write_row(out, columns, COUNT_OF(columns), NULL);
     for_each_row (row, result->db, sql_report_volumes) {
         scoped_json *volume = document_volume(FROM_ROW(result_claim, row));
         if (field(volume, "formerOwner"))
             set_format(volume, "formerOwner", "%s/%s", field_string(volume, "formerOwner.kind"),
                        field_string(volume, "formerOwner.name"));
-        for (size_t i = 0; i < COUNT_OF(columns); i++) {
-            fputs(i ? "," : "", out);
-            write_cell(out, field(volume, columns[i]));
-        }
-        fputs("\r\n", out);
+        set_text(volume, "kind", kind_claim.name);
+        csv_write_row(out, columns, COUNT_OF(columns), volume);
     }
+    for_each_row (row, result->db, sql_report_kept_volumes)
+        csv_write_row(out, columns, COUNT_OF(columns), pool_json(row->pool, document_columns(row)));
 }

@@ -1,5 +1,7 @@
 #include "documents.h"
 
+#include "embedded.h"
+
 json_t *document_of(const struct pair *pairs)
 {
     json_t *object = json_object();
@@ -43,6 +45,7 @@ json_t *document_snapshot(const struct result *result)
                  {"complete", json_boolean(snapshot->complete)},
                  {"errors", texts_to_json(coverage_errors(&pool, coverage))},
                  {"skippedRules", texts_to_json(coverage_skipped_rules(&pool, coverage))},
+                 {"omissions", texts_to_json(phrase_omissions(&pool, result))},
                  {"notes", texts_to_json(coverage->notes)});
     set_text(document, "filter", result->filter);
     set_copy(document, "checked", coverage->checked);
@@ -94,9 +97,15 @@ json_t *document_mail(const struct result *result)
                     {"withoutContact", texts_to_json(result->without_contact)});
 }
 
-json_t *document_summary(const struct summary *summary)
+json_t *document_summary(const struct result *result)
 {
+    const struct summary *summary = &result->summary;
+    json_t *waste = json_array();
+    for_each_row (row, result->db, sql_report_waste)
+        json_array_append_new(waste, document_columns(row));
     return DOCUMENT({"volumes", json_integer(summary->volumes)},
+                    {"bytes", json_integer(summary->bytes)}, {"waste", waste},
+                    {"stages", json_incref(summary->stages)},
                     {"strandedVolumes", json_integer(summary->stranded_volumes)},
                     {"strandedBytes", json_integer(summary->stranded_bytes)},
                     {"strandedMonthlyCost", json_incref(summary->stranded_monthly_cost)},
@@ -140,6 +149,9 @@ json_t *document_volume(const struct result_claim *volume)
         {"lastUsedAt", document_time(volume->last_used_at)},
         {"policy", text_to_json(claim->memory.policy)},
         {"traces", texts_to_json(claim->memory.traces)},
+        {"usedBytes", document_number(claim->memory.usage.used)},
+        {"purgeAt", document_time(volume->purge_at)},
+        {"heldBy", volume->held_by ? json_string(held_by_names[volume->held_by]) : NULL},
         {"stage", json_string(stage_names[volume->stage])});
 }
 
@@ -175,5 +187,11 @@ json_t *document_action(const struct action *action)
         {"monthlyCost", json_incref(details->monthly_cost)},
         {"claimUid", text_to_json(details->claim_uid)},
         {"revertTo", revert_to ? json_integer(revert_to) : NULL},
+        {"actor", text_to_json(details->actor)}, {"job", text_to_json(details->job)},
+        {"policy", text_to_json(details->policy)}, {"contact", text_to_json(details->contact)},
+        {"claim", text_to_json(details->claim)},
+        {"mailedTo", text_to_json(details->told.mailed_at ? details->told.mail : NULL)},
+        {"mailedAt", document_time(details->told.mailed_at)},
+        {"remindedAt", document_time(details->told.reminded_at)},
         {"overrides", text_to_json(details->overrides)});
 }

@@ -14,7 +14,8 @@ json_t *document_of(const struct pair *pairs);
 json_t *document_time(int64_t time);
 json_t *document_columns(const struct row *row);
 json_t *document_snapshot(const struct result *result);
-json_t *document_summary(const struct summary *summary);
+json_t *document_summary(const struct result *result);
+json_t *document_forecast(const struct result *result, int64_t days);
 json_t *document_group(const struct group *group);
 json_t *document_mail(const struct result *result);
 extern const char *const letter_outcome_names[];
@@ -35,6 +36,15 @@ void json_write_actions(FILE *out, struct actions actions);
 
 /* The `snapshot` of a file that format_json wrote, without reading the rest; or NULL. */
 json_t *json_read_snapshot(FILE *file);
+
+/* Each way in which the scan's configuration or input leaves something out. */
+struct texts phrase_omissions(struct pool *pool, const struct result *result);
+
+/* Why a volume has no date, or its storage is not freed. */
+const char *phrase_held_by(enum held_by held_by);
+
+/* One record, of those keys of an object; with none, the header. */
+void csv_write_row(FILE *out, const char *const *keys, size_t count, const json_t *object);
 
 /* Which snapshot this is. */
 char *phrase_origin(const struct result *result);

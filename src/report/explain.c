@@ -46,8 +46,6 @@ static void load_timeline(struct pool *pool, struct explanation *story)
                    "gone", "it no longer exists");
 }
 
-#define NEEDS_OPT_IN "That happens only if its namespace has opted in."
-
 static const char *next_for(struct pool *pool, const struct result_claim *volume,
                             const struct policy *policy)
 {
@@ -82,6 +80,9 @@ static const char *next_for(struct pool *pool, const struct result_claim *volume
             pool,
             "It is never deleted unattended, only by stranded clean --apply pvc/NAME, because %s.",
             volume->by_name);
+    if (!volume->due_at && volume->held_by != HELD_BY_CLASS)
+        return pool_format(pool, "No unattended run deletes it while %s.",
+                           phrase_held_by(volume->held_by));
     if (!volume->due_at)
         return pool_format(
             pool,
@@ -95,11 +96,11 @@ static const char *next_for(struct pool *pool, const struct result_claim *volume
     if (claim->never_bound.value)
         return pool_format(pool,
                            "It was never bound, so it holds no data. A cleanup can delete it from "
-                           "%s, when scans have seen it unused for %s. " NEEDS_OPT_IN,
+                           "%s, when scans have seen it unused for %s.",
                            due.text, duration_format(settings->never_bound_grace).text);
     return pool_format(pool,
                        "If it stays unused, a cleanup can delete it from %s at the earliest: scans "
-                       "must see it unused for %s, and its owner gets %s of notice. " NEEDS_OPT_IN,
+                       "must see it unused for %s, and its owner gets %s of notice.",
                        due.text, duration_format(settings->grace).text,
                        duration_format(settings->notice).text);
 }
@@ -153,7 +154,7 @@ const struct explanation *report_explanation_load(struct result *result, struct 
         story->actions = journal_read_of_claim(pool, result->db, claim);
     if (db_check(result->db, err) < 0)
         return NULL;
-    if (story->timeline.count == 0) {
+    if (story->timeline.count == 0 && story->actions.count == 0) {
         error_write(err,
                     covered ? "no PVC %s/%s was seen up to snapshot %lld"
                             : "%s/%s is not covered by snapshot %lld",
@@ -213,6 +214,8 @@ static void print_volume(const struct result_claim *volume)
     if (claim->memory.policy)
         terminal_field("Policy", LABEL_WIDTH, "%s", claim->memory.policy);
     terminal_field("Size", LABEL_WIDTH, "%s", size);
+    if (claim->memory.usage.used.known)
+        terminal_field("Used", LABEL_WIDTH, "%s", phrase_size(claim->memory.usage.used).text);
     terminal_field("Created", LABEL_WIDTH, "%s",
                    claim->created_at ? time_format(claim->created_at).text : "unknown");
     if (volume->last_used_at)

@@ -15,6 +15,33 @@ struct actions report_history_load(struct pool *pool, struct db *db, int64_t lim
     return actions;
 }
 
+void report_audit(struct actions all, int64_t since, const struct format *format)
+{
+    static const char *const columns[] = {
+        "at",       "action",   "kind",       "namespace", "name",   "claim",       "outcome",
+        "actor",    "job",      "named",      "policy",    "bytes",  "monthlyCost", "contact",
+        "mailedTo", "mailedAt", "remindedAt", "reason",    "effect", "uid"};
+    struct actions actions = {all.items, 0};
+    while (actions.count < all.count && all.items[actions.count].at >= since)
+        actions.count++;
+    if (!format && actions.count == 0) {
+        terminal_print(PLAIN, 0, "The journal has no such action.");
+    } else if (!format) {
+        print_journal(actions);
+    } else if (format->write == format_json) {
+        fputs("{\n  \"schemaVersion\": 1,\n  \"snapshots\": []", stdout);
+        json_write_actions(stdout, actions);
+        fputs("\n}\n", stdout);
+    } else {
+        csv_write_row(stdout, columns, COUNT_OF(columns), NULL);
+        for_each (action, actions) {
+            scoped_json *row = document_action(action);
+            set_text(row, "namespace", action->object.namespace);
+            csv_write_row(stdout, columns, COUNT_OF(columns), row);
+        }
+    }
+}
+
 void report_history_json(struct db *db, struct actions actions)
 {
     size_t snapshot_count = 0;

@@ -2,6 +2,8 @@
 #include "documents.h"
 #include "embedded.h"
 
+enum { FORECAST_DAYS = 30 };
+
 void report_load_page(const struct result *result)
 {
     scoped_json *named = texts_to_json(result->namespaces);
@@ -14,12 +16,16 @@ void report_load_page(const struct result *result)
 static json_t *lean_volume(const struct row *row)
 {
     json_t *volume = document_volume(FROM_ROW(result_claim, row));
+    set_text(volume, "total", row_text(row, "total"));
+    if (row_text(row, "total"))
+        set_int(volume, "wasted", row_number(row, "wasted"));
     const char *key = NULL;
     json_t *value = NULL;
     void *next = NULL;
     json_object_foreach_safe (volume, next, key, value)
         if (json_is_null(value) || json_is_false(value) ||
-            (text_equal(key, "uid") && !row_number(row, "idle_since")))
+            (text_equal(key, "uid") &&
+             text_equal(row_text(row, "state"), claim_state_names[CLAIM_IN_USE])))
             json_object_del(volume, key);
     return volume;
 }
@@ -47,8 +53,7 @@ static json_t *quota_use(const struct row *row)
     set_text(use, "used", counted ? quantity_format(used, resource).text : "?");
     json_object_del(use, "stranded");
     set_text(use, "stranded", stranded > 0 ? quantity_format(stranded, resource).text : NULL);
-    json_object_set_new(use, "usedShare",
-                        json_real(hard > 0 ? (double)used / (double)hard : used > 0));
+    json_object_set_new(use, "usedShare", json_real(hard > 0 ? (double)used / (double)hard : 1));
     json_object_set_new(use, "strandedShare",
                         json_real(hard > 0 ? (double)stranded / (double)hard : stranded > 0));
     return use;
@@ -59,10 +64,12 @@ static void write_data(FILE *out, const struct result *result)
     fputs("{", out);
     json_write_head(out, result);
     fprintf(out, ",\n  \"dryRun\": %s", result->run == RUN_DRY ? "true" : "false");
-    json_write_rows(out, result->db, "owners", sql_page_owners, document_columns);
+    fputs(",\n  \"forecast\": ", out);
+    json_write_value(out, document_forecast(result, FORECAST_DAYS));
+    json_write_rows(out, result->db, "kept", sql_report_kept_volumes, document_columns);
     json_write_rows(out, result->db, "trend", sql_page_trend, document_columns);
     json_write_rows(out, result->db, "findings", sql_page_findings, lean_finding);
-    json_write_rows(out, result->db, "volumes", sql_report_volumes, lean_volume);
+    json_write_rows(out, result->db, "volumes", sql_page_volumes, lean_volume);
     json_write_rows(out, result->db, "quotas", sql_page_quotas, quota_use);
     json_write_actions(out, result->actions);
     fputs("}", out);

@@ -35,7 +35,7 @@ void json_write_head(FILE *out, const struct result *result)
     fputs("\"snapshot\": ", out);
     json_write_value(out, document_snapshot(result));
     fputs(",\n  \"summary\": ", out);
-    json_write_value(out, document_summary(&result->summary));
+    json_write_value(out, document_summary(result));
     if (result->grouped_by) {
         fputs(",\n  \"groups\": [", out);
         for_each (group, result->groups) {

@@ -65,7 +65,9 @@ static void write_volumes(FILE *out, const char *heading, struct db *db, const c
                   claim_state_names[claim->state], phrase_size(claim->bytes).text,
                   cost ? pool_format(row->pool, "%.2f", json_number_value(cost)) : "",
                   claim->contact, stage_names[volume->stage],
-                  volume->due_at ? time_format(volume->due_at).text : "", claim->reason);
+                  volume->due_at ? time_format(volume->due_at).text
+                                 : phrase_held_by(volume->held_by),
+                  claim->reason);
     }
 }
 
@@ -85,9 +87,10 @@ static void write_actions(FILE *out, struct actions actions)
 
 static void write_groups(FILE *out, const struct result *result)
 {
-    struct table table = {out, "Groups",
-                          "| Group | Stranded | Idle | Released | Quarantined | Snapshots | "
-                          "Available | Archived |\n|---|--:|--:|--:|--:|--:|--:|--:|"};
+    struct table table = {
+        out, "Groups",
+        "| Group | Stranded | Idle | Released | Quarantined | Snapshots | "
+        "Available | Archived | Oversized |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|"};
     for_each (group, result->groups) {
         scoped_pool pool = {0};
         const char *cells[TOTAL_FREED + 1] = {text_or(group->key, "(none)")};
@@ -117,6 +120,7 @@ void format_markdown(FILE *out, const struct result *result)
     fprintf(out, "# %s\n\n", pool_take(&pool, report_headline(result)));
     write_text(out, pool_take(&pool, phrase_origin(result)));
     fputs(".\n", out);
+    write_list(out, "Left out", phrase_omissions(&pool, result));
     write_list(out, "Not checked", coverage_errors(&pool, &result->snapshot.coverage));
     write_groups(out, result);
     write_findings(out, "Needs attention", result->db, false);

@@ -33,7 +33,10 @@ static void append_total(char **line, enum total_name name, const struct total *
     if (text_equal(size.text, "unknown"))
         text_append(line, separator, "%s unknown", total_names[name]);
     else
-        text_append(line, separator, "%s %s%s", size.text, name == TOTAL_SNAPSHOTS ? "in old " : "",
+        text_append(line, separator, "%s %s%s", size.text,
+                    name == TOTAL_SNAPSHOTS   ? "in old "
+                    : name == TOTAL_OVERSIZED ? "unfilled in the "
+                                              : "",
                     total_names[name]);
     if (name == TOTAL_STRANDED && total->known)
         text_append(line, " ", "in %lld volume%s", (long long)total->volumes,
@@ -83,6 +86,43 @@ char *phrase_origin(const struct result *result)
     text_append(&line, ", ", "taken %s; observed since %s", time_format(snapshot->taken_at).text,
                 time_format(snapshot->observed_since).text);
     return line;
+}
+
+struct texts phrase_omissions(struct pool *pool, const struct result *result)
+{
+    struct texts sentences = {0};
+    const struct scope *scope = &result->snapshot.coverage.scope;
+    if (!texts_have(scope->include, "*"))
+        *list_add(pool, sentences) = pool_format(pool, "namespaces.include limits this scan to %s",
+                                                 pool_take(pool, texts_join(scope->include, ", ")));
+    if (scope->exclude.count > 0)
+        *list_add(pool, sentences) = pool_format(pool, "namespaces.exclude leaves out %s",
+                                                 pool_take(pool, texts_join(scope->exclude, ", ")));
+    for_each (list, result->snapshot.coverage.lists)
+        if (list->status == COVERAGE_NOT_IN_DUMP && text_equal(list->topic, kind_claim.id))
+            texts_add_once(pool, &sentences,
+                           "the dump has no PVC, so it says nothing about storage");
+    if (result->policy->disabled_rules.count > 0)
+        *list_add(pool, sentences) =
+            pool_format(pool, "rules.disable hides %s",
+                        pool_take(pool, texts_join(result->policy->disabled_rules, ", ")));
+    return sentences;
+}
+
+const char *phrase_held_by(enum held_by held_by)
+{
+    static const char *const phrases[HELD_BY_VERDICT + 1] = {
+        [HELD_BY_ARCHIVE] = "no archive can be made",
+        [HELD_BY_CLASS] = "the class is not in volumes.delete",
+        [HELD_BY_CONFIGURATION] = "the reclaim policy is Retain",
+        [HELD_BY_GRACE] = "it is Released, and stranded clean gives its date",
+        [HELD_BY_LIMITS] = "it is over the daily limits",
+        [HELD_BY_MAY_BE_WANTED] = "the data may still be wanted",
+        [HELD_BY_ONLY_BY_NAME] = "it goes only by name",
+        [HELD_BY_OPT_IN] = "the namespace has not opted in",
+        [HELD_BY_QUARANTINE] = "no quarantine can start",
+        [HELD_BY_UNSEARCHED] = "something could not be searched"};
+    return text_or(phrases[held_by], held_by_names[held_by]);
 }
 
 const char *phrase_name(struct pool *pool, const char *namespace, const char *name)

@@ -58,7 +58,7 @@ static void write_query(FILE *out, const char *name, const struct result *result
 static void write_totals(FILE *out, const struct result *result, const char *name, const char *key,
                          const char *help)
 {
-    scoped_json *summary = document_summary(&result->summary);
+    scoped_json *summary = document_summary(result);
     size_t samples = 0;
     for (size_t i = 0; total_names[i]; i++) {
         const json_t *total =
@@ -98,6 +98,10 @@ static void write_actions(FILE *out, const struct result *result)
 
 void format_prometheus(FILE *out, const struct result *result)
 {
+    scoped_pool pool = {0};
+    struct texts omissions = phrase_omissions(&pool, result);
+    for_each (sentence, omissions)
+        fprintf(out, "# Left out: %s\n", pool_take(&pool, text_printable(*sentence, SIZE_MAX)));
     write_number(out, result, "scan_complete", result->snapshot.complete,
                  "1 if every list that verdicts depend on was read.");
     write_number(out, result, "scan_timestamp_seconds", result->snapshot.taken_at,

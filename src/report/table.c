@@ -28,26 +28,6 @@ static void print_gaps(const struct snapshot *snapshot)
         terminal_field("  -", DETAIL_INDENT, "rules skipped for that reason: %s", skipped);
 }
 
-static void print_overview(const struct result *result)
-{
-    scoped_text *headline = report_headline(result);
-    scoped_text *origin = phrase_origin(result);
-    scoped_text *counts = NULL;
-    const char *state = NULL;
-    json_t *count = NULL;
-    json_object_foreach (result->summary.states, state, count)
-        text_append(&counts, ", ", "%lld %s", json_integer_value(count), state);
-    long long claims = result->summary.volumes;
-    terminal_print(result->snapshot.complete ? BOLD : RED, 0, "%s", headline);
-    bool changed = false;
-    for_each (action, result->actions)
-        changed |= action->outcome == OUTCOME_DONE;
-    terminal_print(PLAIN, 0, "%s%lld PVC%s%s%s", changed ? "Before the actions, " : "", claims,
-                   text_plural(claims), counts ? ": " : "", text_or(counts, ""));
-    terminal_print(DIM, 0, "%s", origin);
-    print_gaps(&result->snapshot);
-}
-
 /* A name that does not fit gets a line of its own, since it must stay whole to be copied. */
 static void print_row(enum style style, const char *name, const char *columns, int name_width)
 {
@@ -101,6 +81,8 @@ static void print_volumes(struct db *db, const char *heading, const char *sectio
                         volume->due_at ? time_format(volume->due_at).text : "-");
         print_row(PLAIN, name, columns, name_width);
         scoped_text *facts = text_format("stage %s", stage_names[volume->stage]);
+        if (!volume->due_at && volume->held_by)
+            text_append(&facts, ", ", "as %s", phrase_held_by(volume->held_by));
         if (claim->contact)
             text_append(&facts, "; ", "contact %s", claim->contact);
         if (volume->last_used_at)
@@ -113,26 +95,30 @@ static void print_volumes(struct db *db, const char *heading, const char *sectio
     terminal_rest(total, limit);
 }
 
-#define GROUP_COLUMNS "%11s  %11s  %11s  %11s  %s"
+#define GROUP_COLUMNS "%11s  %11s  %11s  %11s  %11s  %s"
 
 static void print_groups(const struct result *result)
 {
     if (!result->grouped_by)
         return;
     scoped_pool pool = {0};
-    int width = terminal_width() - STRANDED_COLUMNS_WIDTH - 20;
+    int width = terminal_width() - STRANDED_COLUMNS_WIDTH - 32;
     width = width < 16 ? -1 : width > 32 ? 32 : width;
     terminal_heading(BOLD, pool_format(&pool, "BY %s", result->grouped_by));
-    print_row(
-        DIM, "GROUP",
-        pool_format(&pool, GROUP_COLUMNS, "STRANDED", "IDLE", "RELEASED", "QUARANTINED", "COST"),
-        width);
+    print_row(DIM, "GROUP",
+              pool_format(&pool, GROUP_COLUMNS, "STRANDED", "IDLE", "RELEASED", "QUARANTINED",
+                          "OTHER", "COST"),
+              width);
     for_each (group, result->groups) {
         const struct total *totals = group->totals;
         struct total all = {.known = true};
+        struct total other = {.known = true};
         double cost = 0;
         for (size_t i = 0; i < TOTAL_FREED; i++) {
             all.volumes += totals[i].volumes;
+            other.volumes += i >= TOTAL_SNAPSHOTS ? totals[i].volumes : 0;
+            other.bytes +=
+                i >= TOTAL_SNAPSHOTS ? time_earlier(totals[i].bytes, INT64_MAX - other.bytes) : 0;
             all.priced_volumes += totals[i].priced_volumes;
             cost += json_number_value(totals[i].monthly_cost);
         }
@@ -142,7 +128,7 @@ static void print_groups(const struct result *result)
                               phrase_total(&totals[TOTAL_IDLE]).text,
                               phrase_total(&totals[TOTAL_RELEASED]).text,
                               phrase_total(&totals[TOTAL_QUARANTINED]).text,
-                              text_or(phrase_cost(&pool, &all), "-")),
+                              phrase_total(&other).text, text_or(phrase_cost(&pool, &all), "-")),
                   width);
     }
 }
@@ -163,30 +149,6 @@ static void print_mail(const struct result *result)
                        text_or(letter->problem, text_or(letter->instead, "")));
     for_each (name, result->without_contact)
         terminal_print(YELLOW, 2, "%s has no contact who can be mailed", *name);
-}
-
-static void print_problems(const struct result *result, bool informative, int64_t limit)
-{
-    int64_t total = 0;
-    int64_t now = result->snapshot.taken_at;
-    for_each_row (row, result->db, sql_report_problems, ARG(informative, informative),
-                  ARG(limit, limit)) {
-        if (total == 0)
-            terminal_heading(BOLD, informative ? "FOR INFORMATION" : "NEEDS ATTENTION");
-        total = row_number(row, "total");
-        const struct result_finding *finding = FROM_ROW(result_finding, row);
-        const char *name = phrase_name(row->pool, finding->namespace, finding->name);
-        scoped_text *title = text_format("%s: %s %s", finding->rule, finding->kind, name);
-        if (finding->since && finding->since < now)
-            text_append(&title, ", ", "for %s", duration_format(now - finding->since).text);
-        if (finding->cause && !text_equal(finding->cause, finding->rule))
-            text_append(&title, " ", "(%s)", finding->cause);
-        enum style style = finding->severity == SEVERITY_CRITICAL ? RED : YELLOW;
-        terminal_print(informative ? PLAIN : style, 2, "%s", title);
-        terminal_print(PLAIN, DETAIL_INDENT, "%s", text_or(finding->message, ""));
-        terminal_advice("    ->", DETAIL_INDENT + 3, text_or(finding->advice, ""));
-    }
-    terminal_rest(total, limit);
 }
 
 static void print_next_steps(const struct result *result, const char *same_source)
@@ -214,7 +176,8 @@ static void print_next_steps(const struct result *result, const char *same_sourc
             terminal_print(DIM, 4,
                            "If the CronJob is not stranded/stranded, put -n and --cronjob first.");
         terminal_print(PLAIN, 2,
-                       "stranded clean shows what a cleanup would do, and changes nothing.");
+                       "stranded clean shows what a cleanup would do, and changes nothing. "
+                       "stranded forecast shows the coming weeks.");
     } else if (result->summary.worst > SEVERITY_INFO) {
         terminal_print(PLAIN, 2, "Follow the advice above, and scan again.");
     } else if (result->snapshot.complete && !unsearched) {
@@ -225,8 +188,11 @@ static void print_next_steps(const struct result *result, const char *same_sourc
 
 void report_table(const struct result *result, const char *same_source)
 {
-    print_overview(result);
+    (result->grouped_by ? print_overview : report_summary)(result);
+    print_gaps(&result->snapshot);
     print_groups(result);
+    if (result->grouped_by)
+        return;
     print_actions(result->actions, false);
     print_problems(result, false, terminal_row_limit());
     print_volumes(result->db, "STRANDED VOLUMES", "stranded");
@@ -287,7 +253,8 @@ void report_cleanup_table(const struct result *result, bool applied)
 {
     const struct snapshot *snapshot = &result->snapshot;
     int64_t acted = print_action_totals(result->actions, applied);
-    print_overview(result);
+    report_summary(result);
+    print_gaps(snapshot);
     print_actions(result->actions, false);
     print_mail(result);
     print_actions(result->actions, true);

@@ -20,6 +20,13 @@ void terminal_rest(int64_t total, int64_t shown);
 /* A field whose text may end in a kubectl command, which stays on one line. */
 void terminal_advice(const char *label, int indent, const char *text);
 
+enum { SUMMARY_INDENT = 9 };
+
+/* The totals in a line, the claims by state, which scan this is, and what it leaves out. */
+void print_overview(const struct result *result);
+
+void print_problems(const struct result *result, bool informative, int64_t limit);
+
 void print_action(const struct action *action, bool dated);
 
 /* Under the heading ACTIONS, with their times: the entries of the journal. */

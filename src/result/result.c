@@ -3,8 +3,8 @@
 #include "embedded.h"
 
 LAYOUT(result_claim, INLINE(claim, claim), INLINE(countdown, countdown), ENUM(stage, stage_names),
-       NONZERO(due_at), MEMBER(by_name), MEMBER(monthly_cost), NONZERO(last_used_at),
-       NONZERO(deleted_at));
+       NONZERO(earliest_at), NONZERO(due_at), NONZERO(purge_at), ENUM(held_by, held_by_names),
+       MEMBER(by_name), MEMBER(monthly_cost), NONZERO(last_used_at), NONZERO(deleted_at));
 LAYOUT(result_finding, MEMBER(rule), ENUM(severity, severity_names), MEMBER(kind),
        MEMBER(namespace), MEMBER(name), MEMBER(cause), MEMBER(message), MEMBER(advice),
        NONZERO(since), MEMBER(details), MEMBER(monthly_cost));
@@ -45,7 +45,7 @@ static void set_stage(const struct result *result, const struct row *row)
     if (claim_counts_down(claim))
         volume.countdown = result_countdown(row->pool, result, &volume);
     db_run(result->db, sql_result_set_stage, ARGS(countdown, &volume.countdown),
-           ARG(due_at, volume_due_at(&volume)), ARG(by_name, volume_only_by_name(&volume)),
+           ARG(earliest_at, volume_due_at(&volume)), ARG(by_name, volume_only_by_name(&volume)),
            ARG(stage, stage_names[volume_stage(&volume)]), ARG(id, row_number(row, "id")));
 }
 
@@ -77,6 +77,7 @@ int result_load(struct result *result, struct db *db, int64_t snapshot, struct t
     db_run(db, sql_result_copy, ARG(namespaces, named), ARG(stage, stage_names[STAGE_WANTED]));
     for_each_row (row, db, sql_result_on_their_way)
         set_stage(result, row);
+    result_forecast(result, 0);
     db_run(db, sql_storage_gather, ARG(namespaces, named));
     result_settle(result);
     for_each_row (row, db, sql_storage_unknown_namespaces, ARG(namespaces, named)) {
@@ -91,6 +92,15 @@ int result_load(struct result *result, struct db *db, int64_t snapshot, struct t
     }
     result->actions = journal_read(pool, db, stored->id, namespaces);
     return db_check(db, err);
+}
+
+struct ledger result_ledger(struct pool *pool, const struct result *result)
+{
+    struct ledger ledger = {pool, .now = result->snapshot.taken_at};
+    for_each_row (spent, result->db, sql_result_spent, ARG(spends, spending_names[SPENDS_VOLUMES]))
+        *list_add(pool, ledger.deletions) =
+            (struct deletion){row_number(spent, "at"), row_number(spent, "bytes"), true};
+    return ledger;
 }
 
 void result_drop(struct result *result)

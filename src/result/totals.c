@@ -2,12 +2,13 @@
 #include "embedded.h"
 #include "result.h"
 
-const char *const total_names[] = {"stranded",  "idle",     "released", "quarantined", "snapshots",
-                                   "available", "archived", "freed",    NULL};
+const char *const total_names[] = {"stranded",  "idle",     "released",  "quarantined", "snapshots",
+                                   "available", "archived", "oversized", "freed",       NULL};
 
 static LAYOUT(summary, MEMBER(volumes), MEMBER(stranded_volumes), MEMBER(stranded_bytes),
               MEMBER(stranded_monthly_cost), MEMBER(stuck_sets), MEMBER(stuck_deployments),
-              MEMBER(blocked_workspaces), MEMBER(states), ENUM(worst, severity_names));
+              MEMBER(blocked_workspaces), MEMBER(states), MEMBER(stages), MEMBER(bytes),
+              MEMBER(other_problems), ENUM(worst, severity_names));
 static LAYOUT(total, MEMBER(known), MEMBER(volumes), MEMBER(bytes), MEMBER(monthly_cost),
               MEMBER(priced_volumes), MEMBER(unsized_volumes), MEMBER(upper_bound));
 
@@ -32,8 +33,9 @@ static void add_up(struct result *result)
 {
     /* The list or the rule without which each is not known. */
     static const char *const needs[] = {
-        "PersistentVolumeClaim", "idle-volume",      "PersistentVolume", "PersistentVolume",
-        "old-snapshot",          "PersistentVolume", "archived-volume",  NULL};
+        "PersistentVolumeClaim", "idle-volume",      "PersistentVolume",
+        "PersistentVolume",      "old-snapshot",     "PersistentVolume",
+        "archived-volume",       "oversized-volume", NULL};
     struct summary *summary = &result->summary;
     *summary = *FROM_ROW(summary, db_row(&result->pool, result->db, sql_result_summary));
     for (size_t i = 0; i < COUNT_OF(summary->totals); i++)
@@ -65,10 +67,15 @@ void result_group(struct result *result, const char *by)
 void result_filter(struct result *result, struct result_filter filter)
 {
     char *words = NULL;
+    filter.contact = policy_contact(&result->pool, result->policy, filter.contact);
     if (filter.contact)
         text_append(&words, ", ", "contact %s", filter.contact);
     if (filter.state)
         text_append(&words, ", ", "state %s", filter.state);
+    if (filter.stage)
+        text_append(&words, ", ", "stage %s", filter.stage);
+    if (filter.idle_for.known)
+        text_append(&words, ", ", "idle for %s", duration_format(filter.idle_for.value).text);
     if (filter.min_size.known)
         text_append(&words, ", ", "at least %s",
                     quantity_describe_bytes(filter.min_size.value).text);
@@ -77,7 +84,11 @@ void result_filter(struct result *result, struct result_filter filter)
     result->filter =
         json_string_value(pool_json(&result->pool, text_to_json(pool_take(&result->pool, words))));
     db_run(result->db, sql_storage_filter, ARG(contact, filter.contact), ARG(state, filter.state),
-           ARG(min_size, filter.min_size));
+           ARG(min_size, filter.min_size), ARG(stage, filter.stage),
+           ARG(idle_for, filter.idle_for));
+    /* They may be about anyone. */
+    if (filter.contact)
+        result->snapshot.coverage.notes.count = 0;
     struct actions shown = {0};
     for_each (action, result->actions)
         if (db_row(&result->pool, result->db, sql_storage_shows, ARG(kind, action->kind),

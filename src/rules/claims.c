@@ -22,13 +22,16 @@ static void examine_expansion(const struct evaluation *evaluation, const struct 
 {
     const struct claim_facts *facts = FROM_COLUMN(claim_facts, row, "facts");
     const char *failure = text_or(row_text(row, "failure"), facts->resize_error);
-    if (!failure)
+    if (!failure && !facts->resizing_since)
         return;
-    struct finding finding = about(evaluation, row, row_number(row, "since"));
+    struct finding finding =
+        about(evaluation, row, failure ? row_number(row, "since") : facts->resizing_since);
     finding.since_expires = true;
-    finding.message = pool_format(row->pool, "it cannot grow from %s to %s: VolumeResizeFailed: %s",
+    finding.message = pool_format(row->pool, "it cannot grow from %s to %s: %s%s",
                                   quantity_describe_bytes(facts->bytes.value).text,
-                                  quantity_describe_bytes(facts->requested).text, failure);
+                                  quantity_describe_bytes(facts->requested).text,
+                                  failure ? "VolumeResizeFailed: " : "",
+                                  text_or(failure, "it is still Resizing"));
     finding.advice =
         "See the driver's message. Some drivers expand a volume only while no pod uses it.";
     finding_add(evaluation, finding);

@@ -13,7 +13,7 @@ struct attempt {
     json_t *volumes;        /* of the pod that was tried last */
     const char *own_suffix; /* of the claims that only the pod which gave the wish has */
     const char *unknown;
-    bool single_pod;
+    bool single_pod, single_node;
 };
 
 static struct node_map *nodes_of(const struct object *object)
@@ -80,6 +80,7 @@ static void add_volume(struct attempt *attempt, const char *claim,
             pool_format(attempt->pool, "PVC %s needs a volume that was made by hand", claim);
     if (row_flag(row, "unseen"))
         attempt->unknown = pool_format(attempt->pool, "the volume of PVC %s was not seen", claim);
+    attempt->single_node |= !template && row_flag(row, "single_node");
     attempt->single_pod |= !template && row_flag(row, "single_pod");
 }
 
@@ -160,6 +161,11 @@ static struct room conclude(const struct attempt *attempt, int64_t fits, int64_t
     if (attempt->single_pod && fits > 1)
         return (struct room){KNOWN(1), CAUSE_STORAGE,
                              .text = "its pods share a PVC that is ReadWriteOncePod"};
+    if (attempt->single_node && fits > 1 && attempt->object->evaluation->checking &&
+        placement_choice(attempt->placement, attempt->volumes) > 1)
+        return (struct room){
+            KNOWN(1), CAUSE_STORAGE,
+            .text = "its pods share a ReadWriteOnce PVC, and nothing keeps them on one node"};
     return (struct room){
         KNOWN(fits), nearest.cause,
         .text = fits == wanted
@@ -239,6 +245,8 @@ struct room room_on_nodes(const struct object *workload, struct objects parts, i
                               .own_suffix = "/"};
     json_t *seated = pool_json(&pool, json_object());
     take_pods(&attempt, parts, seated, sizing != SIZING_AS_IT_IS);
+    if (workload->evaluation->rescaling && !nodes_of(workload))
+        return (struct room){.unknown = "no Node was seen, so only the quotas were checked"};
     if (!attempt.wish || attempt.wish->unknowable || attempt.pod->unreadable || !nodes_of(workload))
         return (struct room){.unknown = attempt.wish && nodes_of(workload)
                                             ? pool_copy(workload->pool, attempt.wish->unknowable)

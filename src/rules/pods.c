@@ -8,6 +8,16 @@ static bool is_stuck(const struct symptom *symptom, const struct pod_facts *pod)
            !(symptom->cause == CAUSE_NOT_READY && pod->trouble.kind);
 }
 
+int64_t events_add_refusals(struct events *events, const struct object *workload)
+{
+    const struct row *row = OBJECT_ROW(workload, sql_diagnosis_shortfall);
+    if (row_text(row, "refusal"))
+        *list_add(workload->pool, *events) =
+            (struct event){"FailedCreate", row_text(row, "refusal"), row_number(row, "since")};
+    events_add(events, workload, &workload->kind, workload->meta);
+    return row_number(row, "wanted");
+}
+
 static struct symptom symptom_of_part(const struct object *owner, const struct object *part,
                                       const struct pod_facts **pod)
 {
@@ -19,11 +29,7 @@ static struct symptom symptom_of_part(const struct object *owner, const struct o
         return symptom;
     }
     struct events events = {0};
-    const struct set_facts *set = FROM_JSON(set_facts, owner->pool, part->stored_facts);
-    if (set->refusal)
-        *list_add(owner->pool, events) =
-            (struct event){"FailedCreate", set->refusal, set->refused_since};
-    events_add(&events, owner, &part->kind, part->meta);
+    events_add_refusals(&events, part);
     symptom_of_refusal(&symptom, &(struct demand){0}, events);
     if (symptom.text)
         describe(&symptom, "the pods of %s %s are refused: %s", part->kind.name, part->meta.name,
@@ -36,23 +42,33 @@ static void examine(const struct evaluation *evaluation, const struct row *row)
     struct object owner = {evaluation, row->pool, kind_parse(row->pool, row_text(row, "top_kind")),
                            .meta = {row_text(row, "namespace"), row_text(row, "top"), ""}};
     struct objects parts = object_list(&owner, sql_diagnosis_troubled_under);
+    struct symptom longest = {0};
+    const char *name = NULL;
+    bool is_workspace = false;
     for_each (part, parts) {
         const struct pod_facts *pod = NULL;
         struct symptom symptom = symptom_of_part(&owner, part, &pod);
-        if (!is_stuck(&symptom, pod))
+        if (!is_stuck(&symptom, pod) ||
+            (longest.text && (!symptom.since || (longest.since && symptom.since >= longest.since))))
             continue;
-        json_t *details = pool_json(row->pool, json_object());
-        set_text(details, "pod", kind_is(&part->kind, &kind_pod) ? part->meta.name : NULL);
-        struct finding finding = symptom_finding(&symptom, details);
-        bool is_workspace = pod->is_workspace && kind_is(&owner.kind, &kind_pod);
-        finding.message =
-            pool_format(row->pool, "%s%s", is_workspace ? "it cannot start: " : "", symptom.text);
-        finding.advice = symptom_advice(&symptom, ".");
-        struct evaluation own = *evaluation;
-        own.rule = is_workspace ? &rule_blocked_workspace : own.rule;
-        finding_add(&own, finding);
-        return;
+        longest = symptom;
+        name = kind_is(&part->kind, &kind_pod) ? part->meta.name : NULL;
+        is_workspace = pod->is_workspace && kind_is(&owner.kind, &kind_pod);
+        if (longest.since &&
+            longest.since + evaluation->policy->scale_outs.stuck_after <= evaluation->now)
+            break;
     }
+    if (!longest.text)
+        return;
+    json_t *details = pool_json(row->pool, json_object());
+    set_text(details, "pod", name);
+    struct finding finding = symptom_finding(&longest, details);
+    finding.message =
+        pool_format(row->pool, "%s%s", is_workspace ? "it cannot start: " : "", longest.text);
+    finding.advice = symptom_advice(&longest, ".");
+    struct evaluation own = *evaluation;
+    own.rule = is_workspace ? &rule_blocked_workspace : own.rule;
+    finding_add(&own, finding);
 }
 
 const struct rule rule_stuck_pods = {

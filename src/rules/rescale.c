@@ -16,6 +16,7 @@ void room_report(const struct object *object, const char *set, struct room room,
         &object->kind,
         object->meta,
         .part = set,
+        .severity = room.cause ? SEVERITY_WARNING : SEVERITY_NONE,
         .cause = CAUSE_UNKNOWN,
         .details = details,
         .message = pool_format(object->pool, "whether the pods%s would fit is not known: %s", whose,
@@ -50,6 +51,15 @@ void room_check_driven(const struct object *resource)
         if (!set->meta.uid) {
             room_report(resource, set->meta.name,
                         (struct room){.unknown = "its operator has not made that set yet"}, wanted);
+            continue;
+        }
+        if (row_flag(row, "reshaped")) {
+            room_report(resource, set->meta.name,
+                        (struct room){.cause = CAUSE_UNKNOWN,
+                                      .unknown =
+                                          "the file changes their resources or placement; apply "
+                                          "that first, and then check the count"},
+                        wanted);
             continue;
         }
         struct objects parts = object_list(set, sql_diagnosis_parts);

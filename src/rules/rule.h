@@ -22,6 +22,8 @@ struct rule {
     X(rule_orphan_volume)                                                                          \
     X(rule_leftover_volume)                                                                        \
     X(rule_idle_volume)                                                                            \
+    X(rule_oversized_volume)                                                                       \
+    X(rule_full_volume)                                                                            \
     X(rule_released_volume)                                                                        \
     X(rule_lost_volume)                                                                            \
     X(rule_available_volume)                                                                       \

@@ -117,3 +117,7 @@ char *workload_way_back(const struct object *workload, const struct set_facts *f
 /* Of a Deployment's first pod that has no node, or that is refused. It has no text if there is
  * none. */
 struct symptom deployment_symptom(const struct object *deployment, const char **pod);
+
+/* Its Events, and its condition ReplicaFailure as one. Gives the pods that it wants, if it has made
+ * fewer. */
+int64_t events_add_refusals(struct events *events, const struct object *workload);

@@ -81,13 +81,10 @@ static bool is_at_rest(const struct object *object)
 }
 
 /* Of an object that has no pod, and should have. */
-static void describe_absence(struct symptom *symptom, struct objects objects)
+static void describe_absence(struct symptom *symptom, struct objects objects, struct events events)
 {
     const struct object *asked = symptom->owner;
     const struct row *failed = OBJECT_ROW(asked, sql_why_failed_pod);
-    struct events events = {0};
-    for_each (object, objects)
-        events_add(&events, asked, &object->kind, object->meta);
     symptom_of_refusal(symptom, &(struct demand){0}, events);
     if (symptom->text) {
         describe(symptom, "its pods are refused: %s", symptom->text);
@@ -121,20 +118,26 @@ static struct symptom any_symptom(const struct object *asked, struct objects obj
             symptom = deployment_symptom(object, &unused);
     long long pods = 0;
     int64_t wanted = 0;
+    int64_t most_wanted = 0;
+    struct events events = {0};
     for_each (object, objects) {
         pods += as_pod(object) != NULL;
+        most_wanted = time_later(most_wanted, events_add_refusals(&events, object));
         if (kind_is(&object->kind, &kind_stateful_set) || kind_is(&object->kind, &kind_deployment))
             wanted += FROM_JSON(set_facts, object->pool, object->stored_facts)->replicas;
     }
+    wanted = time_later(wanted, most_wanted);
     if (symptom.text ||
         (pods == 0 && !has_ended(asked) && symptom_of_queue(&symptom, NULL, asked->meta.uid)))
         return symptom;
     if (pods == 0 && !is_at_rest(asked) &&
         (wanted > 0 || !kind_built_in(asked->kind.name) || kind_is(&asked->kind, &kind_job)))
-        describe_absence(&symptom, objects);
-    else if (pods > 0 && pods < wanted)
-        describe(&symptom, "it has %lld of %lld pods, and neither a quota nor an Event says why",
-                 pods, (long long)wanted);
+        describe_absence(&symptom, objects, events);
+    if (pods == 0 || pods >= wanted)
+        return symptom;
+    symptom_of_refusal(&symptom, &(struct demand){0}, events);
+    describe(&symptom, "it has %lld of %lld pods, and %s", pods, (long long)wanted,
+             text_or(symptom.text, "neither a quota nor an Event says why"));
     return symptom;
 }
 

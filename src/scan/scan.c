@@ -56,6 +56,8 @@ int scan_run(struct scan *scan, struct source *source, struct error *err)
 
     if (!evaluation.checking && !evaluation.asked.name)
         snapshot_ask_hubs(db, scan->policy, scan->request.scope);
+    if (!evaluation.checking && !scan->second_look)
+        snapshot_ask_prometheus(db, scan->policy, scan->now);
     log_progress("judging");
     if (!scan->for_volumes)
         history_store_objects(&evaluation);

@@ -68,6 +68,7 @@ static void write_claim(json_t *stored, const struct scanned *scanned)
     for_each_item (condition, field(claim, "status.conditions"))
         if (text_ends_with(field_string(condition, "type"), "ResizeError"))
             facts.resize_error = value_quote(pool, field(condition, "message"));
+    facts.resizing_since = field_time(condition_get(claim, "Resizing"), "lastTransitionTime");
     if (field_is(unused, "status", "True"))
         facts.unused_at = field_time(unused, "lastTransitionTime");
     if (field(claim, "metadata.deletionTimestamp"))

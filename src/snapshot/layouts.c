@@ -15,8 +15,8 @@ LAYOUT(claim_facts, INLINE(object, object_facts), MEMBER(bytes), NONZERO(request
        MEMBER(labelled), MEMBER(node_selected), MEMBER(finalizers), PARTS(owners, owner_reference),
        MEMBER(used), NONZERO(unused_at), INLINE(marks, claim_marks), MEMBER(protected_by),
        MEMBER(home), MEMBER(creator), MEMBER(kept_by_tool), MEMBER(pending), MEMBER(lost),
-       MEMBER(single_pod), MEMBER(single_node), MEMBER(resize_error), MEMBER(helm_release),
-       MEMBER(protected_twice), PART(hub, hub_marks));
+       MEMBER(single_pod), MEMBER(single_node), MEMBER(resize_error), NONZERO(resizing_since),
+       MEMBER(helm_release), MEMBER(protected_twice), PART(hub, hub_marks));
 LAYOUT(minor_facts, INLINE(object, object_facts), MEMBER(target_kind), MEMBER(target),
        NONZERO(max_replicas), MEMBER(finished_backup), MEMBER(hard), MEMBER(used), MEMBER(counted),
        MEMBER(scopes), MEMBER(limits), MEMBER(is_default), NONZERO(priority), MEMBER(trusts_retain),

@@ -34,6 +34,25 @@ static void record_queue(const struct scanned *scanned, const json_t *owner)
            ARG(since, field_time(waiting, "lastTransitionTime")));
 }
 
+static void record_shortfall(const struct scanned *scanned)
+{
+    const json_t *object = scanned->object;
+    const json_t *failure = condition_get(object, "ReplicaFailure");
+    bool is_refused =
+        field_is(failure, "status", "True") && field_is(failure, "reason", "FailedCreate");
+    int64_t wanted =
+        field_int(object, "status.desiredNumberScheduled", field_int(object, "spec.replicas", 0));
+    int64_t made =
+        field_int(object, "status.currentNumberScheduled", field_int(object, "status.replicas", 0));
+    if (wanted > 0 && (is_refused || made < wanted) && field(object, "spec.template") &&
+        !field(object, "metadata.deletionTimestamp"))
+        db_run(
+            scanned->db, sql_snapshot_shortfall, ARG(kind, scanned->kind->name),
+            ARGS(object_meta, &scanned->meta), ARG(wanted, wanted),
+            ARG(refusal, is_refused ? value_quote(scanned->pool, field(failure, "message")) : NULL),
+            ARG(since, field_time(failure, "lastTransitionTime")));
+}
+
 void ownership_record(const struct scanned *scanned)
 {
     const json_t *owner = facts_controller(scanned->object);
@@ -44,6 +63,7 @@ void ownership_record(const struct scanned *scanned)
         return;
     }
     owner = owner ? owner : json_array_get(field(scanned->object, "metadata.ownerReferences"), 0);
+    record_shortfall(scanned);
     if (!scanned->kind->version)
         record_queue(scanned, owner);
     if (field_text(owner, "kind") && field_text(owner, "name") &&

@@ -258,6 +258,20 @@ static void record_uses(struct holder *holder, const struct reference_rule *rule
     }
 }
 
+static const char *demands_beside(struct pool *pool, json_t *context, const char *count_path)
+{
+    static const char *const keys[] = {"resources", "nodeSelector", "affinity", "tolerations",
+                                       "topologySpreadConstraints"};
+    const char *last = strrchr(count_path, '.');
+    const json_t *parent =
+        last ? field(context, pool_format(pool, "%.*s", (int)(last - count_path), count_path))
+             : context;
+    scoped_json *demands = json_object();
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        set_copy(demands, keys[i], field(parent, keys[i]));
+    return pool_take(pool, allocated(json_dumps(demands, JSON_COMPACT | JSON_SORT_KEYS)));
+}
+
 static void record_sets(struct holder *holder, const struct reference_rule *rule, json_t *context)
 {
     scoped_json *counts = select_all(holder, context, rule->replicas);
@@ -283,6 +297,8 @@ static void record_sets(struct holder *holder, const struct reference_rule *rule
                    ARG(autoscaler, rule->autoscaler), ARG(revert, rule->revert),
                    ARG(count_in_template, rule->count_in_template),
                    ARG(scale_set_when, rule->scale_set_when), ARG(leaves, rule->leaves),
+                   ARG(demands,
+                       rule->revert ? demands_beside(holder->scanned->pool, context, path) : NULL),
                    ARGS(holder, holder));
     }
 }

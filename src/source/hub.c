@@ -5,14 +5,14 @@ enum { TIMEOUT_MS = 30000, PAGE_ITEMS = 200, USER_LIMIT = 200000 };
 
 struct session {
     struct http *http;
-    const char *authorization;
+    struct texts headers;
 };
 
 static json_t *ask(const struct session *session, const char *path, struct error *err)
 {
     struct http_request request = {.path = path,
                                    .accept = "application/jupyterhub-pagination+json",
-                                   .authorization = session->authorization};
+                                   .headers = session->headers};
     scoped_response response = {0};
     if (http_send(session->http, &request, &response, err) < 0)
         return NULL;
@@ -90,11 +90,10 @@ static const char *api_address(struct pool *pool, const char *url)
                                                         : "/hub/api");
 }
 
-/* With no `users`, it asks only for the scopes. */
-static int consult(struct pool *pool, const struct hub *hub, struct texts *missing,
-                   struct hub_users *users, struct error *err)
+int token_header(struct pool *pool, struct texts *headers, const char *scheme, const char *path,
+                 struct error *err)
 {
-    const char *token = pool_take(pool, file_read_small(hub->token_file, err));
+    const char *token = pool_take(pool, file_read_small(path, err));
     if (!token)
         return error_wrap(err, "reading its tokenFile");
     bool plain = *token;
@@ -102,10 +101,21 @@ static int consult(struct pool *pool, const struct hub *hub, struct texts *missi
         plain = plain && *at > ' ' && *at <= '~';
     if (!plain)
         return error_set(err, "%s must hold one token, as plain text with no byte-order mark",
-                         hub->token_file);
+                         path);
+    *list_add(pool, *headers) = pool_format(pool, "Authorization: %s %s", scheme, token);
+    return 0;
+}
+
+/* With no `users`, it asks only for the scopes. */
+static int consult(struct pool *pool, const struct hub *hub, struct texts *missing,
+                   struct hub_users *users, struct error *err)
+{
+    struct texts headers = {0};
+    if (token_header(pool, &headers, "token", hub->token_file, err) < 0)
+        return -1;
     scoped_json *access = json_pack("{ss}", "server", api_address(pool, hub->url));
     scoped_http *http = http_open(access, TIMEOUT_MS, err);
-    struct session session = {http, pool_format(pool, "Authorization: token %s", token)};
+    struct session session = {http, headers};
     if (!http || find_missing_scopes(pool, &session, missing, err) < 0)
         return -1;
     if (texts_have(*missing, scopes[0]) || (hub->inactive_after.known && missing->count > 0))

@@ -19,13 +19,15 @@ LAYOUT(holder, MEMBER(rank), MEMBER(kind), MEMBER(name), MEMBER(uid), MEMBER(cre
        MEMBER(blocked_by));
 static LAYOUT(dormancy, NONZERO(seen_at), NONZERO(generations), MEMBER(obstacle), MEMBER(stranger),
               MEMBER(with_home), MEMBER(finished_kind), MEMBER(finished), MEMBER(pinned));
-LAYOUT(claim_memory, PART(dormancy, dormancy), MEMBER(given_up), PART(retirement, retirement),
-       NONZERO(void_retirement), NONZERO(snapshot_at), NONZERO(first_snapshot), PART(owner, holder),
-       MEMBER(home), MEMBER(mounted), MEMBER(kinds), MEMBER(only_by_name), MEMBER(mark),
-       MEMBER(retain_alarm), MEMBER(policy), NONZERO(last_used),
-       ENUM(hub_standing, hub_standing_names), ENUM(abandonment, abandonment_names),
-       MEMBER(definitions), NONZERO(condition_at), MEMBER(traces), MEMBER(home_of), MEMBER(off),
-       NONZERO(on_in));
+static LAYOUT(prospect, ENUM(deletion, held_by_names), ENUM(purge, held_by_names));
+static LAYOUT(usage, MEMBER(used), MEMBER(capacity));
+LAYOUT(claim_memory, PART(prospect, prospect), PART(usage, usage), PART(dormancy, dormancy),
+       MEMBER(given_up), PART(retirement, retirement), NONZERO(void_retirement),
+       NONZERO(snapshot_at), NONZERO(first_snapshot), PART(owner, holder), MEMBER(home),
+       MEMBER(mounted), MEMBER(kinds), MEMBER(only_by_name), MEMBER(mark), MEMBER(retain_alarm),
+       MEMBER(policy), NONZERO(last_used), ENUM(hub_standing, hub_standing_names),
+       ENUM(abandonment, abandonment_names), MEMBER(definitions), NONZERO(condition_at),
+       MEMBER(traces), MEMBER(home_of), MEMBER(off), NONZERO(on_in));
 LAYOUT(claim, INLINE(meta, object_meta), ENUM(state, claim_state_names),
        ENUM(class, claim_class_names), MEMBER(reason), MEMBER(bytes), MEMBER(storage_class),
        NONZERO(created_at), MEMBER(contact), MEMBER(never_bound), MEMBER(only_by_name),

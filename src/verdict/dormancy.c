@@ -74,7 +74,8 @@ static void describe(struct evidence *evidence, const char *protection)
     dormancy->obstacle = protection ? protection : obstacle(evidence);
     dormancy->with_home = evidence->claim->holders.count > 0 && !evidence->rest.not_workspace;
     for_each (creator, evidence->rest.creators)
-        if (strcasecmp(*creator, text_or(evidence->claim->contact, "")) != 0)
+        if (strcasecmp(policy_contact(evidence->pool, evidence->evaluation->policy, *creator),
+                       text_or(evidence->claim->contact, "")) != 0)
             dormancy->stranger =
                 pool_format(evidence->pool, "a holder of another person, %s, names it", *creator);
 }

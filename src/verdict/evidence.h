@@ -82,3 +82,9 @@ void released_read_policy(struct volume_verdict *verdict, struct pool *pool,
 /* As volume_of_released, without its names and what the history knows of its contact. */
 struct volume released_volume(const struct evaluation *evaluation, const struct volume_facts *facts,
                               struct volume_verdict verdict);
+
+/* After evidence_gather. */
+void usage_read(struct evidence *evidence);
+
+/* Once the rest of the verdict stands. */
+struct prospect prospect_of(const struct evidence *evidence);

@@ -392,7 +392,8 @@ static void judge_claim(const struct evaluation *evaluation, const struct row *r
                                 .unknown_holder = row_text(row, "unknown_holder"),
                                 .claim = &claim};
     evidence_gather(&evidence);
-    claim.contact = contact_of(&evidence);
+    usage_read(&evidence);
+    claim.contact = policy_contact(row->pool, policy, contact_of(&evidence));
     claim.memory.last_used = last_use(&evidence);
     claim.memory.snapshot_at = row_number(row, "snapshot_at");
     dormancy_judge(&evidence, text_or(is_kept(&evidence),
@@ -415,6 +416,7 @@ static void judge_claim(const struct evaluation *evaluation, const struct row *r
     if (claim_counts_down(&claim))
         note_switch(&evidence);
     claim.only_by_name = reason_to_go_by_name(&evidence);
+    claim.memory.prospect = prospect_of(&evidence);
     db_run(evaluation->db, sql_verdict_add, ARG(memory, memory_to_store(&evidence, past)),
            ARGS(claim, &claim));
 }

@@ -211,6 +211,8 @@ def test_a_scale_in_that_hangs_is_finished_unless_the_member_ran(ns, clean, nebu
         ns.api.patch("Node", f"{ns.name}/status", status={"allocatable": {"cpu": "5"}})
         ns.wait_running("graph-storaged-9")
     clean("--apply")
+    assert replicas(ns, "graph-storaged") == 10
+    clean("--apply", "sts/graph-storaged")
     assert replicas(ns, "graph-storaged") == (10 if has_run else 9)
 
 

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 import pytest
 
 from support.cluster import claim_spec, rule, wait_for
+from support.fake_server import make_certificate
 from support.mailbox import Mailbox
 from support.objects import claim, refusal, scan_arguments
 from support.schemas import valid_json
@@ -173,6 +174,15 @@ def test_credentials_log_in_and_are_never_shown(site, ns, clean):
         report = attempt("job:pass:word\r\n")
         assert outcomes(report) == {ADA: "sent"} and list(guarded.take()) == [ADA]
     assert b"-word" not in (site.stranded.home / "state.db").read_bytes()
+
+
+def test_tls_verifies_the_server(ns, clean, tmp_path):
+    owned(ns, "thesis")
+    own, other = (make_certificate(tmp_path / name) for name in ("own", "other"))
+    with Mailbox(certificate=own) as secure:
+        for trusted, outcome in (other, "failed"), (own, "sent"):
+            report = clean(mail=secure.settings(caFile=str(trusted[0])), notice="1h")
+            assert outcomes(report) == {ADA: outcome}
 
 
 def test_a_request_from_another_namespace_is_never_served(site, ns, cluster):

@@ -81,6 +81,9 @@ def test_check_counts_nodes_and_quotas(ns, scan, stranded):
     assert fits("sts/graph-storaged", "--replicas", "4", status=0) == []
     assert fits("sts/graph-storaged", "--replicas", "9") == [("insufficient-resources", 4)]
     assert fits("-f", edited) == [("insufficient-resources", 4)]
+    larger = stranded.write("larger.yaml", edited.read_text().replace(
+        '"replicas": 9', '"replicas": 2, "resources": {"requests": {"cpu": "3"}}'))
+    assert stranded.json("check", "-n", ns.name, "-f", larger, status=4).findings("admission-unknown")
     ns.quota("team", {"requests.storage": "3Gi"})
     assert fits("sts/graph-storaged", "--replicas", "9") == [("quota-exceeded", 3)]
 

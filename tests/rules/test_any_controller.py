@@ -158,3 +158,24 @@ def test_a_pod_that_was_ended_says_by_what(stranded, status, words):
     pod = {**running("app", "a"), "status": {"phase": "Failed", **status}}
     (finding,) = why(stranded, "pod/app", pod)["findings"]
     assert words in finding["message"] + finding["advice"]
+
+
+@pytest.mark.parametrize("refused", [True, False])
+def test_an_owner_that_is_short_of_pods_is_not_healthy(stranded, refused):
+    rollout = resource("argoproj.io/v1alpha1", "Rollout", "ml/app")
+    failure = {"type": "ReplicaFailure", "status": str(refused), "reason": "FailedCreate",
+               "message": "exceeded quota: team", "lastTransitionTime": day(-1)}
+    replicas = resource("apps/v1", "ReplicaSet", "ml/app-1", owned(rollout),
+                        spec={"replicas": 3, "template": {"spec": asking()}},
+                        status={"replicas": 1, "conditions": [failure]})
+    objects = [rollout, replicas, running("app-1-a", "a", metadata=owned(replicas))]
+    assert why(stranded, "rollout/app", *objects)["healthy"] is False
+    assert [f["kind"] for f in scan(stranded, *objects)["findings"]] == ["Rollout"] * refused
+
+
+def test_a_fresh_trouble_hides_no_old_one(stranded):
+    owner = resource("postgresql.cnpg.io/v1", "Cluster", "ml/pg")
+    fresh = waiting("pg-1", metadata=owned(owner, creationTimestamp=day(-60)))
+    fresh["status"]["conditions"][0]["lastTransitionTime"] = day(-0.001)
+    report = scan(stranded, owner, fresh, waiting("pg-2", metadata=owned(owner)))
+    assert "pg-2" in only(report, "stuck-pods")["message"]

@@ -18,7 +18,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 TOKEN = "token-that-must-stay-secret"
 BUILT_IN = {
-    "v1": "Namespace PersistentVolumeClaim PersistentVolume Pod ReplicationController "
+    "v1": "Namespace Node PersistentVolumeClaim PersistentVolume Pod ReplicationController "
           "ResourceQuota LimitRange Event",
     "apps/v1": "StatefulSet Deployment ReplicaSet DaemonSet",
     "batch/v1": "Job CronJob",

@@ -36,6 +36,10 @@ class Mailbox:
         right = (given.login.decode(), given.password.decode()) == self.login
         return AuthResult(success=right, handled=False)
 
+    async def auth_GSSAPI(self, _server, _arguments):
+        """Offered, as by Exchange, and of no use without a ticket."""
+        return AuthResult(success=False, handled=False)
+
     async def handle_RCPT(self, _server, session, envelope, address, _options):
         if self.login and not session.authenticated:
             return "530 log in first"
