@@ -65,3 +65,17 @@ def churn(folder):
         early, late = median(early), median(late)
         show(f"{work}, after a year", late, f"{late.seconds / early.seconds:.2f} times day 2")
     print(f"  the database then takes {old.stat().st_size / 1024:.0f} KiB")
+
+
+def forecast(folder):
+    """10,000 orphans in 100 namespaces."""
+    claims = [item for number in range(10_000)
+              for item in shapes.bound(f"team-{number % 100}/data-{number}")]
+    (folder / "many.json").write_text(json.dumps(cluster(*claims)))
+    (folder / "policy.yaml").write_text("{clean: {namespaces: ['*']}, volumes: {delete: [other]}}")
+    dry_run, ahead = (
+        median([measure(folder, RELEASE, *words, "--from", folder / "many.json", "--now", day(0),
+                        "--config", folder / "policy.yaml", "-o", "json") for _ in range(3)])
+        for words in (["clean"], ["forecast", "--days", "90"]))
+    show("a forecast of 10,000 PVCs over 90 days", ahead,
+         f"{ahead.seconds / dry_run.seconds:.1f} times a dry run")

@@ -1,15 +1,7 @@
 """The HTML report in headless Chromium."""
 
-import json
-import os
-import shutil
-
 import pytest
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.support.select import Select
 
 from support.cluster import wait_for
 from support.objects import claim, day, notebook, pod, resource, scan, scan_arguments, stuck_set

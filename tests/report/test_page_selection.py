@@ -5,8 +5,8 @@ import csv
 import pytest
 
 from support.cluster import wait_for
-from support.objects import (claim, day, namespace, quarantined, resource, scan_arguments, stuck_set,
-                             with_volume)
+from support.objects import claim, day, namespace, quarantined, resource, scan_arguments, stuck_set
+from support.shapes import bound
 
 ADA = "ada@example.com"
 OPTED_IN = namespace("ml", labels={"stranded/clean": "enabled"})
@@ -14,8 +14,8 @@ POLICY = {"volumes": {"delete": ["other"], "grace": "3d", "pricePerGiBMonth": {"
 NO_PODS = {"pods": "0"}
 OBJECTS = [
     OPTED_IN, quarantined("ml/thesis"), claim("lab/other"), *stuck_set("ml/db"),
-    *with_volume(claim("ml/data-1", "2Gi", annotations={"stranded/contact": ADA})),
-    *with_volume(claim("ml/data-10", "3Gi")),
+    *bound("ml/data-1", "2Gi", annotations={"stranded/contact": ADA}),
+    *bound("ml/data-10", "3Gi"),
     resource("v1", "ResourceQuota", "lab/closed", spec={"hard": NO_PODS},
              status={"hard": NO_PODS, "used": NO_PODS}),
     resource("apps/v1", "StatefulSet", "lab/web", spec={"replicas": 1, "template": {"spec": {

@@ -126,11 +126,3 @@ def quarantined(reference, released_on=-20):
         "claimRef": identity, "persistentVolumeReclaimPolicy": "Retain",
         "capacity": {"storage": "1Gi"},
     }, status={"phase": "Released"})
-
-
-def with_volume(item):
-    """The claim, and the volume that is bound to it."""
-    identity = {key: item["metadata"][key] for key in ("namespace", "name", "uid")}
-    return item, resource("v1", "PersistentVolume", item["spec"]["volumeName"], spec={
-        "claimRef": identity, "persistentVolumeReclaimPolicy": "Delete",
-        "capacity": item["status"]["capacity"]}, status={"phase": "Bound"})
