@@ -1,8 +1,9 @@
-VERSION := 0.1.0
+VERSION := $(shell sed -n 's/^version: &version //p' cronjob/chart/Chart.yaml)
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 IMAGE ?= stranded:$(VERSION)
 MAINTAINER ?= stranded <stranded@example.com>
+RELEASE_URL ?= https://example.com/stranded/v$(VERSION)
 ZSH_FOLDER ?= site-functions
 FUZZ_SECONDS ?= 600
 # Debian's Python sees Debian's pytest, whatever else is on PATH.
@@ -26,13 +27,14 @@ JOBS := $(shell nproc)
 
 SOURCES := $(wildcard src/*/*.c)
 EMBEDDED := $(sort $(wildcard sql/*.sql sql/*/*.sql src/*/*.yaml reports/report.html \
-	reports/report.css reports/report.js))
+	reports/report.css reports/report.js cronjob/chart/roles/*/role.yaml) \
+	$(filter-out %/kustomization.yaml,$(wildcard cronjob/base/*.yaml)) build/generated/commit)
 OBJECTS := $(SOURCES:.c=.o) build/generated/embedded.o
 CHECKED_OBJECTS := $(addprefix build/checked/,$(OBJECTS))
 FUZZED_OBJECTS := $(patsubst %.c,build/fuzz/%.o,$(wildcard src/base/*.c) src/kube/kubeconfig.c src/plan/list.c)
 UNITS := $(patsubst tests/%.c,build/checked/unit/%,$(wildcard tests/*/test_*.c))
 
-.PHONY: all install dist deb schema image demo test test-all test-node test-programs bench faults fuzz example lint format clean libraries
+.PHONY: all install dist deb release test-release schema image demo test test-all test-node test-programs bench faults fuzz example lint format clean libraries
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -42,13 +44,19 @@ libraries:
 	@pkg-config --exists $(LIBRARIES) || { echo "Libraries are missing. On Debian or Ubuntu:"; \
 		echo "  sudo apt-get install $(BUILD_PACKAGES)"; exit 1; } >&2
 
+# A source archive has no history, so it carries its commit in a file.
+build/generated/commit: libraries
+	@mkdir -p $(@D)
+	@echo "$$(cat .ci/commit 2>/dev/null || git rev-parse HEAD 2>/dev/null)" > $@.new
+	@cmp -s $@.new $@ || mv $@.new $@
+
 # The header keeps its date while no name changes, so that editing a query rebuilds one file.
 build/generated/embedded.h build/generated/embedded.c: sql/embed.awk $(EMBEDDED) | libraries
 	@mkdir -p $(@D)
 	@awk -v declare=$(if $(filter %.h,$@),1,0) -f sql/embed.awk $(EMBEDDED) > $@.new
 	@cmp -s $@.new $@ || mv $@.new $@
 
-build/release/%.o: %.c Makefile | build/generated/embedded.h
+build/release/%.o: %.c Makefile cronjob/chart/Chart.yaml | build/generated/embedded.h
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
@@ -94,11 +102,11 @@ install: build/stranded
 
 DIST := Makefile README.md CHANGELOG.md CONTRIBUTING.md .ci .clang-format .clang-tidy cronjob docs include reports sql src tests
 
-dist:
-	@mkdir -p build
+dist: build/generated/commit
 	tar --create --gzip --file build/stranded-$(VERSION).tar.gz --exclude=__pycache__ \
 		--exclude=.pytest_cache --sort=name --owner=0 --group=0 --numeric-owner \
-		--transform 's,^,stranded-$(VERSION)/,S' $(DIST)
+		--transform 's,^build/generated/commit,.ci/commit,; s,^,stranded-$(VERSION)/,S' $(DIST) \
+		$(if $(wildcard .ci/commit),,build/generated/commit)
 
 deb: dist
 	@.ci/install-packages $(BUILD_PACKAGES) build-essential debhelper
@@ -110,8 +118,18 @@ deb: dist
 		MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign --no-pre-clean
 	mv build/deb/stranded_*.deb build/
 
-# The chart refuses a policy by the same table as the program.
+release: deb
+	@.ci/install-packages $(BUILD_PACKAGES) buildah ca-certificates gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+	@$(MAKE) -s build/generated/embedded.h build/generated/embedded.c
+	.ci/release/build $(VERSION) "$(RELEASE_URL)"
+
+test-release:
+	@.ci/install-packages $(TEST_PACKAGES) qemu-user
+	@CI=true $(PYTHON) -m pytest tests/cronjob/of_the_release.py $(PYTEST_FLAGS)
+
+# The chart refuses a policy by the same table as the program. Kustomize cannot read the version.
 schema: all
+	sed -i 's/newTag: .*/newTag: $(VERSION)/' cronjob/base/kustomization.yaml
 	build/stranded schema | $(PYTHON) -c 'import json, sys; path = "cronjob/chart/values.schema.json"; \
 		schema = json.load(open(path)); schema["properties"]["policy"] = json.load(sys.stdin); \
 		open(path, "w").write(json.dumps(schema, indent=1) + "\n")'
@@ -193,7 +211,7 @@ lint:
 		-D_GNU_SOURCE -DSTRANDED_VERSION=\"0\" -Iinclude -Ibuild/generated $(ANALYZER_DEPTH)'
 	$(PYTHON) -m flake8 --max-line-length 100 tests
 	.ci/eslint reports/report.js
-	shellcheck .ci/run .ci/eslint .ci/check-includes .ci/install-packages docs/demo/run tests/node/init $(wildcard cronjob/ask cronjob/build-image cronjob/*.sh)
+	shellcheck .ci/run .ci/eslint .ci/release/build .ci/check-includes .ci/install-packages docs/demo/run tests/node/init $(wildcard cronjob/ask cronjob/build-image cronjob/*.sh)
 
 format:
 	clang-format -i $(FORMATTED)

@@ -43,6 +43,8 @@ enum flag {
     FLAG_DAYS = 1ULL << 36,
     FLAG_ACTIONS = 1ULL << 37,
     FLAG_SINCE = 1ULL << 38,
+    FLAG_MODE = 1ULL << 39,
+    FLAG_IMAGE = 1ULL << 40,
 };
 
 struct flag_row {
@@ -62,7 +64,7 @@ struct options {
 
     const char *kubeconfig, *context, *db, *config;
     struct texts namespaces, from, files;
-    const char *rbac, *as, *volume, *plan, *by, *contacts;
+    const char *rbac, *as, *volume, *plan, *by, *contacts, *mode, *image;
     struct result_filter filter;
     const struct format *format; /* NULL for the table */
     const char *report_dir, *saved;
@@ -115,7 +117,7 @@ struct invocation {
 typedef enum status command_function(struct invocation *call, struct error *err);
 command_function command_scan, command_report, command_explain, command_history, command_check,
     command_doctor, command_clean, command_purge, command_retire, command_why, command_restore,
-    command_forecast, command_manual, command_schema, command_completion;
+    command_forecast, command_manifests, command_manual, command_schema, command_completion;
 
 #define VIEW_FLAGS                                                                                 \
     (FLAG_BY | FLAG_CONTACT | FLAG_STATE | FLAG_MIN_SIZE | FLAG_STAGE | FLAG_IDLE_FOR |            \

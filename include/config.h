@@ -227,6 +227,7 @@ struct policy {
         json_t *namespace_labels, *labels;
     } match;
     LIST(struct policy) policies;
+    json_t *index, *places; /* of those, by a condition and by name */
 
     const char *cluster_name;
     struct scope scope; /* names none */
@@ -262,6 +263,8 @@ struct policy_subject {
     const char *namespace, *storage_class;
     const json_t *namespace_labels, *labels;
 };
+
+void policy_index(struct pool *pool, struct policy *policy);
 
 /* Both give the top-level policy when there is no such entry. */
 const struct policy *policy_matching(const struct policy *policy, struct policy_subject subject);

@@ -473,7 +473,7 @@ void volume_advance(struct pool *pool, struct volume *volume, enum stride stride
 
 struct deletion {
     int64_t at, bytes;
-    bool made; /* as opposed to promised by a warning, or planned */
+    bool made; /* or planned for now; as opposed to promised by a warning */
 };
 
 /* The sum of the deletions in the day before `at`, as far as they have been counted. */
@@ -490,8 +490,8 @@ struct ledger {
     LIST(struct tally) tallies;
 };
 
-/* Both move its clock. The first also forgets the promises, which each pass makes anew. */
-void ledger_open(struct ledger *ledger, int64_t now);
+/* Forgets the promises, which each pass makes anew. */
+void ledger_open(struct ledger *ledger);
 void ledger_advance(struct ledger *ledger, int64_t now);
 
 bool limits_have_room(struct ledger *ledger, const struct volume *volume, enum stride stride);

@@ -8,14 +8,14 @@
 
 /* What a person saw of a claim in a file. All zero for one that they named themselves. */
 struct review {
-    int64_t at;                /* it was unused then; 0 if the file does not say */
-    int64_t snapshot;          /* of a saved plan */
-    struct optional last_used; /* in a row */
-    const char *listed_as;     /* its state, unless that is a stranded one */
-    const char *only_by_name;  /* in a row */
-    bool yields;               /* to such a reason, whether the row or the scan has it */
-    bool may_be_cut;           /* its name is the very end of the file */
-    int64_t notice;            /* that `retire` gives */
+    int64_t at;                              /* it was unused then; 0 if the file does not say */
+    int64_t snapshot;                        /* of a saved plan */
+    struct optional last_used;               /* in a row */
+    const char *listed_as;                   /* its state, unless that is a stranded one */
+    const char *only_by_name, *former_claim; /* in a row */
+    bool yields;     /* to such a reason, whether the row or the scan has it */
+    bool may_be_cut; /* its name is the very end of the file */
+    int64_t notice;  /* that `retire` gives */
 };
 
 /* Why the review does not stand for this claim, or NULL. */
@@ -34,7 +34,7 @@ struct listed {
     size_t line;
     const char *word;         /* of a line; NULL for a row */
     struct object_meta claim; /* of a row */
-    bool is_volume;           /* the row is of something that has no claim */
+    const char *kind;         /* of a row that is not a claim's */
     struct review review;
 };
 

@@ -91,12 +91,14 @@ struct dump_reader {
     const char *default_namespace; /* for a namespaced object that has none */
     int (*object)(void *context, const struct kind *kind, json_t *object, struct error *err);
     void (*skip_file)(void *context, const char *path); /* of a folder; it holds no object */
+    /* A folder's file of one custom kind, such as labs.example.com, cannot be read. May be NULL. */
+    void (*lose_kind)(void *context, const char *resource, const char *problem);
     void *context;
     bool searches; /* objects of the kinds that are searched are handed over too */
 
     /* Sets of kind ids for the reader to fill, or NULL. */
     json_t *kinds_seen;
-    json_t *cut_short; /* with the file that had a continue token; "" is a list of mixed kinds */
+    json_t *cut_short; /* with the file that had a continue token */
 };
 
 /* Each path is a file, a folder or "-". Other kinds are passed over. */

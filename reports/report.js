@@ -155,7 +155,7 @@ function matcher(input) {
 function drawHeader() {
   find("#cluster").textContent = snapshot.source === "dump" ? "in a dump" : `on ${snapshot.cluster ?? snapshot.server}`;
   const scope = snapshot.namespaces?.length ? ` \u00b7 only ${snapshot.namespaces.join(", ")}` : "";
-  find("#origin").textContent = `Snapshot ${snapshot.id}, taken ${moment(snapshot.takenAt)}`
+  find("#origin").textContent = `Scan ${snapshot.id}, taken ${moment(snapshot.takenAt)}`
     + ` \u00b7 observed since ${moment(snapshot.observedSince)}${scope}`;
   const skipped = snapshot.skippedRules.length ? [`rules skipped: ${snapshot.skippedRules.join(", ")}`] : [];
   for (const [id, texts] of [["#gaps", [...snapshot.errors, ...skipped]], ["#notes", snapshot.notes]]) {
@@ -383,7 +383,7 @@ function select(values, replace) {
 
 function exportCsv(chosen) {
   const columns = ["namespace", "name", "state", "class", "bytes", "storageClass", "monthlyCost", "contact", "lastUsedAt", "dueAt", "reason", "uid",
-    "idleSince", "onlyByName", "formerClaim"];
+    "idleSince", "onlyByName", "kind", "formerClaim"];
   // eslint-disable-next-line no-control-regex -- they are what it removes
   const cell = value => `"${String(value ?? "").replace(/[\x00-\x1f\x7f]/g, " ").replace(/^ *[=+@-]/, "'$&").replaceAll('"', '""')}"`;
   const lines = [columns.join(), ...chosen.map(volume => columns.map(column => cell(volume[column])).join())];

@@ -15,7 +15,9 @@ FNR == 1 {
     in_text = FILENAME !~ /\.sql$/ || FILENAME ~ /migrations/
     if (in_text) {
         name = FILENAME
-        sub(/.*\//, "", name)
+        # Those of cronjob/ have the same names in several folders.
+        if (name ~ /^cronjob/) sub(/^cronjob\/(chart\/roles\/)?/, "", name)
+        else sub(/.*\//, "", name)
         gsub(/[^a-z0-9]/, "_", name)
         start("file_" name)
     }
@@ -23,7 +25,7 @@ FNR == 1 {
 
 /^-- name: / { start("sql_" $3); in_text = 1; next }
 
-declare || !in_text || /^--/ { next }
+declare || !in_text || /^--/ && FILENAME ~ /\.sql$/ { next }
 
 {
     line = ""

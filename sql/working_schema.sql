@@ -76,6 +76,7 @@ CREATE TABLE wish (kind TEXT, namespace TEXT, name TEXT, body TEXT, PRIMARY KEY 
 CREATE TABLE usage (
     namespace TEXT, name TEXT, seen_at INTEGER, measured_at INTEGER, used INTEGER, capacity INTEGER, PRIMARY KEY (namespace, name)
 ) WITHOUT ROWID;
+CREATE INDEX usage_alike ON usage (capacity, used);
 
 -- The pods that are not Ready, or have restarted.
 CREATE TABLE unwell (namespace TEXT, name TEXT, PRIMARY KEY (namespace, name)) WITHOUT ROWID;
@@ -467,3 +468,10 @@ CREATE INDEX claim_mark_of ON claim_mark (namespace, vendor, claim) WHERE vendor
 CREATE INDEX inline_mount_of ON inline_mount (running, key);
 CREATE INDEX scaler_of_set ON scaler (namespace, set_name);
 
+
+-- name: placement_prepare
+-- Only a scan with a pod that has no node needs these.
+CREATE INDEX occupant_named ON occupant (namespace, name);
+CREATE INDEX occupant_shunning ON occupant (namespace) WHERE shuns IS NOT NULL;
+CREATE INDEX occupant_reaching ON occupant (name) WHERE instr(shuns, '"namespace');
+CREATE INDEX occupant_on ON occupant (node, priority);

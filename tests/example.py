@@ -14,7 +14,7 @@ DAYS = 30
 TEAMS = ("vision", "speech", "forecast")
 TOPICS = ("churn thesis baseline sweep ablation demo labels tuning audit survey ranking pilot "
           "embeddings drift backfill triage").split()
-POLICY = {"volumes": {"pricePerGiBMonth": {"default": 0.17}}}
+POLICY = {"volumes": {"pricePerGiBMonth": {"default": 0.17}}, "clean": {"namespaces": ["*"]}}
 
 
 def cluster_on(today):

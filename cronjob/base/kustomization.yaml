@@ -6,7 +6,7 @@ namespace: stranded
 images:
   - name: stranded
     newName: stranded
-    newTag: 0.1.0
+    newTag: 0.2.0
 
 resources:
   - namespace.yaml

@@ -2,5 +2,6 @@ apiVersion: v2
 name: stranded
 description: Finds stranded volumes and stuck scale-outs, and cleans them up reversibly
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+# The Makefile reads the program's version here. After a change, run make schema.
+version: &version 0.2.0
+appVersion: *version

@@ -2,7 +2,7 @@
 mode: report
 
 image:
-  # No image is published: name the one that you pushed.
+  # Name the one that you pushed.
   repository: stranded
   # By default the chart's appVersion.
   tag: ""
@@ -24,6 +24,8 @@ rbac:
   # The mode apply gets the rights to snapshots if the policy has volumes.archive, or this is true:
   # to delete old snapshots, or to go on serving archives after you have turned that off.
   snapshots: false
+  # More rules for the role that scans. `ask doctor --rbac values` prints those that it lacks.
+  extraRules: []
 
 # The configuration file; docs/configuration.md has every key.
 policy: {}

@@ -67,7 +67,8 @@ ORDER BY iif(p.stance = 'retained', max(count(*) OVER turn * 1.0 / max(:volume_l
 -- A claim that an unfinished restore chose goes before any other.
 SELECT c.namespace, c.name, c.uid FROM volume_request AS r
 CROSS JOIN pvc AS c ON (c.namespace, c.name, c.uid) = (:namespace, substr(r.claim, length(:namespace) + 2), r.uid)
-WHERE r.volume = :volume AND r.uid <> :uid AND c.deleted IS NULL AND :namespace_uid = (SELECT uid FROM space WHERE name = :namespace)
+WHERE r.volume = :volume AND r.uid <> :uid AND c.deleted IS NULL AND (c.pending OR NOT :is_content)
+  AND :namespace_uid = (SELECT uid FROM space WHERE name = :namespace)
   AND NOT EXISTS (SELECT 1 FROM volume_request AS chosen
                   WHERE chosen.volume = :volume AND chosen.claim = :restoring_in || '/' || :restoring
                     AND chosen.uid NOT IN (r.uid, :uid))

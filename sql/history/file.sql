@@ -52,3 +52,6 @@ PRAGMA history.locking_mode = EXCLUSIVE;
 -- name: file_columns
 SELECT json_group_array(t.name || '.' || c.name) AS columns
 FROM history.sqlite_schema AS t, pragma_table_info(t.name, 'history') AS c WHERE t.type = 'table';
+
+-- name: file_copy
+VACUUM history INTO :path;

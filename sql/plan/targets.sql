@@ -42,3 +42,6 @@ WHERE source = $source
              WHERE (source, namespace, name, uid) = ($source, :namespace, :name, :uid) AND state IN ('in-use', 'held')
                AND (state = 'in-use' OR (SELECT dormancy_seen_at FROM past_verdict WHERE id = verdict.rowid) IS NULL OR NOT :may_be_dormant))
 ORDER BY id DESC LIMIT 1;
+
+-- name: target_usage_unknown
+SELECT 1 FROM failed_search WHERE kind = 'prometheus';

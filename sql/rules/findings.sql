@@ -80,4 +80,4 @@ WHERE (namespace, name, kind) = (:namespace, :name, :kind)
 ORDER BY last_at DESC, rowid DESC LIMIT 100;
 
 -- name: findings_measured_claims
-SELECT * FROM new_verdict WHERE instr(memory, '"capacity"') AND uid IN (SELECT uid FROM judged WHERE usage_capacity);
+SELECT v.* FROM usage AS u CROSS JOIN new_verdict AS v USING (namespace, name) CROSS JOIN judged USING (namespace, name) WHERE usage_capacity;

@@ -3,12 +3,6 @@
 -- name: placement_coverage
 SELECT whole AND NOT EXISTS (SELECT 1 FROM coverage_gap WHERE topic = 'Pod') AS whole FROM node_coverage;
 
--- name: placement_prepare
-CREATE INDEX occupant_named ON occupant (namespace, name);
-CREATE INDEX occupant_shunning ON occupant (namespace) WHERE shuns IS NOT NULL;
-CREATE INDEX occupant_reaching ON occupant (name) WHERE instr(shuns, '"namespace');
-CREATE INDEX occupant_on ON occupant (node, priority);
-
 -- name: placement_drop_repeats
 -- Two files of a dump may have one pod.
 DELETE FROM occupant WHERE $source = 'dump' AND rowid NOT IN (SELECT max(rowid) FROM occupant GROUP BY namespace, name);

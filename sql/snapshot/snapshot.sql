@@ -136,7 +136,6 @@ ON CONFLICT DO UPDATE SET seen_at = max(seen_at, :seen_at), measured_at = max(me
                           used = coalesce(:used, used), capacity = max(capacity, :capacity);
 
 -- name: snapshot_usage_read
-CREATE INDEX usage_alike ON usage (capacity, used);
 INSERT INTO note SELECT 'Prometheus has no series about any PVC; check prometheus.selector' WHERE NOT EXISTS (SELECT 1 FROM usage);
 
 -- name: snapshot_no_usage

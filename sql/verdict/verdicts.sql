@@ -104,8 +104,8 @@ SELECT (SELECT facts FROM pv WHERE name = :volume) AS facts,
        EXISTS (SELECT 1 FROM failed_search WHERE namespace IN ('', :namespace) AND may_name_claim) AS unsearched;
 
 -- name: verdict_usage
--- Volumes that report the very same figures share a file system.
+-- Volumes that report the very same figures share a file system, unless they are simply full.
 SELECT seen_at, measured_at, used, capacity,
-       used > 1 << 30 AND EXISTS (SELECT 1 FROM usage WHERE (capacity, used) = (u.capacity, u.used) AND (namespace, name) <> (u.namespace, u.name))
+       used BETWEEN 1 << 30 AND capacity * 0.94 AND EXISTS (SELECT 1 FROM usage WHERE (capacity, used) = (u.capacity, u.used) AND (namespace, name) <> (u.namespace, u.name))
            AS has_twin
 FROM usage AS u WHERE (namespace, name) = (:namespace, :name);

@@ -59,8 +59,8 @@ static void queue_warning_mail(const struct walker *walker, const struct volume 
     bool is_unreachable =
         !action.details->told.mail && walker->planner->policy->mail.domains.count > 0;
     struct action_details item = *action.details;
-    item.told.reminds =
-        item.told.mail && !volume->countdown.unmailed_mark && is_reminder_due(volume, move.due_at);
+    item.told.reminds = item.told.mail && (walker->due_at || !volume->is_claim) &&
+                        !volume->countdown.unmailed_mark && is_reminder_due(volume, move.due_at);
     if (!move.held_by || move.follows_on || move.held_by == HELD_BY_UNSEARCHED ||
         !volume_is_warned(volume) ||
         !(volume->countdown.unmailed_mark || item.told.reminds ||
@@ -334,7 +334,12 @@ static void plan_volume(struct planner *planner, const struct row *row, enum cal
         .not_before = volume.verdict.void_through ? volume.verdict.void_through + 1 : 0};
     volume.yields = planner->target.name && planner->review->yields;
     /* The uid of a volume does not show that it has served another claim since. */
-    if (planner->target.name && planner->review->at && facts->phase_since > planner->review->at)
+    const struct review *review = planner->target.name ? planner->review : &(struct review){0};
+    if ((review->at && facts->phase_since > review->at) ||
+        (review->former_claim &&
+         !text_equal(review->former_claim,
+                     pool_format(row->pool, "%s/%s", text_or(claim.namespace, ""),
+                                 text_or(claim.name, "")))))
         volume.lapse = "it was Released again after the file was made; review it again";
     if (volume.mark || volume.verdict.purges_retained)
         volume.countdown = result_countdown(row->pool, planner->result, &volume);
@@ -352,6 +357,7 @@ static void plan_volume(struct planner *planner, const struct row *row, enum cal
         volume.asker = *FROM_ROW(object_meta,
                                  db_row(row->pool, planner->db, sql_plan_request,
                                         ARG(volume, text_or(quarantine->volume, volume.meta.name)),
+                                        ARG(is_content, volume.is_content),
                                         ARGS(quarantine_facts, quarantine)));
     }
     walk(&walker, row, volume, caller);
@@ -373,7 +379,7 @@ static size_t plan_each_volume(struct planner *planner, enum caller caller)
 size_t plan_volumes(struct planner *planner)
 {
     /* Promises for claims must not keep every Released volume from its warning. */
-    ledger_open(&planner->ledger, planner->now);
+    ledger_open(&planner->ledger);
     return plan_each_volume(planner, BY_NAME);
 }
 

@@ -224,7 +224,10 @@ enum status command_doctor(struct invocation *call, struct error *err)
 
     log_progress_end();
     if (options->rbac) {
-        fputs(text_or(doctor.report.rbac[word_index(purpose_names, options->rbac)], ""), stdout);
+        fputs(text_equal(options->rbac, "values")
+                  ? pool_take(call->pool, permissions_chart_values(&doctor.report.survey))
+                  : text_or(doctor.report.rbac[word_index(purpose_names, options->rbac)], ""),
+              stdout);
         return doctor.status == STATUS_FAILED ? STATUS_FAILED : STATUS_DONE;
     }
     (options->format ? report_doctor_json : report_doctor_table)(&doctor.report);

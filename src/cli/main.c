@@ -1,4 +1,5 @@
 #include "cli.h"
+#include "embedded.h"
 
 #include <curl/curl.h>
 #include <errno.h>
@@ -98,6 +99,13 @@ const struct command commands[] = {
                   "stranded restore team-a/media --volume pvc-0b7a"},
      .run = command_restore,
      .flags = COMMON_FLAGS | FLAG_AS | FLAG_VOLUME},
+    {.name = "manifests",
+     .summary = "Print what installs the CronJob, with the policy of --config",
+     .examples = {"stranded manifests --image registry.example.com/stranded | kubectl apply -f -",
+                  "stranded manifests --image registry.example.com/stranded --mode apply --config "
+                  "policy.yaml"},
+     .run = command_manifests,
+     .flags = FLAG_HELP | FLAG_MODE | FLAG_IMAGE | FLAG_CONFIG},
     {.name = "completion",
      .argument = "SHELL",
      .summary = "Print the completion script for bash or zsh",
@@ -198,7 +206,8 @@ static enum status invoke(struct pool *pool, const struct command *command,
 static enum status dispatch(struct pool *pool, const struct options *options, struct error *err)
 {
     if (options->given & FLAG_VERSION) {
-        puts("stranded " STRANDED_VERSION);
+        printf("stranded " STRANDED_VERSION " (commit %.12s)\n",
+               text_or(text_equal(file_commit, "\n") ? NULL : file_commit, "unknown"));
         return STATUS_DONE;
     }
     bool help_word = text_equal(options->words[0], "help");

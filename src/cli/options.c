@@ -20,8 +20,12 @@ const struct flag_row flag_rows[] = {
      FLAG_FILENAME, 'f', NULL},
     {"replicas", "COUNT", "the count to try for the StatefulSet or Deployment", FLAG_REPLICAS, 0,
      NULL},
-    {"rbac", "PURPOSE", "print only the missing RBAC, for scan or for clean, as YAML", FLAG_RBAC, 0,
-     "scan clean"},
+    {"rbac", "PURPOSE",
+     "print only the missing RBAC, for scan or for clean, as YAML; values gives that of scan for "
+     "the chart",
+     FLAG_RBAC, 0, "scan clean values"},
+    {"mode", "MODE", "report (default), dry-run or apply", FLAG_MODE, 0, "report dry-run apply"},
+    {"image", "IMAGE", "the image that the cluster can pull", FLAG_IMAGE, 0, NULL},
     {"apply", NULL, "make the changes; without it, nothing is changed", FLAG_APPLY, 0, NULL},
     {"plan", "FILE", "do only what is planned in FILE, the saved output of clean -o json",
      FLAG_PLAN, 0, NULL},
@@ -52,7 +56,7 @@ const struct flag_row flag_rows[] = {
      FLAG_DB, 0, NULL},
     {"config", "FILE", "the configuration file", FLAG_CONFIG, 0, NULL},
     {"snapshot", "ID", "use this earlier scan (see stranded history)", FLAG_SNAPSHOT, 0, NULL},
-    {"limit", "COUNT", "the newest COUNT snapshots (default 20)", FLAG_LIMIT, 0, NULL},
+    {"limit", "COUNT", "the newest COUNT scans (default 20)", FLAG_LIMIT, 0, NULL},
     {"output", "FORMAT",
      "table (default) or json; scan, report and clean also have html, csv, markdown and prometheus",
      FLAG_OUTPUT, 'o', "table json html csv markdown prometheus"},
@@ -193,7 +197,16 @@ static const char *take_value(struct pool *pool, struct options *options, enum f
         break;
     case FLAG_RBAC:
         options->rbac = value;
-        return word_index(purpose_names, value) >= 0 ? NULL : "scan or clean";
+        return word_index(purpose_names, value) >= 0 || text_equal(value, "values")
+                   ? NULL
+                   : "scan or clean, or values";
+    case FLAG_MODE:
+        options->mode = value;
+        return word_index((const char *const[]){"report", "dry-run", "apply", NULL}, value) >= 0
+                   ? NULL
+                   : "report, dry-run or apply";
+    case FLAG_IMAGE:
+        return take_text(value, &options->image);
     case FLAG_AS:
         options->as = value;
         return options_is_object_name(value) ? NULL : "a PVC's name";
@@ -340,8 +353,7 @@ static const struct {
     {FLAG_SINCE, FLAG_ACTIONS, true, "--since needs --actions"},
     {FLAG_SUMMARY, FLAG_BY, false, "give either --summary or --by"},
     {FLAG_NOW, FLAG_FROM, true, "--now dates a dump, so it needs --from"},
-    {FLAG_FROM, FLAG_SNAPSHOT, false,
-     "--from makes a new snapshot, so it cannot go with --snapshot"},
+    {FLAG_FROM, FLAG_SNAPSHOT, false, "--from makes a new scan, so it cannot go with --snapshot"},
     {FLAG_APPLY, FLAG_DRY_RUN, false, "give either --apply or --dry-run"},
     {FLAG_APPLY, FLAG_FROM, false,
      "--apply cannot go with --from: stranded never changes a cluster based on a dump"},

@@ -10,7 +10,7 @@ int load_result(struct invocation *call, struct result *result, struct error *er
     int64_t snapshot = options->snapshot;
     if (!snapshot && named.count > 0 && call->command->run == command_report &&
         !(snapshot = history_newest_of(call->db, named)) && db_check(call->db, err) == 0)
-        return error_set(err, "no snapshot covers %s; scan that first",
+        return error_set(err, "no scan covers %s; scan that first",
                          pool_take(call->pool, texts_join(named, " together with ")));
     if (result_load(result, call->db, snapshot, named, err) < 0)
         return -1;

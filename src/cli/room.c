@@ -31,7 +31,7 @@ bool room_make(const struct invocation *call, int attempt, struct error *err)
     const char *reports = call->options->report_dir;
     long long gone =
         attempt == 0 && reports && on_one_disk(reports, folder) ? folder_prune(reports, 0) : 0;
-    const char *what = gone ? "archived report" : "old snapshot";
+    const char *what = gone ? "archived report" : "old scan";
     gone = gone || attempt == ATTEMPT_LIMIT ? gone : history_make_room(call->db_path);
     if (gone)
         log_message("the disk of %s is full, so %lld %s%s had to be removed", call->db_path, gone,

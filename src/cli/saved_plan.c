@@ -47,9 +47,6 @@ static int add_approval(struct pool *pool, struct saved_plan *plan, json_t *acti
     *list_add(pool, plan->approvals) = approval;
     if (!field_true(action, "named") || !approval.type->plan)
         return 0;
-    for_each (earlier, plan->targets)
-        if (text_equal(earlier->object.uid, approval.object.uid))
-            return 0;
     *list_add(pool, plan->targets) = (struct target){approval.type, .object = approval.object};
     return 0;
 }
@@ -83,6 +80,14 @@ static int read_plan(struct pool *pool, FILE *file, struct saved_plan *plan, str
         if (field_is(action, "outcome", "planned") &&
             add_approval(pool, plan, action, review, err) < 0)
             return -1;
+    scoped_json *seen = json_object();
+    size_t kept = 0;
+    for_each (target, plan->targets) {
+        if (!json_object_get(seen, target->object.uid))
+            plan->targets.items[kept++] = *target;
+        set_flag(seen, target->object.uid, true);
+    }
+    plan->targets.count = kept;
     if (plan->approvals.count == 0)
         log_message("the plan file has no planned action, so nothing is changed");
     return 0;

@@ -82,13 +82,13 @@ static int add_listed(void *context, const struct listed *entry, struct error *e
 {
     const struct reading *reading = context;
     /* Of those with no claim, only a Released volume is for `clean` to take. */
-    if (entry->is_volume && (entry->review.listed_as || !reading->takes_volumes)) {
-        log_message("line %zu is left out: %.253s is %.20s", entry->line, entry->claim.name,
-                    text_or(entry->review.listed_as, "released"));
+    if (entry->kind && (!text_equal(entry->kind, kind_volume.name) || !reading->takes_volumes)) {
+        log_message("line %zu is left out: %.253s is a %.40s", entry->line, entry->claim.name,
+                    entry->kind);
         return 0;
     }
     const struct action_type *type =
-        entry->is_volume ? take_prefix(&(const char *){"pv/"}) : type_for_claims();
+        entry->kind ? take_prefix(&(const char *){"pv/"}) : type_for_claims();
     if ((entry->word ? add_line(reading, entry->word, err)
                      : add_target(reading, type, entry->claim, err)) < 0)
         return -1;

@@ -316,6 +316,7 @@ const struct policy *policy_from_record(struct pool *pool, json_t *record)
         read_settings(pool, entry, given, entry_keys);
         entry->volumes.quarantine_is_set |= field(given, "volumes.quarantine") != NULL;
     }
+    policy_index(pool, policy);
     return policy;
 }
 

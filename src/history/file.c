@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum { APPLICATION_ID = 0x53545244 };
@@ -117,7 +118,7 @@ int history_open_for_reading(struct db *db, const char *path, struct error *err)
     db_run(db, sql_file_begin_reading);
     int64_t format = read_format(db, err);
     if (format == 0)
-        return error_set(err, "it holds no snapshot; run stranded scan first");
+        return error_set(err, "it holds no scan; run stranded scan first");
     if (format < 0 ||
         (format < (int64_t)COUNT_OF(migrations) && upgrade_a_copy(db, path, format, err) < 0))
         return -1;
@@ -157,7 +158,7 @@ static int check_health(struct db *db, const char *path, int64_t format, struct 
     struct stat file;
     if (page_size > 0 && stat(path, &file) == 0 && file.st_size % page_size != 0)
         return damaged("it ends in the middle of a page", err);
-    return broken ? damaged("a snapshot's policy or coverage cannot be read", err) : 0;
+    return broken ? damaged("a scan's policy or coverage cannot be read", err) : 0;
 }
 
 int history_lock(struct db *db, const char *path, struct error *err)
@@ -182,6 +183,30 @@ static int check_owner(const char *path, struct error *err)
                      (unsigned)geteuid(), (unsigned)status.st_uid);
 }
 
+/* The release before cannot open the new format. The migration itself needs room for two more. */
+static void keep_a_copy(const char *path)
+{
+    struct stat file;
+    struct statvfs disk;
+    struct error problem;
+    scoped_text *copy = text_format("%s%s.before-upgrade", *path == '/' ? "" : "./", path);
+    scoped_text *partial = text_format("%s.new", copy);
+    scoped_db *original = db_open_private(&problem);
+    bool has_room = original && stat(path, &file) == 0 && statvfs(path, &disk) == 0 &&
+                    (uint64_t)disk.f_bavail * disk.f_frsize > 4 * (uint64_t)file.st_size;
+    unlink(partial);
+    if (has_room) {
+        attach(original, path);
+        db_run(original, sql_file_copy, ARG(path, partial));
+    }
+    if (has_room && db_check(original, &problem) == 0 && chmod(partial, file.st_mode) == 0 &&
+        rename(partial, copy) == 0)
+        log_message("the database is upgraded; %s is the copy for the release before", copy);
+    else
+        log_message("the database is upgraded, and no copy of it could be kept");
+    unlink(partial);
+}
+
 int history_open_for_writing(struct db *db, const char *path, const struct origin *origin,
                              struct error *err)
 {
@@ -197,6 +222,8 @@ int history_open_for_writing(struct db *db, const char *path, const struct origi
     /* A first scan that was killed leaves such a file, but so does a copy that failed. */
     if (existed && format == 0)
         log_message("database %s is empty, so its history starts now", path);
+    if (existed && format > 0 && format < (int64_t)COUNT_OF(migrations))
+        keep_a_copy(path);
     migrate(db, format, COUNT_OF(migrations));
     define_views(db);
     db_run(db, sql_file_claim_cluster, ARGS(origin, origin));
@@ -225,7 +252,7 @@ char *history_inspect(struct db *db, const char *path, const struct origin *orig
     int64_t snapshots = history_number(db, sql_file_snapshot_count, "snapshots");
     if (db_check(db, err) < 0)
         return NULL;
-    return text_format("intact, of format %lld, with %lld snapshot%s", (long long)format,
+    return text_format("intact, of format %lld, with %lld scan%s", (long long)format,
                        (long long)snapshots, text_plural(snapshots));
 }
 

@@ -39,7 +39,7 @@ void history_prune(struct db *db, const struct policy *policy, enum source_type 
     int64_t part = 1 + history_number(db, sql_file_snapshot_count, "snapshots") / PRUNED_PARTS;
     while (history_bytes(db) - unused_bytes(db) > policy->history_max_bytes) {
         if (drop_oldest(db, part) == 0) {
-            log_message("the newest snapshot alone is larger than history.maxSize");
+            log_message("the newest scan alone is larger than history.maxSize");
             return;
         }
     }

@@ -64,7 +64,7 @@ struct snapshot *history_snapshot(struct pool *pool, struct db *db, int64_t id, 
     if (db_check(db, err) < 0)
         return NULL;
     if (!row->found)
-        error_write(err, "it has no snapshot %lld; stranded history lists those from %lld to %lld",
+        error_write(err, "it has no scan %lld; stranded history lists those from %lld to %lld",
                     (long long)id, (long long)row_number(span, "first"),
                     (long long)row_number(span, "last"));
     return row->found ? snapshot : NULL;

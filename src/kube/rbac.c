@@ -46,6 +46,19 @@ static void append_role(char **yaml, const char *purpose, const char *namespace,
         kind, name, place, rules, kind, name, place, kind, name, subject);
 }
 
+#define RULE "- {apiGroups: [\"%s\"], resources: [\"%s\"], verbs: [\"%s\"]}\n"
+
+char *permissions_chart_values(const struct survey *survey)
+{
+    scoped_text *rules = NULL;
+    for_each (need, survey->needs)
+        if (!need->allowed && need->purpose == PURPOSE_SCAN)
+            text_append(&rules, "", "    " RULE, need->group, need->resource, need->verb);
+    return text_format(
+        rules ? "# Add these to any extraRules that you have.\nrbac:\n  extraRules:\n%s" : "%s",
+        text_or(rules, ""));
+}
+
 char *permissions_rbac(const struct survey *survey, enum purpose purpose, const char *user)
 {
     scoped_pool pool = {0};
@@ -60,9 +73,7 @@ char *permissions_rbac(const struct survey *survey, enum purpose purpose, const 
         for_each (need, survey->needs)
             if (!need->allowed && need->purpose == purpose &&
                 text_equal(text_or(need->namespace, ""), *namespace))
-                text_append(&rules, "",
-                            "- {apiGroups: [\"%s\"], resources: [\"%s\"], verbs: [\"%s\"]}\n",
-                            need->group, need->resource, need->verb);
+                text_append(&rules, "", RULE, need->group, need->resource, need->verb);
         append_role(&yaml, purpose_names[purpose], *namespace, rules, subject);
     }
     return yaml;

@@ -1,14 +1,14 @@
 /* The daily limits of unattended deletions. */
 #include "dates.h"
 
-void ledger_open(struct ledger *ledger, int64_t now)
+void ledger_open(struct ledger *ledger)
 {
     size_t kept = 0;
     for_each (deletion, ledger->deletions)
-        if (deletion->at > now - DAY_SECONDS && (deletion->made || deletion->at <= ledger->now))
+        if (deletion->at > ledger->now - DAY_SECONDS && deletion->made)
             ledger->deletions.items[kept++] = *deletion;
     ledger->deletions.count = kept;
-    ledger_advance(ledger, now);
+    ledger->tallies.count = 0;
 }
 
 void ledger_advance(struct ledger *ledger, int64_t now)
@@ -52,7 +52,7 @@ static const struct tally *tally_for(struct ledger *ledger, int64_t at)
 static void take_place(struct ledger *ledger, const struct volume *volume, int64_t at)
 {
     *list_add(ledger->pool, ledger->deletions) =
-        (struct deletion){.at = at, .bytes = bytes_at_stake(volume)};
+        (struct deletion){.at = at, .bytes = bytes_at_stake(volume), .made = at == ledger->now};
 }
 
 /* A warning names a date, so the limits must allow the deletion on that date. */

@@ -1,10 +1,21 @@
 /* Reads a list of names, or a CSV report as a spreadsheet gives it back. */
 #include "plan.h"
 
-enum column { NAMESPACE, NAME, UID, STATE, IDLE_SINCE, LAST_USED_AT, ONLY_BY_NAME, COLUMNS };
+enum column {
+    NAMESPACE,
+    NAME,
+    UID,
+    STATE,
+    IDLE_SINCE,
+    LAST_USED_AT,
+    ONLY_BY_NAME,
+    KIND,
+    FORMER_CLAIM,
+    COLUMNS
+};
 
-static const char *const titles[] = {"namespace", "name",       "uid",       "state",
-                                     "idleSince", "lastUsedAt", "onlyByName"};
+static const char *const titles[] = {"namespace",  "name",       "uid",  "state",      "idleSince",
+                                     "lastUsedAt", "onlyByName", "kind", "formerClaim"};
 
 struct table {
     size_t places[COLUMNS]; /* counted from 1; 0 for none */
@@ -100,11 +111,13 @@ static int read_row(const struct table *table, struct cells cells, struct listed
                            : NULL;
     }
     const char *state = text_or(cell[STATE], "nothing");
-    static const char *const without_claim[] = {"released", "quarantined", "archived", "available",
-                                                "snapshots"};
-    for (size_t i = 0; i < COUNT_OF(without_claim); i++)
-        entry->is_volume |= strcasecmp(state, without_claim[i]) == 0;
-    for (size_t column = entry->is_volume ? NAME : NAMESPACE; column <= UID; column++)
+    entry->kind =
+        cell[KIND] && strcasecmp(cell[KIND], kind_claim.name) != 0 && table->places[FORMER_CLAIM]
+            ? cell[KIND]
+        : strcasecmp(state, "released") == 0 ? kind_volume.name
+                                             : NULL;
+    entry->review.former_claim = cell[FORMER_CLAIM];
+    for (size_t column = entry->kind ? NAME : NAMESPACE; column <= UID; column++)
         if (table->places[column] && !cell[column])
             return error_set(err, "the row has no %s", titles[column]);
     entry->claim = (struct object_meta){cell[NAMESPACE], cell[NAME], cell[UID]};

@@ -104,6 +104,7 @@ static void plan_target(struct planner *planner, const struct target *target)
                  : db_rows(&pool, planner->db, sql_target_named, ARG(kind, kind->id),
                            ARGS(object_meta, object));
     struct action action = {.type = target->type, .object = *object, .held_by = HELD_BY_VERDICT};
+    planner->review = &target->review;
     /* An archive goes with the volume that it was made from. */
     if (found.count == 2 &&
         text_equal(row_text(found.items, "claim_uid"), row_text(found.items + 1, "claim_uid"))) {
@@ -113,7 +114,6 @@ static void plan_target(struct planner *planner, const struct target *target)
     if (found.count == 1 &&
         (!object->uid || text_equal(object->uid, row_text(found.items, "uid")))) {
         action.object = planner->target = *FROM_ROW(object_meta, found.items);
-        planner->review = &target->review;
         const char *longer = target->review.may_be_cut
                                  ? row_text(db_row(&pool, planner->db, sql_target_longer,
                                                    ARG(kind, kind->id), ARGS(object_meta, object)),

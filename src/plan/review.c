@@ -12,6 +12,8 @@ const char *review_lapse(struct pool *pool, const struct result *result,
 {
     if (!review->at)
         return NULL;
+    if (db_row(pool, result->db, sql_target_usage_unknown)->found)
+        return "Prometheus does not answer, so it may have been used after the file was made";
     const struct row *wanted =
         db_row(pool, result->db, sql_target_last_wanted, ARGS(object_meta, &claim->meta),
                ARG(may_be_dormant, claim->state == CLAIM_HELD));

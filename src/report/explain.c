@@ -156,8 +156,8 @@ const struct explanation *report_explanation_load(struct result *result, struct 
         return NULL;
     if (story->timeline.count == 0 && story->actions.count == 0) {
         error_write(err,
-                    covered ? "no PVC %s/%s was seen up to snapshot %lld"
-                            : "%s/%s is not covered by snapshot %lld",
+                    covered ? "no PVC %s/%s was seen up to scan %lld"
+                            : "%s/%s is not covered by scan %lld",
                     claim.namespace, claim.name, (long long)result->snapshot.id);
         return NULL;
     }
@@ -235,8 +235,8 @@ void report_explanation_table(const struct explanation *story)
     const struct result_claim *volume = story->volume;
     const struct snapshot *snapshot = &story->result->snapshot;
     terminal_print(BOLD, 0, "%s/%s: %s", story->meta.namespace, story->meta.name, story->state);
-    terminal_print(DIM, 0, "As of snapshot %lld, taken %s; observed since %s",
-                   (long long)snapshot->id, time_format(snapshot->taken_at).text,
+    terminal_print(DIM, 0, "As of scan %lld, taken %s; observed since %s", (long long)snapshot->id,
+                   time_format(snapshot->taken_at).text,
                    time_format(snapshot->observed_since).text);
     if (volume)
         print_volume(volume);

@@ -90,9 +90,9 @@ void report_forecast(const struct result *result, int64_t days, bool as_json)
             if (field_int(field(day, steps[i]), "volumes", 0) > 0 && ++lines)
                 print_step(day, steps[i]);
     if (lines == 0)
-        terminal_print(PLAIN, 2, "Nothing is warned, deleted or purged.");
+        terminal_print(PLAIN, 2, "No PVC is warned about or deleted, and no quarantine ends.");
     if (json_array_size(field(forecast, "neverReached")) > 0)
-        terminal_heading(BOLD, "NEVER REACHED");
+        terminal_heading(BOLD, "NEVER REACHED, OR NOT DATED");
     for_each_item (entry, field(forecast, "neverReached"))
         terminal_print(PLAIN, 2, "%s: %s%s", amount_words(&pool, entry),
                        field_true(entry, "isDeleted") ? "not purged, as " : "",

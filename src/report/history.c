@@ -79,7 +79,7 @@ static void print_change(const struct row *change)
 void report_history_table(struct db *db, struct actions actions)
 {
     int64_t limit = terminal_row_limit();
-    terminal_line(DIM, "%8s  %-20s  %-7s  %s", "SNAPSHOT", "TAKEN", "SOURCE", "CHANGES");
+    terminal_line(DIM, "%8s  %-20s  %-7s  %s", "SCAN", "TAKEN", "SOURCE", "CHANGES");
     for_each_row (snapshot, db, sql_report_snapshots) {
         int64_t id = row_number(snapshot, "id");
         long long changes = row_number(snapshot, "changes");

@@ -74,7 +74,7 @@ char *phrase_origin(const struct result *result)
     const struct snapshot *snapshot = &result->snapshot;
     const struct origin *origin = &snapshot->coverage.origin;
     char *line =
-        text_format("Snapshot %lld of %s", (long long)snapshot->id,
+        text_format("Scan %lld of %s", (long long)snapshot->id,
                     snapshot->source == SOURCE_DUMP ? "a dump" : text_or(origin->server, ""));
     scoped_text *namespaces = texts_join(result->namespaces, ", ");
     if (origin->context)
@@ -115,7 +115,7 @@ const char *phrase_held_by(enum held_by held_by)
         [HELD_BY_ARCHIVE] = "no archive can be made",
         [HELD_BY_CLASS] = "the class is not in volumes.delete",
         [HELD_BY_CONFIGURATION] = "the reclaim policy is Retain",
-        [HELD_BY_GRACE] = "it is Released, and stranded clean gives its date",
+        [HELD_BY_GRACE] = "purgeRetained takes it, on the date that stranded clean gives",
         [HELD_BY_LIMITS] = "it is over the daily limits",
         [HELD_BY_MAY_BE_WANTED] = "the data may still be wanted",
         [HELD_BY_ONLY_BY_NAME] = "it goes only by name",

@@ -105,7 +105,7 @@ void format_prometheus(FILE *out, const struct result *result)
     write_number(out, result, "scan_complete", result->snapshot.complete,
                  "1 if every list that verdicts depend on was read.");
     write_number(out, result, "scan_timestamp_seconds", result->snapshot.taken_at,
-                 "When the snapshot was taken.");
+                 "When the scan was taken.");
     write_query(out, "volumes", result, sql_metrics_volumes, "Claims.");
     write_query(out, "volume_bytes", result, sql_metrics_volume_bytes, "The size of those PVCs.");
     write_query(out, "volume_monthly_cost", result, sql_metrics_volume_cost,

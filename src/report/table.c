@@ -181,8 +181,7 @@ static void print_next_steps(const struct result *result, const char *same_sourc
     } else if (result->summary.worst > SEVERITY_INFO) {
         terminal_print(PLAIN, 2, "Follow the advice above, and scan again.");
     } else if (result->snapshot.complete && !unsearched) {
-        terminal_print(PLAIN, 2,
-                       "Nothing to do. Scan regularly: each snapshot adds to what is known.");
+        terminal_print(PLAIN, 2, "Nothing to do. Scan regularly: each scan adds to what is known.");
     }
 }
 

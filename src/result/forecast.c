@@ -140,13 +140,11 @@ static void walk(struct simulation *run, struct item *item)
 
 static void clean_once(struct simulation *run)
 {
-    ledger_open(&run->ledger, run->ledger.now);
+    ledger_open(&run->ledger);
     line_up(run);
     for_each (item, run->queue)
         if ((*item)->volume.countdown.warned_at || can_move(run, *item))
             walk(run, *item);
-    for_each (deletion, run->ledger.deletions)
-        deletion->made |= deletion->at == run->ledger.now;
 }
 
 static void load(struct simulation *run, const struct result *result)

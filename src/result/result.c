@@ -87,7 +87,7 @@ int result_load(struct result *result, struct db *db, int64_t snapshot, struct t
                 pool_format(pool,
                             scope_covers(&stored->coverage.scope, name)
                                 ? "namespace %s was not found"
-                                : "namespace %s is not covered by this snapshot",
+                                : "namespace %s is not covered by this scan",
                             name);
     }
     result->actions = journal_read(pool, db, stored->id, namespaces);

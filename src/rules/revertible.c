@@ -50,7 +50,7 @@ static const char *unsafe_now(const struct revert *revert, const struct row *evi
         (revisions_matter && row_number(evidence, "updated") < revert->revert_to))
         return "not every remaining pod is Ready and on the current revision";
     if (row_flag(evidence, "seen_scheduled"))
-        return "an earlier snapshot shows one of these ordinals scheduled";
+        return "an earlier scan shows one of these ordinals scheduled";
     if (cause == CAUSE_NONE || cause == CAUSE_UNKNOWN)
         return "the cause is not known";
     if (cause == CAUSE_QUEUED || cause == CAUSE_WEBHOOK)

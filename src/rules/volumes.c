@@ -246,6 +246,9 @@ static void examine_released(const struct evaluation *evaluation, const struct r
                                      .quarantined =
                                          text_equal(facts->quarantine.claim.uid, facts->claim.uid),
                                      .stage = volume_stage(&volume)};
+    /* With -n, a scan does not look for PVCs elsewhere that might ask for it. */
+    if (details.stage == STAGE_WANTED && volume.verdict.stance == STANCE_UNKNOWN)
+        details.stage = STAGE_UNUSED;
     struct finding finding = {&kind_volume, meta, .since = facts->phase_since,
                               .policy =
                                   evaluation_policy(evaluation, meta.namespace,

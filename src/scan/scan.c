@@ -74,7 +74,7 @@ int scan_run(struct scan *scan, struct source *source, struct error *err)
         verdict_note_idle_policies(&evaluation);
     if (!scan->for_volumes) {
         rules_run(&evaluation);
-        log_progress("storing the snapshot");
+        log_progress("storing the scan");
         history_store_results(&evaluation, &source->origin, scan->request.scope);
     }
     return db_check(db, err) < 0 ? database_error(scan, err) : 0;

@@ -5,6 +5,7 @@ struct dumps {
     struct source source;
     struct texts paths;
     struct sink *sink;
+    json_t *lost; /* why each of these kinds of the catalogue could not be read */
 };
 
 static int take_object(void *context, const struct kind *kind, json_t *object, struct error *err)
@@ -27,15 +28,31 @@ static void skip_file(void *context, const char *path)
     sink->skip_file(sink, path);
 }
 
-static void record_coverage(struct sink *sink, const struct dump_reader *reader,
+/* A collector's redaction can break one file, which says nothing against the others. */
+static void lose_kind(void *context, const char *resource, const char *problem)
+{
+    struct dumps *dumps = context;
+    const struct catalogue *catalogue = dumps->sink->catalogue;
+    for (const struct kind *kind = catalogue->kinds; kind < catalogue->kinds + catalogue->count;
+         kind++)
+        if (text_equal(kind->group, strchr(resource, '.') + 1) &&
+            strncasecmp(resource, kind->name, strlen(kind->name) - 1) == 0)
+            set_text(dumps->lost, kind->id, problem);
+    dumps->sink->cover_search(
+        dumps->sink, &(struct search_coverage){resource, "", problem, .may_name_claim = true});
+}
+
+static void record_coverage(const struct dumps *dumps, const struct dump_reader *reader,
                             const struct kind *kind)
 {
+    struct sink *sink = dumps->sink;
+    const json_t *lost = json_object_get(dumps->lost, kind->id);
     const json_t *cut_file = json_object_get(reader->cut_short, kind->id);
     bool seen = json_object_get(reader->kinds_seen, kind->id);
-    if (!cut_file && seen)
-        cut_file = json_object_get(reader->cut_short, "");
     scoped_text *problem = NULL;
-    if (cut_file)
+    if (lost)
+        problem = text_format("%s", json_string_value(lost));
+    else if (cut_file)
         problem = text_format("%s holds only one page of %s, for it has a continue token",
                               json_string_value(cut_file), text_or(kind->resource, kind->id));
     else if (!seen && kind_is(kind, &kind_pod) && !sink->pods_optional)
@@ -51,7 +68,9 @@ static int dumps_read(struct source *source, struct sink *sink, struct error *er
     dumps->sink = sink;
     scoped_json *kinds_seen = json_object();
     scoped_json *cut_short = json_object();
-    struct dump_reader reader = {.catalogue = sink->catalogue,
+    scoped_json *lost = dumps->lost = json_object();
+    struct dump_reader reader = {.lose_kind = lose_kind,
+                                 .catalogue = sink->catalogue,
                                  .noun = "dump",
                                  .default_namespace = "default",
                                  .object = take_object,
@@ -64,7 +83,7 @@ static int dumps_read(struct source *source, struct sink *sink, struct error *er
         return -1;
     for (size_t i = 0; i < sink->catalogue->count; i++)
         if (!sink->catalogue->kinds[i].on_demand)
-            record_coverage(sink, &reader, &sink->catalogue->kinds[i]);
+            record_coverage(dumps, &reader, &sink->catalogue->kinds[i]);
     sink->cover_nodes(sink,
                       json_object_get(kinds_seen, kind_node.id) &&
                           json_object_get(kinds_seen, kind_pod.id) &&

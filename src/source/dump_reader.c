@@ -11,7 +11,8 @@ struct reading {
     size_t document_count; /* in this file */
     size_t object_count;   /* the same, with each typed list as one */
     size_t file_count;     /* under this path, without those that were skipped */
-    bool in_folder;
+    bool in_folder, is_cut_short;
+    json_t *kinds;        /* in this file */
     struct error foreign; /* about the first value in this file that is no object */
     FILE *untyped;        /* items whose list has not yet said what kind they are */
 };
@@ -44,8 +45,12 @@ static void note_list(struct reading *reading, const json_t *list)
     const struct kind *kind = catalogue_kind_of(reading->reader->catalogue, example);
     if (kind && !kind_is(kind, &kind_pod))
         set_flag(reading->reader->kinds_seen, kind->id, true);
-    if (*field_string(list, "metadata.continue") && (kind || !is_typed(example)))
-        set_text(reading->reader->cut_short, kind ? kind->id : "", reading->file);
+    /* Rancher's collector writes the word. */
+    if (!*field_string(list, "metadata.continue") || field_is(list, "metadata.continue", "null"))
+        return;
+    reading->is_cut_short |= !is_typed(example);
+    if (kind)
+        set_text(reading->reader->cut_short, kind->id, reading->file);
 }
 
 /* The API server never gives these, but an edited dump may, and each would pass for an absence. */
@@ -157,6 +162,7 @@ static int take(struct reading *reading, json_t *object, const json_t *list, str
     if (check_edits(kind, object, err) < 0)
         return -1;
     set_flag(reading->reader->kinds_seen, kind->id, true);
+    set_flag(reading->kinds, kind->id, true);
     /* An Event that was written by hand may give only its subject's. */
     if (!kind->cluster_scoped &&
         (!field(object, "metadata.namespace") || field_is(object, "metadata.namespace", "")))
@@ -224,15 +230,40 @@ static bool is_named_for_holders(const struct catalogue *catalogue, const char *
     return false;
 }
 
+/* Bundles keep them in custom-resources/PLURAL.GROUP.yaml, or in a folder of that name. */
+static char *custom_resource_of(const char *path)
+{
+    const char *start = strstr(path, "custom-resources/");
+    if (!start)
+        return NULL;
+    start += strlen("custom-resources/");
+    const char *end = text_or(strchr(start, '/'), strrchr(start, '.'));
+    return end && memchr(start, '.', (size_t)(end - start))
+               ? text_format("%.*s", (int)(end - start), start)
+               : NULL;
+}
+
 static int read_stream(struct reading *reading, FILE *file, const char *name, struct error *err)
 {
     struct document_visitor visitor = {.item = dump_item, .end = dump_end, .context = reading};
     reading->file = name;
     reading->document_count = reading->object_count = 0;
     *reading->foreign.message = '\0';
+    scoped_json *kinds = reading->kinds = json_object();
+    reading->is_cut_short = false;
     int status = document_read(file, &visitor, err);
+    const char *kind = NULL;
+    json_t *unused = NULL;
+    json_object_foreach (reading->is_cut_short ? kinds : NULL, kind, unused)
+        set_text(reading->reader->cut_short, kind, name);
     file_drop(&reading->untyped);
     reading->untyped = NULL;
+    scoped_text *resource = status < 0 && reading->in_folder ? custom_resource_of(name) : NULL;
+    if (resource && reading->reader->lose_kind) {
+        error_prepend(err, "%s cannot be read", name);
+        reading->reader->lose_kind(reading->reader->context, resource, err->message);
+        return 0;
+    }
     bool skipped = status == 0 && reading->in_folder && reading->object_count == 0 &&
                    ((reading->document_count > 0 && !*reading->foreign.message) ||
                     !is_named_for_holders(reading->reader->catalogue, name));

@@ -267,7 +267,7 @@ static const char *reason_to_go_by_name(const struct evidence *evidence)
     }
     if (memory->retain_alarm || !may_be_kept_as_a_sets(evidence))
         return memory->retain_alarm;
-    return "its name ends in an ordinal, so a StatefulSet that no stored snapshot shows may have "
+    return "its name ends in an ordinal, so a StatefulSet that no stored scan shows may have "
            "left it";
 }
 

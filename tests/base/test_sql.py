@@ -44,7 +44,8 @@ def test_queries_name_only_kinds_that_exist():
     named = set(re.findall(r"'([A-Z][a-z]\w*(?:\.[a-z][\w.]*)?)'", "\n".join(SQL.values())))
     assert "PersistentVolumeClaim" in named
     assert named - known == {"Bound", "Failed", "Released", "Succeeded", "TriggeredScaleUp",
-                             "Nominated", "Retain", "Delete", "VolumeFailedDelete"}
+                             "Nominated", "Retain", "Delete", "VolumeFailedDelete", "Profile",
+                             "FailedCreate", "Pending"}
 
 
 def test_every_rule_and_action_is_in_its_list():

@@ -104,6 +104,8 @@ def main(folder):
     custom.many_objects(folder)
     print("Two numbers that grow together:")
     growth.pairs(folder)
+    growth.costs(folder)
+    growth.long_plans(folder)
     growth.forecast(folder)
     print("500 CronJobs, and a scan every 15 minutes:")
     growth.churn(folder)

@@ -7,7 +7,7 @@ from contextlib import closing
 
 from bench.measure import measure, median, show
 from support import shapes
-from support.objects import cluster, day
+from support.objects import claim, cluster, day, quarantined, resource
 from support.product import RELEASE
 
 SMALL, SCANS_A_DAY = 400, 96
@@ -79,3 +79,51 @@ def forecast(folder):
         for words in (["clean"], ["forecast", "--days", "90"]))
     show("a forecast of 10,000 PVCs over 90 days", ahead,
          f"{ahead.seconds / dry_run.seconds:.1f} times a dry run")
+
+
+def listed_again(folder, size):
+    (folder / "list").write_text("".join(f"ml/old{n}\n" for n in range(size)))
+    return [quarantined(f"ml/old{n}") for n in range(size)], {}, ["clean", "-f", folder / "list"]
+
+
+def marked_by_a_vendor(_, size):
+    kinds = [resource("db.vendor.io/v1", f"Kind{n}", "ml/one", spec={}) for n in range(size // 100)]
+    claims = [claim(f"ml/data{n}", labels={"vendor.io/managed": "true"}) for n in range(size)]
+    return claims + kinds, {}, ["scan"]
+
+
+def many_policies(_, size):
+    entries = [{"name": f"p{n}", "match": {"namespaces": [f"team-{n}"]} if n % 2 else {
+        "labels": {"team": f"t{n}"}}} for n in range(size // 2)]
+    claims = [claim(f"team-{n % (size // 2)}/data{n}", labels={"team": f"t{n % size}"})
+              for n in range(5 * size)]
+    return claims, {"policies": entries}, ["scan"]
+
+
+def costs(folder):
+    def cost(size):
+        objects, policy, words = shape(folder, size)
+        (folder / "shape.json").write_text(json.dumps(cluster(*objects)))
+        (folder / "policy.yaml").write_text(json.dumps(policy))
+        return median([measure(folder, RELEASE, *words, "--from", folder / "shape.json", "--config",
+                               folder / "policy.yaml", "-o", "json", status=None)
+                       for _ in range(3)])
+
+    for shape in listed_again, marked_by_a_vendor, many_policies:
+        small, large = cost(1_000), cost(10_000)
+        show(shape.__name__, large, f"{large.seconds / small.seconds:.1f} times as long as a tenth")
+
+
+def long_plans(folder):
+    """With no kubeconfig, the run ends once the plan is read."""
+    runs = []
+    for size in 5_000, 50_000:
+        plan = {"snapshot": {"source": "cluster"}, "actions": [
+            {"action": "delete-volume", "kind": "PersistentVolumeClaim", "namespace": "ml",
+             "name": f"data{n}", "uid": f"uid-{n}", "named": True, "outcome": "planned"}
+            for n in range(size)]}
+        (folder / "plan.json").write_text(json.dumps(plan))
+        runs.append(measure(folder, RELEASE, "clean", "--plan", folder / "plan.json",
+                            "--kubeconfig", folder / "none", status=1))
+    show("reading a plan of 50,000 named actions", runs[1],
+         f"{runs[1].seconds / max(runs[0].seconds, 0.01):.1f} times as long as a tenth")

@@ -10,11 +10,12 @@ from support.product import RELEASE
 Run = namedtuple("Run", "seconds mebibytes")
 
 
-def measure(folder, *command):
+def measure(folder, *command, status=0):
     """Through GNU time, as a child's peak would otherwise include Python's. Writes FOLDER/out."""
     with open(folder / "out", "wb") as out:
-        subprocess.run(["time", "-f", "%e %M", "-o", folder / "usage", *command],
-                       stdout=out, check=True)
+        done = subprocess.run(["time", "-qf", "%e %M", "-o", folder / "usage", *command],
+                              stdout=out, stderr=subprocess.PIPE)
+    assert done.returncode in ([0, 1] if status is None else [status]), done.stderr
     seconds, kibibytes = map(float, (folder / "usage").read_text().split())
     return Run(seconds, kibibytes / 1024)
 

@@ -43,4 +43,5 @@ def pending_pods(samples, folder, scan_served):
     findings = json.loads((folder / "out").read_bytes())["findings"]
     assert sum("that it may use" in finding["message"] for finding in findings) == PENDING
     show("5,000 nodes and 150,000 pods", healthy)
-    show("with 1,000 of them Pending", stuck, f"{stuck.seconds / healthy.seconds:.2f} times as long")
+    show("with 1,000 of them Pending", stuck,
+         f"{stuck.seconds / healthy.seconds:.2f} times as long")

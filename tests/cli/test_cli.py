@@ -220,7 +220,7 @@ def test_explain_gives_the_timeline(stranded, two_scans, target):
 
 def test_explain_tells_people_who_why_and_when(stranded, two_scans):
     text = " ".join(stranded.run("explain", "ml/home", *DB).stdout.split())
-    for part in ["orphan", "held", "Notebook lab", "user1@example.com", "10 GiB", day(15)[:10]]:
+    for part in ["orphan", "held", "Notebook lab", "user1@example.com", "10 GiB", "not opted in"]:
         assert part in text
 
 

@@ -126,7 +126,7 @@ def no_database(stranded, path):
 
 
 @pytest.mark.parametrize("make, status, words", [
-    (sound, 0, ["with 1 snapshot"]),
+    (sound, 0, ["with 1 scan"]),
     (foreign, 1, ["cluster"]),
     (damaged, 1, ["damaged", "malformed"]),
     (no_database, 1, ["not a database"]),

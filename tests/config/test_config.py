@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support.objects import (
-    claim, day, notebook, refusal, resource, scan, scan_arguments, stuck_set,
+    claim, day, notebook, opted_in, refusal, resource, scan, scan_arguments, stuck_set,
 )
 
 DEFAULTS = """\
@@ -102,7 +102,8 @@ def test_min_age(stranded, min_age, state):
     ({"delete": ["other"], "neverBoundGrace": "6h"}, False, day(0.25)),
 ])
 def test_when_a_volume_falls_due(stranded, volumes, bound, due):
-    report = scan(stranded, claim("ml/old", bound=bound), policy={"volumes": volumes})
+    report = scan(stranded, opted_in("ml"), claim("ml/old", bound=bound),
+                  policy={"volumes": volumes})
     assert report.volume("ml/old")["dueAt"] == due
 
 
@@ -236,4 +237,4 @@ WEEK = "volumes:\n  grace: 7d\n  delete:\n    - other\n"
     f"---\n---\n{WEEK}---\n",
 ], ids=["crlf", "bom", "utf-16", "comments", "anchor", "merge", "json", "empty-documents"])
 def test_any_way_to_save_the_file(stranded, policy):
-    assert scan(stranded, OLD, policy=policy).volume("ml/old")["dueAt"] == day(7)
+    assert scan(stranded, opted_in("ml"), OLD, policy=policy).volume("ml/old")["dueAt"] == day(7)

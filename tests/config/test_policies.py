@@ -22,6 +22,7 @@ POLICY = {
         {"name": "scratch", "match": {"labels": {"scratch": True}}, "volumes": {"grace": "3d"}},
     ],
     "scaleOuts": {"stuckAfter": "2d"},
+    "clean": {"namespaces": ["*"]},
 }
 SHOP = namespace("shop", labels={"tier": "production"})
 

@@ -132,7 +132,7 @@ def test_scheduled_job_scans_everything_and_can_only_read(site):
     assert {
         ("list", r["objectRef"].get("apiGroup", ""), r["objectRef"]["resource"])
         for r in site.requests if "objectRef" in r
-    } == manifests.grants(manifests.kustomize("report"))
+    } == manifests.grants(manifests.kustomize("report")) - {("list", "", "nodes")}
     assert not site.may("list", "secrets") and not site.may("delete", "persistentvolumeclaims")
 
 

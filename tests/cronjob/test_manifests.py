@@ -9,7 +9,9 @@ import pytest
 import yaml
 
 from support import manifests, objects
-from support.manifests import CRONJOB, FOLDERS, chart, grants, helm, kustomize, only, pod_spec
+from support.manifests import (
+    CRONJOB, FOLDERS, VERSION, chart, grants, helm, kustomize, only, pod_spec,
+)
 from support.product import ROOT
 
 LABS = {"group": "labs.example.com", "resource": "labs"}
@@ -71,11 +73,34 @@ def test_runs_are_bounded(plain):
     assert [set(part) for part in container["resources"].values()] == [{"cpu", "memory"}] * 2
 
 
-def test_versions_agree_and_no_registry_is_named(plain):
-    (version,) = re.findall(r"(?m)^VERSION := (.*)", (ROOT / "Makefile").read_text())
-    assert pod_spec(plain["report"])["containers"][0]["image"] == f"stranded:{version}"
-    described = yaml.safe_load((CRONJOB / "chart/Chart.yaml").read_text())
-    assert (described["version"], described["appVersion"]) == (version, version)
+def test_versions_agree_and_no_registry_is_named(plain, stranded):
+    assert pod_spec(plain["report"])["containers"][0]["image"] == f"stranded:{VERSION}"
+    assert re.fullmatch(rf"stranded {VERSION} \(commit \w+\)\n", stranded.run("--version").stdout)
+
+
+@pytest.mark.parametrize("mode", ["report", "dry-run", "apply"])
+def test_the_program_prints_the_kustomization(plain, stranded, mode):
+    def by_name(objects):
+        return {(item["kind"], item["metadata"]["name"]): item for item in objects}
+
+    printed = stranded.run("manifests", "--mode", mode, "--image", f"stranded:{VERSION}").stdout
+    assert by_name(json.loads(printed)["items"]) == by_name(plain[mode]) and ".0," not in printed
+
+
+def test_the_printed_manifests_carry_the_policy_and_its_rights(stranded):
+    policy = stranded.write("policy.yaml", "volumes: {archive: 30d}\n")
+    items = json.loads(stranded.run("manifests", "--mode=apply", "--image=a", "--config",
+                                    policy).stdout)["items"]
+    assert only(items, "ConfigMap")["data"] == {"policy.yaml": policy.read_text()}
+    assert all(item.get("subjects") for item in items if item["kind"] == "ClusterRoleBinding")
+
+
+def test_the_chart_binds_its_claim_and_takes_extra_rules(tmp_path):
+    extra = {"apiGroups": ["labs.example.com"], "resources": ["labs"], "verbs": ["list"]}
+    rendered = chart(tmp_path, rbac={"extraRules": [extra]})
+    assert extra in only(rendered, "ClusterRole")["rules"]
+    (volume,) = only(rendered, "Job")["spec"]["template"]["spec"]["volumes"]
+    assert volume["persistentVolumeClaim"] == {"claimName": "stranded"}
 
 
 @pytest.mark.parametrize("mode, verbs", [("dry-run", "list"), ("apply", "list get patch")])

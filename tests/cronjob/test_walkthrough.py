@@ -72,7 +72,7 @@ def test_from_the_first_scan_to_unattended_cleaning(real_programs, tmp_path):
 
         volume = ns.claim("lab")["spec"]["volumeName"]
         ns.patch(PVC, "lab", metadata={"annotations": {"stranded/class": "workspace"}})
-        assert "Snapshot" in follow(site, install, ns.name)
+        assert "Scan " in follow(site, install, ns.name)
         assert '"lab"' in (tmp_path / "report.html").read_text()
         assert f"delete-volume {ns / 'lab'}: planned" in follow(site, dry_run, ns.name)
         assert "deletionTimestamp" not in ns.get(PVC, "lab")["metadata"]

@@ -27,7 +27,8 @@ EVERYTHING = os.environ.get("FAULTS") == "all"
 STAGES = 12 if EVERYTHING else 4
 CLEAN = "clean --apply -n NS"
 # The manual says that a scan can do without these.
-OPTIONAL = ("events", "storageclasses", "priorityclasses", "profiles")
+OPTIONAL = ("events", "storageclasses", "priorityclasses", "profiles", "nodes",
+            "selfsubjectreviews")
 # With -n, it can also do without these, which a tenant is refused.
 OUTSIDE = ("/namespaces", "/persistentvolumes", "v1alpha1/workspacetemplates",
            "v1/persistentvolumeclaims")

@@ -184,7 +184,8 @@ def test_a_claim_made_again_starts_a_new_history(stranded):
 def test_an_old_snapshot_keeps_its_own_policy(stranded):
     def policy(grace, price):
         prices = {"default": price}
-        return {"volumes": {"grace": grace, "delete": ["other"], "pricePerGiBMonth": prices}}
+        return {"volumes": {"grace": grace, "delete": ["other"], "pricePerGiBMonth": prices},
+                "clean": {"namespaces": ["*"]}}
 
     first = scan(stranded, HOME, policy=policy("10d", 1))
     second = scan(stranded, HOME, on=1, policy=policy("20d", 2))
@@ -326,3 +327,15 @@ def test_an_upgrade_takes_back_the_alarm_for_a_volume_that_was_seen_released(str
     scan(stranded, HOME, on=2)
     assert query(database, "SELECT effect FROM actions WHERE action = 'delete-volume'") == [
         ("the volume is gone",), ("the volume vanished",)]
+
+
+def test_an_upgrade_keeps_a_copy_for_the_release_before(stranded):
+    database = stranded.home / "state.db"
+    with closing(sqlite3.connect(database)) as connection:
+        connection.executescript((ROOT / "tests/fixtures/database-format-6.sql").read_text())
+    before = query(database, "SELECT * FROM snapshots")
+    for on in 400, 401:
+        scan(stranded, HOME, on=on)
+    copy = stranded.home / "state.db.before-upgrade"
+    assert query(copy, "PRAGMA user_version") == [(6,)] != query(database, "PRAGMA user_version")
+    assert query(copy, "SELECT * FROM snapshots") == before

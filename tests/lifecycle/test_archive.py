@@ -79,7 +79,8 @@ def test_it_outlives_its_namespace_and_goes_only_where_it_is_sent(
     job.api.create("Namespace", ns.name)
     wait_for(lambda: ns.get("ServiceAccount", "default"))
     ns.create("Pod", "app", spec=ns.pod_spec("data"))
-    assert job.does(db="new.db") == [] and "made again" in restore(job, ns / "data", status=1).stderr
+    assert job.does(db="new.db") == []
+    assert "made again" in restore(job, ns / "data", status=1).stderr
     other = cluster.namespace()
     storage.adopt(other)
     restore(job, other / "moved", "--volume", content)

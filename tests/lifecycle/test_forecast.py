@@ -112,9 +112,13 @@ def test_a_released_volume_is_a_row_that_clean_reads(job, ns):
     report = text(job, "scan", "--state", "released", "-o", "csv")
     assert [(r["kind"], r["name"], r["formerClaim"]) for r in rows(report)] == [
         (VOLUME, volume, ns / "kept")]
+    for before, after in (",released,", ",keep,"), (ns / "kept", ns / "another"):
+        edited = job.stranded.write("edited.csv", report.replace(before, after))
+        assert job.does("clean", "--apply", "-f", edited) == []
     assert job.does("clean", "--apply", "-f", job.stranded.write("released.csv", report)) == [
         "quarantine-volume"]
-    assert [r["name"] for r in rows(text(job, "scan", "--stage", "quarantined", "-o", "csv"))] == [volume]
+    (row,) = rows(text(job, "scan", "--stage", "quarantined", "-o", "csv"))
+    assert row["name"] == volume
 
 
 def test_the_journal_explains_a_claim_whose_scans_are_pruned(job, ns):

@@ -33,7 +33,8 @@ def retire(job, *words, **options):
                                    "-f report.csv"])
 def test_any_later_run_carries_it_out(job, ns, home, words):
     job.stranded.write("list", ns / "home\n")
-    job.stranded.write("who", "\ufeff# leavers\r\nmailto:Ada@Example.com # left\r\n\r\nnobody@example.com\r\n")
+    job.stranded.write(
+        "who", "\ufeff# leavers\r\nmailto:Ada@Example.com # left\r\n\r\nnobody@example.com\r\n")
     job.stranded.write("report.csv", job.stranded.run(
         "scan", "-n", ns.name, "-o", "csv", "--db", "laptop.db", env=clock_at(job.now)).stdout)
     words = words.replace("NS", ns.name).split()

@@ -70,7 +70,8 @@ def test_check_answers_only_for_the_default_scheduler(stranded, fields, rule_id,
 def test_check_counts_nodes_and_quotas(ns, scan, stranded):
     def fits(*words, status=4):
         findings = stranded.json("check", "-n", ns.name, *words, status=status)["findings"]
-        return [(f["cause"], f["details"]["fits"]) for f in findings if f["rule"] == "would-not-fit"]
+        return [(f["cause"], f["details"]["fits"]) for f in findings
+                if f["rule"] == "would-not-fit"]
 
     ns.create("NebulaCluster", "graph", spec={"storaged": {"replicas": 1}})
     ns.stateful_set("graph-storaged", 1, "on-demand")
@@ -83,7 +84,8 @@ def test_check_counts_nodes_and_quotas(ns, scan, stranded):
     assert fits("-f", edited) == [("insufficient-resources", 4)]
     larger = stranded.write("larger.yaml", edited.read_text().replace(
         '"replicas": 9', '"replicas": 2, "resources": {"requests": {"cpu": "3"}}'))
-    assert stranded.json("check", "-n", ns.name, "-f", larger, status=4).findings("admission-unknown")
+    answer = stranded.json("check", "-n", ns.name, "-f", larger, status=4)
+    assert answer.findings("admission-unknown")
     ns.quota("team", {"requests.storage": "3Gi"})
     assert fits("sts/graph-storaged", "--replicas", "9") == [("quota-exceeded", 3)]
 

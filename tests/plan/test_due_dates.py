@@ -17,7 +17,7 @@ def test_the_plan_and_the_report_give_a_claim_the_same_date(stranded):
         held = {action["name"]: action["dueAt"] for action in report["actions"] if action["heldBy"]}
         assert len(held) == (3 if on else 5) and held.items() <= due.items()
     assert {action["heldBy"] for action in report["actions"]} == {None, "limits"}
-    assert set(due.values()) == {day(1)}
+    assert sorted(due.values()) == [day(1), day(1), day(2), day(2), day(3)]
 
 
 def test_a_later_date_that_another_run_wrote_is_the_due_date(stranded):

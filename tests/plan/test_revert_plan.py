@@ -214,9 +214,9 @@ def test_planned_through_an_operator(plan, kind, name, path):
     (ARGO, "Argo CD"), (FLUX, "Flux"), ({"count": 4}, "asks for 4"), ({"count": 2}, "asks for 2"),
 ], ids=["Argo CD", "Flux", "higher count", "lower count"])
 def test_held_by_the_operators_resource(plan, fields, reason):
-    steps = operated(NEBULA, "x-storaged", "spec.storaged.replicas", **fields)
-    command = patch_command(NEBULA, "/spec/storaged/replicas")
-    for args in ([], named("x-storaged")):
+    steps = operated(NEBULA, "x-graphd", "spec.graphd.replicas", **fields)
+    command = patch_command(NEBULA, "/spec/graphd/replicas")
+    for args in ([], named("x-graphd")):
         assert_held(plan(*steps, args=args), "unsafe", reason, command)
 
 

@@ -19,6 +19,8 @@ static struct db *whole_database(void)
     snapshot_set_scope(db, &scope);
     sqlite3_create_function(db_handle(db), "price_per_byte", 2, SQLITE_UTF8, NULL, no_price, NULL,
                             NULL);
+    sqlite3_create_function(db_handle(db), "general_advice", 5, SQLITE_UTF8, NULL, no_price, NULL,
+                            NULL);
     assert_int_equal(history_open_for_writing(db, NULL, &(struct origin){0}, &err), 0);
     return db;
 }

@@ -46,7 +46,8 @@ def test_csv_has_a_row_for_each_claim(stranded):
         "idleSince": day(1), "idleSeconds": "0", "dueAt": day(15), "seenMounted": "false",
         "neverBound": "false", "onlyByName": "", "reason": report.volume("ml/home")["reason"],
         "uid": "PersistentVolumeClaim/ml/home", "lastUsedAt": day(-1), "policy": "",
-        "deletedAt": "", "stage": "unused",
+        "deletedAt": "", "stage": "grace", "kind": "PersistentVolumeClaim", "formerClaim": "",
+        "usedBytes": "", "purgeAt": day(22), "heldBy": "",
     }
     assert [row["name"] for row in records(stored(stranded, "csv", "-n", "web"))] == [
         "cache", "site",
@@ -74,10 +75,11 @@ def test_markdown_has_totals_findings_and_volumes(stranded):
         "Severity": "warning", "Rule": "stuck-scale-out", "Object": "StatefulSet db/pg",
         "Cause": "insufficient-resources", "What": finding["message"], "Advice": finding["advice"],
     }]
+    left = "the class is not in volumes.delete"
     assert [list(row.values())[:7] for row in tables(text)["Stranded volumes"]] == [
-        ["web/cache", "orphan", "100 GiB", "10.00", "", "unused", ""],
-        ["ml/home", "orphan", "10 GiB", "1.00", "user1@example.com", "unused", day(15)],
-        ["ml/scratch", "orphan", "2 GiB", "0.20", "", "unused", ""],
+        ["web/cache", "orphan", "100 GiB", "10.00", "", "unused", left],
+        ["ml/home", "orphan", "10 GiB", "1.00", "user1@example.com", "grace", day(15)],
+        ["ml/scratch", "orphan", "2 GiB", "0.20", "", "unused", left],
     ]
 
 

@@ -152,7 +152,7 @@ def test_the_command_that_keeps_a_claim_can_be_copied_with_the_keyboard(page, sa
     wait_for(lambda: "Copied" in page.texts("#volumes .command button"))
     page.search(Keys.CONTROL + "v")
     assert page.each("#search", "node.value") == [
-        "kubectl -n ml annotate pvc home stranded/keep=true"]
+        "kubectl -n ml annotate pvc home --overwrite stranded/keep=true"]
 
 
 def test_a_selection_is_exact_in_the_url_and_exports_for_clean(page, stranded, tmp_path):

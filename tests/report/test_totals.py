@@ -106,7 +106,7 @@ def test_the_table_has_contact_last_use_cost_and_the_helm_release(stranded):
 def test_a_report_of_a_namespace_takes_the_newest_scan_that_covered_it(stranded):
     objects = claim("ml/a"), claim("web/b")
     scan(stranded, *objects, flags=["-n", "ml"])
-    assert "no snapshot covers web" in refusal(stranded, "report", *DB, "-n", "web", status=1)
+    assert "no scan covers web" in refusal(stranded, "report", *DB, "-n", "web", status=1)
     scan(stranded, *objects, flags=["-n", "web"], on=1)
     assert stranded.json("report", *DB, "-n", "ml").states() == {"ml/a": "orphan"}
 

@@ -1,4 +1,4 @@
-"""Whatever owns a pod that cannot run, it is reported once, and `why` says what stands in its way."""
+"""Whatever owns a pod that cannot run, it is reported once, and `why` explains it."""
 
 import pytest
 
@@ -45,8 +45,9 @@ def test_replicas_that_share_a_disk_are_a_stuck_scale_out(stranded):
     spec = asking("1", "data")
     web, replica_set = deployment(2, spec)
     late = creating("web-1-b", spec, owned(replica_set))
-    objects = [web, replica_set, claim("ml/data"), running("web-1-a", "a", spec, owned(replica_set)),
-               late, event(late, "FailedAttachVolume", MULTI_ATTACH)]
+    objects = [web, replica_set, claim("ml/data"), late,
+               running("web-1-a", "a", spec, owned(replica_set)),
+               event(late, "FailedAttachVolume", MULTI_ATTACH)]
     for report in scan(stranded, *objects), why(stranded, "deploy/web", *objects):
         advice = only(report, "stuck-scale-out")["advice"]
         assert "ReadWriteMany" in advice and "--replicas=1" in advice and "stop" not in advice
@@ -63,7 +64,8 @@ def test_an_attachment_that_came_after_all_is_not_blamed(stranded):
 def test_a_full_queue_is_named(stranded):
     group = resource("scheduling.volcano.sh/v1beta1", "PodGroup", "ml/gang", spec={"queue": "lab"})
     pod = waiting("app", asking(schedulerName="volcano"),
-                  {"annotations": {"scheduling.k8s.io/group-name": "gang"}}, "pod group is not ready")
+                  {"annotations": {"scheduling.k8s.io/group-name": "gang"}},
+                  "pod group is not ready")
     finding = only(scan(stranded, group, pod, event(
         group, "Unschedulable", "queue resource quota insufficient", kind="Normal")), "stuck-pods")
     assert finding["cause"] == "queued" and "lab: queue resource quota" in finding["message"]
@@ -125,8 +127,8 @@ def test_a_claim_that_the_quota_refused_is_not_called_lost(stranded):
                      status={"hard": room, "used": room})
     pod = waiting("lab-0", asking("1", "home"), owned(workload),
                   '0/3 nodes are available: persistentvolumeclaim "home" not found.')
-    (finding,) = scan(stranded, lab, workload, pod, quota, claim("ml/dataset", "300Gi"),
-                      claim("ml/small", "20Gi"), claim("ml/tiny", "1Gi")).findings("blocked-workspace")
+    unused = claim("ml/dataset", "300Gi"), claim("ml/small", "20Gi"), claim("ml/tiny", "1Gi")
+    (finding,) = scan(stranded, lab, workload, pod, quota, *unused).findings("blocked-workspace")
     said = finding["message"] + finding["advice"]
     assert finding["cause"] == "quota-exceeded" and "330Gi" in said and "estore" not in said
     assert "small" in said and "dataset" not in said

@@ -225,6 +225,7 @@ def test_server_accepts_the_revert_patch(cluster, ns, scan, part):
 def check(control_plane, ns, stranded):
     """Checks a Notebook of so many CPUs under a quota of 8, and gives the findings."""
     ns.quota("team", {"cpu": "8"})
+    ns.api.patch("Node", f"{ns.name}/status", status={"allocatable": {"cpu": "64"}})
     stranded.env["KUBECONFIG"] = str(control_plane.kubeconfig())
 
     def run(name, cpu, status=0):

@@ -122,7 +122,7 @@ def test_the_disk_of_the_database_fills_at_any_point(history, small_disk):
     assert 4 < refused < 9
 
 
-@pytest.mark.parametrize("flags, freed", [([], "old snapshot"),
+@pytest.mark.parametrize("flags, freed", [([], "old scan"),
                                           (["--report-dir", "disk/reports"], "archived report")])
 def test_a_run_on_a_full_disk_makes_room_and_goes_on(tmp_path, small_disk, flags, freed):
     product, db = Product(tmp_path, RELEASE), ["--db", "disk/state.db", *flags]

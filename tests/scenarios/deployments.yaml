@@ -31,20 +31,20 @@
 
 - name: a surge pod that does not fit is a rollout
   add: [*web, *set, {<<: *old, spec.replicas: 1}, {Pod: web-a-x, owner: ReplicaSet web-a}, &stuck {<<: *waiting, created: T-1h}]
-  findings: []
+  findings: [{rule: stuck-pods}]
 
 - name: so is one with a scale-out on top
   add: [*grown, *grown-set, {<<: *old, spec.replicas: 1}, {Pod: web-a-x, owner: ReplicaSet web-a}, *stuck]
-  findings: []
+  findings: [{rule: stuck-pods}]
 
 - name: and one whose old pods are all gone
   add: [{<<: *grown, status.conditions: [{type: Progressing, reason: ProgressDeadlineExceeded}]}, *grown-set, *old, *running, *stuck]
-  findings: []
+  findings: [{rule: stuck-pods}]
 
 - name: a pod that ran and was lost is no scale-out
   steps:
     - add: [{<<: *web, spec.replicas: 2}, {<<: *set, spec.replicas: 2}, *running, {Pod: web-b-y, owner: ReplicaSet web-b}]
-    - {at: 1h, add: [*waiting], findings: []}
+    - {at: 1h, add: [*waiting], findings: [{rule: stuck-pods}]}
 
 - name: a revert must cost no pod, and not go against an autoscaler
   steps:
@@ -59,5 +59,5 @@
     - add: [*web, *set, *running]
     - {at: 1h, add: [*grown, *grown-set, {<<: *running, Pod: web-b-y}, {<<: *running, Pod: web-b-z}]}
     - {at: 2h, remove: [Pod web-b-x, Pod web-b-y, Pod web-b-z], add: [{<<: *web, spec.replicas: 0}, {<<: *set, spec.replicas: 0}]}
-    - {at: 3h, add: [*grown, *grown-set, *running, *waiting], findings: []}
-    - {at: 4h, add: [{<<: *web, spec.replicas: 2}, {<<: *set, spec.replicas: 2}], findings: []}
+    - {at: 3h, add: [*grown, *grown-set, *running, *waiting], findings: [{rule: stuck-pods}]}
+    - {at: 4h, add: [{<<: *web, spec.replicas: 2}, {<<: *set, spec.replicas: 2}], findings: [{rule: stuck-pods}]}

@@ -36,6 +36,8 @@ from support.product import RELEASE, ROOT, Product
 
 STEP_KEYS = {"at", "add", "remove", "flags", "status", "claims", "findings", "volumeFindings",
              "snapshot", "summary", "failed", "config", "secret", "bound", "blameless"}
+# Otherwise no claim would have a due date.
+OPTED_IN = {"clean": {"namespaces": ["*"]}}
 SCENARIO_KEYS = {"name", "config", "missing"}
 KINDS = {"Pod", "Event", "LimitRange", *ALIASES.values(), *API_VERSIONS, *CLUSTER_SCOPED}
 VOLUME_RULES = {"orphan": "orphan-volume", "leftover": "leftover-volume"}
@@ -171,10 +173,10 @@ def check_references(scenario, cluster):
 
 def run(stranded, scenario):
     cluster = Cluster()
-    config = stranded.write("policy.yaml", scenario.get("config", {}))
+    config = stranded.write("policy.yaml", {**OPTED_IN, **scenario.get("config", {})})
     for step in steps_of(scenario):
         if "config" in step:
-            stranded.write("policy.yaml", step["config"])
+            stranded.write("policy.yaml", {**OPTED_IN, **step["config"]})
         apply(step, cluster)
         check_names(step, cluster)
 

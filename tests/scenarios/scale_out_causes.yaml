@@ -144,7 +144,7 @@
     - {rule: stuck-scale-out, name: c, cause: limit-range}
     - {rule: stuck-scale-out, name: d, cause: limit-range}
     - {rule: stuck-scale-out, name: e, cause: quota-needs-requests}
-    - {rule: stuck-scale-out, name: f, cause: unknown, message: ~unsigned image}
+    - {rule: stuck-scale-out, name: f, cause: webhook, message: ~unsigned image}
     - {rule: stuck-scale-out, name: g, cause: limit-range}
 
 - name: with no Event, the wait starts at the first snapshot that showed it

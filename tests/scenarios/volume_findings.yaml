@@ -69,8 +69,7 @@
   add:
     - {Claim: a, deleted: T-1h, finalizers: [example.com/backup]}
     - {Pod: bystander, mounts: [a], unschedulable: persistentvolumeclaim "a" is being deleted}
-  findings: [{rule: stuck-terminating, message: ~example.com/backup}]
-  blameless: [Pod bystander]
+  findings: [{rule: stuck-pods}, {rule: stuck-terminating, message: "~^(?!.*bystander).*example.com/backup"}]
 
 - name: a deletion has stuckAfter to finish
   config: {scaleOuts: {stuckAfter: 1h}}

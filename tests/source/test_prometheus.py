@@ -13,8 +13,9 @@ from support.objects import GIB, claim, cluster, namespace, notebook, pod
 NOW = int(time.time()) // 3600 * 3600 - 1800
 HOUR, DAY = 3600, 86400
 # Name: hours ago, GiB used, GiB of capacity. Each PVC has 100 GiB.
-MEASURED = {"roomy": (0, 5, 98), "full": (0, 97, 98), "nfs": (0, 9000, 9001), "brief": (73.2, 7, 98),
-            "fresh": (0.2, 6, 98), "reborn": (200, 8, 98), "moved": (0, 50, 98)}
+MEASURED = {"roomy": (0, 5, 98), "full": (0, 97, 98), "nfs": (0, 9000, 9001),
+            "brief": (73.2, 7, 98), "fresh": (0.2, 6, 98), "reborn": (200, 8, 98),
+            "moved": (0, 50, 98)}
 
 
 def at(seconds):
@@ -28,15 +29,15 @@ def samples():
 
     for place, metric in enumerate(["used", "capacity"]):
         for name, (ago, *figures) in MEASURED.items():
-            space = {"namespace": "monitoring", "exported_namespace": "ml"} if name == "moved" else {
-                "namespace": "ml"}
+            space = ({"namespace": "monitoring", "exported_namespace": "ml"} if name == "moved"
+                     else {"namespace": "ml"})
             yield from series(f"kubelet_volume_stats_{metric}_bytes", figures[place] * GIB, ago,
                               persistentvolumeclaim=name, **space)
         yield from series(f"kubelet_volume_stats_{metric}_bytes", GIB, 0, cluster="b",
                           namespace="ml", persistentvolumeclaim="silent")
     for name in "local", "silent":
-        yield from series("kube_pod_spec_volumes_persistentvolumeclaims_info", 1, 24, namespace="ml",
-                          pod=name, persistentvolumeclaim=name)
+        yield from series("kube_pod_spec_volumes_persistentvolumeclaims_info", 1, 24,
+                          namespace="ml", pod=name, persistentvolumeclaim=name)
     for name in "local", "silent":
         yield from series("kube_pod_status_phase", int(name == "local"), 24, namespace="ml",
                           pod=name, phase="Running")

@@ -26,6 +26,8 @@ AUDIT_POLICY = {
     "omitStages": ["ResponseStarted", "ResponseComplete"],
     "rules": [
         {"level": "None", "users": ["harness", "controllers", "system:apiserver"]},
+        # Asking who one is changes nothing.
+        {"level": "None", "resources": [{"group": "authentication.k8s.io"}]},
         {"level": "Metadata"},
     ],
 }

@@ -11,6 +11,7 @@ from support.control_plane import PACKAGES, PROGRAMS, conda_programs
 from support.product import ROOT
 
 CRONJOB = ROOT / "cronjob"
+VERSION = yaml.safe_load((CRONJOB / "chart/Chart.yaml").read_text())["version"]
 FOLDERS = {"report": ".", "dry-run": "dry-run", "apply": "apply"}
 CATALOGUE = yaml.safe_load((ROOT / "src/config/catalogue.yaml").read_text())
 BUILT_IN = {

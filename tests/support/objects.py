@@ -25,6 +25,10 @@ def namespace(name, **metadata):
     return resource("v1", "Namespace", name, metadata, status={"phase": "Active"})
 
 
+def opted_in(name):
+    return namespace(name, labels={"stranded/clean": "enabled"})
+
+
 def claim(reference, size="1Gi", storage_class="standard", bound=True, **metadata):
     spec = {"storageClassName": storage_class, "resources": {"requests": {"storage": size}}}
     status = {"phase": "Pending"}

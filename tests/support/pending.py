@@ -33,8 +33,9 @@ def waiting(name, spec=None, metadata=None, message=NO_CPU):
 
 
 def running(name, on, spec=None, metadata=None):
-    return resource("v1", "Pod", f"ml/{name}", metadata, spec={**(spec or asking()), "nodeName": on},
-                    status={"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]})
+    return resource("v1", "Pod", f"ml/{name}", metadata, status={
+        "phase": "Running", "conditions": [{"type": "Ready", "status": "True"}],
+    }, spec={**(spec or asking()), "nodeName": on})
 
 
 def creating(name, spec, metadata=None):

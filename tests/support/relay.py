@@ -27,7 +27,7 @@ class Request:
 
     @property
     def writes(self):
-        return self.method != "GET"
+        return self.method != "GET" and not self.route.endswith("/selfsubjectreviews")
 
     @property
     def route(self):

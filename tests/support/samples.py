@@ -5,7 +5,7 @@ import json
 from support.objects import claim, listing, notebook, pod, scan, scan_arguments, stuck_set
 
 DB = ["--db", "state.db"]
-PRICES = {"volumes": {"pricePerGiBMonth": {"default": 0.1}}}
+PRICES = {"volumes": {"pricePerGiBMonth": {"default": 0.1}}, "clean": {"namespaces": ["ml"]}}
 CLAIMS = [
     claim("ml/home", "10Gi"), claim("ml/scratch", "2Gi"), claim("web/cache", "100Gi"),
     claim("web/site", "9Gi"), pod("web/server", "site"),

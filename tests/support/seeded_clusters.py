@@ -1,4 +1,4 @@
-"""Small random clusters that share one control plane: a pool of nodes, its pods, and a Deployment."""
+"""Small random clusters on one control plane: a pool of nodes, its pods, and a Deployment."""
 
 import random
 

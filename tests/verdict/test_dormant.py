@@ -3,6 +3,7 @@
 import pytest
 
 from support.objects import claim, day, namespace, notebook, pod, pod_spec, resource, scan
+from support.pending import owned
 
 POLICY = {"volumes": {"dormantAfter": "180d", "delete": ["workspace", "other"]}}
 SPACE = namespace("ml", labels={"stranded/clean": "enabled"})
@@ -18,8 +19,7 @@ def stopped(name="lab", home="data", on=-200, *more):
 
 
 def owner(item):
-    return [{key: {**item, **item["metadata"]}[key] for key in ("apiVersion", "kind", "name", "uid")}
-            | {"controller": True}]
+    return owned(item)["ownerReferences"]
 
 
 def workflow(**status):

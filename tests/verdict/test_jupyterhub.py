@@ -28,7 +28,8 @@ def labelled(label):
 
 
 def judge(stranded, hub, *objects, on=0, **settings):
-    policy = {"jupyterhub": hub.settings(stranded, "jhub", **settings)}
+    policy = {"jupyterhub": hub.settings(stranded, "jhub", **settings),
+              "clean": {"namespaces": ["jhub"]}}
     return scan(stranded, *objects, on=on, policy=policy)
 
 

@@ -1,6 +1,6 @@
 """When a claim was last used, and the mark by which a platform's claim is given up."""
 
-from support.objects import claim, day, notebook, pod, resource, scan
+from support.objects import claim, day, notebook, opted_in, pod, resource, scan
 
 
 def stopped(name, on):
@@ -23,7 +23,7 @@ def test_the_first_scan_ranks_idle_volumes_by_the_platforms_dates(stranded):
     assert idle[0]["advice"].endswith("stranded retire -n ml pvc/year")
 
     # The date outlives the notebook, and counts for no deletion.
-    year = scan(stranded, claim("ml/year"), on=1).volume("ml/year")
+    year = scan(stranded, opted_in("ml"), claim("ml/year"), on=1).volume("ml/year")
     assert (year["lastUsedAt"], year["idleSeconds"], year["dueAt"]) == (day(-400), 0, day(15))
 
 

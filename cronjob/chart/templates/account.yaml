@@ -20,6 +20,9 @@ metadata:
     {{- include "stranded.labels" $ | nindent 4 }}
 rules:
   {{- (printf "roles/%s/role.yaml" $purpose | $.Files.Get | fromYaml).rules | toYaml | nindent 2 }}
+  {{- with and (eq $purpose "scan") (dig "extraRules" list ($.Values.rbac | default dict)) }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
   {{- range $.Values.platformResources }}
   {{- if or (eq $purpose "scan") (and (eq $purpose "clean") .revert) }}
   - apiGroups: [{{ .group | quote }}]

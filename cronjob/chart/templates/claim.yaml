@@ -14,4 +14,18 @@ spec:
   resources:
     requests:
       storage: {{ .Values.storage.size | quote }}
+---
+{{- /* A class that waits for a pod would leave the claim Pending, and helm --wait with it. A Job cannot be changed, so its name follows its pod. */}}
+{{- $pod := include "stranded.bindingPod" . }}
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: {{ printf "%s-bind-%s" (trunc 50 .Release.Name) (sha256sum $pod | trunc 6) | quote }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "stranded.labels" . | nindent 4 }}
+spec:
+  backoffLimit: 0
+  template:
+    {{- $pod | nindent 4 }}
 {{- end }}

@@ -44,7 +44,7 @@ spec:
           {{- end }}
           containers:
             - name: stranded
-              image: "{{ .Values.image.repository }}{{ with .Values.image.digest }}@{{ . }}{{ else }}:{{ .Values.image.tag | default .Chart.AppVersion }}{{ end }}"
+              image: {{ include "stranded.image" . | quote }}
               imagePullPolicy: {{ .Values.image.pullPolicy }}
               args:
                 - {{ eq .Values.mode "report" | ternary "scan" "clean" }}
