@@ -343,12 +343,12 @@ struct volume {
 
     /* Only the next step rests on these. */
     const struct policy *settings;
-    bool complete;            /* the scan was */
     const char *refusal;      /* of refused_at */
     const char *lasting;      /* a reason to go only by name that its marks lack */
-    bool kept_by_marks;       /* whatever their configuration, all runs see that it is not to go */
     const char *lapse;        /* why the review that names it does not stand */
     bool yields;              /* that review does not override only_by_name */
+    bool complete;            /* the scan was */
+    bool kept_by_marks;       /* whatever their configuration, all runs see that it is not to go */
     bool claim_lives;         /* the one in its record */
     bool deleting;            /* this plan deletes that claim */
     bool awaited;             /* a restore has made its new claim */

@@ -54,7 +54,7 @@ layout_function wish_layout, occupant_layout, node_facts_layout;
 struct node_map;
 struct node_map *node_map_new(struct pool *pool);
 void node_map_add(struct node_map *map,
-                  const struct node_facts *node); /* in the order of their names */
+                  const struct node_facts *facts); /* in the order of their names */
 void node_map_occupy(struct node_map *map, const struct occupant *pod, int sign);
 
 /* An attempt to place like pods, one after another. */

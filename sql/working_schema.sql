@@ -288,6 +288,10 @@ CREATE INDEX unknown_holder_in ON unknown_holder (namespace, why);
 CREATE TABLE guess (namespace TEXT, claim TEXT, kind TEXT, name TEXT, uid TEXT, vendor TEXT, weak INTEGER, why TEXT);
 CREATE INDEX guess_of ON guess (claim, namespace, kind);
 
+-- One object of each custom kind in each namespace.
+CREATE TABLE present (namespace TEXT, kind TEXT, vendor TEXT, name TEXT, uid TEXT, word TEXT);
+CREATE INDEX present_of ON present (namespace, vendor);
+
 -- What the verdicts have to say about the configuration.
 CREATE TABLE note (text TEXT UNIQUE ON CONFLICT IGNORE);
 

@@ -32,22 +32,23 @@ GROUP BY m.namespace, m.claim, o.uid;
 
 -- Or it names none, and the operator has an object in the namespace. A mark that seems to name an object
 -- which is gone rules that out: its value is part of the claim's name, or its key has the kind's name.
-WITH present AS MATERIALIZED (
-    SELECT namespace, kind, vendor, min(name) AS name, uid, lower(kind_name(kind)) AS word FROM custom_object GROUP BY 1, 2)
+INSERT INTO present SELECT namespace, kind, vendor, min(name), uid, lower(kind_name(kind)) FROM custom_object GROUP BY 1, 2;
 INSERT INTO guess
 SELECT m.namespace, m.claim, o.kind, o.name, o.uid, o.vendor, FALSE,
        kind_name(o.kind) || ' ' || o.name || ' belongs to the operator that marked it with ' || min(m.key)
-FROM present AS o
-CROSS JOIN claim_mark AS m ON (m.namespace, m.vendor) = (o.namespace, o.vendor)
-WHERE m.holds_alone AND NOT m.of_a_set
-  AND NOT EXISTS (SELECT 1 FROM claim_reference AS r WHERE (r.claim, r.namespace, r.kind) = (m.claim, m.namespace, o.kind))
-  AND NOT EXISTS (SELECT 1 FROM guess AS g WHERE (g.claim, g.namespace, g.kind) = (m.claim, m.namespace, o.kind))
-  AND NOT EXISTS (SELECT 1 FROM claim_mark AS other
-                  WHERE (other.namespace, other.vendor, other.claim) = (m.namespace, m.vendor, m.claim)
-                    AND (other.value <> '' AND instr('-' || m.claim || '-', '-' || other.value || '-')
-                         OR instr(lower(other.key), o.word || 's.') = 1
-                         OR instr(lower(substr(other.key, instr(other.key, '/'))), o.word)
-                         OR instr(o.word, lower(substr(other.key, instr(other.key, '/') + 1)))))
+FROM claim_mark AS m
+CROSS JOIN present AS o ON o.rowid = (
+    SELECT p.rowid FROM present AS p
+    WHERE (p.namespace, p.vendor) = (m.namespace, m.vendor)
+      AND NOT EXISTS (SELECT 1 FROM claim_reference AS r WHERE (r.claim, r.namespace, r.kind) = (m.claim, m.namespace, p.kind))
+      AND NOT EXISTS (SELECT 1 FROM guess AS g WHERE (g.claim, g.namespace, g.kind) = (m.claim, m.namespace, p.kind))
+      AND NOT EXISTS (SELECT 1 FROM claim_mark AS other
+                      WHERE (other.namespace, other.vendor, other.claim) = (m.namespace, m.vendor, m.claim)
+                        AND (other.value <> '' AND instr('-' || m.claim || '-', '-' || other.value || '-')
+                             OR instr(lower(other.key), p.word || 's.') = 1
+                             OR instr(lower(substr(other.key, instr(other.key, '/'))), p.word)
+                             OR instr(p.word, lower(substr(other.key, instr(other.key, '/') + 1))))))
+WHERE m.holds_alone AND NOT m.of_a_set AND m.vendor IS NOT NULL
 GROUP BY m.namespace, m.claim;
 
 -- A claim that was made for one run has the marks of the run and of its pipeline. Once the run is gone, the others tell little.

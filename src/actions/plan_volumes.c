@@ -115,6 +115,13 @@ static void add_deletion(struct walker *walker, const struct volume *volume,
     walker->own.record.traces = claim_trace_holds(walker->pool, planner->db, volume->claim.uid);
 }
 
+/* Only the forecast knows how long the limits will keep a claim waiting. */
+static int64_t date_of(const struct walker *walker, const struct volume *volume, struct move move)
+{
+    bool waits = move.held_by == HELD_BY_LIMITS || move.held_by == HELD_BY_GRACE;
+    return volume->is_claim && waits ? walker->due_at : move.due_at;
+}
+
 static bool take(void *context, const struct volume *volume, struct move move)
 {
     struct walker *walker = context;
@@ -134,10 +141,8 @@ static bool take(void *context, const struct volume *volume, struct move move)
                                                                                     : &kind_volume),
                             .object = is_request ? asker : volume->meta,
                             .held_by = move.held_by,
-                            .due_at = move.due_at,
+                            .due_at = date_of(walker, volume, move),
                             .details = &details};
-    if (volume->is_claim && (move.held_by == HELD_BY_LIMITS || move.held_by == HELD_BY_GRACE))
-        action.due_at = walker->due_at;
     details.own = action.type->details ? &walker->own : NULL;
     details.follows_on = move.follows_on;
     details.volume = is_request ? volume->meta.name : details.volume;

@@ -162,6 +162,35 @@ static const char *take_view(struct options *options, enum flag flag, const char
     return valid ? NULL : "a size such as 500Mi or 100Gi";
 }
 
+static const char *take_amount(struct pool *pool, struct options *options, enum flag flag,
+                               const char *value)
+{
+    if (flag == FLAG_NOTICE)
+        return duration_parse(value, &options->notice) && options->notice <= 3650LL * DAY_SECONDS
+                   ? NULL
+                   : "a duration such as 14d, of at most ten years";
+    if (flag == FLAG_TIMEOUT)
+        return parse_timeout(value, &options->timeout_ms) ? NULL
+                                                          : "a duration such as 500ms, 30s or 2m";
+    if (flag == FLAG_NOW)
+        return time_parse(value, &options->now) && options->now > 0
+                   ? NULL
+                   : "an RFC 3339 time such as 2026-01-02T03:04:05Z";
+    if (flag == FLAG_SNAPSHOT)
+        return take_count(value, &options->snapshot) ? "an id from stranded history" : NULL;
+    if (flag == FLAG_REPLICAS)
+        return take_count(value, &options->replicas) || options->replicas > INT32_MAX
+                   ? "a number from 1 to 2147483647"
+                   : NULL;
+    if (flag == FLAG_DAYS)
+        return take_count(value, &options->days) || options->days > 730 ? "a number from 1 to 730"
+                                                                        : NULL;
+    return time_parse(strchr(value, ':') ? value : pool_format(pool, "%sT00:00:00Z", value),
+                      &options->since)
+               ? NULL
+               : "a date such as 2026-01-02, or an RFC 3339 time";
+}
+
 static const char *take_value(struct pool *pool, struct options *options, enum flag flag,
                               const char *value)
 {
@@ -185,10 +214,6 @@ static const char *take_value(struct pool *pool, struct options *options, enum f
         return options->plan ? "only one plan" : take_text(value, &options->plan);
     case FLAG_CONTACTS:
         return options->contacts ? "only one file" : take_text(value, &options->contacts);
-    case FLAG_NOTICE:
-        return duration_parse(value, &options->notice) && options->notice <= 3650LL * DAY_SECONDS
-                   ? NULL
-                   : "a duration such as 14d, of at most ten years";
     case FLAG_FROM:
         texts_add_once(pool, &options->from, value);
         break;
@@ -233,29 +258,16 @@ static const char *take_value(struct pool *pool, struct options *options, enum f
             return "info, warning or critical";
         options->fail_on = (enum severity)word_index(severity_names, value);
         break;
+    case FLAG_NOTICE:
     case FLAG_TIMEOUT:
-        return parse_timeout(value, &options->timeout_ms) ? NULL
-                                                          : "a duration such as 500ms, 30s or 2m";
     case FLAG_NOW:
-        return time_parse(value, &options->now) && options->now > 0
-                   ? NULL
-                   : "an RFC 3339 time such as 2026-01-02T03:04:05Z";
     case FLAG_SNAPSHOT:
-        return take_count(value, &options->snapshot) ? "an id from stranded history" : NULL;
     case FLAG_REPLICAS:
-        return take_count(value, &options->replicas) || options->replicas > INT32_MAX
-                   ? "a number from 1 to 2147483647"
-                   : NULL;
+    case FLAG_DAYS:
+    case FLAG_SINCE:
+        return take_amount(pool, options, flag, value);
     case FLAG_LIMIT:
         return take_count(value, &options->limit);
-    case FLAG_DAYS:
-        return take_count(value, &options->days) || options->days > 730 ? "a number from 1 to 730"
-                                                                        : NULL;
-    case FLAG_SINCE:
-        return time_parse(strchr(value, ':') ? value : pool_format(pool, "%sT00:00:00Z", value),
-                          &options->since)
-                   ? NULL
-                   : "a date such as 2026-01-02, or an RFC 3339 time";
     case FLAG_SUMMARY:
     case FLAG_ACTIONS:
     case FLAG_ALL_NAMESPACES:
