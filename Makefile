@@ -105,7 +105,7 @@ DIST := Makefile README.md CHANGELOG.md CONTRIBUTING.md .ci .clang-format .clang
 dist: build/generated/commit
 	tar --create --gzip --file build/stranded-$(VERSION).tar.gz --exclude=__pycache__ \
 		--exclude=.pytest_cache --sort=name --owner=0 --group=0 --numeric-owner \
-		--transform 's,^build/generated/commit,.ci/commit,; s,^,stranded-$(VERSION)/,S' $(DIST) \
+		--transform 's,^build/generated/commit,.ci/commit,' --transform 's,^,stranded-$(VERSION)/,S' $(DIST) \
 		$(if $(wildcard .ci/commit),,build/generated/commit)
 
 deb: dist

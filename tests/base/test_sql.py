@@ -45,7 +45,7 @@ def test_queries_name_only_kinds_that_exist():
     assert "PersistentVolumeClaim" in named
     assert named - known == {"Bound", "Failed", "Released", "Succeeded", "TriggeredScaleUp",
                              "Nominated", "Retain", "Delete", "VolumeFailedDelete", "Profile",
-                             "FailedCreate", "Pending"}
+                             "FailedCreate", "FailedAttachVolume", "Pending"}
 
 
 def test_every_rule_and_action_is_in_its_list():

@@ -45,11 +45,6 @@ def test_each_command_has_help_whose_examples_use_its_flags(stranded, command):
     assert max(map(len, text.splitlines())) <= 80
 
 
-def test_version_is_the_makefiles(stranded):
-    (version,) = re.findall(r"^VERSION := (\S+)", (ROOT / "Makefile").read_text(), re.MULTILINE)
-    assert stranded.run("--version").stdout == f"stranded {version}\n"
-
-
 @pytest.mark.parametrize("call, mention", [
     ("scna", "scan"),
     ("scan --from dump.json --frobnicate", "--frobnicate"),

@@ -50,7 +50,7 @@ def test_admin_lacks_nothing_and_changes_nothing(admin, control_plane):
     assert {
         (request["verb"], request["objectRef"]["resource"])
         for request in control_plane.audit_log()[seen:] if request["verb"] not in ("get", "list")
-    } == {("create", "selfsubjectreviews"), ("create", "selfsubjectaccessreviews")}
+    } == {("create", "selfsubjectaccessreviews")}
     assert list(admin.home.iterdir()) == []
 
 

@@ -47,7 +47,7 @@ def test_a_set_has_its_policy_too(stranded):
     assert {f["namespace"]: f["policy"] for f in report.findings("stuck-scale-out")} == {
         "class-a": "students", "shop": "production"}
     assert {a["namespace"]: a["heldBy"] for a in report["actions"]} == {
-        "class-a": "opt-in", "shop": "configuration"}
+        "class-a": "only-by-name", "shop": "configuration"}
 
 
 @pytest.mark.parametrize("recorded, labelled, days", [

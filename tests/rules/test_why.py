@@ -40,7 +40,7 @@ def dump(stranded):
     ("NebulaCluster/graph", "graph graph-storaged graph-storaged-1 data-graph-storaged-1",
      "stuck-scale-out", "Insufficient cpu"),
     ("po/graph-storaged-1", "graph-storaged-1 data-graph-storaged-1", "stuck-scale-out", "1 of 2"),
-    ("deployments.apps/web", "web web-b web-b-x", "not-running", "Insufficient cpu"),
+    ("deployments.apps/web", "web web-b web-b-x", "stuck-pods", "Insufficient cpu"),
     ("workspace/lab", "lab lab-x", "blocked-workspace", "Insufficient cpu"),
     ("pvc/waiting", "waiting", "not-running", "no room"),
 ])
@@ -53,14 +53,14 @@ def test_the_chain_leads_to_the_obstacle_at_once(stranded, dump, asked, chain, r
     assert all(name in table for name in chain.split()) and "->" in table
 
 
-@pytest.mark.parametrize("asked", ["sts/fine", "pod/web-a-x", "notebook/asleep", "pvc/data-fine-0"])
+@pytest.mark.parametrize("asked", ["sts/fine", "pod/web-a-x", "pvc/data-fine-0"])
 def test_a_healthy_object_is_said_to_be(stranded, dump, asked):
     assert stranded.run("why", asked, *dump).stdout.splitlines()[0].endswith(": healthy")
 
 
 def test_a_slip_is_named(stranded, dump):
     assert "did you mean fine?" in refusal(stranded, "why", "sts/fien", *dump, status=1)
-    assert "StatefulSet" in refusal(stranded, "why", "secret/fine", *dump, status=2)
+    assert "owns pods" in refusal(stranded, "why", "secret/fine", *dump, status=2)
 
 
 def test_a_tenant_needs_only_their_own_rights_and_no_database(stranded, cluster, ns):
@@ -75,3 +75,7 @@ def test_a_tenant_needs_only_their_own_rights_and_no_database(stranded, cluster,
     blind = cluster.kubeconfig(rule("list", "statefulsets"), namespace=ns.name)
     assert stranded.json("why", "-n", ns.name, "sts/db", "--kubeconfig", blind,
                          status=3)["healthy"] is not True
+
+
+def test_what_is_stopped_is_not_called_healthy(stranded, dump):
+    assert valid_json(stranded, "why", "notebook/asleep", *dump)["healthy"] is None

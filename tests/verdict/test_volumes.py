@@ -29,7 +29,7 @@ def test_deleted_notebook_leaves_an_orphan_workspace(ns, scan, stranded):
     assert home["formerOwner"] == {"kind": "Notebook", "name": "thesis"}
     assert home["contact"] == "user1@example.com"
     assert (home["seenMounted"], home["neverBound"]) == (False, False)
-    assert home["dueAt"] > report["snapshot"]["takenAt"]
+    assert (home["dueAt"], home["heldBy"]) == (None, "opt-in")
     assert report.findings("orphan-volume", namespace=ns.name, name="home")
     timeline = stranded.json("explain", ns / "home")["timeline"]
     assert [entry["state"] for entry in timeline] == ["held", "orphan"]
