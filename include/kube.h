@@ -229,5 +229,5 @@ json_t *permissions_identity(const struct connection *connection, struct error *
 /* YAML that grants `user` what one purpose lacks; empty if it lacks nothing. */
 char *permissions_rbac(const struct survey *survey, enum purpose purpose, const char *user);
 
-/* What a scan lacks, as the chart's rbac.extraRules; empty if it lacks nothing. */
+/* All that a scan needs, as the chart's rbac.extraRules; empty if it lacks nothing. */
 char *permissions_chart_values(const struct survey *survey);

@@ -24,7 +24,7 @@ rbac:
   # The mode apply gets the rights to snapshots if the policy has volumes.archive, or this is true:
   # to delete old snapshots, or to go on serving archives after you have turned that off.
   snapshots: false
-  # More rules for the role that scans. `ask doctor --rbac values` prints those that it lacks.
+  # More rules for the role that scans. `ask doctor --rbac values` prints them.
   extraRules: []
 
 # The configuration file; docs/configuration.md has every key.

@@ -183,7 +183,7 @@ FROM coverage_gap WHERE hides_holders_in IS NOT NULL
 UNION ALL
 -- A dump that has what a custom kind made, and none of that kind, has left it out everywhere.
 SELECT DISTINCT iif(kind_id(kind_name(topic)) = topic, o.namespace, ''),
-       'the dump lacks ' || topic || ' objects, though some of its own belong to one, and one of them may hold it', FALSE
+       'the dump shows that ' || topic || ' objects exist but has none, and one of them may hold it', FALSE
 FROM undumped CROSS JOIN scanned AS o ON o.controller_kind = topic
 WHERE o.kind <> 'PersistentVolumeClaim' AND topic NOT IN ('Node', 'ReplicaSet.apps')
 UNION ALL

@@ -33,7 +33,7 @@ SELECT c.id, c.namespace, c.name, c.uid, c.facts, n.facts AS namespace_facts,
        (SELECT max(at) FROM volume_entry
         WHERE (namespace, pvc, leads_to, outcome) = (c.namespace, c.name, 'quarantined', 'done') AND claim_uid <> c.uid
           AND c.created BETWEEN at - 300 AND at + 86400) AS deleted_at,
-       past.memory, past.class AS past_class, past.state = 'in-use' AS was_in_use,
+       past.memory, past.contact AS past_contact, past.class AS past_class, past.state = 'in-use' AS was_in_use,
        iif(past.last_snapshot IS NULL, past.idle_since, NULL) AS idle_since,
        iif(past.last_snapshot IS NULL, past.unused_since, NULL) AS unused_since
 FROM pvc AS c

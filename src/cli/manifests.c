@@ -77,6 +77,12 @@ enum status command_manifests(struct invocation *call, struct error *err)
     const struct options *options = call->options;
     if (!options->image)
         return wrong_call(err, "manifests needs --image, with the name under which you pushed it");
+    if (text_equal(options->mode, "apply") && !options->config)
+        return wrong_call(
+            err, "--mode apply needs --config, as the output replaces the installed policy");
+    if (json_array_size(call->policy->platforms) > 0)
+        log_message("the roles lack the kinds under platforms; once this is applied, cronjob/ask "
+                    "doctor --rbac scan prints their rules");
     scoped_file *file = options->config ? fopen(options->config, "re") : NULL;
     const char *policy =
         file ? pool_take(call->pool, file_read_text(file, err)) : file_base_policy_yaml;

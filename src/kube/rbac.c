@@ -51,12 +51,15 @@ static void append_role(char **yaml, const char *purpose, const char *namespace,
 char *permissions_chart_values(const struct survey *survey)
 {
     scoped_text *rules = NULL;
-    for_each (need, survey->needs)
-        if (!need->allowed && need->purpose == PURPOSE_SCAN)
-            text_append(&rules, "", "    " RULE, need->group, need->resource, need->verb);
-    return text_format(
-        rules ? "# Add these to any extraRules that you have.\nrbac:\n  extraRules:\n%s" : "%s",
-        text_or(rules, ""));
+    bool lacks_any = false;
+    /* Helm replaces a list, so this one has what earlier values granted too. */
+    for_each (need, survey->needs) {
+        if (need->purpose != PURPOSE_SCAN)
+            continue;
+        lacks_any |= !need->allowed;
+        text_append(&rules, "", "    " RULE, need->group, need->resource, need->verb);
+    }
+    return lacks_any ? text_format("rbac:\n  extraRules:\n%s", rules) : text_format("%s", "");
 }
 
 char *permissions_rbac(const struct survey *survey, enum purpose purpose, const char *user)

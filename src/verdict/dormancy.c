@@ -94,9 +94,16 @@ static void read_retirement(struct evidence *evidence, bool is_wanted)
 {
     struct claim_memory *memory = &evidence->claim->memory;
     struct retirement mark = evidence->facts->marks.retirement;
-    if (mark.at &&
-        (is_wanted || !evidence->facts->marks.delete_after || evidence->facts->kept_by_tool ||
-         time_later(memory->last_used, evidence->facts->unused_at) > mark.at))
+    /* The decision was about one person's data, and the next owner has had no notice. */
+    const char *retired_owner =
+        memory->retirement.at == mark.at ? row_text(evidence->row, "past_contact") : NULL;
+    bool was_handed_on =
+        retired_owner &&
+        strcasecmp(policy_contact(evidence->pool, evidence->evaluation->policy, retired_owner),
+                   text_or(evidence->claim->contact, "")) != 0;
+    if (mark.at && (is_wanted || was_handed_on || !evidence->facts->marks.delete_after ||
+                    evidence->facts->kept_by_tool ||
+                    time_later(memory->last_used, evidence->facts->unused_at) > mark.at))
         memory->void_retirement = mark.at;
     memory->void_retirement = mark.at ? memory->void_retirement : 0;
     memory->retirement = memory->void_retirement == mark.at ? (struct retirement){0} : mark;

@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+import yaml
 
 from support import objects
 from support.cluster import rule, wait_for
@@ -52,6 +53,16 @@ def test_admin_lacks_nothing_and_changes_nothing(admin, control_plane):
         for request in control_plane.audit_log()[seen:] if request["verb"] not in ("get", "list")
     } == {("create", "selfsubjectaccessreviews")}
     assert list(admin.home.iterdir()) == []
+
+
+def test_chart_values_have_every_rule_once_one_is_missing(cluster, control_plane, stranded):
+    def values(kubeconfig):
+        return yaml.safe_load(stranded.run("doctor", "--rbac", "values", "--kubeconfig", kubeconfig,
+                                           status=None).stdout)
+
+    rules = values(cluster.kubeconfig(rule("list", "pods")))["rbac"]["extraRules"]
+    assert {"pods", "renders"} <= {each["resources"][0] for each in rules}
+    assert values(control_plane.kubeconfig()) is None
 
 
 def test_printed_rbac_closes_the_gaps(cluster, control_plane, stranded):

@@ -83,7 +83,9 @@ def test_the_program_prints_the_kustomization(plain, stranded, mode):
     def by_name(objects):
         return {(item["kind"], item["metadata"]["name"]): item for item in objects}
 
-    printed = stranded.run("manifests", "--mode", mode, "--image", f"stranded:{VERSION}").stdout
+    call = "manifests", "--mode", mode, "--image", f"stranded:{VERSION}"
+    stranded.run(*call, status=2 if mode == "apply" else 0)
+    printed = stranded.run(*call, "--config", CRONJOB / "base/policy.yaml").stdout
     assert by_name(json.loads(printed)["items"]) == by_name(plain[mode]) and ".0," not in printed
 
 

@@ -124,7 +124,7 @@ def test_a_workload_that_was_woken_between_scans_cancels_it(job, ns):
     job.run("retire", "--apply", "deploy/app", "--notice", "3d")
     ns.patch("Deployment", "app", spec={"replicas": 1})
     ns.patch("Deployment", "app", spec={"replicas": 0})
-    wait_for(lambda: not ns.list("Pod"))
+    ns.wait(lambda: not ns.list("Pod"))
     assert job.days_until(DELETE, limit=5) is None
 
 
@@ -133,3 +133,10 @@ def test_a_held_row_lapses_with_a_later_use(job, ns, home):
     ns.patch("Notebook", "lab", metadata={"annotations": {"kubeflow-resource-stopped": day(-1)}})
     job.stranded.write("report.csv", report)
     assert "review it again" in job.run("retire", "-f", "report.csv")["actions"][0]["reason"]
+
+
+def test_a_new_contact_cancels_it(job, ns, home):
+    retire(job, "notebook/lab", "--notice", "3d")
+    job.run()
+    ns.patch(CLAIM, "home", metadata={"annotations": {"stranded/contact": BOB}})
+    assert job.days_until(DELETE, limit=5) is None
