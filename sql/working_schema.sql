@@ -321,7 +321,7 @@ CREATE TABLE new_verdict (
     idle_since INTEGER, unused_since INTEGER, holders TEXT, memory TEXT,
     UNIQUE (namespace, name)
 );
-CREATE INDEX new_verdict_stranded ON new_verdict (namespace, state DESC, bytes DESC, name) WHERE state IN ('orphan', 'leftover');
+CREATE INDEX new_verdict_stranded ON new_verdict (namespace, bytes DESC, name DESC) WHERE state IN ('orphan', 'leftover');
 
 -- The keys by which volumes may reach the same data. It is filled when a purge first needs it.
 CREATE TABLE storage_key (
