@@ -31,7 +31,7 @@ EMBEDDED := $(sort $(wildcard sql/*.sql sql/*/*.sql src/*/*.yaml reports/report.
 	$(filter-out %/kustomization.yaml,$(wildcard cronjob/base/*.yaml)) build/generated/commit)
 OBJECTS := $(SOURCES:.c=.o) build/generated/embedded.o
 CHECKED_OBJECTS := $(addprefix build/checked/,$(OBJECTS))
-FUZZED_OBJECTS := $(patsubst %.c,build/fuzz/%.o,$(wildcard src/base/*.c) src/kube/kubeconfig.c src/plan/list.c)
+FUZZED_OBJECTS := $(addprefix build/fuzz/,$(OBJECTS))
 UNITS := $(patsubst tests/%.c,build/checked/unit/%,$(wildcard tests/*/test_*.c))
 
 .PHONY: all install dist deb release test-release schema image demo test test-all test-node test-programs bench faults fuzz example lint format clean libraries
@@ -175,7 +175,11 @@ build/fuzz/%.o: %.c Makefile | build/generated/embedded.h
 	@mkdir -p $(@D)
 	clang $(LANGUAGE) $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
 
-build/fuzz/%.run: build/fuzz/tests/fuzz/%.o $(FUZZED_OBJECTS)
+# From an archive, each target links only what it calls.
+build/fuzz/stranded.a: $(FUZZED_OBJECTS)
+	@$(RM) $@ && $(AR) qcs $@ $(filter-out %/main.o,$^)
+
+build/fuzz/%.run: build/fuzz/tests/fuzz/%.o build/fuzz/stranded.a
 	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
 
 fuzz-%: build/fuzz/%.run
