@@ -71,6 +71,7 @@ void text_append(char **text, const char *separator, const char *format, ...) PR
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+char *text_lower(char *text); /* in place; gives `text` */
 bool text_is_empty(const char *text);
 bool text_is_ascii(const char *text);
 const char *text_or(const char *text, const char *fallback);

@@ -67,6 +67,13 @@ bool text_starts_with(const char *text, const char *prefix)
     return text && prefix && strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+char *text_lower(char *text)
+{
+    for (char *letter = text; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return text;
+}
+
 bool text_ends_with(const char *text, const char *suffix)
 {
     return text && strlen(text) >= strlen(suffix) &&

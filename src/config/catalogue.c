@@ -2,8 +2,6 @@
 #include "embedded.h"
 #include "shape.h"
 
-#include <ctype.h>
-
 static LAYOUT(reference_rule, MEMBER(each), MEMBER(path), MEMBER(template), MEMBER(namespace),
               MEMBER(when), MEMBER(unless), MEMBER(pod_spec), MEMBER(home_at), MEMBER(prefix),
               MEMBER(otherwise), MEMBER(except), MEMBER(home), MEMBER(only_blocks_purge),
@@ -239,7 +237,5 @@ char *catalogue_count_key(const struct kind *kind)
 {
     char *key = text_format("count/%s%s%s%s", text_or(kind->resource, kind->name),
                             kind->resource ? "" : "s", *kind->group ? "." : "", kind->group);
-    for (char *letter = key; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    return key;
+    return text_lower(key);
 }

@@ -1,8 +1,6 @@
 /* Which policy applies to an object, and what it says about it. */
 #include "config.h"
 
-#include <ctype.h>
-
 bool patterns_match(json_t *patterns, const json_t *values)
 {
     const char *key = NULL;
@@ -51,8 +49,7 @@ static bool names_match(const struct policy *entry, struct policy_subject subjec
 static void index_under(json_t *index, const char *key, const char *glob, size_t place)
 {
     scoped_text *word = text_format("%s=%.*s", key, (int)strcspn(glob, "*?[\\"), glob);
-    for (char *at = word; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    text_lower(word);
     if (!json_object_get(index, word))
         json_object_set_new_nocheck(index, word, json_array());
     json_array_append_new(json_object_get(index, word), json_integer((json_int_t)place));
@@ -91,8 +88,7 @@ struct search {
 static void search_under(struct search *search, const char *key, const char *value)
 {
     scoped_text *word = text_format("%s=%s", key, text_or(value, ""));
-    for (char *at = word; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    text_lower(word);
     for (size_t length = strlen(word); length > strlen(key); word[--length] = '\0') {
         for_each_item (number, json_object_get(search->policy->index, word)) {
             size_t place = (size_t)json_integer_value(number);

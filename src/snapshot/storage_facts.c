@@ -2,7 +2,6 @@
 #include "facts.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
-#include <ctype.h>
 #include <pcre2.h>
 
 /* sharing.sql knows the width. A path that is cut short only overlaps more. */
@@ -113,9 +112,7 @@ static char *fill(const struct fields *fields, const char *template, bool lower)
         text_append(&text, "", "%.*s%s", (int)(open - template), template, value);
     }
     char *filled = text_format("%s%s", text_or(text, ""), template);
-    for (char *letter = filled; lower && *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    return filled;
+    return lower ? text_lower(filled) : filled;
 }
 
 static bool pattern_fits(struct fields *fields)
