@@ -60,6 +60,9 @@ struct object_facts {
     struct texts home_names; /* how a platform names the home volumes in this namespace */
 };
 
+/* By stranded/keep, or by a stranded/keep-until that has not passed. */
+bool marks_keep(const struct object_facts *facts, int64_t now);
+
 struct owner_reference {
     const char *kind, *name, *uid;
 };

@@ -10,8 +10,7 @@ static const char *obstacle_of(const struct row *row, int64_t now)
     const struct object_facts *namespace = FROM_COLUMN(object_facts, row, "namespace_facts");
     if (!row_text(row, "details"))
         return "it has no finding old-snapshot";
-    if (facts->object.keep || namespace->keep ||
-        time_later(facts->object.keep_until, namespace->keep_until) >= now)
+    if (marks_keep(&facts->object, now) || marks_keep(namespace, now))
         return "it or its namespace is marked to be kept";
     if (facts->owner)
         return pool_format(row->pool, "its owner, %s, decides how long it is kept", facts->owner);

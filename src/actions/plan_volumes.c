@@ -276,8 +276,7 @@ static void plan_claim(struct planner *planner, const struct row *row, enum call
     volume.verdict.unsearched = row_flag(row, "unsearched");
     volume.kept_by_marks =
         (claim->holders.count > 0 && !claim->memory.dormancy.seen_at) ||
-        claim->state == CLAIM_IN_USE || facts->object.keep ||
-        facts->object.keep_until >= planner->now ||
+        claim->state == CLAIM_IN_USE || marks_keep(&facts->object, planner->now) ||
         FROM_COLUMN(object_facts, row, "namespace_facts")->keep ||
         (claim->only_by_name &&
          (facts->kept_by_tool || facts->marks.only_by_name || facts->marks.alarm));

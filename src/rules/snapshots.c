@@ -24,7 +24,7 @@ static void examine_snapshot(const struct evaluation *evaluation, const struct r
     bool is_lone = is_content || row_flag(row, "source_is_gone");
     if (age < (is_lone ? time_earlier(policy->volumes.min_age, policy->report_snapshots_after)
                        : policy->report_snapshots_after) ||
-        facts->object.keep || facts->object.keep_until >= evaluation->now)
+        marks_keep(&facts->object, evaluation->now))
         return;
     scoped_text *name = text_shell_word(meta.name);
     scoped_text *namespace = text_shell_word(meta.namespace);
@@ -99,8 +99,8 @@ static void examine_available(const struct evaluation *evaluation, const struct 
     const struct policy *policy =
         evaluation_policy(evaluation, "", facts->object.labels, facts->storage_class);
     int64_t since = time_later(facts->phase_since, facts->object.created);
-    if (since + policy->volumes.grace > evaluation->now || facts->object.keep ||
-        facts->object.keep_until >= evaluation->now)
+    if (since + policy->volumes.grace > evaluation->now ||
+        marks_keep(&facts->object, evaluation->now))
         return;
     scoped_text *name = text_shell_word(meta.name);
     add(evaluation, row->pool,

@@ -3,6 +3,11 @@
 
 enum { STORED_LABEL_LIMIT = 100 };
 
+bool marks_keep(const struct object_facts *facts, int64_t now)
+{
+    return facts->keep || facts->keep_until >= now;
+}
+
 bool marks_match_any(struct markers markers, const json_t *object)
 {
     for_each (marker, markers)

@@ -53,11 +53,6 @@ static const char *read_holders(struct inquiry *inquiry)
     return first;
 }
 
-static bool is_kept(const struct inquiry *inquiry, const struct object_facts *facts)
-{
-    return facts->keep || facts->keep_until >= inquiry->evaluation->now;
-}
-
 /* For the end of the reason. */
 static const char *command_to_lift(struct inquiry *inquiry, const char *hold)
 {
@@ -194,9 +189,10 @@ static const char *seen_objection(struct inquiry *inquiry, const struct row *evi
         return pool_format(
             pool, "JupyterHub has its user again; restore it, or if they do not want the data: %s",
             command_to_lift(inquiry, HOLD_HUB));
-    if (is_kept(inquiry, &facts->object))
+    if (marks_keep(&facts->object, inquiry->evaluation->now))
         return "it is marked to be kept";
-    if (is_kept(inquiry, FROM_COLUMN(object_facts, evidence, "namespace_facts")))
+    if (marks_keep(FROM_COLUMN(object_facts, evidence, "namespace_facts"),
+                   inquiry->evaluation->now))
         return "its namespace is marked to be kept";
     if (row_text(evidence, "not_understood"))
         return pool_format(pool, NOT_KNOWN, row_text(evidence, "not_understood"));
@@ -220,8 +216,9 @@ static const char *content_objection(struct inquiry *inquiry, const struct row *
     if (user || !quarantine->restored)
         return text_or(user, seen_objection(inquiry, evidence));
     inquiry->verdict.holds.count = 0;
-    return is_kept(inquiry, &inquiry->facts->object) ||
-                   is_kept(inquiry, FROM_COLUMN(object_facts, evidence, "namespace_facts"))
+    return marks_keep(&inquiry->facts->object, inquiry->evaluation->now) ||
+                   marks_keep(FROM_COLUMN(object_facts, evidence, "namespace_facts"),
+                              inquiry->evaluation->now)
                ? "it or its namespace is marked to be kept"
                : NULL;
 }
