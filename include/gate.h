@@ -26,12 +26,15 @@ struct look {
     struct scope scope;
     bool whole, of_volume;
     int64_t taken_at, ended_ms;
-    bool bulk;                 /* the run has many named targets */
+    bool next_is_whole;
     int64_t waited_ms;         /* for snapshots, in the whole run */
     enum held_by last_held_by; /* of the step before */
 };
 
 void look_close(struct look *look);
+
+/* No later step shares the look that is open. `whole` asks that of the next one. */
+void look_expire(struct look *look, bool whole);
 
 /* One action on its way through the gate. A function that gives -1 or NULL has set its outcome. */
 struct step {
@@ -47,6 +50,8 @@ struct step {
 
     json_t *object;            /* as `recheck` read it; the Event is about this */
     const char *event_message; /* in place of the reason */
+
+    struct transfer *under_way; /* see step_begin_get */
 
     enum outcome outcome; /* these two say why it did not go through */
     const char *problem;
@@ -100,12 +105,22 @@ json_t *step_create(struct step *step, const struct kind *kind, const char *name
 /* Gives -1 on failure; an object that does not exist is no failure, and leaves `*object` NULL. */
 int step_find(struct step *step, const struct kind *kind, struct object_meta meta, json_t **object);
 
+/*
+ * These send a request without waiting for its answer, so that those of several steps travel
+ * together. The step's next call must be the step_get or step_delete that takes the answer.
+ */
+int step_begin_get(struct step *step, const struct kind *kind, struct object_meta meta);
+int step_begin_delete(struct step *step, const json_t *object);
+
 /* False if the Event could not be made; the outcome is left alone. */
 bool step_event(const struct step *step, const json_t *object, bool warning, const char *reason,
                 const char *message);
 
-/* A recent look ended less than a second ago, and saw the step's object just as it was read. */
-enum look_age { LOOK_RECENT, LOOK_FRESH_UNLESS_BULK, LOOK_FRESH };
+/*
+ * A recent look ended less than a second ago, and saw the step's object just as it was read. The
+ * shared one is the first that was taken after look_expire.
+ */
+enum look_age { LOOK_RECENT, LOOK_SHARED, LOOK_FRESH };
 
 /*
  * The second look: scans the action's namespace again, and lends the working database until the

@@ -114,6 +114,14 @@ struct action_type {
     int (*recheck)(struct step *step);
     int (*carry_out)(struct step *step);
 
+    /*
+     * These come between the two, and end with NULL. Several actions of one namespace then go
+     * together: all pass one phase before any begins the next. `undo` is for one that did not get
+     * through.
+     */
+    int (*phases[6])(struct step *step);
+    void (*undo)(const struct step *step);
+
     /* The Event that the object then gets. Its message is the action's reason, by default. */
     struct {
         const char *reason;
@@ -210,8 +218,8 @@ json_t *action_details_to_json(const struct action_type *type,
                                const struct action_details *details);
 
 /* Outside a transaction, each is on the disk when it returns. `snapshot` is 0 for a restore. */
-void journal_intend(struct db *db, const struct action *action, int64_t snapshot, int64_t at);
-void journal_conclude(struct db *db, const struct action *action);
+int64_t journal_intend(struct db *db, const struct action *action, int64_t snapshot, int64_t at);
+void journal_conclude(struct db *db, int64_t entry, const struct action *action);
 
 /* Oldest first, without details. Empty `namespaces` stand for all, and so does `snapshot` 0. */
 struct actions journal_read(struct pool *pool, struct db *db, int64_t snapshot,

@@ -69,6 +69,12 @@ json_t *http_get_json(struct http *http, const char *path, const char *accept, l
 json_t *http_send_json(struct http *http, const struct http_request *request, long *status,
                        struct error *err);
 
+/* That in two halves, so that several can be under way. The request's strings must last until the
+ * second. */
+struct transfer *transfer_start(struct http *http, const struct http_request *request);
+json_t *transfer_finish_json(struct transfer **transfer, const char *path, long *status,
+                             struct error *err);
+
 /* Makes text safe as one part of a path or query. */
 char *http_escape(const char *text);
 

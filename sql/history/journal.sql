@@ -5,10 +5,11 @@ INSERT INTO action_type VALUES (:name, :leads_to, :spends, :ends_finding, :quiet
 
 -- name: journal_intend
 INSERT INTO journal (at, snapshot, action, kind, namespace, name, uid, outcome, reason, details)
-VALUES (:at, nullif(:snapshot, 0), :action, :kind, :namespace, :name, :uid, 'intended', :reason, :details);
+VALUES (:at, nullif(:snapshot, 0), :action, :kind, :namespace, :name, :uid, 'intended', :reason, :details)
+RETURNING id;
 
 -- name: journal_conclude
-UPDATE journal SET outcome = :outcome, reason = :reason, details = :details, uid = :uid WHERE id = last_insert_rowid();
+UPDATE journal SET outcome = :outcome, reason = :reason, details = :details, uid = :uid WHERE id = :entry;
 
 -- name: journal_find_open
 -- A scan holds the lock, so an intent that is still open is that of a run which was killed.

@@ -1,13 +1,17 @@
 /* The actions on a claim. */
 #include "types.h"
 
+/* Whether the alarm in a mark was lifted, only the StorageClass says. */
+static bool needs_whole_look(const struct step *step)
+{
+    return step->details->never_bound || marks_of_claim(step->pool, step->object).alarm;
+}
+
 /* A claim's resourceVersion does not change when a pod mounts it, so only a new list can tell. */
 static int confirm_stranded(struct step *step, enum look_age age)
 {
     const struct action_details *details = step->details;
-    /* Whether the alarm in a mark was lifted, only the StorageClass says. */
-    struct db *db = step_scan_again(
-        step, details->never_bound || marks_of_claim(step->pool, step->object).alarm, age);
+    struct db *db = step_scan_again(step, needs_whole_look(step), age);
     if (!db)
         return -1;
     const struct row *row =
@@ -103,28 +107,48 @@ int recheck_deletion(struct step *step)
 {
     if (step_read_object(step) < 0 || warning_confirm(step) < 0)
         return -1;
-    /* One that has data gets a fresh look once its volume is safe. */
-    return confirm_stranded(step,
-                            step->details->never_bound ? LOOK_FRESH_UNLESS_BULK : LOOK_RECENT);
+    /* This look only spares the PV a needless change. The one that decides comes after that. */
+    return step->details->never_bound ? 0 : confirm_stranded(step, LOOK_RECENT);
+}
+
+static int make_safe(struct step *step)
+{
+    look_expire(step->look, needs_whole_look(step));
+    if (stop_requested())
+        return step_skip(step, "the run was stopped by %s", stop_requested());
+    return step->details->never_bound ? 0 : quarantine_enter(step);
+}
+
+static int confirm_deletion(struct step *step)
+{
+    return confirm_stranded(step, LOOK_SHARED) < 0 ? -1
+           : step->details->never_bound            ? 0
+                                                   : archive_confirm(step);
+}
+
+static int ask_for_volume(struct step *step)
+{
+    struct object_meta volume = {.name = step->details->volume};
+    return step->details->never_bound ? 0 : step_begin_get(step, &kind_volume, volume);
+}
+
+static int confirm_volume(struct step *step)
+{
+    return step->details->never_bound ? 0 : quarantine_confirm(step);
 }
 
 /* The resourceVersion is from before the quarantine: that is what lets an undo stop this. */
 static int send_delete(struct step *step)
 {
     step->details->attempted = true;
-    return step_delete(step, step->object);
+    return step_begin_delete(step, step->object);
 }
 
-static int delete_claim(struct step *step)
+static int finish_deletion(struct step *step)
 {
     bool has_data = !step->details->never_bound;
-    if ((has_data &&
-         (quarantine_enter(step) < 0 || confirm_stranded(step, LOOK_FRESH_UNLESS_BULK) < 0 ||
-          archive_confirm(step) < 0 || quarantine_confirm(step) < 0)) ||
-        send_delete(step) < 0) {
-        quarantine_abandon(step);
+    if (step_delete(step, step->object) < 0)
         return -1;
-    }
     struct step beside = step_beside(step);
     beside.meta = step->meta;
     if (has_data && step->details->told.archive)
@@ -154,5 +178,7 @@ const struct action_type delete_volume = {
     .targets = {"pvc/", "persistentvolumeclaim/"},
     .no_target = "it could not be checked",
     .recheck = recheck_deletion,
-    .carry_out = delete_claim,
+    .phases = {make_safe, confirm_deletion, ask_for_volume, confirm_volume, send_delete},
+    .carry_out = finish_deletion,
+    .undo = quarantine_abandon,
     .event = {.reason = "ClaimDeleted"}};

@@ -4,8 +4,8 @@
 
 enum {
     CLOCK_SKEW_LIMIT_SECONDS = 5 * MINUTE_SECONDS,
-    /* Beyond so many named deletions, a fresh look before each would take minutes. */
-    BULK_TARGETS = 20,
+    /* Their last requests leave together, so more would wait long after their re-check. */
+    COMPANY_LIMIT = 20,
 };
 
 int gate_check_clock(const struct connection *connection, struct error *err)
@@ -38,56 +38,115 @@ static bool has_its_turn(const struct plan *plan, const struct action *action)
     return false;
 }
 
-static int carry_out(struct step *step)
+/* An action, from the journal's entry of its intent to that of its outcome. */
+struct attempt {
+    struct action *action;
+    int64_t entry;
+    struct pool pool;
+    struct step step;
+    bool has_turn, going;
+};
+
+/* Actions that go through their phases together. Most go alone. */
+struct company {
+    struct attempt items[COMPANY_LIMIT];
+    size_t count;
+};
+
+/* One that builds on another action keeps its place, and an archive takes requests of its own. */
+static bool can_have_company(const struct plan *plan, const struct action *action)
 {
-    const struct action_type *type = step->type;
-    if ((type->recheck && type->recheck(step) < 0) || type->carry_out(step) < 0)
-        return -1;
-    if (type->event.reason)
-        step_event(step, step->object, type->event.warning, type->event.reason,
-                   text_or(step->event_message, step->reason));
-    return 0;
+    return action->outcome == OUTCOME_PLANNED && action->type->phases[0] &&
+           !action->details->told.archive &&
+           (action == plan->actions.items ||
+            !text_equal(action[-1].object.uid, action->object.uid));
 }
 
-static int run_action(const struct gate *gate, struct plan *plan, struct action *action,
-                      struct look *look, int64_t last_deletion_ms, struct error *err)
+static void gather(struct company *company, const struct plan *plan, struct action *first)
 {
-    journal_intend(gate->db, action, plan->snapshot, time(NULL));
-    if (db_check(gate->db, err) < 0)
-        return error_wrap(err, "nothing more is changed, because the journal cannot be written");
+    company->items[company->count++].action = first;
+    const struct action *end = plan->actions.items + plan->actions.count;
+    for (struct action *other = first + 1;
+         can_have_company(plan, first) && other < end && company->count < COMPANY_LIMIT; other++)
+        if (other->type == first->type &&
+            text_equal(other->object.namespace, first->object.namespace) &&
+            can_have_company(plan, other))
+            company->items[company->count++].action = other;
+}
 
-    scoped_pool pool = {0};
-    struct step step = {.gate = gate,
-                        .look = look,
-                        .pool = &pool,
-                        .meta = action->object,
-                        .type = action->type,
-                        .reason = action->reason,
-                        .details = action->details,
-                        .outcome = OUTCOME_SKIPPED,
-                        .problem = "the step before it was not done",
-                        .last_deletion_ms = last_deletion_ms};
-    bool has_turn = has_its_turn(plan, action);
-    bool done = has_turn && carry_out(&step) == 0;
-    enum held_by held_by = look->last_held_by =
-        !has_turn && action->details->follows_on ? look->last_held_by : step.held_by;
-    action->outcome = done ? OUTCOME_DONE : step.outcome;
-    action->reason = pool_copy(&plan->pool, done ? step.reason : step.problem);
-    action->object.uid = pool_copy(&plan->pool, step.meta.uid); /* of a claim that it has made */
-    action->denied = !done && step.status == 403 && strstr(step.problem, " cannot ");
+static void pass(struct company *company, int (*phase)(struct step *step))
+{
+    for_each (attempt, *company)
+        attempt->going = attempt->going && (!phase || phase(&attempt->step) == 0);
+}
+
+static void carry_out(struct company *company, const struct action_type *type)
+{
+    pass(company, type->recheck);
+    for (size_t i = 0; type->phases[i]; i++)
+        pass(company, type->phases[i]);
+    pass(company, type->carry_out);
+    for_each (attempt, *company) {
+        const struct step *step = &attempt->step;
+        if (!attempt->going && type->undo)
+            type->undo(step);
+        if (attempt->going && type->event.reason)
+            step_event(step, step->object, type->event.warning, type->event.reason,
+                       text_or(step->event_message, step->reason));
+    }
+}
+
+static void conclude(struct plan *plan, struct attempt *attempt)
+{
+    struct action *action = attempt->action;
+    const struct step *step = &attempt->step;
+    bool done = attempt->going;
+    if (attempt->has_turn || !action->details->follows_on)
+        step->look->last_held_by = step->held_by;
+    action->outcome = done ? OUTCOME_DONE : step->outcome;
+    action->reason = pool_copy(&plan->pool, done ? step->reason : step->problem);
+    action->object.uid = pool_copy(&plan->pool, step->meta.uid); /* of a claim that it has made */
+    action->denied = !done && step->status == 403 && strstr(step->problem, " cannot ");
     action->held_by = action->outcome != OUTCOME_SKIPPED ? HELD_BY_NOTHING
-                      : held_by                          ? held_by
+                      : step->look->last_held_by         ? step->look->last_held_by
                                                          : HELD_BY_RECHECK;
-    journal_conclude(gate->db, action);
+    journal_conclude(step->gate->db, attempt->entry, action);
     /* These point into the step's pool. */
     action->details->own = NULL;
     action->details->told.manifest = NULL;
-    if (db_check(gate->db, err) < 0)
+    pool_clear(&attempt->pool);
+}
+
+/* `common` is what all the steps start from. Gives the number of actions that failed, or -1. */
+static int run_company(struct company *company, struct plan *plan, struct step common,
+                       struct error *err)
+{
+    struct db *db = common.gate->db;
+    for_each (attempt, *company) {
+        struct action *action = attempt->action;
+        attempt->entry = journal_intend(db, action, plan->snapshot, time(NULL));
+        attempt->going = attempt->has_turn = has_its_turn(plan, action);
+        attempt->step = common;
+        attempt->step.pool = &attempt->pool;
+        attempt->step.meta = action->object;
+        attempt->step.reason = action->reason;
+        attempt->step.details = action->details;
+    }
+    if (db_check(db, err) < 0)
+        return error_wrap(err, "nothing more is changed, because the journal cannot be written");
+    carry_out(company, common.type);
+    int failures = 0;
+    for_each (attempt, *company) {
+        conclude(plan, attempt);
+        failures += attempt->action->outcome == OUTCOME_FAILED;
+    }
+    const struct action *first = company->items[0].action;
+    if (db_check(db, err) < 0)
         return error_wrap(err,
                           "%s of %s ended as \"%s\", and nothing more is changed, because the "
                           "journal cannot be written",
-                          action->name, action->object.name, outcome_names[action->outcome]);
-    return 0;
+                          first->name, first->object.name, outcome_names[first->outcome]);
+    return failures;
 }
 
 /* A server before 1.28 does not say who asks. A Job's pod has its name, and a suffix. */
@@ -113,29 +172,35 @@ int gate_apply(const struct gate *gate, struct plan *plan, struct error *err)
     int64_t last_deletion_ms = 0;
     size_t begun = 0;
     size_t planned = 0;
-    size_t named = 0;
-    for_each (action, plan->actions) {
+    for_each (action, plan->actions)
         planned += action->outcome == OUTCOME_PLANNED;
-        named +=
-            action->outcome == OUTCOME_PLANNED && action->details->named && action->type->deletes;
-    }
     if (planned > 0)
         sign(gate, plan);
-    __attribute__((cleanup(look_close))) struct look look = {.bulk = named > BULK_TARGETS};
+    __attribute__((cleanup(look_close))) struct look look = {0};
     for_each (action, plan->actions) {
         if (action->outcome != OUTCOME_PLANNED)
             continue;
         if (stop_requested())
             return error_set(err, "stopped by %s; what is still planned was not begun",
                              stop_requested());
-        log_progress_step(++begun, planned);
+        struct company company = {0};
+        gather(&company, plan, action);
+        log_progress_step(begun += company.count, planned);
         log_progress("%s %s", action->name, action->object.name);
-        if (gate_check_clock(gate->connection, err) < 0 ||
-            run_action(gate, plan, action, &look, last_deletion_ms, err) < 0)
+        struct step common = {.gate = gate,
+                              .look = &look,
+                              .type = action->type,
+                              .outcome = OUTCOME_SKIPPED,
+                              .problem = "the step before it was not done",
+                              .last_deletion_ms = last_deletion_ms};
+        int failed = gate_check_clock(gate->connection, err) < 0
+                         ? -1
+                         : run_company(&company, plan, common, err);
+        if (failed < 0)
             return -1;
         if (action->type->deletes)
             last_deletion_ms = clock_monotonic_ms();
-        failures += action->outcome == OUTCOME_FAILED;
+        failures += failed;
     }
     return failures;
 }

@@ -9,7 +9,14 @@ void look_close(struct look *look)
 {
     db_close(&look->db);
     pool_clear(&look->pool);
-    *look = (struct look){.bulk = look->bulk, .waited_ms = look->waited_ms};
+    *look = (struct look){.waited_ms = look->waited_ms};
+}
+
+void look_expire(struct look *look, bool whole)
+{
+    whole = whole || look->next_is_whole;
+    look_close(look);
+    look->next_is_whole = whole;
 }
 
 static int scan_namespace(struct look *look, const struct step *step, struct error *err)
@@ -64,8 +71,9 @@ static int check_scan(struct db *db, struct step *step)
 static bool can_share(const struct step *step, bool whole, enum look_age age)
 {
     const struct look *look = step->look;
-    if (!look->db || age == LOOK_FRESH || (age == LOOK_FRESH_UNLESS_BULK && !look->bulk) ||
-        clock_monotonic_ms() - look->ended_ms > RECENT_MS || (whole && !look->whole) ||
+    if (!look->db || age != LOOK_RECENT)
+        return look->db && age == LOOK_SHARED;
+    if (clock_monotonic_ms() - look->ended_ms > RECENT_MS || (whole && !look->whole) ||
         look->of_volume != step->type->kind->cluster_scoped ||
         !texts_have(look->scope.named, step->meta.namespace))
         return false;
@@ -80,15 +88,16 @@ struct db *step_scan_again(struct step *step, bool whole, enum look_age age)
     struct look *look = step->look;
     if (!can_share(step, whole, age)) {
         struct error problem;
-        look_close(look);
-        look->whole = whole;
+        look_expire(look, whole);
+        look->whole = look->next_is_whole;
         look->of_volume = step->type->kind->cluster_scoped;
         look->db = db_open_private(&problem);
         if (!look->db || scan_namespace(look, step, &problem) < 0) {
             step_end(step, OUTCOME_FAILED, "the re-check failed: %s", problem.message);
-            look_close(look);
+            look_expire(look, false);
             return NULL;
         }
+        look->next_is_whole = false;
         look->ended_ms = clock_monotonic_ms();
     }
     struct evaluation evaluation = {look->db, step->gate->catalogue, step->gate->policy,
@@ -97,7 +106,8 @@ struct db *step_scan_again(struct step *step, bool whole, enum look_age age)
         verdict_judge_volumes(&evaluation, step->meta.name);
     if (check_scan(look->db, step) == 0)
         return look->db;
-    look_close(look);
+    if (step->outcome == OUTCOME_FAILED)
+        look_expire(look, look->whole);
     return NULL;
 }
 

@@ -41,12 +41,19 @@ static bool is_denial(long status)
     return status / 100 == 4 && status != 401 && status != 408 && status != 410 && status != 429;
 }
 
+static int begin_request(struct step *step, const struct http_request *request)
+{
+    if (request->path && !step->under_way)
+        step->under_way = transfer_start(step->gate->connection->http, request);
+    return step->under_way ? 0 : -1;
+}
+
 static json_t *send_request(struct step *step, const struct http_request *request)
 {
-    if (!request->path)
+    if (begin_request(step, request) < 0)
         return NULL;
     struct error problem;
-    json_t *answer = http_send_json(step->gate->connection->http, request, &step->status, &problem);
+    json_t *answer = transfer_finish_json(&step->under_way, request->path, &step->status, &problem);
     if (!answer && (step->status == 404 || step->status == 409))
         step_end(step, OUTCOME_SKIPPED, "it was changed or deleted after the scan (%s)",
                  problem.message);
@@ -67,6 +74,12 @@ static const char *path_of(struct step *step, const json_t *object)
 {
     return step_path(step, kind_of(step, object), field_string(object, "metadata.namespace"),
                      field_string(object, "metadata.name"));
+}
+
+int step_begin_get(struct step *step, const struct kind *kind, struct object_meta meta)
+{
+    return begin_request(
+        step, &(struct http_request){.path = step_path(step, kind, meta.namespace, meta.name)});
 }
 
 json_t *step_get(struct step *step, const struct kind *kind, struct object_meta meta)
@@ -108,14 +121,22 @@ static bool is_about(const json_t *answer, const json_t *object)
            (field_is(answer, "status", "Success") && field_is(answer, "details.uid", uid));
 }
 
-json_t *step_write(struct step *step, const char *method, const char *path,
-                   const char *content_type, const json_t *object, const json_t *body)
+static struct http_request write_request(struct step *step, const char *method, const char *path,
+                                         const char *content_type, const json_t *body)
 {
     scoped_text *text = allocated(json_dumps(body, JSON_COMPACT));
     http_allow_writes(step->gate->connection->http);
-    json_t *answer = send_request(
-        step, &(struct http_request){
-                  .method = method, .path = path, .content_type = content_type, .body = text});
+    return (struct http_request){.method = method,
+                                 .path = path,
+                                 .content_type = content_type,
+                                 .body = pool_copy(step->pool, text)};
+}
+
+json_t *step_write(struct step *step, const char *method, const char *path,
+                   const char *content_type, const json_t *object, const json_t *body)
+{
+    struct http_request request = write_request(step, method, path, content_type, body);
+    json_t *answer = send_request(step, &request);
     if (!answer || is_about(answer, object))
         return answer;
     step_end(step, OUTCOME_FAILED, "the answer to %s %s is not that %s", method, path,
@@ -139,12 +160,27 @@ json_t *step_patch(struct step *step, const json_t *object, json_t *patch)
     return step_patch_at(step, path_of(step, object), MERGE_PATCH, object, patch);
 }
 
+static const json_t *delete_options(struct step *step, const json_t *object)
+{
+    return pool_json(step->pool,
+                     json_pack("{sssss{sOsO}}", "apiVersion", "v1", "kind", "DeleteOptions",
+                               "preconditions", "uid", field(object, "metadata.uid"),
+                               "resourceVersion", field(object, "metadata.resourceVersion")));
+}
+
+int step_begin_delete(struct step *step, const json_t *object)
+{
+    struct http_request request =
+        write_request(step, "DELETE", path_of(step, object), NULL, delete_options(step, object));
+    return begin_request(step, &request);
+}
+
 int step_delete(struct step *step, const json_t *object)
 {
-    scoped_json *options = json_pack("{sssss{sOsO}}", "apiVersion", "v1", "kind", "DeleteOptions",
-                                     "preconditions", "uid", field(object, "metadata.uid"),
-                                     "resourceVersion", field(object, "metadata.resourceVersion"));
-    return step_write(step, "DELETE", path_of(step, object), NULL, object, options) ? 0 : -1;
+    return step_write(step, "DELETE", path_of(step, object), NULL, object,
+                      delete_options(step, object))
+               ? 0
+               : -1;
 }
 
 json_t *step_create(struct step *step, const struct kind *kind, const char *namespace,

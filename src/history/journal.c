@@ -54,17 +54,22 @@ void journal_settle(const struct evaluation *evaluation, const struct action_typ
     db_run(db, sql_journal_settle);
 }
 
-void journal_intend(struct db *db, const struct action *action, int64_t snapshot, int64_t at)
+int64_t journal_intend(struct db *db, const struct action *action, int64_t snapshot, int64_t at)
 {
+    scoped_pool pool = {0};
     scoped_json *details = action_details_to_json(action->type, action->details);
-    db_run(db, sql_journal_intend, ARG(at, at), ARG(snapshot, snapshot), ARG(action, action->name),
-           ARG(details, details), ARGS(action, action));
+    /* The entry is committed, or fails to be, only after its last row. */
+    struct rows added =
+        db_rows(&pool, db, sql_journal_intend, ARG(at, at), ARG(snapshot, snapshot),
+                ARG(action, action->name), ARG(details, details), ARGS(action, action));
+    return added.count ? row_number(added.items, "id") : 0;
 }
 
-void journal_conclude(struct db *db, const struct action *action)
+void journal_conclude(struct db *db, int64_t entry, const struct action *action)
 {
     scoped_json *details = action_details_to_json(action->type, action->details);
-    db_run(db, sql_journal_conclude, ARG(details, details), ARGS(action, action));
+    db_run(db, sql_journal_conclude, ARG(entry, entry), ARG(details, details),
+           ARGS(action, action));
 }
 
 static struct actions actions_from(struct pool *pool, struct rows rows)

@@ -181,11 +181,18 @@ json_t *http_get_json(struct http *http, const char *path, const char *accept, l
 json_t *http_send_json(struct http *http, const struct http_request *request, long *status,
                        struct error *err)
 {
+    struct transfer *transfer = transfer_start(http, request);
+    return transfer_finish_json(&transfer, request->path, status, err);
+}
+
+json_t *transfer_finish_json(struct transfer **transfer, const char *path, long *status,
+                             struct error *err)
+{
     scoped_response response = {0};
-    int outcome = http_send(http, request, &response, err);
+    int outcome = transfer_finish(transfer, &response, err);
     if (status)
         *status = response.status;
-    return outcome < 0 ? NULL : http_parse(&response, request->path, err);
+    return outcome < 0 ? NULL : http_parse(&response, path, err);
 }
 
 char *http_escape(const char *text)

@@ -28,8 +28,6 @@ struct http {
     bool renewable; /* as the last renewal found */
 };
 
-/* The request's strings must outlive the transfer. */
-struct transfer *transfer_start(struct http *http, const struct http_request *request);
 bool transfer_has_ended(const struct transfer *transfer);
 bool transfer_needed_retry(const struct transfer *transfer);
 size_t transfer_bytes(const struct transfer *transfer);

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -97,11 +98,55 @@ def test_claim_that_is_wanted_again_stays(stage, moment, change, targets):
     stage.assert_bound()
 
 
+def several_orphans(stage, count):
+    """The last is "data", so it is deleted along with the others, and after them."""
+    for number in range(count - 1):
+        stage.ns.claim(f"a{number}")
+    stage.orphan()
+
+
+def take_retain_back(stage):
+    stage.ns.api.patch("PersistentVolume", stage.volume_name,
+                       spec={"persistentVolumeReclaimPolicy": "Delete"})
+
+
+@pytest.mark.parametrize("change", [mount, name_in_notebook, keep, take_retain_back])
+def test_of_claims_that_go_together_only_the_one_that_is_wanted_again_stays(stage, change):
+    def after(request):
+        if at(request, VOLUME_PATCH) and answers(relay, VOLUME_PATCH) == [200] * 3 and pending:
+            pending.pop()(stage)
+
+    pending = [change]
+    several_orphans(stage, 3)
+    with Relay(stage.control_plane, after=after) as relay:
+        report = stage.apply(relay=relay)
+    assert not pending
+    assert {entry["name"]: entry["outcome"] for entry in report["actions"]
+            if entry["action"] == "delete-volume"} == {"a0": "done", "a1": "done", "data": "skipped"}
+    stage.assert_bound()
+
+
+def test_claims_that_go_together_share_a_look_and_do_not_wait_for_each_other(stage):
+    def before(request):
+        if request.method == "DELETE":
+            all_sent.wait(30)
+
+    all_sent = threading.Barrier(3)
+    several_orphans(stage, 3)
+    with Relay(stage.control_plane, before) as relay:
+        report = stage.apply("pvc/a0", "pvc/a1", "pvc/data", relay=relay)
+    assert outcomes(report, "delete-volume") == ["done"] * 3
+    moments = {"safe": VOLUME_PATCH, "look": ("GET", f"/{stage.ns.name}/pods?"),
+               "read": VOLUME_READ, "delete": ("DELETE", "/")}
+    order = [name for request in relay.requests for name, moment in moments.items()
+             if at(request, moment)]
+    assert order[:order.index("delete") + 3][-8:] == ["safe", "look"] + ["read"] * 3 + ["delete"] * 3
+
+
 def test_claim_stays_if_retain_is_taken_back_during_the_second_look(stage):
     def before(request):
         if answers(relay, VOLUME_PATCH) and "/pods?" in request.path:
-            stage.ns.api.patch("PersistentVolume", stage.volume_name,
-                               spec={"persistentVolumeReclaimPolicy": "Delete"})
+            take_retain_back(stage)
 
     stage.orphan()
     with Relay(stage.control_plane, before) as relay:
