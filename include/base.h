@@ -67,14 +67,40 @@ char *text_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns
 /* Extends `*text`, which may be NULL; `separator` goes before all but the first piece. */
 void text_append(char **text, const char *separator, const char *format, ...) PRINTF_LIKE(3);
 
-/* These take NULL, which equals, starts with and contains nothing. */
-bool text_equal(const char *a, const char *b);
-bool text_starts_with(const char *text, const char *prefix);
+/* These take NULL, which equals, starts with and contains nothing. A scan calls them millions of
+ * times. */
+static inline bool text_equal(const char *a, const char *b)
+{
+    return a && b && *a == *b && strcmp(a, b) == 0;
+}
+
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+    return text && prefix &&
+           (!*prefix || (*text == *prefix && strncmp(text, prefix, strlen(prefix)) == 0));
+}
+
+static inline bool text_is_empty(const char *text)
+{
+    return !text || !*text;
+}
+
+static inline const char *text_or(const char *text, const char *fallback)
+{
+    return text_is_empty(text) ? fallback : text;
+}
+
+/* Of a list that ends with NULL. */
+static inline bool text_is_among(const char *text, const char *const *words)
+{
+    while (words && *words && !text_equal(*words, text))
+        words++;
+    return words && *words;
+}
+
 bool text_ends_with(const char *text, const char *suffix);
 char *text_lower(char *text); /* in place; gives `text` */
-bool text_is_empty(const char *text);
 bool text_is_ascii(const char *text);
-const char *text_or(const char *text, const char *fallback);
 
 const char *text_plural(int64_t count);
 char *text_replace(const char *text, const char *placeholder, const char *value);

@@ -32,9 +32,10 @@ static struct amount container_amount(const struct pod *pod, const struct contai
                                       enum side side, const char *resource)
 {
     /* A request that is missing takes the container's own limit before any default. */
-    struct amount own = either(amount_on(container->resources, side, resource),
-                               amount_in(container->resources.limits, resource));
-    return either(own, amount_on(pod->defaults, side, resource));
+    struct amount own = amount_on(container->resources, side, resource);
+    return own.given ? own
+                     : either(amount_in(container->resources.limits, resource),
+                              amount_on(pod->defaults, side, resource));
 }
 
 static struct amount containers_amount(const struct pod *pod, enum side side, const char *resource)

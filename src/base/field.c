@@ -2,16 +2,15 @@
 
 json_t *field(const json_t *object, const char *path)
 {
-    for (const char *dot; object && (dot = strchr(path, '.')); path = dot + 1) {
-        char key[64];
-        if (dot - path >= (long)sizeof key)
-            return NULL;
-        memcpy(key, path, (size_t)(dot - path));
-        key[dot - path] = '\0';
-        object = json_object_get(object, key);
+    for (const char *end = path; object; path = ++end) {
+        while (*end && *end != '.')
+            end++;
+        json_t *value = json_object_getn(object, path, (size_t)(end - path));
+        if (!*end)
+            return json_is_null(value) ? NULL : value;
+        object = value;
     }
-    json_t *value = json_object_get(object, path);
-    return json_is_null(value) ? NULL : value;
+    return NULL;
 }
 
 const char *field_text(const json_t *object, const char *path)
@@ -111,7 +110,7 @@ char *array_join(json_t *texts, const char *separator)
 char *scalar_text(const json_t *value)
 {
     if (json_is_string(value))
-        return text_format("%s", json_string_value(value));
+        return allocated(strdup(json_string_value(value)));
     if (json_is_integer(value))
         return text_format("%lld", json_integer_value(value));
     if (json_is_real(value))

@@ -52,14 +52,15 @@ static inline int next_byte(struct reader *in)
 static inline int peek_token(struct reader *in)
 {
     int byte = 0;
-    while ((byte = peek_byte(in)) == ' ' || byte == '\n' || byte == '\r' || byte == '\t')
+    while ((byte = peek_byte(in)) <= ' ' &&
+           (byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t'))
         next_byte(in);
     return byte;
 }
 
 static inline bool take_token(struct reader *in, int token)
 {
-    return peek_token(in) == token && next_byte(in) == token;
+    return peek_token(in) == token && in->at++;
 }
 
 /* What a byte outside any string says about how the file was made, or NULL. */
@@ -118,34 +119,40 @@ static inline int check_room(struct reader *in)
 }
 
 /* Most bytes of a part that is skipped mean nothing, and this is the inner loop. */
-static inline void pass_plain_bytes(struct reader *in)
+static inline const char *next_telling(const char *at, const char *end)
 {
     static const bool telling[256] = {['"'] = true, ['\\'] = true, ['\n'] = true, ['{'] = true,
                                       ['}'] = true, ['['] = true,  [']'] = true};
-    const char *at = in->at;
-    while (at < in->end && !telling[(unsigned char)*at])
+    while (at < end && !telling[(unsigned char)*at])
         at++;
-    in->at = at;
+    return at;
 }
 
 /* Passes over the list, object or string that comes next. */
 static int skip(struct reader *in)
 {
     bool in_string = next_byte(in) == '"';
+    const char *at = in->at;
     for (long depth = !in_string; depth > 0 || in_string;) {
-        pass_plain_bytes(in);
-        int byte = next_byte(in);
-        if (byte == EOF)
-            return unexpected(in, "more");
+        at = next_telling(at, in->end);
+        if (at == in->end || *at == '\\' || *at == '\n') {
+            bool is_drained = at == in->end;
+            in->at = at;
+            if (is_drained && !refill(in))
+                return unexpected(in, "more");
+            if (!is_drained && next_byte(in) == '\\' && in_string)
+                next_byte(in);
+            at = in->at;
+            continue;
+        }
+        int byte = (unsigned char)*at++;
         if (byte == '"')
             in_string = !in_string;
-        else if (in_string && byte == '\\')
-            next_byte(in);
-        else if (!in_string)
-            depth += (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
-        if (depth > DOCUMENT_REFUSED_DEPTH)
+        else if (!in_string &&
+                 (depth += byte == '{' || byte == '[' ? 1 : -1) > DOCUMENT_REFUSED_DEPTH)
             return error_set(in->err, "line %ld: " DOCUMENT_REFUSED_NESTING, in->line);
     }
+    in->at = at;
     return 0;
 }
 
@@ -271,14 +278,6 @@ static json_t *read_scalar(struct reader *in)
     return number;
 }
 
-static inline bool is_among(const char *key, const char *const *names)
-{
-    for (; names && *names; names++)
-        if (**names == *key && strcmp(*names, key) == 0)
-            return true;
-    return false;
-}
-
 /* Where a value stands: how many lists and objects are around it, and if one is a free map. */
 struct place {
     int depth;
@@ -288,7 +287,7 @@ struct place {
 static bool is_unread(const struct reader *in, const char *key, struct place place)
 {
     return in->visitor && !place.in_free_map &&
-           (is_among(key, in->visitor->unread) ||
+           (text_is_among(key, in->visitor->unread) ||
             (place.depth == 2 && strcmp(key, "managedFields") == 0));
 }
 
@@ -297,7 +296,7 @@ static bool is_free_map(const char *key)
 {
     static const char *const names[] = {"labels",       "annotations", "matchLabels",
                                         "nodeSelector", "selector",    NULL};
-    return is_among(key, names);
+    return text_is_among(key, names);
 }
 
 static json_t *read_value(struct reader *in, struct place place);
@@ -326,7 +325,7 @@ static int read_member(struct reader *in, json_t *object, struct place place)
         return skip(in);
     place.in_free_map |= first == '{' && is_free_map(in->text + key);
     bool flattens = (first == '{' || first == '[') && in->visitor && !place.in_free_map &&
-                    is_among(in->text + key, in->visitor->flattened);
+                    text_is_among(in->text + key, in->visitor->flattened);
     keep_byte(in, '\0');
     json_t *value = flattens ? read_flattened(in) : read_value(in, place);
     return value ? json_object_set_new_nocheck(object, in->text + key, value) : -1;

@@ -38,9 +38,9 @@ static bool parse_scale(const char *suffix, struct scale *out)
 /* Long multiplication on the decimal digits, so that no length of fraction loses precision. */
 static quantity evaluate(unsigned char *digits, int count, struct scale scale)
 {
-    unsigned __int128 carry = 0;
+    uint64_t carry = 0; /* below 10 << 60 */
     for (int i = count - 1; i >= 0; i--) {
-        carry += (unsigned __int128)digits[i] << scale.twos;
+        carry += (uint64_t)digits[i] << scale.twos;
         digits[i] = (unsigned char)(carry % 10);
         carry /= 10;
     }
@@ -60,14 +60,15 @@ static quantity evaluate(unsigned char *digits, int count, struct scale scale)
 
 bool quantity_parse(const char *text, quantity *out)
 {
-    text += strspn(text, " ");
+    while (*text == ' ')
+        text++;
     size_t length = strlen(text);
     while (length > 0 && text[length - 1] == ' ')
         length--;
     if (length == 0 || length >= DIGIT_LIMIT)
         return false;
     char trimmed[DIGIT_LIMIT];
-    snprintf(trimmed, sizeof trimmed, "%.*s", (int)length, text);
+    ((char *)memcpy(trimmed, text, length))[length] = '\0';
 
     const char *at = trimmed + (*text == '-' || *text == '+');
     unsigned char digits[DIGIT_LIMIT];
@@ -89,6 +90,8 @@ bool quantity_parse(const char *text, quantity *out)
 
 bool quantity_from_json(const json_t *value, quantity *out)
 {
+    if (json_is_string(value))
+        return quantity_parse(json_string_value(value), out);
     scoped_text *text = scalar_text(value);
     return text && quantity_parse(text, out);
 }

@@ -57,16 +57,6 @@ void set_format(json_t *object, const char *key, const char *format, ...)
     set_text(object, key, text);
 }
 
-bool text_equal(const char *a, const char *b)
-{
-    return a && b && strcmp(a, b) == 0;
-}
-
-bool text_starts_with(const char *text, const char *prefix)
-{
-    return text && prefix && strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 char *text_lower(char *text)
 {
     for (char *letter = text; *letter; letter++)
@@ -80,21 +70,11 @@ bool text_ends_with(const char *text, const char *suffix)
            text_equal(text + strlen(text) - strlen(suffix), suffix);
 }
 
-bool text_is_empty(const char *text)
-{
-    return !text || !*text;
-}
-
 bool text_is_ascii(const char *text)
 {
     while (text && (signed char)*text > 0)
         text++;
     return text && !*text;
-}
-
-const char *text_or(const char *text, const char *fallback)
-{
-    return text_is_empty(text) ? fallback : text;
 }
 
 const char *text_plural(int64_t count)

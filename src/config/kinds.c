@@ -57,7 +57,7 @@ const struct kind *const built_in_kinds[] = {
 
 bool kind_is(const struct kind *kind, const struct kind *other)
 {
-    return kind && other && *kind->id == *other->id && strcmp(kind->id, other->id) == 0;
+    return kind && other && text_equal(kind->id, other->id);
 }
 
 struct kind kind_parse(struct pool *pool, const char *id)

@@ -8,13 +8,14 @@ struct prepared {
     const char *sql;
     const char *tail;
     sqlite3_stmt *statement;
-    struct texts columns;
+    struct texts columns, parameters;
 };
 
 struct db {
     sqlite3 *handle;
     struct pool pool;
     LIST(struct prepared) cache;
+    size_t hints[256]; /* by the address of a query: its likely place in the cache */
     LIST(struct argument) settings;
     bool failed, full;
     struct error failure;
@@ -151,9 +152,10 @@ static struct prepared prepare(struct db *db, const char *sql)
     struct prepared fresh = {.sql = sql, .tail = ""};
     if (db->failed)
         return fresh;
-    for_each (entry, db->cache)
-        if (entry->sql == sql)
-            return *entry;
+    size_t *hint = &db->hints[(uintptr_t)sql / 8 % COUNT_OF(db->hints)];
+    for (size_t i = 0; i < db->cache.count; i++, *hint = (*hint + 1) % db->cache.count)
+        if (db->cache.items[*hint].sql == sql)
+            return db->cache.items[*hint];
     if (sqlite3_prepare_v2(db->handle, sql, -1, &fresh.statement, &fresh.tail) != SQLITE_OK) {
         fail(db);
         return (struct prepared){.sql = sql, .tail = ""};
@@ -162,13 +164,10 @@ static struct prepared prepare(struct db *db, const char *sql)
     for (int i = 0; i < sqlite3_column_count(fresh.statement); i++)
         *list_add(&db->pool, fresh.columns) =
             pool_copy(&db->pool, allocated((char *)sqlite3_column_name(fresh.statement, i)));
+    for (int i = 1; i <= sqlite3_bind_parameter_count(fresh.statement); i++)
+        *list_add(&db->pool, fresh.parameters) =
+            pool_copy(&db->pool, text_or(sqlite3_bind_parameter_name(fresh.statement, i), "?"));
     return *list_add(&db->pool, db->cache) = fresh;
-}
-
-/* Names are looked up for each row, and most differ in their first letter. */
-static inline bool is_named(const char *known, const char *name)
-{
-    return *known == *name && strcmp(known, name) == 0;
 }
 
 /* The value of a parameter or a column. Most are plain text, which need not become JSON. */
@@ -206,7 +205,7 @@ static bool find_member(const struct layout *layout, const void *record, const c
         if (member->type == MEMBER_INLINE) {
             if (find_member(member->layout(), place, name, cell))
                 return true;
-        } else if (is_named(member->name, name)) {
+        } else if (text_equal(member->name, name)) {
             *cell = member->type == MEMBER_TEXT
                         ? text_cell(*(const char *const *)place)
                         : (struct cell){.value = member_write(member, record)};
@@ -221,7 +220,7 @@ static bool find_value(const struct argument *argument, const char *name, struct
 {
     if (argument->layout)
         return find_member(argument->layout, argument->record, name, cell);
-    if (!is_named(argument->name, name))
+    if (!text_equal(argument->name, name))
         return false;
     if (argument->json)
         cell->value = json_incref((json_t *)argument->json);
@@ -236,12 +235,12 @@ static bool find_value(const struct argument *argument, const char *name, struct
 static void bind(struct db *db, const struct prepared *entry, const struct argument *arguments,
                  uint64_t *used)
 {
-    for (int index = sqlite3_bind_parameter_count(entry->statement); index > 0; index--) {
-        const char *name = text_or(sqlite3_bind_parameter_name(entry->statement, index), "?");
+    for (int index = (int)entry->parameters.count; index > 0; index--) {
+        const char *name = entry->parameters.items[index - 1];
         struct cell cell = {0};
         bool found = false;
-        for_each (setting, db->settings)
-            found = found || (*name == '$' && find_value(setting, name + 1, &cell));
+        for (size_t i = 0; *name == '$' && !found && i < db->settings.count; i++)
+            found = find_value(&db->settings.items[i], name + 1, &cell);
         for (unsigned i = 0; *name == ':' && !found && arguments[i].name; i++)
             if ((found = find_value(&arguments[i], name + 1, &cell)))
                 *used |= 1ULL << i;
@@ -363,7 +362,7 @@ static struct cell *cell_named(const struct row *row, const char *name)
     if (!row->columns.items)
         return NULL;
     for_each (known, row->columns)
-        if (is_named(*known, name))
+        if (text_equal(*known, name))
             return row->found ? &row->cells[known - row->columns.items] : NULL;
     bug("a query has no column %s: %.200s", name, row->sql);
 }

@@ -68,18 +68,37 @@ json_t *member_write(const struct member *member, const void *record)
     return NULL;
 }
 
-json_t *record_write(const struct layout *layout, const void *record, json_t *object)
+/* Most members are left out, and need not become JSON first. */
+static bool is_unset(const struct member *member, const void *place)
 {
-    object = object ? object : json_object();
+    static const char zeros[sizeof(struct any_list)];
+    bool is_list = member->type == MEMBER_TEXTS || member->type == MEMBER_LIST;
+    return member->type == MEMBER_TEXT   ? text_is_empty(*(char *const *)place)
+           : member->type == MEMBER_FLAG ? !*(const bool *)place
+                                         : is_list && memcmp(place, zeros, sizeof zeros) == 0;
+}
+
+/* Gives NULL for NULL where there is nothing to write. */
+static json_t *add_members(const struct layout *layout, const void *record, json_t *object)
+{
     for (const struct member *member = layout->members; member->name; member++) {
-        scoped_json *value = member_write(member, record);
-        if (member->type == MEMBER_INLINE)
-            json_object_update(object, value);
-        else if (!json_is_null(value) && !json_is_false(value) &&
-                 !(member->type == MEMBER_TEXT && json_string_length(value) == 0))
-            set_copy(object, member->key.text, value);
+        const void *place = (const char *)record + member->offset;
+        if (member->type == MEMBER_INLINE) {
+            object = add_members(member->layout(), place, object);
+        } else if (!is_unset(member, place)) {
+            scoped_json *value = member->type == MEMBER_PART
+                                     ? add_members(member->layout(), place, NULL)
+                                     : member_write(member, record);
+            if (value && !json_is_null(value) && !json_is_false(value))
+                set_copy(object = object ? object : json_object(), member->key.text, value);
+        }
     }
     return object;
+}
+
+json_t *record_write(const struct layout *layout, const void *record, json_t *object)
+{
+    return add_members(layout, record, object ? object : json_object());
 }
 
 static void list_from_json(struct pool *pool, const struct layout *layout, void *place,

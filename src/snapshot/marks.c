@@ -10,10 +10,12 @@ bool marks_keep(const struct object_facts *facts, int64_t now)
 
 bool marks_match_any(struct markers markers, const json_t *object)
 {
+    const json_t *metadata = markers.count > 0 ? field(object, "metadata") : NULL;
     for_each (marker, markers)
-        if (patterns_match(marker->labels, field(object, "metadata.labels")) &&
-            patterns_match(marker->annotations, field(object, "metadata.annotations")) &&
-            (!marker->name || glob_matches(marker->name, field_string(object, "metadata.name"))))
+        if ((!marker->labels || patterns_match(marker->labels, field(metadata, "labels"))) &&
+            (!marker->annotations ||
+             patterns_match(marker->annotations, field(metadata, "annotations"))) &&
+            (!marker->name || glob_matches(marker->name, field_string(metadata, "name"))))
             return true;
     return false;
 }

@@ -68,13 +68,6 @@ static void cut_field(struct speech *speech, size_t length)
     speech->unchanged = speech->unchanged < length ? speech->unchanged : length;
 }
 
-static bool is_among(const char *key, const char *const *keys)
-{
-    while (*keys && (**keys != *key || strcmp(*keys, key) != 0))
-        keys++;
-    return *keys;
-}
-
 /* Of Kubernetes' own kinds, only some fields are free text. Gives 0 for one that is passed over. */
 static enum saying saying_under(const struct speech *speech, const char *key, enum saying above)
 {
@@ -85,7 +78,8 @@ static enum saying saying_under(const struct speech *speech, const char *key, en
     static const char *const free_text[] = {
         "args",        "command",          "env",     "lifecycle", "annotations", "subPath",
         "subPathExpr", "volumeAttributes", "options", NULL};
-    if (is_among(key, silent) || marks_include(key) || text_starts_with(key, "pv.kubernetes.io/") ||
+    if (text_is_among(key, silent) || marks_include(key) ||
+        text_starts_with(key, "pv.kubernetes.io/") ||
         text_starts_with(key, "csi.storage.k8s.io/") ||
         strstr(key, "kubernetes.io/storage-provisioner") ||
         (speech->skips_source && strncasecmp(key, "source", strlen("source")) == 0))
@@ -95,9 +89,9 @@ static enum saying saying_under(const struct speech *speech, const char *key, en
         return SAYS_NAMES;
     if (!speech->scanned->kind->version || above != SAYS_STORAGE)
         return above;
-    if (is_among(key, free_text))
+    if (text_is_among(key, free_text))
         return SAYS_NAMES;
-    return is_among(key, settled) ? 0 : above;
+    return text_is_among(key, settled) ? 0 : above;
 }
 
 /* A schema's keys are camelCase, so other keys, and those under a plural, are someone's choice. */
@@ -123,8 +117,9 @@ static void say_all(struct speech *speech, const char *name, json_t *value, enum
     if (json_is_string(value))
         say(speech, saying, json_string_value(value));
     for (size_t i = 0; i < json_array_size(value); i++) {
-        struct short_text index;
-        snprintf(index.text, sizeof index.text, "[%zu]", i);
+        struct short_text index = {{'[', (char)('0' + i % 10), ']'}};
+        if (i >= 10)
+            snprintf(index.text, sizeof index.text, "[%zu]", i);
         extend_field(speech, index.text);
         say_all(speech, "", json_array_get(value, i), saying);
         cut_field(speech, length);
@@ -132,7 +127,8 @@ static void say_all(struct speech *speech, const char *name, json_t *value, enum
     const char *key = NULL;
     json_t *member = NULL;
     json_object_foreach (value, key, member) {
-        enum saying under = saying_under(speech, key, saying);
+        bool is_mute = speech->scanned->kind->version && json_typeof(member) > JSON_STRING;
+        enum saying under = is_mute ? 0 : saying_under(speech, key, saying);
         if (!under)
             continue;
         if (is_chosen(speech, key, name))
@@ -185,7 +181,7 @@ static void say_of_custom(struct speech *speech)
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (speech->scanned->object, key, value)
-        if (!is_among(key, apart))
+        if (!text_is_among(key, apart))
             say_part(speech, facts_shown_key(key), value,
                      text_equal(key, "spec") || text_equal(key, "template") ? SAYS_NAMES
                                                                             : SAYS_STORAGE);
