@@ -93,6 +93,9 @@ struct dump_reader {
     void (*skip_file)(void *context, const char *path); /* of a folder; it holds no object */
     /* A folder's file of one custom kind, such as labs.example.com, cannot be read. May be NULL. */
     void (*lose_kind)(void *context, const char *resource, const char *problem);
+    /* A collector says that it could not list a kind in a namespace. It is set with the last. */
+    void (*lose_list)(void *context, const struct kind *kind, const char *namespace,
+                      const char *problem);
     void *context;
     bool searches; /* objects of the kinds that are searched are handed over too */
 

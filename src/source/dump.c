@@ -42,6 +42,14 @@ static void lose_kind(void *context, const char *resource, const char *problem)
         dumps->sink, &(struct search_coverage){resource, "", problem, .may_name_claim = true});
 }
 
+static void lose_list(void *context, const struct kind *kind, const char *namespace,
+                      const char *problem)
+{
+    struct sink *sink = ((struct dumps *)context)->sink;
+    if (scope_covers(sink->scope, namespace))
+        sink->cover(sink, kind, namespace, COVERAGE_FAILED, problem);
+}
+
 static void record_coverage(const struct dumps *dumps, const struct dump_reader *reader,
                             const struct kind *kind)
 {
@@ -70,6 +78,7 @@ static int dumps_read(struct source *source, struct sink *sink, struct error *er
     scoped_json *cut_short = json_object();
     scoped_json *lost = dumps->lost = json_object();
     struct dump_reader reader = {.lose_kind = lose_kind,
+                                 .lose_list = lose_list,
                                  .catalogue = sink->catalogue,
                                  .noun = "dump",
                                  .default_namespace = "default",

@@ -202,10 +202,37 @@ static int take_untyped(struct reading *reading, const json_t *list, struct erro
     return feof(spool) ? 0 : error_set(err, "reading a temporary file: %s", strerror(errno));
 }
 
+/* troubleshoot.sh writes RESOURCE-errors.json, with a key for each namespace or custom kind that
+ * failed. */
+static void note_failed_lists(const struct reading *reading, json_t *failures)
+{
+    const struct dump_reader *reader = reading->reader;
+    const char *file = reading->in_folder ? strrchr(reading->file, '/') + 1 : "";
+    if (!reader->lose_kind || !text_ends_with(file, "-errors.json"))
+        return;
+    scoped_text *resource = text_replace(file, "-errors.json", "");
+    const char *key = NULL;
+    json_t *message = NULL;
+    json_object_foreach (failures, key, message) {
+        if (!json_is_string(message))
+            continue;
+        scoped_text *problem =
+            text_format("%s says that its collector failed on %.253s", reading->file, key);
+        if (text_equal(resource, "custom-resources") && strchr(key, '.'))
+            reader->lose_kind(reader->context, key, problem);
+        for (size_t i = 0; i < reader->catalogue->count; i++) {
+            const struct kind *kind = &reader->catalogue->kinds[i];
+            if (kind->holds && text_equal(kind->resource, resource) && scope_is_namespace_name(key))
+                reader->lose_list(reader->context, kind, key, problem);
+        }
+    }
+}
+
 static int dump_end(void *context, json_t *document, struct error *err)
 {
     struct reading *reading = context;
     reading->document_count++;
+    note_failed_lists(reading, document);
     if (reading->untyped && take_untyped(reading, document, err) < 0)
         return -1;
     /* kubectl prints `kind` after the items, so YAML that lost its end still parses. */

@@ -21,6 +21,24 @@ def test_a_redacted_file_costs_only_its_kind(stranded, text, kind, status, state
     assert report.states() == {"ml/data": state} and kind in str(report["snapshot"]["notes"])
 
 
+@pytest.mark.parametrize("name, failures, state", [
+    ("pods", {"ml": "forbidden"}, "unknown"),
+    ("statefulsets", {"ml": "timed out"}, "unknown"),
+    ("pods", {"other": "forbidden"}, "orphan"),
+    ("pods", {}, "orphan"),
+    ("services", {"ml": "forbidden"}, "orphan"),
+    ("custom-resources/custom-resources", {"notebooks.kubeflow.org": "forbidden"}, "unknown")])
+def test_a_list_that_the_collector_failed_on_is_not_empty(stranded, name, failures, state):
+    report = bundle(stranded, None, **{f"{name}-errors.json": failures})
+    assert report.states() == {"ml/data": state}
+
+
+def test_a_redacted_name_may_be_that_of_any_claim_in_its_namespace(stranded):
+    report = bundle(stranded, None, **{"more.json": listing([
+        pod("ml/user", "data-***HIDDEN***"), claim("other/data")])})
+    assert report.states() == {"ml/data": "unknown", "other/data": "orphan"}
+
+
 @pytest.mark.parametrize("token, items, errors", [
     ("null", [pod("ml/other")], 0), ("abc", [], 0), ("abc", [pod("ml/other")], 1)])
 def test_a_page_token_counts_against_the_kinds_of_its_file(stranded, token, items, errors):
