@@ -277,7 +277,7 @@ static void plan_claim(struct planner *planner, const struct row *row, enum call
     volume.kept_by_marks =
         (claim->holders.count > 0 && !claim->memory.dormancy.seen_at) ||
         claim->state == CLAIM_IN_USE || marks_keep(&facts->object, planner->now) ||
-        FROM_COLUMN(object_facts, row, "namespace_facts")->keep ||
+        marks_keep(FROM_COLUMN(object_facts, row, "namespace_facts"), planner->now) ||
         (claim->only_by_name &&
          (facts->kept_by_tool || facts->marks.only_by_name || facts->marks.alarm));
     if (!facts->marks.only_by_name)
