@@ -27,7 +27,7 @@ SELECT m.namespace, m.claim, o.kind, o.name, o.uid, o.vendor, FALSE,
 FROM claim_mark AS m
 CROSS JOIN custom_object AS o
         ON o.namespace = m.namespace AND o.name IN (m.value, substr(m.key, instr(m.key, '/') + 1)) OR o.uid = m.value
-WHERE NOT m.of_a_set AND m.vendor = o.vendor AND o.namespace = m.namespace
+WHERE NOT m.of_a_set AND m.vendor = +o.vendor AND +o.namespace = m.namespace
 GROUP BY m.namespace, m.claim, o.uid;
 
 -- Or it names none, and the operator has an object in the namespace. A mark that seems to name an object
@@ -53,13 +53,14 @@ GROUP BY m.namespace, m.claim;
 
 -- A claim that was made for one run has the marks of the run and of its pipeline. Once the run is gone, the others tell little.
 WITH known AS MATERIALIZED (
-    SELECT DISTINCT kind, lower(kind_name(kind)) AS word FROM (
+    SELECT DISTINCT kind, lower(kind_name(kind)) AS word, lower(kind_name(kind)) || ending AS label
+    FROM (SELECT '' AS ending UNION ALL SELECT 'name'), (
         SELECT topic AS kind FROM coverage WHERE status <> 'failed' UNION SELECT kind FROM search_coverage WHERE error IS NULL
         UNION SELECT kind FROM custom_object))
 UPDATE guess AS g SET weak = TRUE
 WHERE EXISTS (
     SELECT 1 FROM claim_mark AS m
-    CROSS JOIN known AS k ON replace(lower(substr(m.key, instr(m.key, '/') + 1)), '-', '') IN (k.word, k.word || 'name')
+    CROSS JOIN known AS k ON k.label = replace(lower(substr(m.key, instr(m.key, '/') + 1)), '-', '')
     WHERE (m.namespace, m.vendor, m.claim) = (g.namespace, g.vendor, g.claim) AND m.is_label AND k.kind GLOB '*.' || m.vendor
       AND k.word NOT GLOB '*backup*' AND k.word NOT GLOB '*restore*' AND k.word NOT GLOB '*snapshot*'
       AND NOT EXISTS (SELECT 1 FROM custom_object AS o WHERE o.namespace IN (m.namespace, '') AND (o.name, o.kind) = (m.value, k.kind))

@@ -25,6 +25,8 @@ struct reader {
     char *text; /* the keys that lead to the present token, and then the token */
     size_t length;
     size_t capacity;
+    const uint32_t
+        *unread_shapes; /* by first letter, a bit for each length: most keys need no search */
 };
 
 static bool refill(struct reader *in)
@@ -287,7 +289,8 @@ struct place {
 static bool is_unread(const struct reader *in, const char *key, struct place place)
 {
     return in->visitor && !place.in_free_map &&
-           (text_is_among(key, in->visitor->unread) ||
+           (((in->unread_shapes[(unsigned char)*key] >> strlen(key) % 32 & 1) &&
+             text_is_among(key, in->visitor->unread)) ||
             (place.depth == 2 && strcmp(key, "managedFields") == 0));
 }
 
@@ -321,8 +324,12 @@ static int read_member(struct reader *in, json_t *object, struct place place)
     int first = peek_token(in);
     if (place.depth == 0 && first == '[' && strcmp(in->text + key, "items") == 0)
         return read_items(in, object);
-    if ((first == '{' || first == '[' || first == '"') && is_unread(in, in->text + key, place))
-        return skip(in);
+    if (is_unread(in, in->text + key, place)) {
+        if (first == '{' || first == '[' || first == '"')
+            return skip(in);
+        scoped_json *scalar = read_scalar(in);
+        return scalar ? 0 : -1;
+    }
     place.in_free_map |= first == '{' && is_free_map(in->text + key);
     bool flattens = (first == '{' || first == '[') && in->visitor && !place.in_free_map &&
                     text_is_among(in->text + key, in->visitor->flattened);
@@ -413,7 +420,15 @@ static int read_documents(struct reader *in)
 int document_read_json(FILE *file, const struct document_visitor *visitor, struct error *err)
 {
     scoped_text *input = allocated(malloc(INPUT_BYTES));
-    struct reader in = {.file = file, .input = input, .visitor = visitor, .err = err, .line = 1};
+    uint32_t shapes[256] = {0};
+    for (const char *const *key = visitor->unread; key && *key; key++)
+        shapes[(unsigned char)**key] |= 1U << strlen(*key) % 32;
+    struct reader in = {.file = file,
+                        .input = input,
+                        .visitor = visitor,
+                        .err = err,
+                        .line = 1,
+                        .unread_shapes = shapes};
     int status = read_documents(&in);
     free(in.text);
     return status;

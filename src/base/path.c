@@ -1,19 +1,18 @@
 #include "base.h"
 
+enum { KEY_LIMIT_BYTES = 320 }; /* The longest label key has 317 characters. */
+
 struct step {
     enum { STEP_INVALID, STEP_KEY, STEP_EACH, STEP_ANY_DEPTH } type;
-    char key[320]; /* The longest label key has 317 characters. */
+    const char *key;
+    size_t length;
     const char *rest;
 };
 
 static struct step key_step(const char *start, size_t length, const char *rest)
 {
-    struct step step = {.type = STEP_INVALID};
-    if (length > 0 && length < sizeof step.key) {
-        step = (struct step){.type = STEP_KEY, .rest = rest};
-        memcpy(step.key, start, length);
-    }
-    return step;
+    return (struct step){length > 0 && length < KEY_LIMIT_BYTES ? STEP_KEY : STEP_INVALID, start,
+                         length, rest};
 }
 
 static struct step next_step(const char *path)
@@ -60,13 +59,13 @@ struct selection {
 
 static void collect(json_t *value, const char *path, const char *pointer, struct selection *out);
 
-static void enter_key(json_t *object, const char *key, const char *path, const char *pointer,
+static void enter_key(json_t *member, const char *key, const char *path, const char *pointer,
                       struct selection *out)
 {
     scoped_text *tildes = out->pointers ? text_replace(key, "~", "~0") : NULL;
     scoped_text *escaped = tildes ? text_replace(tildes, "/", "~1") : NULL;
     scoped_text *child = escaped ? text_format("%s/%s", pointer, escaped) : NULL;
-    collect(json_object_get(object, key), path, child, out);
+    collect(member, path, child, out);
 }
 
 static void enter_elements(json_t *array, const char *path, const char *pointer,
@@ -91,7 +90,11 @@ static void collect(json_t *value, const char *path, const char *pointer, struct
     struct step step = next_step(path);
     bool too_deep = text_equal(json_string_value(value), DOCUMENT_TOO_DEEP);
     if (step.type == STEP_KEY && json_is_object(value)) {
-        enter_key(value, step.key, step.rest, pointer, out);
+        json_t *member = json_object_getn(value, step.key, step.length);
+        scoped_text *key =
+            member && out->pointers ? allocated(strndup(step.key, step.length)) : NULL;
+        if (member)
+            enter_key(member, key, step.rest, pointer, out);
     } else if (step.type == STEP_EACH && json_is_array(value)) {
         enter_elements(value, step.rest, pointer, out);
     } else if (step.type == STEP_ANY_DEPTH && !too_deep) {
@@ -101,7 +104,7 @@ static void collect(json_t *value, const char *path, const char *pointer, struct
         const char *key = NULL;
         json_t *member = NULL;
         json_object_foreach (value, key, member)
-            enter_key(value, key, path, pointer, out);
+            enter_key(member, key, path, pointer, out);
         enter_elements(value, path, pointer, out);
     } else {
         out->mistyped = true;

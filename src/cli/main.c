@@ -234,6 +234,9 @@ static void reserve_standard_streams(void)
 int main(int count, char **arguments)
 {
     reserve_standard_streams();
+    static char output_buffer[64 << 10]; /* a large report is tens of megabytes */
+    if (!isatty(STDOUT_FILENO))
+        setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
     signal(SIGPIPE, SIG_IGN);
     stop_listen();
     memory_start_libraries();

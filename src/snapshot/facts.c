@@ -242,10 +242,12 @@ void facts_abridge(const struct kind *kind, struct pager *pager)
 {
     /* clang-format off */
     static const char *const unread[] = {
-        "containerID", "dnsPolicy", "envFrom", "hostIPs", "imageID", "imagePullPolicy",
-        "livenessProbe", "mountPath", "podIP", "podIPs", "projected", "qosClass", "readinessProbe",
-        "running", "securityContext", "serviceAccount", "serviceAccountName", "startTime",
-        "startupProbe", "terminationMessagePath", "terminationMessagePolicy", NULL};
+        "allocatedResources", "blockOwnerDeletion", "containerID", "defaultMode", "dnsPolicy",
+        "enableServiceLinks", "envFrom", "hostIPs", "imageID", "imagePullPolicy", "lastProbeTime",
+        "livenessProbe", "mountPath", "observedGeneration", "podIP", "podIPs", "projected",
+        "qosClass", "readinessProbe", "recursiveReadOnly", "revisionHistoryLimit", "running",
+        "securityContext", "serviceAccount", "serviceAccountName", "startTime", "startupProbe",
+        "terminationGracePeriodSeconds", "terminationMessagePath", "terminationMessagePolicy", NULL};
     static const char *const in_nodes[] = {"addresses", "capacity", "conditions", "images", "nodeInfo",
                                            "volumesAttached", "volumesInUse", NULL};
     /* clang-format on */
