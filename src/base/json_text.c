@@ -1,6 +1,6 @@
 /*
  * JSON on one line, byte for byte as json_dumps gives it, but without its search for cycles and its
- * call for each piece. Numbers and escapes are still left to jansson.
+ * call for each piece. Fractions and escapes are still left to jansson.
  */
 #include "base.h"
 
@@ -39,6 +39,13 @@ static void add_string(struct line *line, const char *text, size_t length)
     add_by_jansson(line, string);
 }
 
+static void add_digits(struct line *line, json_int_t number)
+{
+    if (number >= 10)
+        add_digits(line, number / 10);
+    add(&"0123456789"[number % 10], 1, line);
+}
+
 static void add_separator(struct line *line, const char *with_space)
 {
     add(with_space, line->flags & JSON_COMPACT ? 1 : 2, line);
@@ -70,6 +77,8 @@ static void add_value(struct line *line, json_t *value)
     } else if (json_is_null(value) || json_is_boolean(value)) {
         const char *word = json_is_null(value) ? "null" : json_is_true(value) ? "true" : "false";
         add(word, strlen(word), line);
+    } else if (json_is_integer(value) && json_integer_value(value) >= 0) {
+        add_digits(line, json_integer_value(value));
     } else {
         add_by_jansson(line, value);
     }

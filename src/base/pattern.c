@@ -54,7 +54,13 @@ static bool matches(const char *glob, const char *name, int flags)
 
 bool glob_matches(const char *glob, const char *name)
 {
-    return matches(glob, name, 0);
+    /* fnmatch first makes wide characters of both, and most patterns are a name or the start of
+     * one. */
+    size_t plain = strcspn(glob, "*?[\\");
+    if (!glob[plain])
+        return text_equal(glob, name);
+    return strncmp(glob, name, plain) == 0 &&
+           (text_equal(glob + plain, "*") || matches(glob, name, 0));
 }
 
 bool glob_matches_caseless(const char *glob, const char *name)

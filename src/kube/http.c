@@ -131,13 +131,6 @@ void http_allow_writes(struct http *http)
     http->writes_allowed = true;
 }
 
-void http_response_close(struct http_response *response)
-{
-    file_drop(&response->body);
-    free(response->buffer);
-    *response = (struct http_response){0};
-}
-
 int http_send(struct http *http, const struct http_request *request, struct http_response *response,
               struct error *err)
 {

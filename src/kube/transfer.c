@@ -2,6 +2,7 @@
 #include "transfer.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 enum {
     ATTEMPT_LIMIT = 4,
@@ -12,6 +13,7 @@ enum {
     SUCCESSES_TO_RAISE_BOUND = 4,
     /* With stdio's 4 KiB, writing the pages takes a tenth of a scan's reading time. */
     SPOOL_BUFFER_BYTES = 64 << 10,
+    SPARE_LIMIT_BYTES = 8 << 20,
     /* For a server that does not page. */
     RESPONSE_LIMIT_BYTES = 1 << 30,
 };
@@ -35,6 +37,39 @@ struct transfer {
     struct http_response response;
     struct error problem; /* empty unless it has failed for good */
 };
+
+/* Writing over the file of an earlier page is far cheaper than giving its blocks back and taking
+ * new ones. */
+static struct {
+    struct http_response items[4];
+    size_t count;
+} spares;
+
+void http_response_close(struct http_response *response)
+{
+    if (response->buffer && spares.count < COUNT_OF(spares.items) && !ferror(response->body) &&
+        feof(response->body) && ftell(response->body) <= SPARE_LIMIT_BYTES) {
+        rewind(response->body);
+        spares.items[spares.count++] = *response;
+    } else {
+        file_drop(&response->body);
+        free(response->buffer);
+    }
+    *response = (struct http_response){0};
+}
+
+static FILE *open_body(struct http_response *response, struct error *err)
+{
+    if (spares.count > 0) {
+        response->buffer = spares.items[--spares.count].buffer;
+        return response->body = spares.items[spares.count].body;
+    }
+    if ((response->body = spool_open(err))) {
+        response->buffer = allocated(malloc(SPOOL_BUFFER_BYTES));
+        setvbuf(response->body, response->buffer, _IOFBF, SPOOL_BUFFER_BYTES);
+    }
+    return response->body;
+}
 
 static bool only_reads(const struct http_request *request)
 {
@@ -76,11 +111,8 @@ static size_t receive(char *data, size_t size, size_t count, void *context)
         memcpy(transfer->start + before, data, size * count < room ? size * count : room);
     if (transfer->bytes <= SMALL_ANSWER_BYTES)
         return size * count;
-    if (!*body && (*body = spool_open(&transfer->problem))) {
-        transfer->response.buffer = allocated(malloc(SPOOL_BUFFER_BYTES));
-        setvbuf(*body, transfer->response.buffer, _IOFBF, SPOOL_BUFFER_BYTES);
+    if (!*body && open_body(&transfer->response, &transfer->problem))
         fwrite(transfer->start, 1, before, *body);
-    }
     size_t limit = transfer->request.limit_bytes;
     transfer->response.too_large = before > (limit ? limit : RESPONSE_LIMIT_BYTES);
     if (!*body || transfer->response.too_large)
@@ -99,6 +131,8 @@ static int rewind_body(struct transfer *transfer)
     if (!*body) {
         *body = allocated(fmemopen(NULL, transfer->bytes + 1, "w+"));
         fwrite(transfer->start, 1, transfer->bytes, *body);
+    } else if (ftruncate(fileno(*body), ftell(*body)) < 0) {
+        return error_set(&transfer->problem, "writing a temporary file: %s", strerror(errno));
     }
     return spool_rewind(*body, &transfer->problem);
 }

@@ -35,8 +35,11 @@ static void record_mount(const struct scanned *scanned, struct mounter mounter, 
                          const char *folder)
 {
     const char *claim = field_text(volume, "persistentVolumeClaim.claimName");
-    scoped_json *keys = claim ? json_pack(*folder ? "[s]" : "[]", folder)
-                              : storage_of_mount(scanned->catalogue, volume, folder);
+    /* Most are a whole claim, or a projected token of which only the name was read. */
+    if (claim ? !*folder : json_object_size(volume) == 1 && field(volume, "name"))
+        return;
+    scoped_json *keys =
+        claim ? json_pack("[s]", folder) : storage_of_mount(scanned->catalogue, volume, folder);
     for_each_item (key, keys)
         db_run(scanned->db, sql_snapshot_inline_mount, ARG(key, key), ARG(claim, claim),
                ARG(kind, scanned->kind->id), ARGS(object_meta, &scanned->meta),

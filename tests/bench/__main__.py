@@ -13,7 +13,7 @@ from support import odd
 from support.control_plane import ControlPlane, ProgramsMissing
 from support.objects import cluster
 
-RUNS = 9
+RUNS = 21
 FORMATS = ("table", "json", "html", "csv", "markdown", "prometheus")
 
 

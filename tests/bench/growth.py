@@ -82,8 +82,9 @@ def forecast(folder):
 
 
 def listed_again(folder, size):
-    (folder / "list").write_text("".join(f"ml/old{n}\n" for n in range(size)))
-    return [quarantined(f"ml/old{n}") for n in range(size)], {}, ["clean", "-f", folder / "list"]
+    names = folder / f"list-{size}"
+    names.write_text("".join(f"ml/old{n}\n" for n in range(size)))
+    return [quarantined(f"ml/old{n}") for n in range(size)], {}, ["clean", "-f", names]
 
 
 def marked_by_a_vendor(_, size):
@@ -101,16 +102,17 @@ def many_policies(_, size):
 
 
 def costs(folder):
-    def cost(size):
+    def call(size):
         objects, policy, words = shape(folder, size)
-        (folder / "shape.json").write_text(json.dumps(cluster(*objects)))
-        (folder / "policy.yaml").write_text(json.dumps(policy))
-        return median([measure(folder, RELEASE, *words, "--from", folder / "shape.json", "--config",
-                               folder / "policy.yaml", "-o", "json", status=None)
-                       for _ in range(3)])
+        dump, config = folder / f"shape-{size}.json", folder / f"policy-{size}.yaml"
+        dump.write_text(json.dumps(cluster(*objects)))
+        config.write_text(json.dumps(policy))
+        return RELEASE, *words, "--from", dump, "--config", config, "-o", "json"
 
     for shape in listed_again, marked_by_a_vendor, many_policies:
-        small, large = cost(1_000), cost(10_000)
+        calls = call(1_000), call(10_000)
+        turns = [[measure(folder, *words, status=None) for words in calls] for _ in range(5)]
+        small, large = map(median, zip(*turns))
         show(shape.__name__, large, f"{large.seconds / small.seconds:.1f} times as long as a tenth")
 
 
