@@ -1,6 +1,6 @@
 VERSION := $(shell sed -n 's/^version: &version //p' cronjob/chart/Chart.yaml)
 PREFIX ?= /usr/local
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O2 -g -fno-plt
 IMAGE ?= stranded:$(VERSION)
 MAINTAINER ?= stranded <stranded@example.com>
 RELEASE_URL ?= https://example.com/stranded/v$(VERSION)
@@ -95,7 +95,7 @@ install: build/stranded
 	ln -sf stranded.1 "$(ROOT)/share/man/man1/kubectl-stranded.1"
 	install -m 644 build/stranded.bash "$(ROOT)/share/bash-completion/completions/stranded"
 	install -m 644 build/stranded.zsh "$(ROOT)/share/zsh/$(ZSH_FOLDER)/_stranded"
-	find *.md docs/*.* reports/*.yaml reports/*.json reports/example.html cronjob -type f | \
+	find *.md docs/*.* reports/*.yaml reports/*.json reports/example.html src/config/catalogue.yaml cronjob -type f | \
 		while read -r file; do mkdir -p "$(ROOT)/share/doc/stranded/$$(dirname "$$file")" && \
 			install -m 644 "$$file" "$(ROOT)/share/doc/stranded/$$file"; done
 	chmod 755 "$(ROOT)/share/doc/stranded/cronjob/ask" "$(ROOT)/share/doc/stranded/cronjob/build-image"

@@ -55,7 +55,24 @@ enum retain_override { RETAIN_STANDS, OVERRIDE_BY_POLICY, OVERRIDE_BY_NAME };
 
 /*
  * On a quarantined PersistentVolume, or on a VolumeSnapshotContent: an archive, or that of a
- * deleted VolumeSnapshot. A restore needs nothing else; docs/safety.md has its format.
+ * deleted VolumeSnapshot. A restore needs nothing else. It is JSON in the annotation
+ * stranded/quarantine, and every later release must read it. Format 1 has:
+ *
+ *   format, at, attempt                 1; when it was written; which run wrote it
+ *   namespace, namespaceUid, name, uid  the deleted claim
+ *   labels, annotations, spec           what the restored claim is made from
+ *   class, formerOwner, contact         from its verdict; the owner as Kind.group/name
+ *   reclaimPolicy                       the volume's original policy
+ *
+ * These are optional:
+ *
+ *   seconds, pausedSeconds, policy      its length, what pauses added, and the policy that set it
+ *   volumeUid                           the volume that the record was written on
+ *   named, overrides, traces            someone named the claim, and in spite of what
+ *   dormant, until                      as below
+ *   volume, storageClass, request       in an archive; the last is the manifest in the mail
+ *   ofSnapshot                          `spec` then has the content's deletionPolicy
+ *   overrideRetain                      "named" or "policy", if it is purged in spite of Retain
  */
 struct quarantine_record {
     int64_t format;

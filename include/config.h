@@ -3,7 +3,7 @@
 
 #include "record.h"
 
-/* How an object names claims, templates or StatefulSets. docs/platforms.md explains each key. */
+/* How an object names claims, templates or StatefulSets. catalogue.yaml explains each key. */
 struct reference_rule {
     const char *each, *path, *template, *namespace;
     json_t *when, *unless; /* for path_condition_met */
@@ -94,7 +94,7 @@ struct keep_mark {
     const char *value; /* "" for any */
 };
 
-/* How one kind of PersistentVolume spells the place of its data. See docs/platforms.md. */
+/* How one kind of PersistentVolume spells the place of its data. See catalogue.yaml. */
 struct storage_row {
     const char *source; /* the key in the volume's spec */
     const char *driver; /* a pattern when the source is "csi", else NULL */

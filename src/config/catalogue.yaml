@@ -1,4 +1,95 @@
-# The platforms that stranded knows. docs/platforms.md describes the format.
+# The platforms that stranded knows. Entries under `platforms:` in a configuration have the same format.
+#
+# In a path, a.b or a["x.y/z"] selects a key, a[] each element of a list, and a.** everything below
+# (once in a path). A missing field names no PVC. A field of the wrong type makes the PVCs in that
+# namespace unknown, unless something else holds them.
+# A condition is {path: P}, true when the field is present, or {path: P, equals: V}.
+# A marker has labels, annotations or name, whose values are patterns. All of them must match.
+#
+# An entry about a kind:
+#   name             The platform, as reasons call it
+#   group, kind      Leave out group for the core group, and both for an entry about no kind
+#   scope            Cluster for a cluster-scoped kind
+#   creator          Path to the person who made the object
+#   stopped          Condition under which it is stopped on purpose
+#   lastUsed         Paths of dates at which it last used its PVCs: RFC 3339, or seconds or milliseconds since 1970
+#   failedAt         Path to the time at which it failed. A day later it holds no PVC
+#   claims, uses, statefulSets   Lists of the rules below
+#
+# Any rule:
+#   each             Apply the rule at each place that this path reaches; its other paths start there
+#   when, unless     Conditions
+#   path             Where the names are
+#   template         Builds a name from {value} (what path found), {name} (the object's) and {user} (that of
+#                    the object which uses this one). A final -{ordinal} matches any number. Not for uses
+#
+# A rule under claims. A cluster-scoped kind that no rule uses, and that gives no namespace, holds
+# its names in every namespace.
+#   podSpec          In place of path: a pod spec, whose volumes name PVCs. Its PriorityClass is checked too
+#   prefix           Only values that start so; the name ends at the next /
+#   otherwise        The PVC that any other value stands for, unless it starts with one of `except`
+#   namespace        Path to the PVC's namespace. Such a kind is always listed cluster-wide
+#   home             These PVCs are home volumes
+#   homeAt           With podSpec: the PVC that is mounted at this folder is one
+#   onlyBlocksPurge  With path: the object does not hold the PVC, but holds the purge of its volume
+#
+# A rule under uses. The object holds, in its own namespace, the PVCs of the object that path names,
+# as a TrainJob holds those of its runtime.
+#   group, kind      Of the object that is used. That kind needs an entry with claims
+#   namespace        Path to its namespace; by default the user's own
+#   sharedNamespace  A second namespace to look in
+#
+# A rule under statefulSets. path and template give the set's name. The object holds the PVCs of
+# the ordinals that it asks for, and all of the set's PVCs while the set is absent.
+#   replicas         Path to the count
+#   autoscaler       The count is a maximum
+#   revert           clean may lower this count to undo a stuck scale-out
+#   countInTemplate  The operator writes the count into the pods' arguments, so that change of the
+#                    template does not rule out a revert
+#   scaleSetWhen     A condition with equals. Once a revert has brought the object to it, clean lowers the set too
+#   leaves           What else a removed member leaves behind, for the action's reason
+#
+# About PVCs and workloads:
+#   protects         Markers of PVCs that are protected
+#   homes            Markers of PVCs of the class workspace
+#   homeNames        `patterns` of PVC names that hint at that class, in a namespace that has
+#                    `namespaceLabels`, or is owned by or named after an object of this kind
+#   claimCreator     Path, in a PVC, to its user or creator
+#   keepMarks        Rows with a label or an annotation, and optionally a value that it must contain
+#   ownershipMarks   Patterns of the keys that restore --as leaves off. Keep marks always stay
+#   layerMarks       Patterns of the keys by which a PVC names its consumer in another layer
+#   workspacePods    Markers of pods that are a user's workspace
+#   deploys, mayDeploy, operates   Markers of workloads whose count a deployment tool sets, may set, or an
+#                    operator sets with no owner reference. They are not reverted
+#
+# About the search. Each is a list of patterns of Kind.group:
+#   searchIgnore     Kinds that are not searched
+#   inventories      Kinds that record every volume, wanted or not. They leave no trace, and hold
+#                    no PVC of another namespace
+#   snapshots        Kinds whose spec.source names the volume that they copied. They hold its purge
+#
+# About storage:
+#   snapshotDrivers  Rows {driver, type, fate}, where type is the VolumeSnapshotClass's parameter and optional.
+#                    When its volume is deleted, a snapshot `outlives` it, is `destroyed`, or `blocks` that.
+#                    The first row that matches counts, and built-in ones come first
+#   onDelete         Rows {path, is, keepsData} about a StorageClass or PV. The first that matches says
+#                    whether its provisioner keeps the folder, so that a purge frees nothing
+#   storageRoots     Markers of the PVs through which a provisioner mounts a whole export
+#   storageSettings  Patterns of attributes that are settings, and identify no volume. Case is ignored.
+#                    Nor does a value identify one if it is short or a common word, is a parameter of a
+#                    StorageClass, or is the same in two provisioned volumes
+#   storage          Rows that each give a volume one store and path. Two volumes share their data if
+#                    the store is the same, and one's path is at or inside the other's
+#
+# A row of storage. In store and path, {name} is a field, whatever the case of its key. The row does
+# not fit a volume in which that field is missing or empty, unless you write {name?}.
+#   driver           Pattern of CSI drivers. The fields are volumeHandle and the volume's attributes
+#   source           In place of driver: an in-tree source, such as nfs. The fields are its keys
+#   pattern          A regular expression that all of `field` (by default volumeHandle) must match.
+#                    Its named groups become fields
+#   store            Names the server, disk or file system. Case is ignored
+#   path             The folder in that store; by default all of it. With ignoreCase, case is ignored here too
+#   weak             For a guess that might match unrelated PVs. Two weak results never count as the same
 
 - {kind: ReplicationController, claims: &pod-template [{podSpec: spec.template.spec}]}
 - {group: apps, kind: StatefulSet, claims: *pod-template}

@@ -1,4 +1,4 @@
-/* What a platform entry may say. docs/platforms.md explains each key. */
+/* What a platform entry may say. catalogue.yaml explains each key. */
 #include "shape.h"
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyz0123456789"

@@ -1,4 +1,21 @@
-/* The keys of our marks. docs/safety.md says who writes each, and what it means. */
+/*
+ * The keys of our marks. docs/safety.md explains those that people set. We write these, and an
+ * archive bears the same as a volume:
+ *
+ *   delete-after        on a claim or a Released volume: the date of its deletion
+ *   promised            beside that: the seconds of quarantine and archive in the warning
+ *   retired             an administrator's decision, with its date and the claim's uid
+ *   only-by-name        why no unattended run deletes the claim
+ *   deletion-cancelled  changes the claim, so that a delayed delete request fails
+ *   taken-at            when our VolumeSnapshot was taken
+ *   released-at         the purge comes the record's seconds and pausedSeconds after this
+ *   held-at, held-by    when the quarantine was stopped, and the holds to remember
+ *   mail-owed           "true": no purge before the contact is mailed. "if-possible": the run
+ *                       could not mail, so this binds only a run that can
+ *   restoring           the claim that a restore is making
+ *   restored-from, restored-at, class, former-owner
+ *                       on a restored claim: its volume, the time, and what it was before
+ */
 #pragma once
 
 #include "lifecycle.h"
