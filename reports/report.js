@@ -32,7 +32,7 @@ const volumes = [...report.volumes, ...report.kept.map(volume => ({...volume, ho
 const title = volume => volume.formerClaim ?? fullName(volume);
 const HELD_BY = {
   "archive": "no archive can be made",
-  "class": "this class of PVC is not deleted", "configuration": "switched off in the configuration", "grace": "not idle for long enough",
+  "class": "this class of PVC is not deleted", "configuration": "switched off in the configuration", "grace": "not unused for long enough",
   "incomplete-scan": "the scan is incomplete", "limits": "over the daily limit", "may-be-wanted": "may still be wanted",
   "notice": "its owner's notice is running", "only-by-name": "deleted only if you name it", "operator": "its operator has other sets",
   "opt-in": "its namespace has not opted in", "plan": "not in the reviewed plan", "quarantine": "waits for its quarantine",
@@ -416,7 +416,7 @@ function drawVolumes() {
     {label: "Owner", style: "owner", key: volume => volume.contact ?? owner(volume), cell: volume => [volume.contact, faint(owner(volume))]},
     {label: "Size", style: "number", key: volume => volume.bytes, cell: volume => [size(volume.bytes), faint(volume.usedBytes != null && `${size(volume.usedBytes)} used`)]},
     priced && {label: "A month", style: "number", key: volume => volume.monthlyCost, cell: volume => money(volume.monthlyCost)},
-    {label: "Idle", style: "number", key: volume => volume.idleSeconds,
+    {label: "Unused", style: "number", key: volume => volume.idleSeconds,
       cell: volume => [duration(volume.idleSeconds), volume.state !== "in-use" && faint(volume.lastUsedAt && `used ${volume.lastUsedAt.slice(0, 10)}`)]},
     {label: "Due", style: "due dated", key: volume => fate(volume).at, cell: volume => [fate(volume).at?.slice(0, 10), faint(fate(volume).why)]},
     {label: "Stage", style: "short", key: volume => volume.stage},

@@ -129,7 +129,7 @@ FROM (SELECT group_concat(kind, ', ') AS kinds, error
       GROUP BY error)
 GROUP BY TRUE
 UNION ALL
-SELECT 'the scan before this one is longer ago than volumes.maxGap, so that time does not count as idle time, and any notice starts again; '
+SELECT 'the scan before this one is longer ago than volumes.maxGap, so that time does not count toward a grace period, and any notice starts again; '
        || 'scan more often, or raise volumes.maxGap'
 WHERE (SELECT taken_at FROM snapshot WHERE source = $source ORDER BY id DESC LIMIT 1) < $now - :max_gap
   AND EXISTS (SELECT 1 FROM new_verdict WHERE idle_since < $now)

@@ -206,9 +206,8 @@ int recheck_purge(struct step *step)
                             .verdict = *verdict,
                             .quarantine = marks_of(step)};
     if (volume_switch(&volume))
-        return step_skip(
-            step,
-            "its quarantine is paused, since its namespace or its class is no longer cleaned");
+        return step_skip(step, "its quarantine is paused, since its namespace or its PVC's class "
+                               "is no longer cleaned");
     if (volume.quarantine.owes == OWES_MAIL)
         return step_skip(step, "its contact is owed a mail");
     if (!volume_quarantine_is_over(&volume))

@@ -40,7 +40,7 @@ bool room_make(const struct invocation *call, int attempt, struct error *err)
         error_write(
             err,
             "database %s: the disk is full, and pruning cannot free enough; enlarge it, or remove "
-            "other files from it. Do not delete the database: it has the idle times and notices",
+            "other files from it. Do not delete the database: it has the grace periods and notices",
             call->db_path);
     return gone;
 }

@@ -92,7 +92,7 @@ struct move limits_apply(struct pool *pool, struct ledger *ledger, const struct 
         .reason = pool_format(
             pool,
             "the limit of %lld volumes or %s in 24 hours is reached; namespaces take turns, and "
-            "the longest idle go first",
+            "the longest unused go first",
             (long long)policy->limits.volumes,
             quantity_describe_bytes(policy->limits.storage_bytes).text)};
 }

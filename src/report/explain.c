@@ -225,7 +225,7 @@ static void print_volume(const struct result_claim *volume)
                    : claim->memory.mounted  ? "probably holds data: it was seen mounted"
                                             : "may hold data, though it was never seen mounted");
     if (claim->idle_since)
-        terminal_field("Idle", LABEL_WIDTH, "%s observed, since %s",
+        terminal_field("Unused", LABEL_WIDTH, "%s observed, since %s",
                        duration_format(volume->countdown.idle_seconds.value).text,
                        time_format(claim->idle_since).text);
 }

@@ -67,7 +67,7 @@ static void print_volumes(struct db *db, const char *heading, const char *sectio
         return;
     name_width = name_width > room ? -1 : name_width;
 
-    scoped_text *header = text_format(format, "STATE", "CLASS", "SIZE", "IDLE", "DUE");
+    scoped_text *header = text_format(format, "STATE", "CLASS", "SIZE", "UNUSED", "DUE");
     terminal_heading(BOLD, heading);
     print_row(DIM, "PVC", header, name_width);
     for_each_row (row, db, sql_report_section, ARG(section, section), ARG(limit, limit)) {

@@ -75,7 +75,7 @@ void result_filter(struct result *result, struct result_filter filter)
     if (filter.stage)
         text_append(&words, ", ", "stage %s", filter.stage);
     if (filter.idle_for.known)
-        text_append(&words, ", ", "idle for %s", duration_format(filter.idle_for.value).text);
+        text_append(&words, ", ", "not used for %s", duration_format(filter.idle_for.value).text);
     if (filter.min_size.known)
         text_append(&words, ", ", "at least %s",
                     quantity_describe_bytes(filter.min_size.value).text);

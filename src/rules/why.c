@@ -47,9 +47,10 @@ static struct symptom claim_symptom(const struct object *claim)
     events_add(&events, claim, &kind_claim, claim->meta);
     symptom.cause = CAUSE_STORAGE;
     describe(&symptom, "it has no volume: %s",
-             events.count ? events.items[0].message
-                          : "no Event says why. A class with WaitForFirstConsumer gives it one "
-                            "when a pod that uses it has a node");
+             events.count
+                 ? events.items[0].message
+                 : "no Event says why. A storage class with WaitForFirstConsumer gives it one "
+                   "when a pod that uses it has a node");
     return symptom;
 }
 

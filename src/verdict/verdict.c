@@ -262,7 +262,7 @@ static const char *reason_to_go_by_name(const struct evidence *evidence)
         scoped_text *class = text_shell_word(facts->storage_class);
         return pool_format(
             evidence->pool,
-            "%s; if the class does honour Retain: kubectl annotate storageclass %s %s=true",
+            "%s; if the storage class does honour Retain: kubectl annotate storageclass %s %s=true",
             memory->retain_alarm, class, MARK_TRUST_RETAIN);
     }
     if (memory->retain_alarm || !may_be_kept_as_a_sets(evidence))
