@@ -27,8 +27,7 @@ struct look {
     bool whole, of_volume;
     int64_t taken_at, ended_ms;
     bool next_is_whole;
-    int64_t waited_ms;         /* for snapshots, in the whole run */
-    enum held_by last_held_by; /* of the step before */
+    int64_t waited_ms; /* for snapshots, in the whole run */
 };
 
 void look_close(struct look *look);

@@ -169,6 +169,8 @@ struct action_details {
     bool follows_on; /* it is skipped unless the action before it, on the same object, was done */
     bool after_deletion; /* it is skipped unless this run deleted the claim */
     bool attempted;      /* its decisive write was sent, so it may count even if it failed */
+    enum held_by
+        stopped_by; /* in the gate, if not by the re-check; an action that follows on inherits it */
 
     const char *actor, *job; /* the API server's name for the user, and the Job that ran */
     const char *policy;      /* the entry of `policies` under which it was planned */

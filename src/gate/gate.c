@@ -6,6 +6,8 @@ enum {
     CLOCK_SKEW_LIMIT_SECONDS = 5 * MINUTE_SECONDS,
     /* Their last requests leave together, so more would wait long after their re-check. */
     COMPANY_LIMIT = 20,
+    /* Up to so many in a run, a re-check for each costs little, and a mishap meets only one. */
+    ALONE_LIMIT = 10,
 };
 
 int gate_check_clock(const struct connection *connection, struct error *err)
@@ -53,24 +55,32 @@ struct company {
     size_t count;
 };
 
-/* One that builds on another action keeps its place, and an archive takes requests of its own. */
-static bool can_have_company(const struct plan *plan, const struct action *action)
+/* An archive takes requests of its own between the re-check and the deletion. */
+static bool can_have_company(const struct action *action)
 {
     return action->outcome == OUTCOME_PLANNED && action->type->phases[0] &&
-           !action->details->told.archive &&
-           (action == plan->actions.items ||
-            !text_equal(action[-1].object.uid, action->object.uid));
+           !action->details->told.archive;
 }
 
-static void gather(struct company *company, const struct plan *plan, struct action *first)
+/* Such as the warning before a deletion, where there is no notice period. */
+static bool leads_to_company(const struct plan *plan, const struct action *action)
 {
-    company->items[company->count++].action = first;
+    const struct action *end = plan->actions.items + plan->actions.count;
+    for (const struct action *next = action + 1;
+         next < end && text_equal(next->object.uid, action->object.uid); next++)
+        if (can_have_company(next))
+            return true;
+    return false;
+}
+
+static void gather(struct company *company, const struct plan *plan)
+{
+    struct action *first = company->items[0].action;
     const struct action *end = plan->actions.items + plan->actions.count;
     for (struct action *other = first + 1;
-         can_have_company(plan, first) && other < end && company->count < COMPANY_LIMIT; other++)
-        if (other->type == first->type &&
-            text_equal(other->object.namespace, first->object.namespace) &&
-            can_have_company(plan, other))
+         can_have_company(first) && other < end && company->count < COMPANY_LIMIT; other++)
+        if (other->type == first->type && can_have_company(other) &&
+            text_equal(other->object.namespace, first->object.namespace))
             company->items[company->count++].action = other;
 }
 
@@ -101,14 +111,16 @@ static void conclude(struct plan *plan, struct attempt *attempt)
     struct action *action = attempt->action;
     const struct step *step = &attempt->step;
     bool done = attempt->going;
-    if (attempt->has_turn || !action->details->follows_on)
-        step->look->last_held_by = step->held_by;
+    bool inherits = !attempt->has_turn && action->details->follows_on &&
+                    action > plan->actions.items && action[-1].details;
+    enum held_by held_by = action->details->stopped_by =
+        inherits ? action[-1].details->stopped_by : step->held_by;
     action->outcome = done ? OUTCOME_DONE : step->outcome;
     action->reason = pool_copy(&plan->pool, done ? step->reason : step->problem);
     action->object.uid = pool_copy(&plan->pool, step->meta.uid); /* of a claim that it has made */
     action->denied = !done && step->status == 403 && strstr(step->problem, " cannot ");
     action->held_by = action->outcome != OUTCOME_SKIPPED ? HELD_BY_NOTHING
-                      : step->look->last_held_by         ? step->look->last_held_by
+                      : held_by                          ? held_by
                                                          : HELD_BY_RECHECK;
     journal_conclude(step->gate->db, attempt->entry, action);
     /* These point into the step's pool. */
@@ -117,7 +129,7 @@ static void conclude(struct plan *plan, struct attempt *attempt)
     pool_clear(&attempt->pool);
 }
 
-/* `common` is what all the steps start from. Gives the number of actions that failed, or -1. */
+/* `common` is what all the steps start from. */
 static int run_company(struct company *company, struct plan *plan, struct step common,
                        struct error *err)
 {
@@ -135,18 +147,15 @@ static int run_company(struct company *company, struct plan *plan, struct step c
     if (db_check(db, err) < 0)
         return error_wrap(err, "nothing more is changed, because the journal cannot be written");
     carry_out(company, common.type);
-    int failures = 0;
-    for_each (attempt, *company) {
+    for_each (attempt, *company)
         conclude(plan, attempt);
-        failures += attempt->action->outcome == OUTCOME_FAILED;
-    }
     const struct action *first = company->items[0].action;
     if (db_check(db, err) < 0)
         return error_wrap(err,
                           "%s of %s ended as \"%s\", and nothing more is changed, because the "
                           "journal cannot be written",
                           first->name, first->object.name, outcome_names[first->outcome]);
-    return failures;
+    return 0;
 }
 
 /* A server before 1.28 does not say who asks. A Job's pod has its name, and a suffix. */
@@ -166,41 +175,66 @@ static void sign(const struct gate *gate, struct plan *plan)
     }
 }
 
+/* One plan on its way through the gate. */
+struct run {
+    const struct gate *gate;
+    struct plan *plan;
+    struct look look;
+    bool together;
+    size_t planned, begun;
+    int failures;
+    int64_t last_deletion_ms;
+};
+
+static void run_drop(struct run *run)
+{
+    look_close(&run->look);
+}
+
+static int run_action(struct run *run, struct action *action, struct error *err)
+{
+    if (action->outcome != OUTCOME_PLANNED)
+        return 0;
+    if (stop_requested())
+        return error_set(err, "stopped by %s; what is still planned was not begun",
+                         stop_requested());
+    struct company company = {.items[0].action = action, .count = 1};
+    if (run->together)
+        gather(&company, run->plan);
+    log_progress_step(run->begun += company.count, run->planned);
+    log_progress("%s %s", action->name, action->object.name);
+    struct step common = {.gate = run->gate,
+                          .look = &run->look,
+                          .type = action->type,
+                          .outcome = OUTCOME_SKIPPED,
+                          .problem = "the step before it was not done",
+                          .last_deletion_ms = run->last_deletion_ms};
+    if (gate_check_clock(run->gate->connection, err) < 0 ||
+        run_company(&company, run->plan, common, err) < 0)
+        return -1;
+    if (action->type->deletes)
+        run->last_deletion_ms = clock_monotonic_ms();
+    for_each (attempt, company)
+        run->failures += attempt->action->outcome == OUTCOME_FAILED;
+    return 0;
+}
+
 int gate_apply(const struct gate *gate, struct plan *plan, struct error *err)
 {
-    int failures = 0;
-    int64_t last_deletion_ms = 0;
-    size_t begun = 0;
-    size_t planned = 0;
-    for_each (action, plan->actions)
-        planned += action->outcome == OUTCOME_PLANNED;
-    if (planned > 0)
-        sign(gate, plan);
-    __attribute__((cleanup(look_close))) struct look look = {0};
+    __attribute__((cleanup(run_drop))) struct run run = {.gate = gate, .plan = plan};
+    size_t sociable = 0;
     for_each (action, plan->actions) {
-        if (action->outcome != OUTCOME_PLANNED)
-            continue;
-        if (stop_requested())
-            return error_set(err, "stopped by %s; what is still planned was not begun",
-                             stop_requested());
-        struct company company = {0};
-        gather(&company, plan, action);
-        log_progress_step(begun += company.count, planned);
-        log_progress("%s %s", action->name, action->object.name);
-        struct step common = {.gate = gate,
-                              .look = &look,
-                              .type = action->type,
-                              .outcome = OUTCOME_SKIPPED,
-                              .problem = "the step before it was not done",
-                              .last_deletion_ms = last_deletion_ms};
-        int failed = gate_check_clock(gate->connection, err) < 0
-                         ? -1
-                         : run_company(&company, plan, common, err);
-        if (failed < 0)
-            return -1;
-        if (action->type->deletes)
-            last_deletion_ms = clock_monotonic_ms();
-        failures += failed;
+        run.planned += action->outcome == OUTCOME_PLANNED;
+        sociable += can_have_company(action);
     }
-    return failures;
+    run.together = sociable > ALONE_LIMIT;
+    if (run.planned > 0)
+        sign(gate, plan);
+    for_each (action, plan->actions)
+        if (run.together && leads_to_company(plan, action) && run_action(&run, action, err) < 0)
+            return -1;
+    for_each (action, plan->actions)
+        if (run_action(&run, action, err) < 0)
+            return -1;
+    return run.failures;
 }

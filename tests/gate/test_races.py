@@ -13,6 +13,7 @@ from support.relay import HangUp, Relay
 from support.stage import CLAIM, Stage, outcomes
 
 MONTH = 30 * 86400
+MANY = 11
 # Moments of a run: just before the first request with this method and this in its path.
 CLAIM_READ = "GET", "/persistentvolumeclaims/data"
 CLAIM_PATCH = "PATCH", "/persistentvolumeclaims/data"
@@ -98,11 +99,19 @@ def test_claim_that_is_wanted_again_stays(stage, moment, change, targets):
     stage.assert_bound()
 
 
-def several_orphans(stage, count):
-    """The last is "data", so it is deleted along with the others, and after them."""
-    for number in range(count - 1):
-        stage.ns.claim(f"a{number}")
+def many_orphans(stage):
+    """Enough to go together. Gives the names of those that come before "data"."""
+    names = [f"a{number}" for number in range(MANY - 1)]
+    for name in names:
+        stage.ns.create(CLAIM, name, spec=claim_spec())
     stage.orphan()
+    wait_for(lambda: all(claim["status"]["phase"] == "Bound" for claim in stage.ns.list(CLAIM)))
+    return names
+
+
+def deletions(report):
+    return {entry["name"]: entry["outcome"] for entry in report["actions"]
+            if entry["action"] == "delete-volume"}
 
 
 def take_retain_back(stage):
@@ -113,16 +122,15 @@ def take_retain_back(stage):
 @pytest.mark.parametrize("change", [mount, name_in_notebook, keep, take_retain_back])
 def test_of_claims_that_go_together_only_the_one_that_is_wanted_again_stays(stage, change):
     def after(request):
-        if at(request, VOLUME_PATCH) and answers(relay, VOLUME_PATCH) == [200] * 3 and pending:
+        if at(request, VOLUME_PATCH) and answers(relay, VOLUME_PATCH) == [200] * MANY and pending:
             pending.pop()(stage)
 
     pending = [change]
-    several_orphans(stage, 3)
+    others = many_orphans(stage)
     with Relay(stage.control_plane, after=after) as relay:
         report = stage.apply(relay=relay)
     assert not pending
-    assert {entry["name"]: entry["outcome"] for entry in report["actions"]
-            if entry["action"] == "delete-volume"} == {"a0": "done", "a1": "done", "data": "skipped"}
+    assert deletions(report) == {**dict.fromkeys(others, "done"), "data": "skipped"}
     stage.assert_bound()
 
 
@@ -131,16 +139,41 @@ def test_claims_that_go_together_share_a_look_and_do_not_wait_for_each_other(sta
         if request.method == "DELETE":
             all_sent.wait(30)
 
-    all_sent = threading.Barrier(3)
-    several_orphans(stage, 3)
+    all_sent = threading.Barrier(MANY)
+    many_orphans(stage)
     with Relay(stage.control_plane, before) as relay:
-        report = stage.apply("pvc/a0", "pvc/a1", "pvc/data", relay=relay)
-    assert outcomes(report, "delete-volume") == ["done"] * 3
+        assert outcomes(stage.apply(relay=relay), "delete-volume") == ["done"] * MANY
     moments = {"safe": VOLUME_PATCH, "look": ("GET", f"/{stage.ns.name}/pods?"),
                "read": VOLUME_READ, "delete": ("DELETE", "/")}
     order = [name for request in relay.requests for name, moment in moments.items()
              if at(request, moment)]
-    assert order[:order.index("delete") + 3][-8:] == ["safe", "look"] + ["read"] * 3 + ["delete"] * 3
+    wanted = ["safe", "look", *["read"] * MANY, *["delete"] * MANY]
+    assert order[:order.index("delete") + MANY][-len(wanted):] == wanted
+
+
+def test_of_a_few_claims_each_has_a_look_of_its_own(stage):
+    stage.ns.claim("a")
+    stage.orphan()
+    with interrupting(stage, ("DELETE", "/persistentvolumeclaims/a"), mount) as relay:
+        assert deletions(stage.apply(relay=relay)) == {"a": "done", "data": "skipped"}
+    stage.assert_bound()
+
+
+def test_sigterm_undoes_all_the_claims_that_were_going_together(stage):
+    def after(request):
+        if at(request, VOLUME_PATCH) and answers(relay, VOLUME_PATCH) == [200] * 3:
+            process.terminate()
+
+    many_orphans(stage)
+    with Relay(stage.control_plane, after=after) as relay:
+        process = stage.product.start(*stage.command(), "-o", "json", stdout=subprocess.PIPE,
+                                      env=relay.environment(stage.product))
+        report = json.loads(process.communicate(timeout=300)[0])
+    assert outcomes(report, "delete-volume") == ["skipped"] * MANY
+    for claim in stage.ns.list(CLAIM):
+        stage.volume_name = claim["spec"]["volumeName"]
+        assert stage.protection() == ("Delete", None)
+        assert "deletionTimestamp" not in claim["metadata"]
 
 
 def test_claim_stays_if_retain_is_taken_back_during_the_second_look(stage):
