@@ -18,7 +18,7 @@ static int read_contacts(struct pool *pool, const char *path, struct retirees *r
         if (strstr(line, " #"))
             *strstr(line, " #") = '\0';
         line = list_trim(line, " \t\",;");
-        line += text_starts_with(line, "mailto:") ? strlen("mailto:") : 0;
+        line += strncmp(line, "mailto:", strlen("mailto:")) == 0 ? strlen("mailto:") : 0;
         if ((strpbrk(line, "\t\",;<") || strchr(line, '@') != strrchr(line, '@')) && *line != '#')
             return error_set(err,
                              "\"%.100s\" is not one owner; write one on each line, as a report "

@@ -75,7 +75,7 @@ char *permissions_rbac(const struct survey *survey, enum purpose purpose, const 
         scoped_text *rules = NULL;
         for_each (need, survey->needs)
             if (!need->allowed && need->purpose == purpose &&
-                text_equal(text_or(need->namespace, ""), *namespace))
+                strcmp(text_or(need->namespace, ""), *namespace) == 0)
                 text_append(&rules, "", RULE, need->group, need->resource, need->verb);
         append_role(&yaml, purpose_names[purpose], *namespace, rules, subject);
     }

@@ -347,7 +347,7 @@ static int read_path(struct reading *reading, const char *path, bool named, stru
 int dump_read(const struct dump_reader *reader, struct texts paths, struct error *err)
 {
     for_each (path, paths) {
-        bool is_stdin = text_equal(*path, "-");
+        bool is_stdin = strcmp(*path, "-") == 0;
         struct reading reading = {.reader = reader};
         if ((is_stdin ? read_stream(&reading, stdin, "on standard input", err)
                       : read_path(&reading, *path, true, err)) < 0)
