@@ -3,6 +3,9 @@
 
 #include "snapshot.h"
 
+/* What troubleshoot.sh leaves of a text that it has redacted. */
+#define REDACTED "***HIDDEN***"
+
 /* The object that is being taken. The pool lasts as long as that does. */
 struct scanned {
     struct pool *pool;

@@ -127,7 +127,7 @@ static void add_claim_reference(struct holder *holder, const char *namespace, co
     if (text_equal(namespace, "*") || strlen(text_or(namespace, "")) > NAME_LIMIT_BYTES ||
         strlen(claim) > 2UL * NAME_LIMIT_BYTES)
         return;
-    if (strstr(claim, "***HIDDEN***") && !holder->unreadable)
+    if (strstr(claim, REDACTED) && !holder->unreadable)
         holder->unreadable = "the name of a PVC in it was redacted";
     set_flag(holder->names, claim, true);
     /* With no namespace to go by, a cluster-scoped object holds that name wherever it occurs. */

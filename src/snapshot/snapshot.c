@@ -57,6 +57,14 @@ static bool purge_may_follow(const struct snapshot_request *request,
            (volume->quarantine.claim.uid || request->outside_claims == OUTSIDE_CLAIMS_FOR_BOUND);
 }
 
+static bool hides_name_of_claim(const struct scanned *scanned)
+{
+    bool hides = strstr(scanned->meta.name, REDACTED);
+    for_each_item (template, field(scanned->object, "spec.volumeClaimTemplates"))
+        hides |= strstr(field_string(template, "metadata.name"), REDACTED) != NULL;
+    return hides;
+}
+
 static void store(struct snapshot_sink *snapshot, const struct scanned *scanned)
 {
     const struct snapshot_request *request = snapshot->request;
@@ -74,13 +82,16 @@ static void store(struct snapshot_sink *snapshot, const struct scanned *scanned)
     if (kind_is(scanned->kind, &kind_volume))
         spec = pool_json(scanned->pool, storage_names(scanned->catalogue, scanned->object));
     /* What was left out may have been an owner, a claim template or a limit. */
-    if (cut && (kind_is(scanned->kind, &kind_claim) || kind_is(scanned->kind, &kind_stateful_set) ||
-                kind_is(scanned->kind, &kind_quota) || kind_is(scanned->kind, &kind_limit_range)))
+    bool names_claim =
+        kind_is(scanned->kind, &kind_claim) || kind_is(scanned->kind, &kind_stateful_set);
+    if ((names_claim && (cut || hides_name_of_claim(scanned))) ||
+        (cut && (kind_is(scanned->kind, &kind_quota) || kind_is(scanned->kind, &kind_limit_range))))
         db_run(scanned->db, sql_snapshot_unreadable_object, ARG(kind, scanned->kind->id),
                ARGS(object_meta, &scanned->meta),
-               ARG(why, pool_format(scanned->pool,
-                                    "%s %s cannot be understood (it has a list that is too large)",
-                                    scanned->kind->name, name)));
+               ARG(why, pool_format(scanned->pool, "%s %s cannot be understood (%s)",
+                                    scanned->kind->name, name,
+                                    cut ? "it has a list that is too large"
+                                        : "a name in it was redacted")));
     struct owner_reference controller = controller_of(scanned);
     db_run(scanned->db, sql_snapshot_object, ARG(kind, scanned->kind->id),
            ARGS(object_meta, &scanned->meta), ARG(stem, stem), ARG(ordinal, ordinal),

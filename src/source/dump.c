@@ -33,10 +33,13 @@ static void lose_kind(void *context, const char *resource, const char *problem)
 {
     struct dumps *dumps = context;
     const struct catalogue *catalogue = dumps->sink->catalogue;
+    const char *dot =
+        strchr(resource, '.'); /* with none, the collector could not even list the CRDs */
     for (const struct kind *kind = catalogue->kinds; kind < catalogue->kinds + catalogue->count;
          kind++)
-        if (text_equal(kind->group, strchr(resource, '.') + 1) &&
-            strncasecmp(resource, kind->name, strlen(kind->name) - 1) == 0)
+        if (dot ? text_equal(kind->group, dot + 1) &&
+                      strncasecmp(resource, kind->name, strlen(kind->name) - 1) == 0
+                : !kind->version)
             set_text(dumps->lost, kind->id, problem);
     dumps->sink->cover_search(
         dumps->sink, &(struct search_coverage){resource, "", problem, .may_name_claim = true});
@@ -46,7 +49,9 @@ static void lose_list(void *context, const struct kind *kind, const char *namesp
                       const char *problem)
 {
     struct sink *sink = ((struct dumps *)context)->sink;
-    if (scope_covers(sink->scope, namespace))
+    if (!*namespace)
+        set_text(((struct dumps *)context)->lost, kind->id, problem);
+    else if (scope_covers(sink->scope, namespace))
         sink->cover(sink, kind, namespace, COVERAGE_FAILED, problem);
 }
 

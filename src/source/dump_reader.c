@@ -218,12 +218,13 @@ static void note_failed_lists(const struct reading *reading, json_t *failures)
             continue;
         scoped_text *problem =
             text_format("%s says that its collector failed on %.253s", reading->file, key);
-        if (text_equal(resource, "custom-resources") && strchr(key, '.'))
+        if (text_equal(resource, "custom-resources"))
             reader->lose_kind(reader->context, key, problem);
         for (size_t i = 0; i < reader->catalogue->count; i++) {
             const struct kind *kind = &reader->catalogue->kinds[i];
-            if (kind->holds && text_equal(kind->resource, resource) && scope_is_namespace_name(key))
-                reader->lose_list(reader->context, kind, key, problem);
+            if (kind->holds && text_equal(kind->resource, resource))
+                reader->lose_list(reader->context, kind, scope_is_namespace_name(key) ? key : "",
+                                  problem);
         }
     }
 }

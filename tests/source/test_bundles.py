@@ -25,7 +25,9 @@ def test_a_redacted_file_costs_only_its_kind(stranded, text, kind, status, state
     ("pods", {"ml": "forbidden"}, "unknown"),
     ("statefulsets", {"ml": "timed out"}, "unknown"),
     ("pods", {"other": "forbidden"}, "orphan"),
+    ("pods", {"***HIDDEN***": "forbidden"}, "unknown"),
     ("pods", {}, "orphan"),
+    ("custom-resources/custom-resources", {"crdList": "forbidden"}, "unknown"),
     ("services", {"ml": "forbidden"}, "orphan"),
     ("custom-resources/custom-resources", {"notebooks.kubeflow.org": "forbidden"}, "unknown")])
 def test_a_list_that_the_collector_failed_on_is_not_empty(stranded, name, failures, state):
@@ -33,10 +35,15 @@ def test_a_list_that_the_collector_failed_on_is_not_empty(stranded, name, failur
     assert report.states() == {"ml/data": state}
 
 
-def test_a_redacted_name_may_be_that_of_any_claim_in_its_namespace(stranded):
-    report = bundle(stranded, None, **{"more.json": listing([
-        pod("ml/user", "data-***HIDDEN***"), claim("other/data")])})
-    assert report.states() == {"ml/data": "unknown", "other/data": "orphan"}
+@pytest.mark.parametrize("redacted", [
+    pod("ml/user", "data-***HIDDEN***"),
+    claim("ml/***HIDDEN***"),
+    resource("apps/v1", "StatefulSet", "ml/db", spec={
+        "replicas": 0, "volumeClaimTemplates": [{"metadata": {"name": "***HIDDEN***"}}]})])
+def test_a_redacted_name_may_be_that_of_any_claim_in_its_namespace(stranded, redacted):
+    report = bundle(stranded, None, **{"more.json": listing([redacted, claim("other/data")])})
+    states = report.states()
+    assert states.pop("other/data") == "orphan" and set(states.values()) == {"unknown"}
 
 
 @pytest.mark.parametrize("token, items, errors", [
