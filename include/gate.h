@@ -30,6 +30,8 @@ struct look {
     int64_t waited_ms; /* for snapshots, in the whole run */
 };
 
+enum { LOOK_RECENT_MS = 1000 };
+
 void look_close(struct look *look);
 
 /* No later step shares the look that is open. `whole` asks that of the next one. */
@@ -107,6 +109,7 @@ int step_find(struct step *step, const struct kind *kind, struct object_meta met
 /*
  * These send a request without waiting for its answer, so that those of several steps travel
  * together. The step's next call must be the step_get or step_delete that takes the answer.
+ * A deletion leaves only while the open look is recent; otherwise its status is HTTP_TOO_LATE.
  */
 int step_begin_get(struct step *step, const struct kind *kind, struct object_meta meta);
 int step_begin_delete(struct step *step, const json_t *object);

@@ -31,8 +31,12 @@ struct http_request {
     const char *body;
     struct texts headers; /* whole ones, for a server other than Kubernetes' */
     size_t limit_bytes;   /* of the answer; 0 for the most that is ever taken */
+    int64_t send_by_ms;   /* by the monotonic clock, or 0. If its turn comes later, it fails with
+                             HTTP_TOO_LATE */
     bool impatient; /* an extension of the server answers it, and may hang: it is given up early */
 };
+
+enum { HTTP_TOO_LATE = -1 }; /* as a status */
 
 struct http_response {
     long status;  /* 0 when no whole answer came */

@@ -111,11 +111,16 @@ int recheck_deletion(struct step *step)
     return step->details->never_bound ? 0 : confirm_stranded(step, LOOK_RECENT);
 }
 
+static int unless_stopped(struct step *step)
+{
+    return stop_requested() ? step_skip(step, "the run was stopped by %s", stop_requested()) : 0;
+}
+
 static int make_safe(struct step *step)
 {
     look_expire(step->look, needs_whole_look(step));
-    if (stop_requested())
-        return step_skip(step, "the run was stopped by %s", stop_requested());
+    if (unless_stopped(step) < 0)
+        return -1;
     return step->details->never_bound ? 0 : quarantine_enter(step);
 }
 
@@ -140,14 +145,29 @@ static int confirm_volume(struct step *step)
 /* The resourceVersion is from before the quarantine: that is what lets an undo stop this. */
 static int send_delete(struct step *step)
 {
+    step->details->attempted = unless_stopped(step) == 0;
+    return step->details->attempted ? step_begin_delete(step, step->object) : -1;
+}
+
+/* A slow answer, to this step or another, may have kept it waiting. Then it checks all again,
+ * alone. */
+static int await_delete(struct step *step)
+{
+    int outcome = step_delete(step, step->object);
+    if (step->status != HTTP_TOO_LATE)
+        return outcome;
+    step->details->attempted = false;
+    look_expire(step->look, needs_whole_look(step));
+    if (confirm_deletion(step) < 0 || confirm_volume(step) < 0 || unless_stopped(step) < 0)
+        return -1;
     step->details->attempted = true;
-    return step_begin_delete(step, step->object);
+    return step_delete(step, step->object);
 }
 
 static int finish_deletion(struct step *step)
 {
     bool has_data = !step->details->never_bound;
-    if (step_delete(step, step->object) < 0)
+    if (await_delete(step) < 0)
         return -1;
     struct step beside = step_beside(step);
     beside.meta = step->meta;

@@ -6,7 +6,7 @@ enum {
     CLOCK_SKEW_LIMIT_SECONDS = 5 * MINUTE_SECONDS,
     /* Their last requests leave together, so more would wait long after their re-check. */
     COMPANY_LIMIT = 20,
-    /* Up to so many in a run, a re-check for each costs little, and a mishap meets only one. */
+    /* Up to so many in a run, a re-check for each costs little. */
     ALONE_LIMIT = 10,
 };
 
@@ -43,7 +43,7 @@ static bool has_its_turn(const struct plan *plan, const struct action *action)
 /* An action, from the journal's entry of its intent to that of its outcome. */
 struct attempt {
     struct action *action;
-    int64_t entry;
+    int64_t snapshot, entry;
     struct pool pool;
     struct step step;
     bool has_turn, going;
@@ -84,18 +84,31 @@ static void gather(struct company *company, const struct plan *plan)
             company->items[company->count++].action = other;
 }
 
-static void pass(struct company *company, int (*phase)(struct step *step))
+/* False if the journal cannot be written. */
+static bool intend(struct attempt *attempt)
+{
+    struct db *db = attempt->step.gate->db;
+    struct error unused;
+    if (!attempt->entry)
+        attempt->entry = journal_intend(db, attempt->action, attempt->snapshot, time(NULL));
+    return db_check(db, &unused) == 0;
+}
+
+/* An intent waits for the first phase that may write, so a killed run leaves none that it never
+ * began. */
+static void pass(struct company *company, int (*phase)(struct step *step), bool may_write)
 {
     for_each (attempt, *company)
-        attempt->going = attempt->going && (!phase || phase(&attempt->step) == 0);
+        attempt->going = attempt->going && (!may_write || intend(attempt)) &&
+                         (!phase || phase(&attempt->step) == 0);
 }
 
 static void carry_out(struct company *company, const struct action_type *type)
 {
-    pass(company, type->recheck);
+    pass(company, type->recheck, !type->phases[0]);
     for (size_t i = 0; type->phases[i]; i++)
-        pass(company, type->phases[i]);
-    pass(company, type->carry_out);
+        pass(company, type->phases[i], true);
+    pass(company, type->carry_out, true);
     for_each (attempt, *company) {
         const struct step *step = &attempt->step;
         if (!attempt->going && type->undo)
@@ -111,6 +124,7 @@ static void conclude(struct plan *plan, struct attempt *attempt)
     struct action *action = attempt->action;
     const struct step *step = &attempt->step;
     bool done = attempt->going;
+    intend(attempt);
     bool inherits = !attempt->has_turn && action->details->follows_on &&
                     action > plan->actions.items && action[-1].details;
     enum held_by held_by = action->details->stopped_by =
@@ -136,7 +150,7 @@ static int run_company(struct company *company, struct plan *plan, struct step c
     struct db *db = common.gate->db;
     for_each (attempt, *company) {
         struct action *action = attempt->action;
-        attempt->entry = journal_intend(db, action, plan->snapshot, time(NULL));
+        attempt->snapshot = plan->snapshot;
         attempt->going = attempt->has_turn = has_its_turn(plan, action);
         attempt->step = common;
         attempt->step.pool = &attempt->pool;
@@ -144,8 +158,6 @@ static int run_company(struct company *company, struct plan *plan, struct step c
         attempt->step.reason = action->reason;
         attempt->step.details = action->details;
     }
-    if (db_check(db, err) < 0)
-        return error_wrap(err, "nothing more is changed, because the journal cannot be written");
     carry_out(company, common.type);
     for_each (attempt, *company)
         conclude(plan, attempt);

@@ -3,8 +3,6 @@
 #include "gate.h"
 #include "scan.h"
 
-enum { RECENT_MS = 1000 };
-
 void look_close(struct look *look)
 {
     db_close(&look->db);
@@ -73,7 +71,7 @@ static bool can_share(const struct step *step, bool whole, enum look_age age)
     const struct look *look = step->look;
     if (!look->db || age != LOOK_RECENT)
         return look->db && age == LOOK_SHARED;
-    if (clock_monotonic_ms() - look->ended_ms > RECENT_MS || (whole && !look->whole) ||
+    if (clock_monotonic_ms() - look->ended_ms > LOOK_RECENT_MS || (whole && !look->whole) ||
         look->of_volume != step->type->kind->cluster_scoped ||
         !texts_have(look->scope.named, step->meta.namespace))
         return false;
@@ -106,7 +104,7 @@ struct db *step_scan_again(struct step *step, bool whole, enum look_age age)
         verdict_judge_volumes(&evaluation, step->meta.name);
     if (check_scan(look->db, step) == 0)
         return look->db;
-    if (step->outcome == OUTCOME_FAILED)
+    if (step->outcome == OUTCOME_FAILED) /* the look is no good to the next step either */
         look_expire(look, look->whole);
     return NULL;
 }

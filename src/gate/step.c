@@ -172,6 +172,7 @@ int step_begin_delete(struct step *step, const json_t *object)
 {
     struct http_request request =
         write_request(step, "DELETE", path_of(step, object), NULL, delete_options(step, object));
+    request.send_by_ms = step->look->ended_ms + LOOK_RECENT_MS;
     return begin_request(step, &request);
 }
 

@@ -337,7 +337,12 @@ static int send_what_is_due(struct http *http)
             continue;
         int64_t wait_ms =
             time_later(each->not_before_ms, http->paused_until_ms) - clock_monotonic_ms();
-        if (wait_ms > 0) {
+        if (each->request.send_by_ms && clock_monotonic_ms() > each->request.send_by_ms) {
+            each->response.status = HTTP_TOO_LATE;
+            error_write(&each->problem, "it could not be sent in time");
+            end(each);
+            sleep_ms = 0;
+        } else if (wait_ms > 0) {
             sleep_ms = wait_ms < sleep_ms ? wait_ms : sleep_ms;
         } else if (has_room(http, each->request.impatient, false) && send_attempt(each) < 0) {
             end(each);

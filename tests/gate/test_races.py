@@ -3,6 +3,7 @@
 import json
 import subprocess
 import threading
+import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -151,6 +152,34 @@ def test_claims_that_go_together_share_a_look_and_do_not_wait_for_each_other(sta
     assert order[:order.index("delete") + MANY][-len(wanted):] == wanted
 
 
+@pytest.mark.parametrize("change", [mount, take_retain_back])
+def test_a_slow_answer_about_one_claim_leaves_no_other_with_an_old_check(stage, change):
+    def after(request):
+        if at(request, VOLUME_READ) and answers(relay, VOLUME_READ) == [200] * 2 * MANY and pending:
+            pending.pop()(stage)
+            time.sleep(1.5)
+
+    pending = [change]
+    others = many_orphans(stage)
+    with Relay(stage.control_plane, after=after) as relay:
+        report = stage.apply(relay=relay)
+    assert deletions(report) == {**dict.fromkeys(others, "done"), "data": "skipped"}
+    stage.assert_bound()
+
+
+def test_a_killed_run_leaves_no_intent_for_a_claim_that_it_had_not_touched(stage):
+    def after(request):
+        if at(request, VOLUME_PATCH):
+            process.kill()
+
+    many_orphans(stage)
+    with Relay(stage.control_plane, after=after) as relay:
+        process = stage.product.start(*stage.command(), env=relay.environment(stage.product))
+        process.wait(300)
+    journal = stage.product.json("history", "--db", "state.db")
+    assert outcomes(journal, "delete-volume") == ["intended"]
+
+
 def test_of_a_few_claims_each_has_a_look_of_its_own(stage):
     stage.ns.claim("a")
     stage.orphan()
@@ -159,11 +188,14 @@ def test_of_a_few_claims_each_has_a_look_of_its_own(stage):
     stage.assert_bound()
 
 
-def test_sigterm_undoes_all_the_claims_that_were_going_together(stage):
+@pytest.mark.parametrize("moment, count", [(VOLUME_PATCH, 3), (VOLUME_READ, 2 * MANY)], ids=label)
+def test_sigterm_undoes_all_the_claims_that_were_going_together(stage, moment, count):
     def after(request):
-        if at(request, VOLUME_PATCH) and answers(relay, VOLUME_PATCH) == [200] * 3:
+        if at(request, moment) and answers(relay, moment) == [200] * count and pending:
+            pending.pop()
             process.terminate()
 
+    pending = [True]
     many_orphans(stage)
     with Relay(stage.control_plane, after=after) as relay:
         process = stage.product.start(*stage.command(), "-o", "json", stdout=subprocess.PIPE,
