@@ -183,6 +183,7 @@ struct action_details {
     const char *storage_class, *contact;
     bool never_bound, seen_released, keeps_data;
     bool from_content; /* `volume` is a VolumeSnapshotContent */
+    bool names_volume; /* for a restore: an administrator has named that too */
     struct notice told;
     struct optional recorded_at; /* of the record whose quarantine it interrupted */
     int64_t void_through;

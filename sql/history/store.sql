@@ -98,7 +98,7 @@ SELECT * FROM coverage ORDER BY rowid;
 
 -- name: store_notes
 -- A kind matters if it is a common holder of claims, or if something in the dump points to it.
-SELECT 'not in the dump, so counted as empty: '
+SELECT 'not in the dump, so counted as empty unless its objects show otherwise: '
        || coalesce(named || iif(others, ', and ', ''), '') || iif(others, others || ' less common kinds', '') AS note
 FROM (SELECT group_concat(iif(matters, kind_name(topic), NULL), ', ') AS named, sum(NOT matters) AS others
       FROM (SELECT topic,
@@ -117,7 +117,8 @@ FROM (SELECT count(*) AS files, sum(path LIKE '%error%.json') AS errors FROM ski
 UNION ALL
 SELECT 'nothing is deleted or purged unattended while these kinds cannot be searched for PVCs: '
        || group_concat(kinds || ' (' || error || ')', '; ')
-       || '. Allow listing them (stranded doctor --rbac scan prints the rules), or add them to search.ignore'
+       || iif($source = 'dump', '. Dump them again', '. Allow listing them (stranded doctor --rbac scan prints the rules)')
+       || ', or add them to search.ignore'
        || coalesce('. Among the rules to add to a ClusterRole: '
                    || (SELECT group_concat(rule, ', ')
                        FROM (SELECT DISTINCT rule FROM failed_search WHERE may_name_claim AND rule IS NOT NULL

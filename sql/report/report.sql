@@ -69,3 +69,6 @@ FROM (SELECT *, iif(rule = 'idle-volume', since, 0) AS age,
       WHERE rule NOT IN ('orphan-volume', 'leftover-volume') AND (severity = 'info') = :informative AND settled IS NULL)
 WINDOW alike AS (PARTITION BY weight, rule, shared)
 ORDER BY weight DESC, rule, min(age) OVER alike, min(coalesce(namespace, '') || '/' || name) OVER alike, place LIMIT :limit;
+
+-- name: report_has_unknown
+SELECT EXISTS (SELECT 1 FROM result_claim WHERE state = 'unknown') AS found;

@@ -30,6 +30,10 @@ WHERE (j.snapshot, j.leads_to, j.outcome) = ($snapshot, 'quarantined', 'done') A
 UPDATE result_claim AS v SET stage = j.leads_to FROM entry AS j
 WHERE (j.snapshot, j.leads_to, j.outcome) = ($snapshot, 'warned', 'done') AND (j.namespace, j.name, j.uid) = (v.namespace, v.name, v.uid)
   AND deleted_at IS NULL;
+-- A retirement sets aside what kept the claim from having a date.
+UPDATE result_claim AS v SET due_at = unixepoch(j.mark), held_by = NULL FROM entry AS j
+WHERE (j.snapshot, j.leads_to, j.outcome) = ($snapshot, 'warned', 'done') AND (j.namespace, j.name, j.uid) = (v.namespace, v.name, v.uid)
+  AND j.retired AND j.named;
 
 WITH ended AS MATERIALIZED (
     SELECT kind, namespace, name, pv FROM entry

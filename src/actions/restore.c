@@ -17,7 +17,7 @@ int restore_check_namespace(struct step *step, const struct quarantine_record *r
                          namespace);
     if (!found)
         return -1;
-    if (step->details->named || !record->namespace_uid ||
+    if (step->details->names_volume || !record->namespace_uid ||
         field_is(found, "metadata.uid", record->namespace_uid))
         return 0;
     return step_fail(step,
@@ -178,7 +178,7 @@ static int bind_again(struct step *step)
     const struct quarantine_record *record = restore_record(step->pool, volume);
     if (quarantine_is_unreadable(volume))
         return step_fail(step, "it has a quarantine record that this release cannot read");
-    if (!record && !(step->details->named && is_released(volume)))
+    if (!record && !(step->details->names_volume && is_released(volume)))
         return step_fail(step, "it has just left the quarantine");
     struct quarantine_record made =
         quarantine_record_from_volume(step->pool, (struct quarantine_record){0}, volume);

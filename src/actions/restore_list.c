@@ -200,11 +200,12 @@ int restore_plan(struct plan *plan, const struct gate *gate, const struct restor
         const struct restorable *chosen = matching.items;
         struct object_meta claim = {text_or(request->namespace, chosen->namespace),
                                     text_or(request->as, text_or(request->name, chosen->name)), ""};
-        add_action(
+        struct action *action = add_action(
             plan, &restore_named, claim, chosen,
             pool_format(pool, "it is Bound to PersistentVolume %s again, and protected for %d days",
-                        chosen->volume, RESTORED_KEEP_DAYS))
-            ->details->named = request->volume;
+                        chosen->volume, RESTORED_KEEP_DAYS));
+        action->details->named = true;
+        action->details->names_volume = request->volume;
         return 0;
     }
     scoped_text *names = NULL;

@@ -80,7 +80,10 @@ enum status command_manifests(struct invocation *call, struct error *err)
     if (text_equal(options->mode, "apply") && !options->config)
         return wrong_call(
             err, "--mode apply needs --config, as the output replaces the installed policy");
-    if (json_array_size(call->policy->platforms) > 0)
+    bool adds_kinds = false;
+    for_each_item (entry, call->policy->platforms)
+        adds_kinds |= field(entry, "kind") != NULL;
+    if (adds_kinds)
         log_message("the roles lack the kinds under platforms; once this is applied, cronjob/ask "
                     "doctor --rbac scan prints their rules");
     scoped_file *file = options->config ? fopen(options->config, "re") : NULL;

@@ -201,9 +201,9 @@ static void keep_a_copy(const char *path)
     }
     if (has_room && db_check(original, &problem) == 0 && chmod(partial, file.st_mode) == 0 &&
         rename(partial, copy) == 0)
-        log_message("the database is upgraded; %s is the copy for the release before", copy);
+        log_message("upgrading the database; %s is the copy for the release before", copy);
     else
-        log_message("the database is upgraded, and no copy of it could be kept");
+        log_message("upgrading the database; no copy of it could be kept");
     unlink(partial);
 }
 

@@ -161,7 +161,12 @@ static void print_next_steps(const struct result *result, const char *same_sourc
         terminal_print(PLAIN, 2, "Fix what is listed under NOT CHECKED, and scan again.");
     bool in_job = is_of_job(&result->snapshot);
     bool unsearched = result->snapshot.coverage.unsearched_kinds > 0;
-    if (unsearched) {
+    bool has_unknown = row_flag(db_row(&pool, result->db, sql_report_has_unknown), "found");
+    if (result->snapshot.source == SOURCE_DUMP && (unsearched || has_unknown)) {
+        terminal_print(
+            PLAIN, 2,
+            "Add what the dump lacks, as the notes and the reasons above say, and scan again.");
+    } else if (unsearched) {
         terminal_print(PLAIN, 2,
                        "Allow it to list the kinds under NOTES. This prints the RBAC to apply:");
         terminal_line(PLAIN, "    %s doctor --rbac scan", in_job ? "cronjob/ask" : "stranded");
@@ -180,7 +185,7 @@ static void print_next_steps(const struct result *result, const char *same_sourc
                        "stranded forecast shows the coming weeks.");
     } else if (result->summary.worst > SEVERITY_INFO) {
         terminal_print(PLAIN, 2, "Follow the advice above, and scan again.");
-    } else if (result->snapshot.complete && !unsearched) {
+    } else if (result->snapshot.complete && !unsearched && !has_unknown) {
         terminal_print(PLAIN, 2, "Nothing to do. Scan regularly: each scan adds to what is known.");
     }
 }

@@ -339,6 +339,8 @@ static int read_path(struct reading *reading, const char *path, bool named, stru
     if (!named && strcasecmp(ending, ".json") != 0 && strcasecmp(ending, ".yaml") != 0 &&
         strcasecmp(ending, ".yml") != 0)
         return 0;
+    if (text_is_among(ending, (const char *const[]){".gz", ".tgz", ".zip", ".tar", NULL}))
+        return error_set(err, "%s %s: unpack it first", reading->reader->noun, path);
     reading->in_folder = !named;
     scoped_file *file = fopen(path, "re");
     return file ? read_stream(reading, file, path, err)

@@ -235,6 +235,16 @@ def test_ask_fetches_the_page_and_answers_from_the_database(scanned):
     assert json.loads(older)["snapshot"]["id"] == 1
 
 
+def test_ask_forecasts_diagnoses_and_checks_a_file(scanned):
+    assert "THE NEXT 30 DAYS" in scanned.ask("forecast", "--days", "30").stdout
+    assert "forgotten" in scanned.ask("why", "-n", scanned.team.name, "pvc/forgotten").stdout
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "new"},
+           "spec": {**scanned.team.pod_spec(), "priorityClassName": "absent"}}
+    (scanned.home / "pod.json").write_text(json.dumps(pod))
+    answer = scanned.ask("check", "-n", scanned.team.name, "-f", "pod.json", status=4)
+    assert "absent" in answer.stdout
+
+
 @pytest.mark.slow
 def test_ask_delivers_a_large_report_whole_or_fails(scanned):
     folder = scanned.kubelet.storage("stranded", "stranded")

@@ -1,5 +1,6 @@
 """The commands of docs/recipes.md, as they are written, on a cluster of their own."""
 
+import csv
 import os
 import re
 import shlex
@@ -53,5 +54,6 @@ def test_each_recipe_does_what_it_says(real_programs, tmp_path):
         assert research.get(PVC, "old-workspace")["spec"]["volumeName"] == old
         assert "research/db: healthy" in follow()
         follow()
-        assert "restore-volume" in (tmp_path / "actions.csv").read_text()
+        audit = csv.DictReader((tmp_path / "actions.csv").open())
+        assert [row["named"] for row in audit if row["action"] == "restore-volume"] == ["true"]
         assert "intact" in follow() and next(recipes, None) is None

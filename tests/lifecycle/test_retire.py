@@ -40,7 +40,9 @@ def test_any_later_run_carries_it_out(job, ns, home, words):
     words = words.replace("NS", ns.name).split()
     assert job.run("retire", *words)["actions"][0]["outcome"] == "planned"
     assert "stranded/retired" not in annotations(ns.get(CLAIM, "home"))
-    (action,) = retire(job, *words)["actions"]
+    report = retire(job, *words)
+    (action,) = report["actions"]
+    assert report.volume(ns / "home")["dueAt"] == action["dueAt"]
     assert (action["action"], action["outcome"]) == (WARN, "done")
     assert job.run(days=13.9, delete=[]).volume(ns / "home")["dueAt"] == action["dueAt"]
     assert job.days_until(DELETE, delete=[], db="other.db") == 1 and ns.get("Notebook", "lab")

@@ -58,3 +58,14 @@ def test_a_kind_that_its_own_objects_show_is_not_taken_for_empty(stranded):
                         spec={"replicas": 0})
     assert scan(stranded, workload, claim("other/data"), status=None).states() == {
         "other/data": "unknown"}
+
+
+def test_a_dump_that_lacks_a_kind_gets_advice_about_the_dump(stranded):
+    bundle(stranded, **{"custom-resources/labs.example.com/ml.yaml": "- a: 1\n  a: 2\n"})
+    table = stranded.run("scan", "--from", "bundle").stdout
+    assert "Add what the dump lacks" in table and "--rbac" not in table
+
+
+def test_a_packed_bundle_is_to_be_unpacked(stranded):
+    stranded.write("bundle.tar.gz", "\x1f")
+    assert "unpack it" in stranded.run("scan", "--from", "bundle.tar.gz", status=1).stderr
