@@ -34,6 +34,8 @@ OUTSIDE = ("/namespaces", "/persistentvolumes", "v1alpha1/workspacetemplates",
            "v1/persistentvolumeclaims")
 # A scan is complete without these, but either may want a quarantined volume.
 SEARCHED = "GET /apis/studio.example.com/v1/namespaces/NS/renders"
+# Like a searched kind, these bear only on volumes.
+SHOWS_USE = ("/volumeattachments", "/podtemplates", "/customresourcedefinitions")
 ALL_CLAIMS = "GET /api/v1/persistentvolumeclaims"
 # What no action of a story changes is fetched once for each stage, which halves the time.
 CHANGED_BY = {
@@ -259,7 +261,7 @@ def check_ending(run, clean):
         assert run.states() == clean.states()
         return "said what is missing"
     # A kind that cannot be searched holds back deletions and purges, but no revert.
-    optional |= case.request == SEARCHED and all(
+    optional |= (case.request == SEARCHED or case.request.endswith(SHOWS_USE)) and all(
         action.startswith("revert") for action in run.story.due)
     if run.errors:
         assert optional and run.states() == clean.states()
