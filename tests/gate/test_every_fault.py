@@ -124,7 +124,8 @@ class Run:
         self.status, self.messages = done.returncode, done.stderr
         self.report = Report(json.loads(done.stdout)) if done.stdout else None
         self.errors = self.report["snapshot"]["errors"] if self.report else []
-        self.writes = [name for name in self.names if not name.startswith("GET")]
+        self.writes = [name for name in self.names
+                       if not name.startswith("GET") and "/selfsubjectreviews" not in name]
         actions = self.report["actions"] if self.report else []
         # What follows the deletion is told from the start that is due by itself.
         self.actions = sorted((AFTER_DELETION if action["name"] == stage.volume_name
