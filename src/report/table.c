@@ -162,7 +162,7 @@ static void print_next_steps(const struct result *result, const char *same_sourc
     bool in_job = is_of_job(&result->snapshot);
     bool unsearched = result->snapshot.coverage.unsearched_kinds > 0;
     bool has_unknown = row_flag(db_row(&pool, result->db, sql_report_has_unknown), "found");
-    if (result->snapshot.source == SOURCE_DUMP && (unsearched || has_unknown)) {
+    if (result->snapshot.source == SOURCE_DUMP && unsearched) {
         terminal_print(
             PLAIN, 2,
             "Add what the dump lacks, as the notes and the reasons above say, and scan again.");
@@ -171,6 +171,9 @@ static void print_next_steps(const struct result *result, const char *same_sourc
                        "Allow it to list the kinds under NOTES. This prints the RBAC to apply:");
         terminal_line(PLAIN, "    %s doctor --rbac scan", in_job ? "cronjob/ask" : "stranded");
     }
+    if (has_unknown && result->snapshot.complete)
+        terminal_print(PLAIN, 2,
+                       "Some PVCs are unknown. Mend what their reasons name, and scan again.");
     if (largest->found) {
         scoped_text *word = text_shell_word(
             phrase_name(&pool, row_text(largest, "namespace"), row_text(largest, "name")));

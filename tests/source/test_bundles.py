@@ -69,3 +69,9 @@ def test_a_dump_that_lacks_a_kind_gets_advice_about_the_dump(stranded):
 def test_a_packed_bundle_is_to_be_unpacked(stranded):
     stranded.write("bundle.tar.gz", "\x1f")
     assert "unpack it" in stranded.run("scan", "--from", "bundle.tar.gz", status=1).stderr
+
+
+def test_unknown_claims_get_a_next_step_that_blames_no_missing_kind(stranded):
+    bundle(stranded, **{"more.json": listing([pod("ml/user", "***HIDDEN***")])})
+    advice = stranded.run("scan", "--from", "bundle").stdout.partition("NEXT")[2]
+    assert "Some PVCs are unknown" in advice and "lacks" not in advice
