@@ -66,6 +66,9 @@ void step_end(struct step *step, enum outcome outcome, const char *format, ...) 
 #define step_skip(step, ...) (step_end(step, OUTCOME_SKIPPED, __VA_ARGS__), -1)
 #define step_fail(step, ...) (step_end(step, OUTCOME_FAILED, __VA_ARGS__), -1)
 
+/* Skips the step once a signal has asked the run to stop. */
+int step_check_stop(struct step *step);
+
 /* For requests whose failure must leave the outcome of `step` alone. */
 struct step step_beside(const struct step *step);
 

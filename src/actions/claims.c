@@ -111,15 +111,10 @@ int recheck_deletion(struct step *step)
     return step->details->never_bound ? 0 : confirm_stranded(step, LOOK_RECENT);
 }
 
-static int unless_stopped(struct step *step)
-{
-    return stop_requested() ? step_skip(step, "the run was stopped by %s", stop_requested()) : 0;
-}
-
 static int make_safe(struct step *step)
 {
     look_expire(step->look, needs_whole_look(step));
-    if (unless_stopped(step) < 0)
+    if (step_check_stop(step) < 0)
         return -1;
     return step->details->never_bound ? 0 : quarantine_enter(step);
 }
@@ -145,7 +140,7 @@ static int confirm_volume(struct step *step)
 /* The resourceVersion is from before the quarantine: that is what lets an undo stop this. */
 static int send_delete(struct step *step)
 {
-    step->details->attempted = unless_stopped(step) == 0;
+    step->details->attempted = step_check_stop(step) == 0;
     return step->details->attempted ? step_begin_delete(step, step->object) : -1;
 }
 
@@ -158,7 +153,7 @@ static int await_delete(struct step *step)
         return outcome;
     step->details->attempted = false;
     look_expire(step->look, needs_whole_look(step));
-    if (confirm_deletion(step) < 0 || confirm_volume(step) < 0 || unless_stopped(step) < 0)
+    if (confirm_deletion(step) < 0 || confirm_volume(step) < 0 || step_check_stop(step) < 0)
         return -1;
     step->details->attempted = true;
     return step_delete(step, step->object);

@@ -51,8 +51,8 @@ static int scan_namespace(struct look *look, const struct step *step, struct err
 static int check_scan(struct db *db, struct step *step)
 {
     /* Each write that matters comes after a look, so whoever says stop prevents it. */
-    if (stop_requested())
-        return step_skip(step, "the run was stopped by %s", stop_requested());
+    if (step_check_stop(step) < 0)
+        return -1;
     const struct row *state =
         db_row(step->pool, db, sql_recheck_scan, ARG(namespace, step->meta.namespace));
     if (!state->found || row_text(state, "error"))

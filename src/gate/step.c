@@ -11,6 +11,11 @@ void step_end(struct step *step, enum outcome outcome, const char *format, ...)
     step->problem = json_string_value(pool_json(step->pool, text_to_json(problem)));
 }
 
+int step_check_stop(struct step *step)
+{
+    return stop_requested() ? step_skip(step, "the run was stopped by %s", stop_requested()) : 0;
+}
+
 struct step step_beside(const struct step *step)
 {
     return (struct step){.gate = step->gate, .pool = step->pool};
